@@ -1,0 +1,410 @@
+//! What happened in a session, in terms that fit every harness.
+//!
+//! An adapter reports what its format records or provably implies. What it cannot tell stays
+//! `None`. Every [`Str`] here is shown to users by default, so content belongs only in a [`Text`].
+
+use serde::{Deserialize, Serialize};
+
+use crate::json::Raw;
+use crate::schema::{growing_enum, growing_struct};
+use crate::{Key, Str, Text, Timestamp, Usage};
+
+/// One thing that happened. Send it with [`Sink::emit`](crate::Sink::emit).
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Event<'a> {
+    /// Its identity across copies.
+    pub key: Key,
+    /// Its kind, and the facts of that kind.
+    #[serde(borrow)]
+    pub body: Body<'a>,
+    /// When it happened.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub time: Option<Timestamp>,
+    /// What was said, thought, passed to a tool or returned by one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub text: Option<Text<'a>>,
+    /// The length of the text in UTF-8 bytes. The sink works it out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub size: Option<u64>,
+    /// The native record, as JSON. The sink fills it in for a line of JSON Lines.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub details: Option<Text<'a>>,
+    /// Whether the adapter has marked it as a copy.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub replayed: bool,
+}
+
+impl<'a> Event<'a> {
+    /// An event of the kind that `body` is.
+    pub fn new(key: Key, body: impl Into<Body<'a>>) -> Self {
+        let body = body.into();
+        Self { key, body, time: None, text: None, size: None, details: None, replayed: false }
+    }
+
+    /// Sets [`time`](field@Self::time).
+    #[must_use]
+    pub fn time(mut self, time: Option<Timestamp>) -> Self {
+        self.time = time;
+        self
+    }
+
+    /// Sets [`text`](field@Self::text).
+    #[must_use]
+    pub fn text(mut self, text: Option<impl Into<Text<'a>>>) -> Self {
+        self.text = text.map(Into::into);
+        self
+    }
+
+    /// Sets [`details`](field@Self::details), for a record that is not a line of JSON Lines.
+    #[must_use]
+    pub fn details(mut self, record: Raw<'a>) -> Self {
+        self.details = Some(record.as_str().into());
+        self
+    }
+
+    /// Marks the event as a copy that never counts.
+    ///
+    /// Use it only where a copy cannot be given its original's [`Key`]. A shared key is better: it
+    /// still counts the event once after the original's file is deleted.
+    #[must_use]
+    pub fn replayed(mut self, replayed: bool) -> Self {
+        self.replayed = replayed;
+        self
+    }
+}
+
+macro_rules! kinds {
+    ($($(#[$meta:meta])* $kind:ident $(<$life:lifetime>)? = $tag:literal,)*) => {
+        growing_enum! {
+            /// The kinds of event.
+            pub enum Body<'a> {
+                $($(#[$meta])* $kind($kind $(<$life>)?) = $tag,)*
+            }
+        }
+
+        $(impl<'a> From<$kind $(<$life>)?> for Body<'a> {
+            fn from(body: $kind $(<$life>)?) -> Self {
+                Self::$kind(body)
+            }
+        })*
+    };
+}
+
+kinds! {
+    /// Facts about the session or subagent.
+    SessionMeta<'a> = "session_meta",
+    /// A turn addressed to the model.
+    UserMessage = "user_message",
+    /// Text from the model.
+    AssistantMessage<'a> = "assistant_message",
+    /// Reasoning from the model.
+    Thinking<'a> = "thinking",
+    /// One model call.
+    ModelResponse<'a> = "model_response",
+    /// Usage that no single call accounts for.
+    UsageReport<'a> = "usage_report",
+    /// The model's request to run a tool.
+    ToolCall<'a> = "tool_call",
+    /// The outcome of a tool call.
+    ToolResult<'a> = "tool_result",
+    /// A compaction that the harness marked.
+    Compaction<'a> = "compaction",
+    /// Injected context, or the harness's own activity.
+    System<'a> = "system",
+    /// A record that the adapter does not know.
+    Unknown<'a> = "unknown",
+}
+
+growing_struct! {
+    /// Facts about the current session or subagent. Emit one before its other events, and another
+    /// whenever a fact changes or comes to light. A field that is left out keeps its last value.
+    pub struct SessionMeta<'a> {
+        optional {
+            /// The release of the harness that wrote the records which follow.
+            #[serde(borrow)]
+            harness_version: Str<'a>,
+            /// The repository's root folder, or else its remote URL.
+            repository: Str<'a>,
+            /// The branch that is checked out.
+            branch: Str<'a>,
+            /// The session that this one was forked from.
+            parent_session_id: Str<'a>,
+            /// The subagent that started this subagent. `None` is the main agent.
+            parent_agent_id: Str<'a>,
+            /// The tool call that started this subagent.
+            parent_call_id: Str<'a>,
+            /// The configured type of this subagent.
+            agent_type: Str<'a>,
+        }
+        lists {
+            /// Workspace folders, repository roots and working directories, as recorded. The first
+            /// that a session reports is the one that it is grouped under.
+            workspaces: Str<'a>,
+        }
+    }
+}
+
+/// Who wrote a message.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Origin {
+    /// A person. Each such event is one human prompt.
+    Human,
+    /// Another agent, such as the parent that gives a subagent its task.
+    Agent,
+    /// The harness: notifications, summaries, and the echo of a command such as `/compact`.
+    #[serde(other)]
+    Harness,
+}
+
+growing_struct! {
+    /// A turn addressed to the model.
+    pub struct UserMessage {
+        required {
+            /// Who wrote it.
+            origin: Origin,
+        }
+    }
+}
+
+growing_struct! {
+    /// Text from the model.
+    pub struct AssistantMessage<'a> {
+        optional {
+            /// The response that it is part of.
+            #[serde(borrow)]
+            response_id: Str<'a>,
+        }
+    }
+}
+
+growing_struct! {
+    /// Reasoning from the model.
+    pub struct Thinking<'a> {
+        optional {
+            /// The response that it is part of.
+            #[serde(borrow)]
+            response_id: Str<'a>,
+        }
+    }
+}
+
+/// Why a model was called outside the conversation.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Purpose {
+    /// To write a compaction's summary.
+    Compaction,
+    /// To advise, to name the session, or for anything else.
+    #[serde(other)]
+    Other,
+}
+
+growing_struct! {
+    /// One model call, emitted once with its final usage.
+    ///
+    /// It may be emitted late, but its time is that of the reply, so it must be no later than the
+    /// results of the tools that it called.
+    pub struct ModelResponse<'a> {
+        required {
+            /// Its tokens. Lanes that are not recorded for this call stay `None`.
+            usage: Usage,
+        }
+        optional {
+            /// The id by which its messages and tool calls refer to it.
+            #[serde(borrow)]
+            response_id: Str<'a>,
+            /// The model, where this call records or provably implies it.
+            model: Str<'a>,
+            /// The size of the context window for this call.
+            context_window: u64,
+            /// Why the model stopped, in the harness's words.
+            stop_reason: Str<'a>,
+            /// The speed tier that it was billed at.
+            speed: Str<'a>,
+            /// The service tier that it was billed at.
+            service_tier: Str<'a>,
+            /// How long it took.
+            duration_ms: u64,
+            /// Set for a call outside the conversation, whose prompt is no part of the context curve.
+            purpose: Purpose,
+        }
+    }
+}
+
+growing_struct! {
+    /// Recorded usage that no [`ModelResponse`] holds, such as the rest of a cumulative total.
+    pub struct UsageReport<'a> {
+        required {
+            /// The tokens, less any that another event has reported.
+            usage: Usage,
+            /// Where the figure comes from, as a short name such as `shutdown_remainder`.
+            #[serde(borrow)]
+            basis: Str<'a>,
+        }
+        optional {
+            /// The model that used them.
+            model: Str<'a>,
+        }
+    }
+}
+
+/// What a tool does, from the Agent Client Protocol's list.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ToolKind {
+    /// Reads files or data.
+    Read,
+    /// Creates or changes files.
+    Edit,
+    /// Removes files.
+    Delete,
+    /// Moves or renames files.
+    Move,
+    /// Searches files or the web.
+    Search,
+    /// Runs a command or code.
+    Execute,
+    /// Plans or reasons.
+    Think,
+    /// Retrieves a URL.
+    Fetch,
+    /// Changes the session's mode.
+    SwitchMode,
+    /// Anything else, subagents and MCP tools included.
+    #[serde(other)]
+    Other,
+}
+
+growing_struct! {
+    /// The model's request to run a tool. Its input is the event's text.
+    pub struct ToolCall<'a> {
+        required {
+            /// Joins the call to its result. Unique within the source and agent.
+            #[serde(borrow)]
+            call_id: Str<'a>,
+            /// The tool's name in the harness.
+            name: Str<'a>,
+            /// What the tool does.
+            kind: ToolKind,
+        }
+        optional {
+            /// The response that asked for it.
+            response_id: Str<'a>,
+            /// The file that it reads or changes.
+            file_path: Str<'a>,
+            /// The skill that it activates.
+            skill: Str<'a>,
+            /// The MCP server that provides the tool.
+            mcp_server: Str<'a>,
+            /// The type of subagent that it starts.
+            subagent_type: Str<'a>,
+            /// The command line that it runs.
+            command: Text<'a>,
+        }
+        lists {
+            /// Any further files that it changes.
+            other_paths: Str<'a>,
+        }
+    }
+}
+
+/// How a tool call ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Status {
+    /// It did what was asked.
+    Ok,
+    /// It was refused, could not run, or ran and failed, as a nonzero exit does.
+    Failed,
+    /// The record cannot tell.
+    #[serde(other)]
+    Unobserved,
+}
+
+growing_struct! {
+    /// The outcome of a tool call: at most one for each call, emitted after it. The output is the
+    /// event's text.
+    pub struct ToolResult<'a> {
+        required {
+            /// The call that it answers.
+            #[serde(borrow)]
+            call_id: Str<'a>,
+            /// How the call ended.
+            status: Status,
+        }
+        optional {
+            /// A command's exit code.
+            exit_code: i64,
+            /// A fetch's HTTP status.
+            status_code: u16,
+            /// The recorded duration. Without one, the host takes the time since the call.
+            duration_ms: u64,
+            /// The subagent that the call started.
+            child_agent_id: Str<'a>,
+        }
+    }
+}
+
+growing_struct! {
+    /// A compaction that the harness marked. It never carries text or details.
+    pub struct Compaction<'a> {
+        optional {
+            /// What set it off, in the harness's words.
+            #[serde(borrow)]
+            trigger: Str<'a>,
+            /// The size of the context before, as the harness counted it.
+            tokens_before: u64,
+            /// The size of the context after, as the harness counted it.
+            tokens_after: u64,
+        }
+    }
+}
+
+growing_struct! {
+    /// Injected context, or the harness's own activity.
+    ///
+    /// With `tool_kind` set it is an action that is no tool call of the model's: a command nested
+    /// in a script, a search known only from telemetry, an edit that the user made.
+    pub struct System<'a> {
+        required {
+            /// The kind of record, in the harness's words.
+            #[serde(borrow)]
+            subtype: Str<'a>,
+        }
+        optional {
+            /// Set to [`Origin::Human`] for a prompt that was delivered this way.
+            origin: Origin,
+            /// The skill that was activated, where no [`ToolCall`] names it.
+            skill: Str<'a>,
+            /// What the action does.
+            tool_kind: ToolKind,
+            /// The tool call that the action is part of.
+            call_id: Str<'a>,
+            /// The file that the action reads or changes.
+            file_path: Str<'a>,
+            /// How the action ended.
+            status: Status,
+            /// The action's exit code.
+            exit_code: i64,
+            /// The command line that the action runs.
+            command: Text<'a>,
+        }
+    }
+}
+
+growing_struct! {
+    /// A record or block that the adapter does not know. See [`Sink::unknown`](crate::Sink::unknown).
+    pub struct Unknown<'a> {
+        required {
+            /// Its type, in the harness's words.
+            #[serde(borrow)]
+            native_type: Str<'a>,
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! JSON as transcripts really hold it, read into borrowed serde types.
+//!
+//! A general parser rejects what harnesses write every day, and decodes much that nobody asked
+//! for. This one differs from it in four ways:
+//!
+//! - A lone surrogate escape becomes U+FFFD instead of an error.
+//! - An `Option` field that holds the wrong type becomes `None`, and is reported. One retyped
+//!   field therefore costs that field and not its record.
+//! - [`Text`](crate::Text) and [`Raw`] keep a value undecoded until it is needed.
+//! - An error never quotes the input, so it cannot leak a prompt.
+//!
+//! Declare only the fields that you use: every one of them is treated as mattering.
+
+mod de;
+mod error;
+mod lazy;
+pub(crate) mod scan;
+pub(crate) mod unescape;
+
+use std::borrow::Cow;
+
+use serde::Deserialize;
+
+pub use self::error::Error;
+pub(crate) use self::lazy::TEXT;
+pub use self::lazy::{Raw, Spanned, TextOr};
+use self::scan::Scanner;
+use crate::Str;
+
+/// The deepest nesting that is decoded. Parts that are skipped may nest without limit.
+pub const MAX_DEPTH: usize = 512;
+
+/// A value with more retyped fields than this is not the type that was asked for.
+const MAX_RETYPED: usize = 64;
+
+/// Parses `json`, silently reading a retyped `Option` field as `None`.
+///
+/// That suits tool arguments, which a model writes, and side files. For anything that figures
+/// depend on use [`Sink::parse`](crate::Sink::parse), which reports such fields.
+pub fn parse<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T, Error> {
+    parse_noting(json, |_| {})
+}
+
+/// Parses `json`, and calls `retyped` for each `Option` field that had to be read as `None`.
+pub(crate) fn parse_noting<'a, T: Deserialize<'a>>(
+    json: &'a str,
+    mut retyped: impl FnMut(&Error),
+) -> Result<T, Error> {
+    // A serde visitor cannot be offered a second value, so a failed attempt is run again with
+    // the offending field masked. Sound records take one attempt.
+    let mut masked = Vec::new();
+    let mut faults = Vec::new();
+    loop {
+        match de::from_str(json, &masked) {
+            Ok(value) => {
+                faults.iter().for_each(&mut retyped);
+                return Ok(value);
+            }
+            Err(error) => match error.optional_at() {
+                Some(offset) if masked.len() < MAX_RETYPED => {
+                    masked.push(offset);
+                    faults.push(error);
+                }
+                _ => return Err(error),
+            },
+        }
+    }
+}
+
+/// The value at a path of object keys, reading no further than needed.
+///
+/// `json` may be cut short after the value, so this works on the head of a large document.
+///
+/// ```
+/// # use harnesslens_adapter_api::json;
+/// let head = r#"{"meta": {"turns": 3}, "body": "cut off he"#;
+/// assert_eq!(json::find(head, &["meta", "turns"]).unwrap().as_str(), "3");
+/// ```
+pub fn find<'a>(json: &'a str, path: &[&str]) -> Option<Raw<'a>> {
+    let mut scanner = Scanner::new(json);
+    for key in path {
+        scanner.enter_member(key)?;
+    }
+    scanner.raw_value().ok().map(Raw::new)
+}
+
+/// Like [`find`], for a value that must be a string.
+pub fn find_str<'a>(json: &'a str, path: &[&str]) -> Option<Str<'a>> {
+    let quoted = find(json, path)?.as_str();
+    let escaped = quoted.strip_prefix('"')?.strip_suffix('"')?;
+    Some(unescape::decode(escaped).into())
+}
+
+/// Checks that `json` is exactly one well-formed value.
+pub(crate) fn validate(json: &str) -> Result<(), Error> {
+    let mut scanner = Scanner::new(json);
+    scanner.skip_value()?;
+    scanner.end()
+}
+
+/// `json` without the white space between its tokens, so that layout does not change a size.
+pub(crate) fn compact(json: &str) -> Cow<'_, str> {
+    let mut compacted = String::new();
+    let (mut copied, mut at) = (0, 0);
+    while let Some(&byte) = json.as_bytes().get(at) {
+        if byte == b'"' {
+            at += Scanner::new(&json[at..]).raw_value().map_or(json.len(), str::len);
+            continue;
+        }
+        if byte.is_ascii_whitespace() {
+            compacted.push_str(&json[copied..at]);
+            copied = at + 1;
+        }
+        at += 1;
+    }
+    if copied == 0 { Cow::Borrowed(json) } else { Cow::Owned(compacted + &json[copied..]) }
+}

@@ -1,0 +1,81 @@
+//! Where an adapter reports the sources of a home.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::{env, panic, thread};
+
+use crate::Source;
+use crate::outbox::Outbox;
+use crate::read::walk::{self, Entry};
+use crate::wire::{Discover, Message};
+
+/// Below this many items, starting a thread costs more than it saves.
+const WORTH_A_THREAD: usize = 128;
+
+/// The search of one home, handed to [`Adapter::discover`](crate::Adapter::discover).
+pub struct Listing<'h> {
+    request: Discover,
+    outbox: Outbox<'h>,
+}
+
+impl<'h> Listing<'h> {
+    pub(crate) fn new(request: Discover, outbox: Outbox<'h>) -> Self {
+        Self { request, outbox }
+    }
+
+    /// The harness's folder, such as `~/.codex`.
+    pub fn home(&self) -> &Path {
+        &self.request.home
+    }
+
+    /// An environment variable that moves part of the search, unless the user named the home.
+    /// Those that move the whole home belong in the [`Manifest`](crate::Manifest).
+    pub fn variable(&self, name: &str) -> Option<OsString> {
+        env::var_os(name).filter(|value| !self.request.named && !value.is_empty())
+    }
+
+    /// Declares that `path`, relative to the home or absolute, is searched, and returns it in full.
+    ///
+    /// `harnesslens sources` accounts for every file below a root, so choose the narrowest.
+    pub fn root(&mut self, path: impl AsRef<Path>) -> PathBuf {
+        let (home, path) = (self.home(), path.as_ref());
+        let below = home.join(path);
+        // Users name the folder of transcripts as often as the home around it.
+        let root = if home.ends_with(path) && !below.exists() { home.to_owned() } else { below };
+        self.outbox.send(&Message::Root(root.as_path().into()));
+        root
+    }
+
+    /// What lies in `folder`, down to `depth` levels. See [`walk`](crate::walk()).
+    pub fn walk(&mut self, folder: &Path, depth: usize) -> Vec<Entry> {
+        walk::reported(folder, depth, &mut self.outbox)
+    }
+
+    /// Adds one source.
+    pub fn add(&mut self, source: Source) {
+        self.outbox.send(&Message::Source(source));
+    }
+
+    /// Adds the source, if any, that `look` makes of each item, looking on several threads.
+    pub fn add_each<T: Sync>(&mut self, items: &[T], look: impl Fn(&T) -> Option<Source> + Sync) {
+        let look_at = |items: &[T]| items.iter().filter_map(&look).collect::<Vec<_>>();
+        // Going by rounds keeps the host, which watches for silence, supplied with messages.
+        for round in items.chunks(8192) {
+            let share = round.len().div_ceil(self.request.threads.max(1)).max(WORTH_A_THREAD);
+            let (own, others) = round.split_at(share.min(round.len()));
+            thread::scope(|scope| {
+                let others: Vec<_> =
+                    others.chunks(share).map(|items| scope.spawn(|| look_at(items))).collect();
+                look_at(own).into_iter().for_each(|source| self.add(source));
+                for thread in others {
+                    let sources = thread.join().unwrap_or_else(|cause| panic::resume_unwind(cause));
+                    sources.into_iter().for_each(|source| self.add(source));
+                }
+            });
+        }
+    }
+
+    pub(crate) fn finish(mut self) {
+        self.outbox.flush();
+    }
+}

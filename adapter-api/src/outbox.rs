@@ -1,0 +1,58 @@
+//! Gathers the messages of one answer into batches.
+
+use std::io;
+use std::path::Path;
+
+use crate::wire::{self, Code, Message, Place, Problem};
+
+/// Large enough to make a pipe write cheap, small enough to stay in the cache.
+const BATCH_BYTES: usize = 48 << 10;
+
+pub(crate) struct Outbox<'h> {
+    batch: Vec<u8>,
+    write: &'h mut dyn FnMut(&[u8]) -> bool,
+    closed: bool,
+    files: u32,
+}
+
+impl<'h> Outbox<'h> {
+    pub(crate) fn new(write: &'h mut dyn FnMut(&[u8]) -> bool) -> Self {
+        Self { batch: Vec::with_capacity(BATCH_BYTES + (4 << 10)), write, closed: false, files: 0 }
+    }
+
+    pub(crate) fn send(&mut self, message: &Message<'_>) {
+        wire::encode(message, &mut self.batch);
+        if self.batch.len() >= BATCH_BYTES {
+            self.flush();
+        }
+    }
+
+    /// Sends the batch now. Even an empty one tells the host that the adapter is alive.
+    pub(crate) fn flush(&mut self) {
+        self.batch.push(wire::END_OF_BATCH);
+        self.closed = self.closed || !(self.write)(&self.batch);
+        self.batch.clear();
+    }
+
+    /// Whether the host has stopped listening.
+    pub(crate) fn is_closed(&self) -> bool {
+        self.closed
+    }
+
+    /// Gives `path` the number by which later messages refer to it.
+    pub(crate) fn file(&mut self, path: &Path) -> u32 {
+        self.send(&Message::File(path.into()));
+        self.files += 1;
+        self.files - 1
+    }
+
+    /// Reports a problem with a file or folder as a whole.
+    pub(crate) fn file_problem(&mut self, file: u32, code: Code, cause: &str) {
+        let problem = Problem::new(code).place(Some(Place::new(file))).cause(Some(cause));
+        self.send(&Message::Problem(problem));
+    }
+
+    pub(crate) fn unreadable(&mut self, file: u32, error: &io::Error) {
+        self.file_problem(file, Code::UnreadableFile, &error.to_string());
+    }
+}

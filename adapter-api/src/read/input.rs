@@ -1,0 +1,179 @@
+//! A file as UTF-8 bytes, a line at a time.
+
+use std::borrow::Cow;
+use std::cell::Cell;
+use std::fs::{self, File};
+use std::io::{self, Cursor, ErrorKind, Read};
+use std::path::Path;
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+/// The longest line that is read.
+pub(super) const MAX_RECORD_BYTES: usize = 256 << 20;
+/// One read: it takes most transcripts whole, and still fits in the cache.
+pub(super) const FULL_READ: usize = 128 << 10;
+/// The first read of a file that is only looked at.
+pub(super) const GLANCE: usize = 4 << 10;
+
+const ZSTD_MAGIC: &[u8] = &[0x28, 0xb5, 0x2f, 0xfd];
+
+thread_local! {
+    /// The last buffer that this thread used, which saves zeroing a new one for every file.
+    static SPARE: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
+}
+
+/// Why a file was not opened.
+pub(super) enum Unopened {
+    Skipped(&'static str),
+    Failed(io::Error),
+}
+
+pub(super) enum Line<'a> {
+    Clean(&'a [u8]),
+    /// It holds NUL bytes, which a crash leaves where data was never written.
+    Zeroed(&'a [u8]),
+    TooLong,
+}
+
+pub(super) struct Input {
+    reader: Box<dyn Read>,
+    /// The size of the file when it was opened. What is appended later is not read.
+    pub(super) file_bytes: u64,
+    buffer: Vec<u8>,
+    start: usize,
+    end: usize,
+    step: usize,
+    at_end: bool,
+}
+
+impl Input {
+    /// Opens a regular file, and reads up to `step` bytes of it.
+    pub(super) fn open(path: &Path, step: usize) -> Result<Self, Unopened> {
+        let file = open_without_blocking(path).map_err(|error| classify(path, error))?;
+        let metadata = file.metadata().map_err(Unopened::Failed)?;
+        if !metadata.is_file() {
+            return Err(Unopened::Skipped("not-a-regular-file"));
+        }
+        let file_bytes = metadata.len();
+        if file_bytes == 0 {
+            return Err(Unopened::Skipped("empty"));
+        }
+        let (reader, buffer) = (Box::new(file.take(file_bytes)), SPARE.take());
+        let mut input = Self { reader, file_bytes, buffer, start: 0, end: 0, step, at_end: false };
+        input.unwrap_encodings().map_err(Unopened::Failed)?;
+        Ok(input)
+    }
+
+    fn unwrap_encodings(&mut self) -> io::Result<()> {
+        if self.head(ZSTD_MAGIC.len())? == ZSTD_MAGIC {
+            self.reader = Box::new(zstd::Decoder::new(self.rewound())?);
+        }
+        if matches!(self.head(2)?, [0xff, 0xfe] | [0xfe, 0xff]) {
+            self.reader = Box::new(DecodeReaderBytesBuilder::new().build(self.rewound()));
+        }
+        Ok(())
+    }
+
+    /// The reader, with the buffered bytes put back in front of it.
+    fn rewound(&mut self) -> impl Read + use<> {
+        let buffered = Cursor::new(self.buffer[self.start..self.end].to_vec());
+        (self.start, self.end, self.at_end) = (0, 0, false);
+        buffered.chain(std::mem::replace(&mut self.reader, Box::new(io::empty())))
+    }
+
+    /// The next `bytes` bytes, or all that are left, without consuming them.
+    pub(super) fn head(&mut self, bytes: usize) -> io::Result<&[u8]> {
+        while self.end - self.start < bytes && !self.at_end {
+            self.fill()?;
+        }
+        Ok(&self.buffer[self.start..self.end.min(self.start.saturating_add(bytes))])
+    }
+
+    fn fill(&mut self) -> io::Result<()> {
+        if self.start > 0 {
+            self.buffer.copy_within(self.start..self.end, 0);
+            (self.start, self.end) = (0, self.end - self.start);
+        }
+        let room = self.end + self.step;
+        if self.buffer.len() < room {
+            self.buffer.resize(room, 0);
+        }
+        match self.reader.read(&mut self.buffer[self.end..room]) {
+            Ok(read) => (self.end, self.at_end) = (self.end + read, read == 0),
+            Err(error) if error.kind() == ErrorKind::Interrupted => {}
+            Err(error) => return Err(error),
+        }
+        self.step = (self.step * 2).min(FULL_READ);
+        Ok(())
+    }
+
+    /// The next line without its LF. No other character ends a line.
+    pub(super) fn next_line(&mut self) -> io::Result<Option<Line<'_>>> {
+        let (mut searched, mut zeroed, mut too_long) = (0, false, false);
+        let (length, consumed) = loop {
+            let rest = &self.buffer[self.start + searched..self.end];
+            let found =
+                if zeroed { memchr::memchr(b'\n', rest) } else { memchr::memchr2(b'\n', 0, rest) };
+            match found {
+                Some(at) if rest[at] == 0 => (searched, zeroed) = (searched + at, true),
+                Some(at) => break (searched + at, searched + at + 1),
+                None => {
+                    searched += rest.len();
+                    if self.at_end {
+                        break (searched, searched);
+                    }
+                    if searched > MAX_RECORD_BYTES {
+                        (self.start, searched, too_long) = (self.end, 0, true);
+                    }
+                    self.fill()?;
+                }
+            }
+        };
+        let line = &self.buffer[self.start..self.start + length];
+        self.start += consumed;
+        Ok(if too_long || length > MAX_RECORD_BYTES {
+            Some(Line::TooLong)
+        } else if zeroed {
+            Some(Line::Zeroed(line))
+        } else {
+            (consumed > 0).then_some(Line::Clean(line))
+        })
+    }
+}
+
+impl Drop for Input {
+    fn drop(&mut self) {
+        if self.buffer.len() <= 8 * FULL_READ {
+            SPARE.set(std::mem::take(&mut self.buffer));
+        }
+    }
+}
+
+/// `bytes` as text, without a byte order mark or surrounding space, and with U+FFFD for what is
+/// not UTF-8.
+pub(super) fn text(bytes: &[u8]) -> Cow<'_, str> {
+    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).trim_ascii();
+    simdutf8::basic::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
+}
+
+/// Opening a FIFO in the usual way waits for a writer.
+#[cfg(unix)]
+fn open_without_blocking(path: &Path) -> io::Result<File> {
+    use rustix::fs::{Mode, OFlags};
+    let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC | OFlags::NOCTTY;
+    Ok(rustix::fs::open(path, flags, Mode::empty())?.into())
+}
+
+#[cfg(not(unix))]
+fn open_without_blocking(path: &Path) -> io::Result<File> {
+    File::open(path)
+}
+
+fn classify(path: &Path, error: io::Error) -> Unopened {
+    match fs::metadata(path) {
+        Ok(metadata) if !metadata.is_file() => Unopened::Skipped("not-a-regular-file"),
+        Err(_) if path.is_symlink() => Unopened::Skipped("broken-link"),
+        _ if error.kind() == ErrorKind::NotFound => Unopened::Skipped("vanished"),
+        _ => Unopened::Failed(error),
+    }
+}

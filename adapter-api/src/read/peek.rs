@@ -1,0 +1,58 @@
+//! A look into a file that is not accounted for.
+
+use std::borrow::Cow;
+use std::path::Path;
+
+use super::input::{self, GLANCE, Input, Line};
+use crate::Source;
+
+/// A look at the start of a transcript, or into a side file.
+///
+/// It decodes what [`Sink::lines`](crate::Sink::lines) decodes, but counts and reports nothing: a
+/// file that cannot be read looks empty.
+pub struct Peek<'p> {
+    path: &'p Path,
+    input: Option<Input>,
+}
+
+impl<'p> Peek<'p> {
+    /// Opens `path`, and reads its first few kilobytes.
+    pub fn open(path: &'p Path) -> Self {
+        Self { path, input: Input::open(path, GLANCE).ok() }
+    }
+
+    /// The file as a source, with its size.
+    pub fn source(&self) -> Source {
+        Source::new(self.path).bytes(self.input.as_ref().map(|input| input.file_bytes))
+    }
+
+    /// Up to `bytes` of the text that no search has passed yet.
+    pub fn head(&mut self, bytes: usize) -> Cow<'_, str> {
+        let head = self.input.as_mut().and_then(|input| input.head(bytes).ok());
+        input::text(head.unwrap_or_default())
+    }
+
+    /// The first answer that `look` gives for one of the next `lines` lines that are not blank.
+    pub fn find_line<T>(
+        &mut self,
+        lines: usize,
+        mut look: impl FnMut(&str) -> Option<T>,
+    ) -> Option<T> {
+        let input = self.input.as_mut()?;
+        let mut left = lines;
+        while left > 0 {
+            let line = match input.next_line().ok()?? {
+                Line::Clean(bytes) | Line::Zeroed(bytes) => input::text(bytes),
+                Line::TooLong => continue,
+            };
+            let line = line.trim_matches('\0');
+            if !line.is_empty() {
+                left -= 1;
+                if let Some(answer) = look(line) {
+                    return Some(answer);
+                }
+            }
+        }
+        None
+    }
+}

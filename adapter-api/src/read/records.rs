@@ -1,0 +1,206 @@
+//! Reads a file into records, counting each one and reporting the damaged.
+
+use std::path::Path;
+
+use serde::Deserialize;
+
+use super::input::{self, FULL_READ, Input, Line, MAX_RECORD_BYTES, Unopened};
+use super::salvage;
+use crate::account::{At, Outcome};
+use crate::json::{self, Raw};
+use crate::wire::{Code, Fate, Message, Problem};
+use crate::{Sink, Str};
+
+/// The largest JSON document that is read.
+const MAX_DOCUMENT_BYTES: usize = 512 << 20;
+/// How much of a long file is read between two reports of progress.
+const PROGRESS_BYTES: usize = 8 << 20;
+
+/// One line of JSON Lines, or one whole document. It may yet turn out to be damaged, so
+/// [`parse`](Self::parse) it before you emit an event or change your state.
+#[derive(Debug, Clone, Copy)]
+pub struct Record<'a> {
+    /// What to book its events to.
+    pub at: At,
+    json: &'a str,
+}
+
+impl<'a> Record<'a> {
+    /// Parses the whole record. An `Option` field of the wrong type reads as `None`, with a warning
+    /// that names it.
+    pub fn parse<T: Deserialize<'a>>(self, out: &mut Sink<'_>) -> Result<T, json::Error> {
+        let parsed = out.parse(self.at, "", self.raw())?;
+        out.well_formed = true;
+        Ok(parsed)
+    }
+
+    /// The string at a path of keys, found without reading what follows it. Use it to choose the
+    /// type to parse the record as.
+    pub fn find_str(self, path: &[&str]) -> Option<Str<'a>> {
+        json::find_str(self.json, path)
+    }
+
+    /// The record as written.
+    pub fn raw(self) -> Raw<'a> {
+        Raw::new(self.json)
+    }
+}
+
+impl Sink<'_> {
+    /// Streams a JSON Lines file, calling `each` for every line that is not blank.
+    ///
+    /// The file may be zstd-compressed, or UTF-16 with a byte order mark. A line that is damaged,
+    /// or for which `each` returns an error, is counted and reported, and any whole record on it
+    /// is still passed to `each`. A file that cannot be read is accounted for too. `family` names
+    /// these records in the baseline.
+    pub fn lines(
+        &mut self,
+        path: &Path,
+        family: &'static str,
+        mut each: impl FnMut(Record<'_>, &mut Self) -> Result<(), json::Error>,
+    ) {
+        let Some((file, mut input)) = self.open(path) else { return };
+        let mut unreported = 0;
+        for number in 1.. {
+            match input.next_line() {
+                Ok(Some(Line::Clean(bytes))) => {
+                    let line = input::text(bytes);
+                    if !line.is_empty() {
+                        let at = self.account.line(file, number);
+                        self.line(Record { at, json: &line }, family, &mut each);
+                    }
+                    unreported += bytes.len();
+                }
+                Ok(Some(Line::Zeroed(bytes))) => {
+                    let at = self.account.line(file, number);
+                    self.damaged(at, Code::DamagedRecord, "the line holds NUL bytes");
+                    self.salvage(at, &input::text(bytes), &mut each);
+                }
+                Ok(Some(Line::TooLong)) => {
+                    let at = self.account.line(file, number);
+                    self.damaged(at, Code::LimitExceeded, &over("record", MAX_RECORD_BYTES));
+                }
+                Ok(None) => break,
+                Err(error) => {
+                    let at = self.account.line(file, number);
+                    self.damaged(at, Code::UnreadableFile, &error.to_string());
+                    break;
+                }
+            }
+            if unreported >= PROGRESS_BYTES {
+                self.outbox.send(&Message::Progress(std::mem::take(&mut unreported) as u64));
+                self.outbox.flush();
+            }
+            if self.is_closed() {
+                break;
+            }
+        }
+    }
+
+    /// Reads a file that is one JSON document, and passes it to `read` as one record.
+    ///
+    /// Count the records inside it with [`Self::part`]. Encodings, damage and `family` are as for
+    /// [`Self::lines`], except that nothing is salvaged and no event is given details.
+    pub fn document(
+        &mut self,
+        path: &Path,
+        family: &'static str,
+        read: impl FnOnce(Record<'_>, &mut Self) -> Result<(), json::Error>,
+    ) {
+        let Some((file, mut input)) = self.open(path) else { return };
+        let at = self.account.pointer(file, String::new());
+        let oversized = input.file_bytes > MAX_DOCUMENT_BYTES as u64;
+        let bytes = if oversized { Ok(&[][..]) } else { input.head(MAX_DOCUMENT_BYTES + 1) };
+        match bytes {
+            Err(error) => self.damaged(at, Code::UnreadableFile, &error.to_string()),
+            Ok(bytes) if oversized || bytes.len() > MAX_DOCUMENT_BYTES => {
+                self.damaged(at, Code::LimitExceeded, &over("document", MAX_DOCUMENT_BYTES));
+            }
+            Ok(bytes) if bytes.contains(&0) => {
+                self.damaged(at, Code::DamagedRecord, "the document holds NUL bytes");
+            }
+            Ok(bytes) => {
+                let json = input::text(bytes);
+                self.native(at, family, &json);
+                let Err(syntax) = self.hand_over(Record { at, json: &json }, read) else { return };
+                let before = &json.as_bytes()[..syntax.offset().unwrap_or(json.len())];
+                let line = memchr::memchr_iter(b'\n', before).count() + 1;
+                self.damaged(at, Code::DamagedRecord, &format!("{syntax}, on line {line}"));
+            }
+        }
+        self.account.fail(file);
+    }
+
+    fn open(&mut self, path: &Path) -> Option<(u32, Input)> {
+        match Input::open(path, FULL_READ) {
+            Ok(input) => return Some((self.declare(path, Fate::Read, None), input)),
+            Err(Unopened::Skipped(reason)) => self.pass_over(path, reason),
+            Err(Unopened::Failed(error)) => {
+                let file = self.declare(path, Fate::Failed, None);
+                self.outbox.unreadable(file, &error);
+            }
+        }
+        None
+    }
+
+    fn line(
+        &mut self,
+        record: Record<'_>,
+        family: &'static str,
+        each: &mut impl FnMut(Record<'_>, &mut Self) -> Result<(), json::Error>,
+    ) {
+        if !record.json.starts_with('{') {
+            self.damaged(record.at, Code::DamagedRecord, "the line is not a JSON object");
+            return self.salvage(record.at, record.json, each);
+        }
+        self.native(record.at, family, record.json);
+        self.remember(record.at, record.json);
+        if let Err(syntax) = self.hand_over(record, &mut *each) {
+            self.reject(record.at, &syntax);
+            self.salvage(record.at, record.json, each);
+        }
+    }
+
+    /// Lets the adapter read `record`. It fails only if the record is not well-formed, which is
+    /// checked even when the adapter skipped it unparsed.
+    fn hand_over(
+        &mut self,
+        record: Record<'_>,
+        read: impl FnOnce(Record<'_>, &mut Self) -> Result<(), json::Error>,
+    ) -> Result<(), json::Error> {
+        self.well_formed = false;
+        let outcome = read(record, self);
+        // A file that was read meanwhile has set the flag for its own record, and cleared it here.
+        if !std::mem::take(&mut self.well_formed) {
+            json::validate(record.json)?;
+        }
+        if let Err(error) = outcome {
+            self.reject(record.at, &error);
+        }
+        Ok(())
+    }
+
+    fn salvage(
+        &mut self,
+        at: At,
+        line: &str,
+        each: &mut impl FnMut(Record<'_>, &mut Self) -> Result<(), json::Error>,
+    ) {
+        self.salvaged = true;
+        for json in salvage::whole_records(line) {
+            self.remember(at, json);
+            // The line is already an error, whatever the adapter makes of this piece.
+            let _ = each(Record { at, json }, self);
+        }
+        (self.salvaged, self.well_formed) = (false, false);
+    }
+
+    fn damaged(&mut self, at: At, code: Code, cause: &str) {
+        self.account.book(at, Outcome::Error);
+        self.report(at, Problem::new(code).cause(Some(cause)));
+    }
+}
+
+fn over(what: &str, limit: usize) -> String {
+    format!("the {what} is over the limit of {} MiB", limit >> 20)
+}

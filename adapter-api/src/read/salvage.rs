@@ -1,0 +1,52 @@
+//! Finds the whole records on a damaged line.
+//!
+//! A writer that dies leaves a cut record or a run of NULs, and the next writer appends to it. So
+//! whole records stand at the start or at the end of what lies between NULs.
+
+use crate::json::{self, scan};
+
+/// The complete JSON objects on `line`, in order. It takes time linear in the line's length.
+pub(super) fn whole_records(line: &str) -> Vec<&str> {
+    let mut records = Vec::new();
+    for mut rest in line.split('\0').filter(|piece| !piece.is_empty()) {
+        while let Some((record, after)) = leading(rest) {
+            records.push(record);
+            rest = after;
+        }
+        let from_the_end = records.len();
+        while let Some((before, record)) = trailing(rest) {
+            records.push(record);
+            rest = before;
+        }
+        records[from_the_end..].reverse();
+    }
+    records
+}
+
+fn leading(text: &str) -> Option<(&str, &str)> {
+    let mut scanner = scan::Scanner::new(text);
+    let record = scanner.raw_value().ok().filter(|value| value.starts_with('{'))?;
+    Some((record, &text[scanner.offset()..]))
+}
+
+/// Walks back from a closing brace to the brace that opens it.
+fn trailing(text: &str) -> Option<(&str, &str)> {
+    let bytes = text.trim_ascii_end().as_bytes();
+    if !bytes.ends_with(b"}") {
+        return None;
+    }
+    let (mut depth, mut in_string) = (0_usize, false);
+    for (at, &byte) in bytes.iter().enumerate().rev() {
+        match byte {
+            b'"' if !scan::is_escaped(bytes, at) => in_string = !in_string,
+            b'}' if !in_string => depth += 1,
+            b'{' if !in_string => depth -= 1,
+            _ => {}
+        }
+        if depth == 0 {
+            let record = &text[at..bytes.len()];
+            return json::validate(record).is_ok().then(|| (&text[..at], record));
+        }
+    }
+    None
+}

@@ -1,0 +1,136 @@
+//! Lists a folder, following links without looping or finding a file twice.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use crate::outbox::Outbox;
+use crate::wire::Code;
+
+/// The most entries that one walk lists.
+const MAX_ENTRIES: usize = 1_000_000;
+
+/// A file or folder that a walk found.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Entry {
+    /// Its path, through any links that led to it.
+    pub path: PathBuf,
+    /// 1 for an entry of the walked folder itself.
+    pub depth: usize,
+    /// Whether it is a folder. A FIFO or a broken link is listed as a file, which reading skips.
+    pub is_folder: bool,
+}
+
+impl Entry {
+    /// The last part of the path, or `""` if that is not Unicode.
+    pub fn name(&self) -> &str {
+        self.path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+    }
+}
+
+/// All that a [`walk`] found.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Walk {
+    /// The files and folders, sorted by path.
+    pub entries: Vec<Entry>,
+    /// Links that lead to something already listed, or to a folder above.
+    pub repeats: Vec<PathBuf>,
+    /// Folders that could not be listed.
+    pub unreadable: Vec<(PathBuf, io::Error)>,
+    /// Whether the walk stopped at its limit of a million entries.
+    pub truncated: bool,
+}
+
+/// Lists `folder` down to `depth` levels. A folder that does not exist is empty.
+///
+/// Links are followed last, so each real file is listed once, under its real name if it has one
+/// here. An adapter calls [`Listing::walk`](crate::Listing::walk) or
+/// [`Sink::walk`](crate::Sink::walk), which also report what went wrong.
+pub fn walk(folder: &Path, depth: usize) -> Walk {
+    let mut walker = Walker { max_depth: depth, ..Walker::default() };
+    walker.list(folder, None, 1);
+    if !walker.links.is_empty() {
+        walker.follow_links(folder);
+    }
+    walker.walk.entries.sort_unstable_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
+    walker.walk
+}
+
+pub(crate) fn reported(folder: &Path, depth: usize, outbox: &mut Outbox<'_>) -> Vec<Entry> {
+    let walk = walk(folder, depth);
+    for (path, error) in &walk.unreadable {
+        let file = outbox.file(path);
+        outbox.unreadable(file, error);
+    }
+    if walk.truncated {
+        let file = outbox.file(folder);
+        let cause = "the folder is over the limit of a million files, and the rest is not listed";
+        outbox.file_problem(file, Code::LimitExceeded, cause);
+    }
+    walk.entries
+}
+
+#[derive(Default)]
+struct Walker {
+    max_depth: usize,
+    walk: Walk,
+    links: Vec<(PathBuf, usize)>,
+    /// Real paths, gathered only once a link has been met.
+    seen: HashSet<PathBuf>,
+}
+
+impl Walker {
+    /// `real` is the folder's real path, if a link led to it.
+    fn list(&mut self, folder: &Path, real: Option<&Path>, depth: usize) {
+        let entries = match fs::read_dir(folder) {
+            Ok(entries) => entries,
+            Err(_) if !folder.is_dir() => return,
+            Err(error) => return self.walk.unreadable.push((folder.to_owned(), error)),
+        };
+        for entry in entries {
+            if self.walk.entries.len() + self.links.len() >= MAX_ENTRIES {
+                self.walk.truncated = true;
+                return;
+            }
+            let (entry, kind) = match entry.and_then(|entry| Ok((entry.file_type()?, entry))) {
+                Ok((kind, entry)) => (entry, kind),
+                Err(error) => return self.walk.unreadable.push((folder.to_owned(), error)),
+            };
+            if kind.is_symlink() {
+                self.links.push((entry.path(), depth));
+            } else {
+                let real = real.map(|real| real.join(entry.file_name()));
+                self.add(Entry { path: entry.path(), depth, is_folder: kind.is_dir() }, real);
+            }
+        }
+    }
+
+    fn add(&mut self, entry: Entry, real: Option<PathBuf>) {
+        if real.as_ref().is_some_and(|real| !self.seen.insert(real.clone())) {
+            return self.walk.repeats.push(entry.path);
+        }
+        if entry.is_folder && entry.depth < self.max_depth {
+            self.list(&entry.path, real.as_deref(), entry.depth + 1);
+        }
+        self.walk.entries.push(entry);
+    }
+
+    fn follow_links(&mut self, root: &Path) {
+        let real_root = root.canonicalize().unwrap_or_else(|_| root.to_owned());
+        let listed =
+            self.walk.entries.iter().filter_map(|entry| entry.path.strip_prefix(root).ok());
+        self.seen = listed.map(|below| real_root.join(below)).collect();
+        self.seen.extend(real_root.ancestors().map(Path::to_owned));
+        while !self.links.is_empty() {
+            let mut links = std::mem::take(&mut self.links);
+            links.sort_unstable();
+            for (path, depth) in links {
+                let real = path.canonicalize().ok();
+                let is_folder = real.as_deref().is_some_and(Path::is_dir);
+                self.add(Entry { path, depth, is_folder }, real);
+            }
+        }
+    }
+}

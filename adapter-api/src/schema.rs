@@ -1,0 +1,132 @@
+//! The two shapes of type that can grow without breaking a compiled plugin.
+
+/// A struct that crosses the ABI: `new` takes the required fields, and each optional field has a
+/// setter. An unset field is not sent, and a field that the other side does not know is ignored.
+macro_rules! growing_struct {
+    (
+        $(#[$meta:meta])*
+        pub struct $name:ident $(<$life:lifetime>)? {
+            $(required { $($(#[$required_meta:meta])* $required:ident: $required_type:ty,)* })?
+            $(optional { $($(#[$optional_meta:meta])* $optional:ident: $optional_type:ty,)* })?
+            $(lists { $($(#[$list_meta:meta])* $list:ident: $item:ty,)* })?
+        }
+    ) => {
+        $(#[$meta])*
+        #[derive(Debug, Clone, PartialEq, Eq, ::serde::Serialize, ::serde::Deserialize)]
+        #[non_exhaustive]
+        pub struct $name $(<$life>)? {
+            $($($(#[$required_meta])* pub $required: $required_type,)*)?
+            $($(
+                $(#[$optional_meta])*
+                #[serde(default, skip_serializing_if = "Option::is_none")]
+                pub $optional: Option<$optional_type>,
+            )*)?
+            $($(
+                $(#[$list_meta])*
+                #[serde(default, skip_serializing_if = "Vec::is_empty")]
+                pub $list: Vec<$item>,
+            )*)?
+        }
+
+        #[allow(clippy::new_without_default, reason = "only some have no required field")]
+        impl $(<$life>)? $name $(<$life>)? {
+            /// Starts from the required fields. All others are unobserved until they are set.
+            pub fn new($($($required: impl Into<$required_type>),*)?) -> Self {
+                Self {
+                    $($($required: $required.into(),)*)?
+                    $($($optional: None,)*)?
+                    $($($list: Vec::new(),)*)?
+                }
+            }
+
+            $($(
+                #[doc = concat!("Sets [`", stringify!($optional), "`](field@Self::", stringify!($optional), ").")]
+                #[must_use]
+                pub fn $optional(mut self, value: Option<impl Into<$optional_type>>) -> Self {
+                    self.$optional = value.map(Into::into);
+                    self
+                }
+            )*)?
+
+            $($(
+                #[doc = concat!("Adds to [`", stringify!($list), "`](field@Self::", stringify!($list), ").")]
+                #[must_use]
+                pub fn $list(mut self, items: impl IntoIterator<Item = impl Into<$item>>) -> Self {
+                    self.$list.extend(items.into_iter().map(Into::into));
+                    self
+                }
+            )*)?
+        }
+    };
+}
+
+/// An enum that crosses the ABI as a one-entry map. A tag from a later version of this crate
+/// reads as `Unrecognised`. Serde's own way to do that buffers every value, at twice the cost.
+macro_rules! growing_enum {
+    (
+        $(#[$meta:meta])*
+        pub enum $name:ident<$life:lifetime> {
+            $($(#[$variant_meta:meta])* $variant:ident($payload:ty) = $tag:literal,)*
+        }
+    ) => {
+        $(#[$meta])*
+        #[derive(Debug, Clone, PartialEq, Eq)]
+        #[non_exhaustive]
+        pub enum $name<$life> {
+            $($(#[$variant_meta])* $variant($payload),)*
+            /// The tag of a variant that a later version of this crate has added.
+            Unrecognised($crate::Str<$life>),
+        }
+
+        impl $name<'_> {
+            /// The variant's name on the wire.
+            pub fn tag(&self) -> &str {
+                match self {
+                    $(Self::$variant(_) => $tag,)*
+                    Self::Unrecognised(tag) => tag,
+                }
+            }
+        }
+
+        impl ::serde::Serialize for $name<'_> {
+            fn serialize<S: ::serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                use ::serde::ser::SerializeMap;
+                let mut map = serializer.serialize_map(Some(1))?;
+                match self {
+                    $(Self::$variant(payload) => map.serialize_entry($tag, payload)?,)*
+                    Self::Unrecognised(tag) => map.serialize_entry(tag, &())?,
+                }
+                map.end()
+            }
+        }
+
+        impl<'de: $life, $life> ::serde::Deserialize<'de> for $name<$life> {
+            fn deserialize<D: ::serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                use ::serde::de::{Error, IgnoredAny, MapAccess, Visitor};
+
+                struct Tagged<$life>(::std::marker::PhantomData<&$life ()>);
+
+                impl<'de: $life, $life> Visitor<'de> for Tagged<$life> {
+                    type Value = $name<$life>;
+
+                    fn expecting(&self, f: &mut ::std::fmt::Formatter<'_>) -> ::std::fmt::Result {
+                        f.write_str("a map of one entry")
+                    }
+
+                    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+                        let tag: $crate::Str<$life> =
+                            map.next_key()?.ok_or_else(|| Error::invalid_length(0, &self))?;
+                        match &*tag {
+                            $($tag => map.next_value().map($name::$variant),)*
+                            _ => map.next_value().map(|IgnoredAny| $name::Unrecognised(tag)),
+                        }
+                    }
+                }
+
+                deserializer.deserialize_map(Tagged(::std::marker::PhantomData))
+            }
+        }
+    };
+}
+
+pub(crate) use {growing_enum, growing_struct};

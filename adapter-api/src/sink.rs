@@ -1,0 +1,225 @@
+//! Where an adapter sends the events of a source, and accounts for its records.
+
+use std::collections::VecDeque;
+use std::path::Path;
+
+use serde::Deserialize;
+
+use crate::account::{Account, At, Outcome};
+use crate::event::{Event, Unknown};
+use crate::json::{self, Raw};
+use crate::outbox::Outbox;
+use crate::read::walk::{self, Entry};
+use crate::wire::{Code, Fate, Message, Native, Problem, Scope};
+use crate::{Key, Text, Timestamp, Wants};
+
+/// How many lines back an event that is emitted late can still be given its details.
+const RECENT_LINES: usize = 256;
+
+/// The reading of one source, handed to [`Adapter::read`](crate::Adapter::read).
+///
+/// Open files through it, with [`Self::lines`], [`Self::document`] or [`Self::store`]. Each record
+/// must then give an event ([`Self::emit`], [`Self::unknown`]) or be skipped for a reason
+/// ([`Self::skip`]). Damage is counted and reported without the adapter's help.
+pub struct Sink<'h> {
+    pub(crate) outbox: Outbox<'h>,
+    pub(crate) account: Account,
+    wants: Wants,
+    scope: Option<Scope<'static>>,
+    /// Kept only when details are wanted.
+    recent: VecDeque<(At, String)>,
+    /// Whether the record in hand is known to be well-formed.
+    pub(crate) well_formed: bool,
+    /// Whether the record in hand was picked out of a damaged line. It may be a mere fragment of
+    /// another, so whatever seems odd about it says nothing about the format.
+    pub(crate) salvaged: bool,
+}
+
+impl<'h> Sink<'h> {
+    pub(crate) fn new(wants: Wants, outbox: Outbox<'h>) -> Self {
+        let (account, recent) = Default::default();
+        Self { outbox, account, wants, scope: None, recent, well_formed: false, salvaged: false }
+    }
+
+    /// What the user asked for.
+    pub fn wants(&self) -> &Wants {
+        &self.wants
+    }
+
+    /// Whether the host has stopped listening. [`Self::lines`] then stops by itself.
+    pub fn is_closed(&self) -> bool {
+        self.outbox.is_closed()
+    }
+
+    /// Says whose events follow. Call it before the first event; repeating it costs nothing.
+    ///
+    /// A subagent at any depth has the id of its top-level session, and an `agent_id`.
+    pub fn enter(&mut self, session_id: &str, agent_id: Option<&str>) {
+        if let Some(scope) = &self.scope
+            && scope.session_id == session_id
+            && scope.agent_id.as_deref() == agent_id
+        {
+            return;
+        }
+        let scope = Scope::new(session_id.to_owned()).agent_id(agent_id.map(str::to_owned));
+        self.outbox.send(&Message::Scope(scope.clone()));
+        self.scope = Some(scope);
+    }
+
+    /// Sends an event that the record `at` gave, without the content that was not asked for.
+    pub fn emit(&mut self, at: At, event: Event<'_>) {
+        self.account.book(at, Outcome::Emitted);
+        if !self.wants.event(&event.body) {
+            return;
+        }
+        let mut event: Event<'_> = event;
+        if self.wants.size(&event.body) {
+            event.size = event.text.as_ref().map(Text::size);
+        }
+        if self.wants.details && event.details.is_none() {
+            let line = self.recent.iter().rev().find(|(line, _)| *line == at);
+            event.details = line.map(|(_, json)| json.as_str().into());
+        }
+        self.wants.withhold(&mut event);
+        event.text = event.text.take().filter(|text| !text.is_withheld());
+        if let (Some(text), Some(limit)) = (&mut event.text, self.wants.text_limit) {
+            *text = text.cut(limit);
+        }
+        self.outbox.send(&Message::Event((self.account.place(at), event)));
+    }
+
+    /// A copy of `text` for an event that is emitted later. It holds only the size, unless text
+    /// was asked for.
+    pub fn keep(&self, text: &Text<'_>) -> Text<'static> {
+        let limit = self.wants.text_limit.unwrap_or(usize::MAX);
+        text.cut(if self.wants.any_text() { limit } else { 0 })
+    }
+
+    /// Accounts for a record that gives no event. `reason` is a short name such as `echo`.
+    ///
+    /// If the record gives an event after all, earlier or later, the skip is void.
+    pub fn skip(&mut self, at: At, reason: &'static str) {
+        self.account.skip(at, reason);
+    }
+
+    /// Emits an `unknown` event, and warns, for a type of record or block that is new.
+    pub fn unknown(&mut self, at: At, key: Key, time: Option<Timestamp>, native_type: &str) {
+        if !self.salvaged {
+            self.emit(at, Event::new(key, Unknown::new(native_type)).time(time));
+            self.report(at, Problem::new(Code::UnknownType).subject(Some(native_type)));
+        }
+    }
+
+    /// Warns that a field which figures depend on is absent, and makes the totals partial.
+    pub fn missing(&mut self, at: At, field: &'static str) {
+        self.report(at, Problem::new(Code::MissingField).subject(Some(field)));
+    }
+
+    /// Makes the totals partial, with no warning, because a sound transcript shows that it lacks
+    /// something. `what` completes "not recorded: ", as in `the usage of a compaction call`.
+    pub fn not_recorded(&mut self, at: At, what: &'static str) {
+        self.report(at, Problem::new(Code::NotRecorded).cause(Some(what)));
+    }
+
+    /// Parses the part of the record `at` that stands at the dotted `path`.
+    ///
+    /// An `Option` field of the wrong type reads as `None`, with a warning that names it.
+    pub fn parse<'a, T: Deserialize<'a>>(
+        &mut self,
+        at: At,
+        path: &str,
+        part: Raw<'a>,
+    ) -> Result<T, json::Error> {
+        json::parse_noting(part.as_str(), |fault| self.report_fault(at, path, fault))
+    }
+
+    /// Counts the record `at` as an error, and says why. Returning the error from the closure of
+    /// [`Self::lines`] or [`Self::document`] does the same.
+    pub fn reject(&mut self, at: At, error: &json::Error) {
+        self.account.book(at, Outcome::Error);
+        self.report_fault(at, "", error);
+    }
+
+    fn report_fault(&mut self, at: At, path: &str, error: &json::Error) {
+        let field = error.field();
+        let problem = if error.is_shape() && !(path.is_empty() && field.is_empty()) {
+            let code = if error.is_missing() { Code::MissingField } else { Code::RetypedField };
+            Problem::new(code).subject(Some(format!("{path}.{field}").trim_matches('.').to_owned()))
+        } else {
+            let code = if error.is_too_deep() { Code::LimitExceeded } else { Code::DamagedRecord };
+            Problem::new(code).cause(Some(error.to_string()))
+        };
+        self.report(at, problem);
+    }
+
+    pub(crate) fn report(&mut self, at: At, problem: Problem<'_>) {
+        if !self.salvaged {
+            self.outbox.send(&Message::Problem(problem.place(Some(self.account.place(at)))));
+        }
+    }
+
+    /// Counts a further record inside the file of `at`: an element of a document, or a row of a
+    /// [store](Self::store). `pointer` is a JSON pointer from the file's root, or `/table/id`.
+    pub fn part(&mut self, at: At, pointer: String) -> At {
+        self.account.pointer(at.file, pointer)
+    }
+
+    /// Declares a file that the adapter opens by other means, such as a database, and counts its
+    /// first record. Count the others with [`Self::part`].
+    pub fn store(&mut self, path: &Path, pointer: String) -> At {
+        let file = self.declare(path, Fate::Read, None);
+        self.account.pointer(file, pointer)
+    }
+
+    /// Shows a record to the drift scan, as `family` in the baseline. [`Self::lines`] and
+    /// [`Self::document`] do so themselves; a [store](Self::store) does it for each row.
+    pub fn native(&mut self, at: At, family: &'static str, json: &str) {
+        if self.wants.native && !self.salvaged && json::validate(json).is_ok() {
+            self.outbox.send(&Message::Native(Native::new(self.account.place(at), family, json)));
+        }
+    }
+
+    /// Accounts for a side file that was read with [`Peek`](crate::Peek).
+    pub fn consulted(&mut self, path: &Path) {
+        self.declare(path, Fate::Consulted, None);
+    }
+
+    /// Accounts for a file that is left unread. `reason` is a short name such as `duplicate`.
+    pub fn pass_over(&mut self, path: &Path, reason: &'static str) {
+        self.declare(path, Fate::Skipped, Some(reason));
+    }
+
+    /// Reports a file that the adapter could not read by its own means.
+    pub fn unreadable(&mut self, path: &Path, cause: &'static str) {
+        let file = self.declare(path, Fate::Failed, None);
+        self.outbox.file_problem(file, Code::UnreadableFile, cause);
+    }
+
+    /// What lies in `folder`, down to `depth` levels. See [`walk`](crate::walk()).
+    pub fn walk(&mut self, folder: &Path, depth: usize) -> Vec<Entry> {
+        walk::reported(folder, depth, &mut self.outbox)
+    }
+
+    pub(crate) fn declare(&mut self, path: &Path, fate: Fate, reason: Option<&'static str>) -> u32 {
+        let file = self.outbox.file(path);
+        self.account.open(file, fate, reason);
+        file
+    }
+
+    /// Keeps a line, if details are wanted, for the events that it gives.
+    pub(crate) fn remember(&mut self, at: At, json: &str) {
+        if self.wants.details {
+            if self.recent.len() == RECENT_LINES {
+                self.recent.pop_front();
+            }
+            self.recent.push_back((at, json.to_owned()));
+        }
+    }
+
+    pub(crate) fn finish(mut self) {
+        for tally in self.account.tallies() {
+            self.outbox.send(&Message::Tally(tally));
+        }
+        self.outbox.flush();
+    }
+}

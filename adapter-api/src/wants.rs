@@ -1,0 +1,98 @@
+//! What the user asked for, and so what an adapter needs to decode.
+
+use serde::{Deserialize, Serialize};
+
+use crate::event::{Body, Event, Origin};
+
+/// What the host wants from a read.
+///
+/// The [`Sink`](crate::Sink) applies it to every event, and the host applies it again. An adapter
+/// looks at it only to choose a text form, or to save work.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Wants {
+    /// The text of human prompts.
+    pub user_text: bool,
+    /// Command lines.
+    pub command_text: bool,
+    /// All text, the two above included.
+    pub content: bool,
+    /// The native record of each event.
+    pub details: bool,
+    /// Injected text with the wrapper that the harness delivered it in.
+    pub delivered: bool,
+    /// No more than this many bytes of a text will be used.
+    pub text_limit: Option<usize>,
+    /// Only the events that figures are made from: no assistant messages, no thinking, no plain
+    /// system events, and no size but a tool result's. The others are still accounted for.
+    pub figures_only: bool,
+    /// Every record as written, for the host to compare with the baseline.
+    pub native: bool,
+}
+
+impl Wants {
+    /// All text, whole, and every native record as details.
+    pub fn everything() -> Self {
+        Self { content: true, details: true, ..Self::default() }
+    }
+
+    /// Whether an event of this kind is sent at all.
+    pub(crate) fn event(&self, body: &Body<'_>) -> bool {
+        !self.figures_only
+            || match body {
+                Body::AssistantMessage(_) | Body::Thinking(_) => false,
+                Body::System(system) => {
+                    body.is_human_prompt() || system.skill.is_some() || system.tool_kind.is_some()
+                }
+                _ => true,
+            }
+    }
+
+    /// Whether the size of an event of this kind is worked out.
+    pub(crate) fn size(&self, body: &Body<'_>) -> bool {
+        !self.figures_only || matches!(body, Body::ToolResult(_))
+    }
+
+    /// Whether any text at all is wanted.
+    pub fn any_text(&self) -> bool {
+        self.content || self.user_text || self.command_text
+    }
+
+    /// Removes from `event` all content that was not asked for.
+    pub fn withhold(&self, event: &mut Event<'_>) {
+        // A compaction's record holds the summary, and an unrecognised kind could hold anything.
+        let sealed = matches!(event.body, Body::Compaction(_) | Body::Unrecognised(_));
+        if sealed || !(self.content || (self.user_text && event.body.is_human_prompt())) {
+            event.text = None;
+        }
+        if sealed || !self.details {
+            event.details = None;
+        }
+        if !(self.content || self.command_text)
+            && let Some(command) = event.body.command_mut()
+        {
+            *command = None;
+        }
+    }
+}
+
+impl<'a> Body<'a> {
+    /// Whether a person sent this, as a turn or queued in the middle of one.
+    pub fn is_human_prompt(&self) -> bool {
+        match self {
+            Body::UserMessage(message) => message.origin == Origin::Human,
+            Body::System(system) => system.origin == Some(Origin::Human),
+            _ => false,
+        }
+    }
+
+    /// The command line, for the kinds that can have one.
+    pub fn command_mut(&mut self) -> Option<&mut Option<crate::Text<'a>>> {
+        match self {
+            Body::ToolCall(call) => Some(&mut call.command),
+            Body::System(system) => Some(&mut system.command),
+            _ => None,
+        }
+    }
+}

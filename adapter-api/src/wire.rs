@@ -1,0 +1,289 @@
+//! What crosses the ABI. This module is for hosts; an adapter never needs it.
+//!
+//! A [`Request`] goes in, and batches of [`Message`]s come back. Both are MessagePack with named
+//! fields, so either side may be newer than the other. A batch is messages laid end to end.
+
+use serde::{Deserialize, Serialize};
+
+use crate::event::Event;
+use crate::schema::{growing_enum, growing_struct};
+use crate::{NativePath, Source, Str, Wants};
+
+/// Something that answers requests: a linked adapter, or a worker that has loaded one.
+pub trait Endpoint {
+    /// Sends `request`, and hands each batch of the answer to `batch` until that returns `false`.
+    /// The error is the adapter's own account of its failure.
+    fn call(
+        &mut self,
+        request: &Request<'_>,
+        batch: &mut dyn FnMut(&[u8]) -> bool,
+    ) -> Result<(), String>;
+
+    /// Like [`Self::call`], with each batch decoded.
+    fn each(
+        &mut self,
+        request: &Request<'_>,
+        each: &mut dyn FnMut(Message<'_>),
+    ) -> Result<(), String> {
+        let mut decoded = Ok(());
+        let answered = self.call(request, &mut |batch| {
+            decoded = messages(batch, &mut *each);
+            decoded.is_ok()
+        });
+        decoded.map_err(|malformed| malformed.to_string()).and(answered)
+    }
+}
+
+/// Bytes that are not the MessagePack that was expected.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[error("it sent a malformed message")]
+pub struct Malformed;
+
+/// Decodes the messages of one batch, in order.
+pub fn messages<'a>(batch: &'a [u8], mut each: impl FnMut(Message<'a>)) -> Result<(), Malformed> {
+    let mut decoder = rmp_serde::Deserializer::from_read_ref(batch);
+    decoder.set_max_depth(32);
+    while let Some(message) = Option::deserialize(&mut decoder).map_err(|_| Malformed)? {
+        each(message);
+    }
+    Ok(())
+}
+
+/// MessagePack's nil, which ends every batch.
+pub(crate) const END_OF_BATCH: u8 = 0xc0;
+
+pub(crate) fn encode(value: &impl Serialize, bytes: &mut Vec<u8>) {
+    value
+        .serialize(&mut rmp_serde::Serializer::new(bytes).with_struct_map())
+        .expect("these types have no fallible field, and a Vec takes any write");
+}
+
+growing_enum! {
+    /// What a host asks of an adapter.
+    pub enum Request<'a> {
+        /// [`Adapter::discover`](crate::Adapter::discover).
+        Discover(Discover) = "discover",
+        /// [`Adapter::identify`](crate::Adapter::identify).
+        Identify(Identify) = "identify",
+        /// [`Adapter::read`](crate::Adapter::read).
+        Read(Read) = "read",
+        /// [`Adapter::baseline`](crate::Adapter::baseline).
+        Baseline(()) = "baseline",
+    }
+}
+
+impl<'a> Request<'a> {
+    /// The request as it crosses the ABI.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let mut bytes = Vec::with_capacity(512);
+        encode(self, &mut bytes);
+        bytes
+    }
+
+    pub(crate) fn from_bytes(bytes: &'a [u8]) -> Result<Self, Malformed> {
+        rmp_serde::from_slice(bytes).map_err(|_| Malformed)
+    }
+}
+
+growing_struct! {
+    /// Lists one home.
+    pub struct Discover {
+        required {
+            /// The harness's folder.
+            home: NativePath,
+            /// Whether the user named it, in which case no variable may move the search.
+            named: bool,
+            /// How many threads the adapter may use.
+            threads: usize,
+        }
+    }
+}
+
+growing_struct! {
+    /// Asks whether a file is the harness's.
+    pub struct Identify {
+        required {
+            /// The file.
+            file: NativePath,
+        }
+    }
+}
+
+growing_struct! {
+    /// Reads one source.
+    pub struct Read {
+        required {
+            /// The source, as the adapter listed it.
+            source: Source,
+            /// What to send.
+            wants: Wants,
+        }
+    }
+}
+
+growing_enum! {
+    /// One part of an adapter's answer.
+    #[expect(clippy::large_enum_variant, reason = "nearly every message is an event")]
+    pub enum Message<'a> {
+        /// A folder that is searched, whether or not it exists.
+        Root(NativePath) = "root",
+        /// A source that was found.
+        Source(Source) = "source",
+        /// Names the next file number of this answer, counting from 0.
+        File(NativePath) = "file",
+        /// Whose events follow.
+        Scope(Scope<'a>) = "scope",
+        /// An event, and where it was recorded.
+        Event((Place<'a>, Event<'a>)) = "event",
+        /// A record as written, if [`Wants::native`] is set. It precedes the record's events.
+        Native(Native<'a>) = "native",
+        /// Something that the user should know.
+        Problem(Problem<'a>) = "problem",
+        /// What became of a file and its records.
+        Tally(Tally<'a>) = "tally",
+        /// This many more bytes of a long file have been read.
+        Progress(u64) = "progress",
+        /// The adapter's baseline, as JSON.
+        Baseline(Str<'a>) = "baseline",
+    }
+}
+
+growing_struct! {
+    /// A session's main agent, or one of its subagents.
+    pub struct Scope<'a> {
+        required {
+            /// The top-level session.
+            #[serde(borrow)]
+            session_id: Str<'a>,
+        }
+        optional {
+            /// The subagent, at any depth.
+            agent_id: Str<'a>,
+        }
+    }
+}
+
+growing_struct! {
+    /// A file, or a record in one.
+    pub struct Place<'a> {
+        required {
+            /// The file's number in this answer.
+            file: u32,
+        }
+        optional {
+            /// The line, counting from 1.
+            line: u64,
+            /// A JSON pointer, or `/table/id` for a row.
+            #[serde(borrow)]
+            pointer: Str<'a>,
+        }
+    }
+}
+
+growing_struct! {
+    /// A well-formed record as the harness wrote it.
+    pub struct Native<'a> {
+        required {
+            /// Where it stands.
+            #[serde(borrow)]
+            place: Place<'a>,
+            /// The part of the baseline that describes it.
+            family: Str<'a>,
+            /// Its JSON.
+            json: Str<'a>,
+        }
+    }
+}
+
+/// The kinds of problem.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Code {
+    /// A record is not well-formed.
+    DamagedRecord,
+    /// A record, file or folder is over a limit.
+    LimitExceeded,
+    /// A file or folder cannot be read.
+    UnreadableFile,
+    /// The subject is a type of record or block that the adapter does not know.
+    UnknownType,
+    /// The subject is a field that holds another type than expected.
+    RetypedField,
+    /// The subject is a field that is needed and absent.
+    MissingField,
+    /// The subject is a field that is absent, while an unknown one stands beside it.
+    RenamedField,
+    /// The transcript is sound, but shows that something was left out of it.
+    NotRecorded,
+    /// A kind from a later version of this crate.
+    #[serde(other)]
+    Other,
+}
+
+growing_struct! {
+    /// Something that the user should know. The host words the message.
+    pub struct Problem<'a> {
+        required {
+            /// Its kind.
+            code: Code,
+        }
+        optional {
+            /// Where it is.
+            #[serde(borrow)]
+            place: Place<'a>,
+            /// The type or field that it is about.
+            subject: Str<'a>,
+            /// The field that seems to have taken the subject's place.
+            successor: Str<'a>,
+            /// The cause, in words that do not come from the transcript.
+            cause: Str<'a>,
+        }
+    }
+}
+
+/// What became of a file.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Fate {
+    /// Its records were accounted for.
+    Read,
+    /// It was looked into for facts about a session, and holds no records.
+    Consulted,
+    /// It could not be read.
+    Failed,
+    /// It was left alone, for a reason.
+    #[serde(other)]
+    Skipped,
+}
+
+growing_struct! {
+    /// The account of one file: `records` is `emitted`, `errors` and all of `skipped` together.
+    pub struct Tally<'a> {
+        required {
+            /// The file's number in this answer.
+            file: u32,
+            /// What became of it.
+            fate: Fate,
+            /// Its records.
+            records: u64,
+            /// Those that gave at least one event.
+            emitted: u64,
+            /// Those that are damaged, even if a part could be used.
+            errors: u64,
+        }
+        optional {
+            /// Why the file was skipped.
+            #[serde(borrow)]
+            reason: Str<'a>,
+        }
+        lists {
+            /// The other records, by reason.
+            skipped: (Str<'a>, u64),
+        }
+    }
+}
+
+/// The reason given for a record that an adapter neither used nor skipped, which is a bug in it.
+pub const UNACCOUNTED: &str = "unaccounted";

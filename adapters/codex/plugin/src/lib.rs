@@ -1,0 +1,3 @@
+//! The Codex adapter as a drop-in library.
+
+harnesslens_adapter_api::export_adapter!(harnesslens_codex::Codex);
