@@ -77,7 +77,7 @@ pub use crate::account::At;
 pub use crate::adapter::{Adapter, Error};
 pub use crate::key::Key;
 pub use crate::listing::Listing;
-pub use crate::manifest::{Capability, Home, Manifest};
+pub use crate::manifest::{Capability, Home, InvalidManifest, Manifest};
 pub use crate::read::peek::Peek;
 pub use crate::read::records::Record;
 pub use crate::read::walk::{Entry, Walk, walk};

@@ -2,9 +2,12 @@
 
 use std::fmt;
 
+use semver::Version;
 use serde::{Deserialize, Serialize};
 
 use crate::API_VERSION;
+
+const MAX_NAME_BYTES: usize = 40;
 
 /// An adapter's identity and abilities. The host decides everything about dispatch from this.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -27,6 +30,25 @@ pub struct Manifest {
     pub last_validated: Option<String>,
     /// Where the harness keeps its data.
     pub homes: Vec<Home>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) unseen: Vec<Unseen>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) delivered: Vec<Strings>,
+}
+
+/// The strings at or below a path, in the records that give certain events.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Strings {
+    pub(crate) events: String,
+    pub(crate) path: String,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Unseen {
+    pub(crate) strings: Strings,
+    reason: String,
 }
 
 impl Manifest {
@@ -68,6 +90,84 @@ impl Manifest {
         self.homes.push(home);
         self
     }
+
+    /// Says why the long strings at `path`, in the records that give `events`, are in no event's
+    /// text. The [`conformance`](crate::conformance#text-surfacing) module has the patterns.
+    #[must_use]
+    pub fn unseen(mut self, events: &str, path: &str, reason: &str) -> Self {
+        let strings = Strings { events: events.into(), path: path.into() };
+        self.unseen.push(Unseen { strings, reason: reason.into() });
+        self
+    }
+
+    /// Says that the records which give `events` hold at `path` what the harness delivered to the
+    /// model. The [`conformance`](crate::conformance#text-surfacing) checks hold the text to it.
+    #[must_use]
+    pub fn delivered(mut self, events: &str, path: &str) -> Self {
+        self.delivered.push(Strings { events: events.into(), path: path.into() });
+        self
+    }
+
+    /// Checks the rules that a host holds every manifest to, and returns the first that is broken.
+    pub fn validate(&self) -> Result<(), InvalidManifest> {
+        let api = version("api_version", &self.api_version)?;
+        if api.major != version("api_version", API_VERSION)?.major {
+            return Err(InvalidManifest::ApiMajor(api.major));
+        }
+        if let Some(name) = [&self.id].into_iter().chain(&self.aliases).find(|name| !is_name(name))
+        {
+            return Err(InvalidManifest::Name(name.chars().take(MAX_NAME_BYTES + 1).collect()));
+        }
+        if self.capabilities.is_empty() {
+            return Err(InvalidManifest::NoCapability);
+        }
+        version("adapter_version", &self.adapter_version)?;
+        if let Some(release) = &self.last_validated {
+            version("last_validated", release)?;
+        }
+        match self.unseen.iter().find(|unseen| !is_one_line(&unseen.reason)) {
+            Some(unseen) => Err(InvalidManifest::Reason(unseen.strings.path.clone())),
+            None => Ok(()),
+        }
+    }
+}
+
+fn version(field: &'static str, text: &str) -> Result<Version, InvalidManifest> {
+    Version::parse(text).map_err(|_| InvalidManifest::Version(field))
+}
+
+fn is_name(name: &str) -> bool {
+    name.len() <= MAX_NAME_BYTES
+        && name.starts_with(|first: char| first.is_ascii_lowercase())
+        && name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
+}
+
+fn is_one_line(text: &str) -> bool {
+    !text.trim().is_empty() && !text.contains(char::is_control)
+}
+
+/// The rule that a manifest breaks. Its message is one line, with no control character.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum InvalidManifest {
+    /// The id or an alias, which is given here, cannot be part of a flag.
+    #[error(
+        "its id or alias {0:?} is not valid: use at most {MAX_NAME_BYTES} lower-case letters, \
+         digits and dashes, starting with a letter"
+    )]
+    Name(String),
+    /// It was built with this other major version of the interface.
+    #[error("it was built for version {0} of the adapter API, and this is version {API_VERSION}")]
+    ApiMajor(u64),
+    /// It can do nothing.
+    #[error("it declares no capability")]
+    NoCapability,
+    /// This field is not a semver version.
+    #[error("its {0} is not a semver version, such as 1.2.0")]
+    Version(&'static str),
+    /// The strings at this path are listed as unseen without a reason of one line.
+    #[error("its reason for the unseen strings at {0:?} is not one line of text")]
+    Reason(String),
 }
 
 /// A folder in which a harness keeps its data.

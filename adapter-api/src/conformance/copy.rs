@@ -1,0 +1,66 @@
+//! A copy of the files that an adapter reads in a home.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::io;
+use std::ops::Bound;
+use std::path::{Component, Path, PathBuf};
+
+use tempfile::TempDir;
+
+/// A temporary folder that stands in for the root, so that paths outside the home keep their place.
+///
+/// A home also holds credentials, which is why it is not copied whole.
+pub(super) struct Mirror(TempDir);
+
+impl Mirror {
+    /// Copies `files`, and their neighbours whose names begin with theirs. All paths are absolute.
+    pub(super) fn of(files: &BTreeSet<PathBuf>) -> io::Result<Self> {
+        let mut builder = tempfile::Builder::new();
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+        let mirror = Self(builder.prefix("harnesslens-").tempdir()?);
+
+        let folders: BTreeSet<_> = files.iter().filter_map(|file| file.parent()).collect();
+        for folder in folders {
+            let Ok(entries) = fs::read_dir(folder) else { continue };
+            fs::create_dir_all(mirror.path(folder))?;
+            for entry in entries {
+                let path = entry?.path();
+                if goes_with(&path, files) {
+                    mirror.take(&path)?;
+                }
+            }
+        }
+        Ok(mirror)
+    }
+
+    fn take(&self, path: &Path) -> io::Result<()> {
+        if path.is_dir() {
+            fs::create_dir_all(self.path(path))?;
+        } else if let Some(Ok(mut original)) = path.is_file().then(|| File::open(path)) {
+            io::copy(&mut original, &mut File::create(self.path(path))?)?;
+        }
+        Ok(())
+    }
+
+    /// Where the copy of `original` is. No `..` can lead out of the mirror.
+    pub(super) fn path(&self, original: &Path) -> PathBuf {
+        let mut below = PathBuf::new();
+        for component in original.components() {
+            match component {
+                Component::Normal(name) => below.push(name),
+                Component::ParentDir => _ = below.pop(),
+                _ => {}
+            }
+        }
+        self.0.path().join(below)
+    }
+}
+
+fn goes_with(path: &Path, files: &BTreeSet<PathBuf>) -> bool {
+    let nearest = files.range::<Path, _>((Bound::Unbounded, Bound::Included(path))).next_back();
+    nearest.is_some_and(|file| {
+        path.as_os_str().as_encoded_bytes().starts_with(file.as_os_str().as_encoded_bytes())
+    })
+}

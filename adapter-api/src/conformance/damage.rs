@@ -1,0 +1,113 @@
+//! Reads a home again and again, each time with one file damaged.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::error::Error;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+use super::answer::{self, Answer};
+use super::copy::Mirror;
+use super::suite::failed;
+use super::{Report, accounting};
+use crate::Wants;
+use crate::wire::Endpoint;
+
+/// Shared among a home's files, each of which suffers every kind of damage at least once.
+const TRIALS: usize = 60;
+const KINDS: usize = 6;
+
+pub(super) fn survive(adapter: &mut dyn Endpoint, home: &Path) -> Result<(), Box<dyn Error>> {
+    let home = home.canonicalize().unwrap_or_else(|_| home.to_owned());
+    let readers = readers(adapter, &home)?;
+    let mirror = Mirror::of(&readers.keys().cloned().collect())?;
+    let files: Vec<_> = readers.iter().filter(|(file, _)| mirror.path(file).is_file()).collect();
+    if files.is_empty() {
+        return Err(format!("the adapter reads no file in {}", home.display()).into());
+    }
+    let sources: BTreeSet<_> = readers.values().flatten().collect();
+    for &(file, own) in &files {
+        let others = sources.iter().filter(|source| !own.contains(**source));
+        let spared = others.map(|source| mirror.path(source)).collect();
+        let copy = mirror.path(file);
+        let sound = fs::read(&copy)?;
+        let mut dice = Dice { seed: xxh3_64(&sound), rolls: 0 };
+        for trial in 0..(TRIALS / files.len()).max(KINDS) {
+            let (damaged, damage) = damage(&sound, trial % KINDS, &mut dice);
+            fs::write(&copy, damaged)?;
+            read(adapter, &mirror.path(&home), &copy, &spared)
+                .map_err(|failure| format!("with {} {damage}: {failure}", file.display()))?;
+        }
+        fs::write(&copy, sound)?;
+    }
+    Ok(())
+}
+
+/// Each file that is accounted for, with the paths of the sources that account for it.
+fn readers(
+    adapter: &mut dyn Endpoint,
+    home: &Path,
+) -> Result<BTreeMap<PathBuf, BTreeSet<PathBuf>>, String> {
+    let mut readers = BTreeMap::<_, BTreeSet<_>>::new();
+    for source in answer::discover(adapter, home).map_err(failed("discover"))? {
+        let read = Answer::of(adapter, &source, Wants::default()).map_err(failed("read"))?;
+        for file in read.decode().files.iter().chain([&source.path]) {
+            readers.entry(file.to_path_buf()).or_default().insert(source.path.to_path_buf());
+        }
+    }
+    Ok(readers)
+}
+
+/// Makes every call that the `damaged` file can affect. It has no part in the `spared` sources.
+fn read(
+    adapter: &mut dyn Endpoint,
+    home: &Path,
+    damaged: &Path,
+    spared: &BTreeSet<PathBuf>,
+) -> Result<(), String> {
+    answer::identify(adapter, damaged).map_err(failed("identify"))?;
+    let mut report = Report::default();
+    for source in answer::discover(adapter, home).map_err(failed("discover"))? {
+        if !spared.contains(&*source.path) {
+            let wants = Wants { content: true, native: true, ..Wants::default() };
+            let read = Answer::of(adapter, &source, wants).map_err(failed("read"))?;
+            accounting::check(&source, &read.decode(), &|_, _| None, &mut report);
+        }
+    }
+    report.findings.first().map_or(Ok(()), |finding| Err(finding.to_string()))
+}
+
+/// `sound` with one of the kinds of damage, and how to repeat it.
+fn damage(sound: &[u8], kind: usize, dice: &mut Dice) -> (Vec<u8>, String) {
+    let at = dice.below(sound.len());
+    let (before, after) = sound.split_at(at);
+    let start = memchr::memrchr(b'\n', before).map_or(0, |newline| newline + 1);
+    let end = memchr::memchr(b'\n', after).map_or(sound.len(), |newline| at + newline + 1);
+    let line = memchr::memchr_iter(b'\n', before).count() + 1;
+    match kind {
+        0 => (before.to_vec(), format!("cut to {at} bytes")),
+        1 => ([&sound[..start], &sound[end..]].concat(), format!("lacking line {line}")),
+        2 => ([&sound[..end], &sound[start..]].concat(), format!("repeating line {line}")),
+        3 => ([before, &sound[end..]].concat(), format!("lacking line {line} from offset {at} on")),
+        _ => {
+            // A letter often leaves the JSON sound, with another key, id or type in it.
+            let bytes: &[u8] = if kind == 4 { b"x" } else { b"\0\xff\"\\{}[],:9-\n" };
+            let byte = bytes[dice.below(bytes.len())];
+            let damaged = [before, &[byte], after.get(1..).unwrap_or_default()].concat();
+            (damaged, format!("holding the byte {byte:#04x} at offset {at}"))
+        }
+    }
+}
+
+struct Dice {
+    seed: u64,
+    rolls: u64,
+}
+
+impl Dice {
+    fn below(&mut self, bound: usize) -> usize {
+        self.rolls += 1;
+        (xxh3_64_with_seed(&self.rolls.to_le_bytes(), self.seed) % bound.max(1) as u64) as usize
+    }
+}

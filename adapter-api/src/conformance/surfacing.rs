@@ -1,0 +1,124 @@
+//! Checks that the text in a record reaches its events, or is known not to be for the model.
+
+use std::collections::BTreeMap;
+
+use super::answer::{Decoded, Spot, spot};
+use super::strings::{self, Located};
+use super::{Check, Report, Seen};
+use crate::Manifest;
+use crate::event::Body;
+use crate::manifest::Strings;
+
+/// Ids, names and most paths are shorter than this.
+const LONG_BYTES: usize = 100;
+
+/// The events of one record, in each form of text.
+#[derive(Default)]
+struct Record<'r, 'a> {
+    bare: Vec<&'r Seen<'a>>,
+    delivered: Vec<&'r Seen<'a>>,
+}
+
+pub(super) fn check<'a>(
+    manifest: &Manifest,
+    bare: &Decoded<'a>,
+    delivered: &Decoded<'a>,
+    report: &mut Report,
+) {
+    let mut records = BTreeMap::<Spot<'_>, Record<'_, '_>>::new();
+    for seen in &bare.events {
+        records.entry(spot(&seen.place)).or_default().bare.push(seen);
+    }
+    for seen in &delivered.events {
+        records.entry(spot(&seen.place)).or_default().delivered.push(seen);
+    }
+    // A working directory is on every record, and in one event.
+    let metas = bare.events.iter().filter(|seen| matches!(seen.event.body, Body::SessionMeta(_)));
+    let session: Vec<_> = metas.flat_map(strings::names).map(|name| name.text).collect();
+
+    for record in records.values() {
+        let mut details: Vec<_> = record.bare.iter().flat_map(|seen| &seen.event.details).collect();
+        details.dedup();
+        for json in details {
+            let held = strings::in_json(&json.decode()).unwrap_or_default();
+            record.check_surfaced(manifest, &held, &session, report);
+            record.check_delivered(manifest, &held, report);
+        }
+    }
+}
+
+impl Record<'_, '_> {
+    fn check_surfaced(
+        &self,
+        manifest: &Manifest,
+        held: &[Located],
+        session: &[String],
+        report: &mut Report,
+    ) {
+        let is_listed = |string: &Located| {
+            let mut listed = manifest.unseen.iter().map(|unseen| &unseen.strings);
+            listed.any(|listed| string.is_at(&listed.path) && self.gives(listed))
+        };
+        let long = held.iter().filter(|string| string.text.len() >= LONG_BYTES);
+        let owed: Vec<_> = long.filter(|string| !is_listed(string)).collect();
+        // An unknown record has had its warning.
+        let is_unknown = self.bare.iter().any(|seen| matches!(seen.event.body, Body::Unknown(_)));
+        let Some(last) = self.bare.last().filter(|_| !owed.is_empty() && !is_unknown) else {
+            return;
+        };
+        let mut shown = Vec::new();
+        for seen in self.bare.iter().chain(&self.delivered) {
+            shown.extend(strings::content(&seen.event));
+            shown.extend(strings::names(seen).into_iter().map(|name| name.text));
+        }
+        for string in owed {
+            if !session.contains(&string.text) && !is_within(&string.text, &shown) {
+                let (events, path) = (strings::label(&last.event), string.pattern());
+                let fault = format!(
+                    "a long string is in no event's text, and is not listed as \
+                     unseen({events:?}, {path:?}, ..)"
+                );
+                report.at_event(Check::Surfacing, last, &fault);
+            }
+        }
+    }
+
+    fn gives(&self, listed: &Strings) -> bool {
+        self.bare.iter().any(|seen| strings::is_chosen(&seen.event, &listed.events))
+    }
+
+    fn check_delivered(&self, manifest: &Manifest, held: &[Located], report: &mut Report) {
+        let mut unmatched = None;
+        for listed in &manifest.delivered {
+            let parts = held.iter().filter(|string| string.is_at(&listed.path));
+            let parts: Vec<_> = parts.map(|string| string.text.trim()).collect();
+            let chosen = |seen: &&&Seen<'_>| strings::is_chosen(&seen.event, &listed.events);
+            for seen in self.delivered.iter().filter(chosen).filter(|_| !parts.is_empty()) {
+                let text = seen.event.text.as_ref().map(|text| text.decode()).unwrap_or_default();
+                if is_made_of(&text, &parts) {
+                    return;
+                }
+                unmatched.get_or_insert((seen, &listed.path));
+            }
+        }
+        if let Some((seen, path)) = unmatched {
+            let label = strings::label(&seen.event);
+            let fault = format!("the delivered text of {label} is not what {path:?} records");
+            report.at_event(Check::Delivery, seen, &fault);
+        }
+    }
+}
+
+/// A string that is itself JSON is shown if it has long strings, and all of those are.
+fn is_within(text: &str, shown: &[String]) -> bool {
+    shown.iter().any(|shown| shown.contains(text.trim()))
+        || strings::in_json(text).is_some_and(|inner| {
+            let mut long = inner.iter().filter(|string| string.text.len() >= LONG_BYTES).peekable();
+            long.peek().is_some() && long.all(|string| is_within(&string.text, shown))
+        })
+}
+
+fn is_made_of(text: &str, parts: &[&str]) -> bool {
+    let rest = parts.iter().try_fold(text, |rest, part| rest.trim_start().strip_prefix(part));
+    rest.is_some_and(|rest| rest.trim().is_empty())
+}
