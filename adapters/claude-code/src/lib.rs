@@ -1,6 +1,28 @@
 //! The Claude Code adapter.
+//!
+//! A session is `projects/<project>/<session id>.jsonl`, with its subagents and the calls made
+//! outside the conversation under `<session id>/subagents/`. Together they are one source.
+//!
+//! Two things make the format easy to miscount. A response is written as one row for each of its
+//! blocks, and every row repeats the usage; `usage` folds them into one call. A fork copies its
+//! parent's rows under a new session id and announces nothing; so events are keyed by the ids that
+//! a copy keeps, and `head` looks for the signs that tell which file came first.
 
-use harnesslens_adapter_api::{Adapter, Capability, Manifest};
+mod agent;
+mod attachment;
+mod discover;
+mod family;
+mod head;
+mod prompt;
+mod read;
+mod record;
+mod side_call;
+mod tool;
+mod usage;
+
+use std::path::Path;
+
+use harnesslens_adapter_api::{Adapter, Capability, Error, Home, Listing, Manifest, Sink, Source};
 
 /// Reads Claude Code transcripts.
 pub struct ClaudeCode;
@@ -8,6 +30,23 @@ pub struct ClaudeCode;
 impl Adapter for ClaudeCode {
     fn manifest() -> Manifest {
         Manifest::new("claude-code", "Claude Code", env!("CARGO_PKG_VERSION"))
+            .alias("claude")
             .capability(Capability::SessionAnalysis)
+            .last_validated("2.1.358")
+            .home(Home::new(".claude").moved_by("CLAUDE_CONFIG_DIR", ""))
+    }
+
+    fn discover(listing: &mut Listing<'_>) -> Result<(), Error> {
+        discover::discover(listing);
+        Ok(())
+    }
+
+    fn identify(file: &Path) -> Vec<Source> {
+        discover::identify(file)
+    }
+
+    fn read(source: &Source, out: &mut Sink<'_>) -> Result<(), Error> {
+        read::read(source, out);
+        Ok(())
     }
 }

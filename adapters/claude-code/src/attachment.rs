@@ -1,0 +1,78 @@
+//! The text that an attachment put before the model.
+
+use harnesslens_adapter_api::json::{self, Raw, TextOr};
+use harnesslens_adapter_api::{Text, Wants};
+use serde::Deserialize;
+
+use crate::record::Row;
+
+/// Where the attachments of releases without `rendered` keep their text, in order of preference.
+const OWN_FIELDS: &[&[&str]] = &[
+    &["prompt"],
+    &["text"],
+    &["content", "file", "content"],
+    &["content", "content"],
+    &["content"],
+    &["addedLines"],
+    &["addedBlocks"],
+    &["snippet"],
+    &["planContent"],
+    &["skills"],
+    &["systemPrompt"],
+];
+
+/// What the nearest earlier `user` or `assistant` row was. The harness words a notification
+/// differently when it arrives together with a prompt.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Position {
+    AfterPrompt,
+    #[default]
+    MidTurn,
+}
+
+/// An element of a list of texts, when it is not a plain string.
+#[derive(Deserialize)]
+struct Piece<'a> {
+    #[serde(borrow)]
+    content: Option<Text<'a>>,
+    text: Option<Text<'a>>,
+}
+
+pub(crate) fn text<'a>(
+    row: &Row<'a>,
+    attachment: Raw<'a>,
+    position: Position,
+    wants: &Wants,
+) -> Option<Text<'a>> {
+    if wants.figures_only && !wants.any_text() {
+        return None;
+    }
+    let in_human_turn = row.rendered_in_human_turn.filter(|_| position == Position::AfterPrompt);
+    let rendered = in_human_turn.or(row.rendered).map(pieces).unwrap_or_default();
+    let form = |piece| if wants.delivered { piece } else { unwrapped(piece) };
+    Text::join(rendered.into_iter().map(form)).or_else(|| {
+        let mut fields = OWN_FIELDS.iter().filter_map(|path| json::find(attachment.as_str(), path));
+        fields.find_map(|field| Text::join(pieces(field)))
+    })
+}
+
+/// The texts in a string, or in a list of strings or blocks.
+fn pieces(value: Raw<'_>) -> Vec<Text<'_>> {
+    let piece = |element| match element {
+        TextOr::Text(text) => Some(text),
+        TextOr::Other(Piece { content, text }) => content.or(text),
+    };
+    match json::parse::<TextOr<'_, Vec<_>>>(value.as_str()) {
+        Ok(TextOr::Text(text)) => vec![text],
+        Ok(TextOr::Other(list)) => list.into_iter().filter_map(piece).collect(),
+        Err(_) => Vec::new(),
+    }
+}
+
+fn unwrapped(delivered: Text<'_>) -> Text<'_> {
+    let bare = delivered.decode();
+    let bare = bare.trim().strip_prefix("<system-reminder>");
+    let bare = bare.and_then(|rest| rest.strip_suffix("</system-reminder>"));
+    let bare = bare.map(|bare| bare.trim_matches('\n').to_owned());
+    bare.map_or(delivered, Text::from)
+}

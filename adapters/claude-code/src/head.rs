@@ -1,0 +1,147 @@
+//! What the first lines of a transcript tell: whose it is, when it began, and whether it is a fork.
+
+use std::path::Path;
+
+use harnesslens_adapter_api::json::{self, Raw};
+use harnesslens_adapter_api::{Key, Peek, Source, Str, Timestamp};
+use serde::Deserialize;
+
+use crate::record::{Fork, Kind};
+
+/// How far to look past damaged and bookkeeping lines.
+const LINES: usize = 200;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Glance<'a> {
+    #[serde(borrow, rename = "type")]
+    kind: Option<Str<'a>>,
+    uuid: Option<Str<'a>>,
+    parent_uuid: Option<Str<'a>>,
+    logical_parent_uuid: Option<Str<'a>>,
+    leaf_uuid: Option<Str<'a>>,
+    timestamp: Option<Timestamp>,
+    session_id: Option<Str<'a>>,
+    request_session_id: Option<Str<'a>>,
+    forked_from: Option<Fork<'a>>,
+    version: Option<Str<'a>>,
+    is_sidechain: Option<bool>,
+    subtype: Option<Str<'a>>,
+    message: Option<Raw<'a>>,
+    attachment: Option<Raw<'a>>,
+    snapshot: Option<Raw<'a>>,
+}
+
+impl Glance<'_> {
+    fn is_boundary(&self) -> bool {
+        self.subtype.as_deref() == Some("compact_boundary")
+    }
+
+    /// Qwen Code writes the same envelope, but around `message.parts`.
+    fn is_claude_code(&self, kind: Kind) -> bool {
+        let enveloped = self.session_id.is_some() || self.uuid.is_some();
+        let has = |key| self.message.and_then(|raw| json::find(raw.as_str(), &[key])).is_some();
+        match kind {
+            Kind::User | Kind::Assistant => enveloped && (has("content") || has("usage")),
+            Kind::Attachment => enveloped && self.attachment.is_some(),
+            Kind::System => enveloped && self.is_boundary(),
+            Kind::Bookkeeping(_) => {
+                self.session_id.is_some() || self.leaf_uuid.is_some() || self.snapshot.is_some()
+            }
+            Kind::Unknown => false,
+        }
+    }
+}
+
+/// Where in its history a file's conversation begins.
+enum Opening {
+    /// At the start, with this row, which every fork of the whole history repeats.
+    Root(Key),
+    /// After rows that the file does not hold.
+    Midway,
+}
+
+#[derive(Default)]
+pub(crate) struct Head {
+    /// Whether any line is one that only Claude Code writes.
+    pub recognised: bool,
+    /// Whether the file is a subagent's.
+    pub sidechain: bool,
+    /// Whether it is by a release that keeps subagents' files beside the sessions'.
+    pub flat_layout: bool,
+    /// The session id in the file's name, which a fork's copied rows may contradict.
+    named: Option<String>,
+    recorded: Option<String>,
+    started: Option<Timestamp>,
+    opening: Option<Opening>,
+    copied: bool,
+}
+
+impl Head {
+    /// Looks into `file`. If it is a fork, its parent would be in `home`.
+    pub(crate) fn look(file: &Path, home: &Path) -> (Self, Source) {
+        let stem = file.file_stem().unwrap_or_default().to_string_lossy();
+        let mut head = Self { named: is_uuid(&stem).then(|| stem.to_string()), ..Self::default() };
+        let mut peek = Peek::open(file);
+        peek.find_line(LINES, |line| head.take(&json::parse(line).ok()?).then_some(()));
+
+        let session = head.named.take().or(head.recorded.take()).unwrap_or(stem.into_owned());
+        let lineage = match head.opening {
+            Some(Opening::Root(root)) => vec![Key::new(&session), root],
+            Some(Opening::Midway) => Vec::new(),
+            None if head.recognised || peek.source().bytes == Some(0) => vec![Key::new(&session)],
+            None => Vec::new(),
+        };
+        let source = peek
+            .source()
+            .session_id(Some(session))
+            .started(head.started)
+            .copied_from_home((head.copied && !head.sidechain).then_some(home))
+            .lineage(lineage);
+        (head, source)
+    }
+
+    /// Learns from one more row, and says whether that is enough.
+    fn take(&mut self, row: &Glance<'_>) -> bool {
+        let kind = Kind::of(row.kind.as_deref());
+        let dated_earlier = self.started.is_some();
+        self.started = self.started.or(row.timestamp);
+        self.recognised = self.recognised || row.is_claude_code(kind);
+        // The first reply has the last word: 2.0.77 opens a fork with a row of its parent's, and a
+        // subagent of a resumed session with an id that is thrown away.
+        if let Some(id) = &row.session_id {
+            self.recorded = Some(id.to_string());
+        }
+        if !kind.is_conversation() {
+            // Requests are not copied, so this file has made one of its own.
+            return self.opening.is_some() && row.kind.as_deref() == Some("api-request-shape");
+        }
+
+        let own = self.named.as_deref().or(row.session_id.as_deref());
+        let mut ids = [&row.session_id, &row.request_session_id].into_iter().flatten();
+        self.copied |= row.forked_from.is_some() || ids.any(|id| Some(&**id) != own);
+        let opens = self.opening.is_none();
+        if opens {
+            self.open(row);
+        }
+        // A row dated before the conversation has settled whether that is a copy, which saves
+        // reading on through the attachments that precede the first reply.
+        let settled = self.named.is_some() && (self.copied || (opens && dated_earlier));
+        self.recognised && (settled || kind == Kind::Assistant)
+    }
+
+    fn open(&mut self, row: &Glance<'_>) {
+        let midway =
+            row.parent_uuid.is_some() || row.logical_parent_uuid.is_some() || row.is_boundary();
+        let root = row.uuid.as_deref().filter(|_| !midway);
+        self.opening = Some(root.map_or(Opening::Midway, |uuid| Opening::Root(Key::new(uuid))));
+        self.copied |= midway || row.timestamp.is_some_and(|time| Some(time) < self.started);
+        self.sidechain = row.is_sidechain == Some(true);
+        self.flat_layout = row.version.as_ref().is_some_and(|version| version.starts_with("2.0."));
+    }
+}
+
+fn is_uuid(name: &str) -> bool {
+    name.split('-').map(str::len).eq([8, 4, 4, 4, 12])
+        && name.bytes().all(|byte| byte == b'-' || byte.is_ascii_hexdigit())
+}

@@ -1,0 +1,126 @@
+//! Calls made outside the conversation, such as the one that writes a compaction's summary.
+//!
+//! They are never `assistant` rows. 2.1.358 logs each as two `model_call` attachments, one for
+//! what was sent and one for what came back. Earlier releases log nothing.
+
+use harnesslens_adapter_api::event::{ModelResponse, Purpose};
+use harnesslens_adapter_api::json::{Raw, Spanned};
+use harnesslens_adapter_api::{At, Sink, Str, Usage, UsageKeys};
+use serde::Deserialize;
+
+use crate::read::Line;
+use crate::record::Tokens;
+use crate::usage;
+
+/// The `agentId` of the log's rows, which is no subagent.
+pub(crate) const PSEUDO_AGENT: &str = "model-calls";
+
+const KEYS: UsageKeys = usage::keys_at("attachment.came.usage");
+
+#[derive(Deserialize)]
+struct Logged<'a> {
+    #[serde(borrow)]
+    source: Option<Str<'a>>,
+    sent: Option<Sent<'a>>,
+    came: Option<Came<'a>>,
+}
+
+#[derive(Deserialize)]
+struct Sent<'a> {
+    #[serde(borrow)]
+    model: Option<Str<'a>>,
+}
+
+#[derive(Deserialize)]
+struct Came<'a> {
+    #[serde(borrow, rename = "requestId")]
+    request_id: Option<Str<'a>>,
+    #[serde(rename = "isAnswered")]
+    is_answered: Option<bool>,
+    stop_reason: Option<Str<'a>>,
+    usage: Option<Spanned<'a, Tokens<'a>>>,
+}
+
+struct Request {
+    line: Line,
+    source: Option<Str<'static>>,
+    model: Option<Str<'static>>,
+}
+
+#[derive(Default)]
+pub(crate) struct SideCalls {
+    /// At most one for each source.
+    open: Vec<Request>,
+    compactions: u64,
+    last_compaction: Option<At>,
+    summaries: u64,
+}
+
+impl SideCalls {
+    /// Notes a compaction, whose call the log should hold.
+    pub(crate) fn compacted(&mut self, line: Line) {
+        if !line.inherited {
+            self.compactions += 1;
+            self.last_compaction = Some(line.at);
+        }
+    }
+
+    pub(crate) fn row(&mut self, line: Line, attachment: Raw<'_>, out: &mut Sink<'_>) {
+        let logged: Logged<'_> = match out.parse(line.at, "attachment", attachment) {
+            Ok(logged) => logged,
+            Err(error) => return out.reject(line.at, &error),
+        };
+        out.skip(line.at, "side_call_request");
+        let source = logged.source.map(Str::into_owned);
+        let index = self.open.iter().position(|request| request.source == source);
+        let earlier = index.map(|index| self.open.swap_remove(index));
+        let model = |sent: Sent<'_>| sent.model.map(Str::into_owned);
+        let sent =
+            logged.sent.map(|sent| Request { line, source: source.clone(), model: model(sent) });
+        match (sent, logged.came) {
+            (sent, Some(came)) => {
+                let compacts = source.as_deref() == Some("compact");
+                let purpose = if compacts { Purpose::Compaction } else { Purpose::Other };
+                self.answer(line, purpose, sent.or(earlier), &came, out);
+            }
+            (Some(sent), None) => self.open.push(sent),
+            (None, None) => out.missing(line.at, "attachment.came"),
+        }
+    }
+
+    fn answer(
+        &mut self,
+        line: Line,
+        purpose: Purpose,
+        request: Option<Request>,
+        came: &Came<'_>,
+        out: &mut Sink<'_>,
+    ) {
+        let call = match &came.usage {
+            Some(tokens) => usage::call(line.at, tokens, &KEYS, out),
+            None if came.is_answered == Some(false) => return,
+            None => {
+                out.missing(line.at, "attachment.came.usage");
+                ModelResponse::new(Usage::new())
+            }
+        };
+        self.summaries += u64::from(purpose == Purpose::Compaction);
+        let sent_at = request.as_ref().and_then(|request| request.line.time);
+        let call = call
+            .purpose(Some(purpose))
+            .response_id(came.request_id.as_ref())
+            .stop_reason(came.stop_reason.as_ref())
+            .duration_ms(line.time.zip(sent_at).and_then(|(came, sent)| came.since(sent)))
+            .model(request.and_then(|request| request.model));
+        line.emit(call, None, out);
+    }
+
+    /// Owns up to the calls that were evidently made, and have no usage on record.
+    pub(crate) fn finish(&self, out: &mut Sink<'_>) {
+        if let Some(at) = self.last_compaction.filter(|_| self.summaries < self.compactions) {
+            out.not_recorded(at, "the usage of a compaction call");
+        } else if let Some(request) = self.open.first() {
+            out.not_recorded(request.line.at, "the usage of a call that was cut short");
+        }
+    }
+}

@@ -1,0 +1,173 @@
+//! Tool calls, and how they ended.
+
+use std::collections::VecDeque;
+
+use harnesslens_adapter_api::event::{Status, ToolCall, ToolKind, ToolResult};
+use harnesslens_adapter_api::json::{self, Raw};
+use harnesslens_adapter_api::{Key, Sink, Str, Text};
+use serde::Deserialize;
+
+use crate::family::Spawn;
+use crate::read::Line;
+use crate::record::{self, Block};
+
+/// The most unanswered fetches and spawns that are remembered.
+const AWAITED: usize = 256;
+
+fn kind_of(name: &str) -> ToolKind {
+    match name {
+        "Read" | "NotebookRead" | "LS" | "ReadMcpResourceTool" => ToolKind::Read,
+        "Edit" | "MultiEdit" | "Write" | "NotebookEdit" => ToolKind::Edit,
+        "Grep" | "Glob" | "WebSearch" | "ToolSearch" | "web_search" => ToolKind::Search,
+        "Bash" | "PowerShell" | "Monitor" => ToolKind::Execute,
+        "WebFetch" | "web_fetch" => ToolKind::Fetch,
+        "TodoWrite" | "TaskCreate" | "TaskUpdate" | "advisor" => ToolKind::Think,
+        "EnterPlanMode" | "ExitPlanMode" => ToolKind::SwitchMode,
+        _ => ToolKind::Other,
+    }
+}
+
+#[derive(Default, Deserialize)]
+struct Input<'a> {
+    #[serde(borrow)]
+    file_path: Option<Str<'a>>,
+    notebook_path: Option<Str<'a>>,
+    command: Option<Text<'a>>,
+    skill: Option<Str<'a>>,
+    subagent_type: Option<Str<'a>>,
+    server: Option<Str<'a>>,
+}
+
+/// A row's `toolUseResult`.
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Outcome<'a> {
+    code: Option<u16>,
+    duration_ms: Option<u64>,
+    total_duration_ms: Option<u64>,
+    #[serde(borrow)]
+    agent_id: Option<Str<'a>>,
+}
+
+/// A call whose `toolUseResult` tells something. That of any other only repeats the output, and
+/// may hold any keys at all.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Awaited {
+    Fetch,
+    Spawn,
+}
+
+#[derive(Default)]
+pub(crate) struct Tools {
+    awaited: VecDeque<(String, Awaited)>,
+}
+
+impl Tools {
+    /// Emits a call, and returns its id if it can start a subagent.
+    pub(crate) fn call<'b>(
+        &mut self,
+        line: Line,
+        response: Option<&str>,
+        block: &'b Block<'_>,
+        out: &mut Sink<'_>,
+    ) -> Option<&'b str> {
+        let (Some(id), Some(name)) = (block.id.as_deref(), block.name.as_deref()) else {
+            let id_or_name = ["message.content.id", "message.content.name"];
+            out.missing(line.at, id_or_name[usize::from(block.id.is_some())]);
+            return None;
+        };
+        let kind = kind_of(name);
+        let input = || -> Input<'_> {
+            block.input.and_then(|input| json::parse(input.as_str()).ok()).unwrap_or_default()
+        };
+        let call = ToolCall::new(id, name, kind).response_id(response);
+        let call = match (name, kind) {
+            ("Agent" | "Task", _) => call.subagent_type(input().subagent_type),
+            ("Skill", _) => call.skill(input().skill),
+            ("ReadMcpResourceTool" | "ListMcpResourcesTool", _) => call.mcp_server(input().server),
+            (_, ToolKind::Read | ToolKind::Edit) => {
+                let input = input();
+                call.file_path(input.file_path.or(input.notebook_path))
+            }
+            (_, ToolKind::Execute) if out.wants().any_text() => call.command(input().command),
+            _ => call.mcp_server(mcp_server(name)),
+        };
+        line.keyed(key(line, id)).emit(call, block.input.map(Raw::to_text), out);
+
+        let awaited = match name {
+            "WebFetch" => Awaited::Fetch,
+            "Agent" | "Task" | "Skill" => Awaited::Spawn,
+            _ => return None,
+        };
+        if self.awaited.len() == AWAITED {
+            self.awaited.pop_front();
+        }
+        self.awaited.push_back((id.to_owned(), awaited));
+        (awaited == Awaited::Spawn).then_some(id)
+    }
+
+    /// Emits a result, and returns the subagent that its call started.
+    pub(crate) fn result(
+        &mut self,
+        line: Line,
+        block: &Block<'_>,
+        outcome: Option<Raw<'_>>,
+        out: &mut Sink<'_>,
+    ) -> Option<Spawn> {
+        let Some(id) = block.tool_use_id.as_deref() else {
+            out.missing(line.at, "message.content.tool_use_id");
+            return None;
+        };
+        let index = self.awaited.iter().position(|(call, _)| call == id);
+        let awaited = index.and_then(|index| self.awaited.remove(index)).map(|(_, what)| what);
+        let outcome = awaited.and(outcome).and_then(|outcome| json::parse(outcome.as_str()).ok());
+        let outcome: Outcome<'_> = outcome.unwrap_or_default();
+
+        let text = block.content.and_then(output);
+        let flagged = block.is_error == Some(true) || block.content.is_some_and(is_server_error);
+        let error = text.as_ref().filter(|_| flagged).map(|text| text.head(64)).unwrap_or_default();
+        // 2.0.77 flags a refused fetch and words its status. Later releases only record the code.
+        let status_code = (awaited == Some(Awaited::Fetch))
+            .then(|| outcome.code.or(number_after(&error, "Request failed with status code ")))
+            .flatten();
+        let failed = flagged || status_code.is_some_and(|code| code >= 400);
+        let result = ToolResult::new(id, if failed { Status::Failed } else { Status::Ok })
+            .exit_code(number_after::<i64>(&error, "Exit code "))
+            .status_code(status_code)
+            .duration_ms(outcome.duration_ms.or(outcome.total_duration_ms))
+            .child_agent_id(outcome.agent_id.as_ref());
+        line.keyed(key(line, id)).emit(result, text, out);
+        Some(Spawn { agent: outcome.agent_id?.into(), call: id.to_owned() })
+    }
+}
+
+/// Anthropic's ids are unique, but a gateway may number the calls afresh in every response.
+fn key(line: Line, id: &str) -> Key {
+    let unique = id.starts_with("toolu_") || id.starts_with("srvtoolu_");
+    if unique { Key::new(id) } else { line.key.and(id) }
+}
+
+/// The server in `mcp__<server>__<tool>`.
+fn mcp_server(name: &str) -> Option<&str> {
+    Some(name.strip_prefix("mcp__")?.split_once("__")?.0)
+}
+
+/// The text in a result's content: a string, a list of blocks, or a server tool's object.
+fn output(content: Raw<'_>) -> Option<Text<'_>> {
+    let json = content.as_str();
+    match json.as_bytes().first()? {
+        b'[' => record::text(&json::parse(json).ok()?),
+        b'{' => Some(json::find(json, &["text"]).unwrap_or(content).to_text()),
+        _ => Some(content.to_text()),
+    }
+}
+
+fn is_server_error(content: Raw<'_>) -> bool {
+    let json = content.as_str();
+    json.starts_with('{')
+        && json::find_str(json, &["type"]).is_some_and(|kind| kind.ends_with("_error"))
+}
+
+fn number_after<N: std::str::FromStr>(text: &str, prefix: &str) -> Option<N> {
+    text.strip_prefix(prefix)?.split_whitespace().next()?.parse().ok()
+}
