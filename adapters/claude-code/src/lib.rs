@@ -34,6 +34,20 @@ impl Adapter for ClaudeCode {
             .capability(Capability::SessionAnalysis)
             .last_validated("2.1.358")
             .home(Home::new(".claude").moved_by("CLAUDE_CONFIG_DIR", ""))
+            .delivered("system:*", "rendered.*.content")
+            .delivered("system:*", "renderedInHumanTurn.*.content")
+            .unseen("system:*", "attachment", "the facts that the injected text is worded from")
+            .unseen("system:queued_command", "rendered", "one of two wordings is not sent")
+            .unseen(
+                "system:queued_command",
+                "renderedInHumanTurn",
+                "one of two wordings is not sent",
+            )
+            .unseen("system:api_error", "error", "a failed request, which the model never saw")
+            .unseen("tool_result", "toolUseResult", "the harness's own copy of the output")
+            .unseen("thinking", "message.content.*.signature", "a token for the model's server")
+            .unseen("thinking", "message.content.*.data", "encrypted reasoning")
+            .unseen("*", "message.content.**.source.data", "an image or document, in base64")
     }
 
     fn discover(listing: &mut Listing<'_>) -> Result<(), Error> {

@@ -137,7 +137,8 @@ impl Reader<'_> {
     ) {
         file.rows += 1;
         let session = &mut self.session;
-        let named = row.agent_id.as_deref().or(file.owner);
+        // A `toolUseResult` that is salvaged from a torn line has an `agentId` too, but no type.
+        let named = row.kind.as_ref().and(row.agent_id.as_deref()).or(file.owner);
         let key = match &row.uuid {
             Some(uuid) => Key::new(uuid),
             None => Key::new(session.id).and(named.unwrap_or_default()).nth(file.rows),

@@ -1,0 +1,60 @@
+//! What the adapter makes of the fixtures, event by event.
+
+mod conversation;
+mod files;
+mod usage;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use harnesslens_adapter_api::Wants;
+use harnesslens_adapter_api::conformance::{self, Reading};
+use harnesslens_claude_code::ClaudeCode;
+use serde_json::Value;
+
+/// The events of one kind, each as `(seen, body)`.
+macro_rules! events {
+    ($reading:expr, $kind:ident) => {
+        $reading.events().into_iter().filter_map(|seen| match seen.event.body.clone() {
+            harnesslens_adapter_api::event::Body::$kind(body) => Some((seen, body)),
+            _ => None,
+        })
+    };
+}
+use events;
+
+const PROJECT: &str = "projects/-home-dev-shop";
+
+fn fixtures() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fixtures/claude-code")
+}
+
+fn home(scenario: &str) -> PathBuf {
+    fixtures().join(scenario).join("home/.claude")
+}
+
+fn session(number: u32) -> String {
+    format!("00000000-0000-4000-8000-{number:012}")
+}
+
+fn read(scenario: &str) -> Reading {
+    Reading::of::<ClaudeCode>(home(scenario), Wants::everything())
+}
+
+fn read_rows(rows: &[Value]) -> Reading {
+    let home = tempfile::tempdir().unwrap();
+    let project = home.path().join(PROJECT);
+    fs::create_dir_all(&project).unwrap();
+    let lines: String = rows.iter().map(|row| format!("{row}\n")).collect();
+    fs::write(project.join("session.jsonl"), lines).unwrap();
+    Reading::of::<ClaudeCode>(home.path(), Wants::everything())
+}
+
+#[test]
+fn every_fixture_conforms() {
+    for scenario in fs::read_dir(fixtures()).unwrap() {
+        let home = scenario.unwrap().path().join("home/.claude");
+        conformance::check::<ClaudeCode>(&home);
+        conformance::check_damaged::<ClaudeCode>(&home);
+    }
+}
