@@ -1,0 +1,116 @@
+//! The facts about a session: its id, where it works, and what it was forked from.
+
+use std::path::Path;
+
+use harnesslens_adapter_api::event::SessionMeta;
+use harnesslens_adapter_api::{Key, Peek, Sink, Str, json};
+
+use crate::discover;
+use crate::record::{Context, Info};
+use crate::stamp::Stamp;
+
+/// The keys that are read stand at the top of `workspace.yaml`.
+const SIDE_FILE_BYTES: usize = 16 << 10;
+
+/// Emits the main agent's `session_meta` events.
+pub(crate) struct Session<'p> {
+    pub id: String,
+    file: &'p Path,
+    announcements: u64,
+    /// The latest context that was announced.
+    context: Option<Key>,
+}
+
+impl<'p> Session<'p> {
+    pub(crate) fn new(id: String, file: &'p Path) -> Self {
+        Self { id, file, announcements: 0, context: None }
+    }
+
+    /// Announces the session, if its first record is lost or is yet to come.
+    pub(crate) fn introduce(&mut self, stamp: Stamp, out: &mut Sink<'_>) {
+        if self.announcements == 0 {
+            self.start(stamp, None, None, out);
+        }
+    }
+
+    pub(crate) fn start(
+        &mut self,
+        stamp: Stamp,
+        release: Option<Str<'_>>,
+        context: Option<Context<'_>>,
+        out: &mut Sink<'_>,
+    ) {
+        let context = match context {
+            None if self.announcements == 0 => side_file_context(self.file, out),
+            context => context.unwrap_or_default(),
+        };
+        self.context = Some(context.key());
+        self.announce(stamp, context.into_meta().harness_version(release), out);
+    }
+
+    pub(crate) fn move_to(&mut self, stamp: Stamp, context: Context<'_>, out: &mut Sink<'_>) {
+        let key = Some(context.key());
+        if std::mem::replace(&mut self.context, key) != key {
+            self.announce(stamp, context.into_meta(), out);
+        }
+    }
+
+    pub(crate) fn info(&mut self, stamp: Stamp, info: &Info<'_>, out: &mut Sink<'_>) {
+        if let (Some("fork"), Some(message)) = (info.info_type.as_deref(), &info.message)
+            && let Some(parent) = forked_from(&message.decode(), &self.id)
+        {
+            self.announce(stamp, SessionMeta::new().parent_session_id(Some(parent)), out);
+        }
+    }
+
+    fn announce(&mut self, stamp: Stamp, meta: SessionMeta<'_>, out: &mut Sink<'_>) {
+        let key = Key::new(&self.id).nth(self.announcements);
+        self.announcements += 1;
+        out.enter(&self.id, None);
+        Stamp { key, ..stamp }.emit(meta, None, out);
+    }
+}
+
+impl<'a> Context<'a> {
+    fn key(&self) -> Key {
+        let facts = [&self.cwd, &self.git_root, &self.branch];
+        facts.iter().fold(Key::new(""), |key, fact| key.and(fact.as_deref().unwrap_or_default()))
+    }
+
+    fn into_meta(self) -> SessionMeta<'a> {
+        let root = self.git_root.clone().filter(|root| Some(root) != self.cwd.as_ref());
+        let meta = SessionMeta::new().workspaces(self.cwd).workspaces(root);
+        meta.repository(self.git_root).branch(self.branch)
+    }
+}
+
+/// The context in `workspace.yaml`. Its `name` is the first prompt, and must not be read.
+fn side_file_context(file: &Path, out: &mut Sink<'_>) -> Context<'static> {
+    let path = discover::session_folder(file).map(|folder| folder.join("workspace.yaml"));
+    let Some(path) = path.filter(|path| path.is_file()) else { return Context::default() };
+    out.consulted(&path);
+    let mut peek = Peek::open(&path);
+    let yaml = peek.head(SIDE_FILE_BYTES);
+    let value = |key| yaml.lines().find_map(|line| scalar(line.strip_prefix(key)?.trim()));
+    Context { cwd: value("cwd: "), git_root: value("git_root: "), branch: value("branch: ") }
+}
+
+/// A YAML scalar that stands on one line.
+fn scalar(yaml: &str) -> Option<Str<'static>> {
+    match yaml.chars().next()? {
+        '"' => json::parse(yaml).ok().map(Str::into_owned),
+        '\'' => Some(yaml.strip_prefix('\'')?.strip_suffix('\'')?.replace("''", "'").into()),
+        '|' | '>' => None,
+        _ => Some(yaml.to_owned().into()),
+    }
+}
+
+/// The parent in `Forked from "title" (PARENT) as "title" (FORK).`, where titles are optional. A
+/// fork of a fork holds its parent's notice too, which does not end with `fork`.
+fn forked_from<'m>(message: &'m str, fork: &str) -> Option<&'m str> {
+    let rest = message.trim_end_matches([')', '.']).strip_suffix(fork)?;
+    let rest = rest.strip_prefix("Forked from ")?;
+    let is_uuid =
+        |id: &&str| id.len() == 36 && id.chars().all(|c| c == '-' || c.is_ascii_hexdigit());
+    rest.split("\" (").filter_map(|part| part.split([')', ' ']).next()).find(is_uuid)
+}

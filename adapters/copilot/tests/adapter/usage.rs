@@ -1,0 +1,180 @@
+//! Every token is counted once.
+
+use harnesslens_adapter_api::Usage;
+use harnesslens_adapter_api::conformance::Reading;
+use harnesslens_adapter_api::event::Purpose;
+use harnesslens_adapter_api::wire::Code;
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use serde_json::{Value, json};
+
+use crate::{codes, each, read, read_transcript, row, text, transcript};
+
+/// Input, output, cache read and cache creation.
+fn total(reading: &Reading) -> [u64; 4] {
+    let calls = each!(reading, ModelResponse(it), _ => it.usage);
+    let reports = each!(reading, UsageReport(it), _ => it.usage);
+    let sum = calls.into_iter().chain(reports).fold(Usage::new(), Usage::plus);
+    [sum.input, sum.output, sum.cache_read, sum.cache_creation].map(|lane| lane.unwrap_or(0))
+}
+
+#[test]
+fn a_call_has_lanes_that_do_not_overlap_and_its_shutdown_adds_nothing() {
+    let reading = read("basic");
+    assert_eq!(total(&reading), [40, 400, 4000, 800]);
+    assert_eq!(each!(reading, ModelResponse(it), _ => it.context_window), [Some(100_000); 4]);
+    assert_eq!(each!(reading, UsageReport(it), _ => it), []);
+    assert!(each!(reading, System(it), _ => it.subtype).contains(&"session.shutdown".into()));
+}
+
+#[test]
+fn a_shutdown_reports_each_model_apart() {
+    let reading = read("upgraded");
+    let models = each!(reading, UsageReport(it), _ => row([it.model.as_deref()]));
+    assert_eq!(models, ["claude-sonnet-4.5", "gpt-5.4"]);
+    assert_eq!(total(&reading), [30, 300, 3000, 600]);
+}
+
+#[test]
+fn output_under_another_name_of_the_model_is_not_counted_again() {
+    let renamed = transcript("activity").replace(r#""newModel":"gpt-5.4""#, r#""newModel":"auto""#);
+    assert_eq!(total(&read_transcript(&renamed)), [20, 200, 2000, 400]);
+}
+
+#[test]
+fn a_killed_run_is_partial() {
+    assert_eq!(codes(&read("killed")), [Code::NotRecorded]);
+    assert_eq!(codes(&read("killed-metered")), [Code::NotRecorded]);
+}
+
+#[test]
+fn a_shutdown_that_fits_neither_kind_is_partial() {
+    let file = crate::home("resumed").join("session-state/per-run/events.jsonl");
+    let odd = std::fs::read_to_string(file).unwrap().replace(r#""count":2"#, r#""count":9"#);
+    assert_eq!(codes(&read_transcript(&odd)), [Code::NotRecorded]);
+}
+
+#[test]
+fn a_compaction_is_a_call_of_its_own_whose_summary_is_in_no_event() {
+    let reading = read("compaction");
+    let purposes = each!(reading, ModelResponse(it), _ => it.purpose);
+    assert_eq!(purposes, [None, None, Some(Purpose::Compaction)]);
+    assert_eq!(total(&reading), [30, 300, 3000, 600]);
+    for seen in reading.events() {
+        assert!(!(text(seen.event.text) + &text(seen.event.details)).contains("SECRET_SUMMARY"));
+    }
+}
+
+#[test]
+fn a_compaction_without_usage_is_partial() {
+    let changed = transcript("compaction").replace("compactionTokensUsed", "other");
+    assert_eq!(codes(&read_transcript(&changed)), [Code::NotRecorded]);
+}
+
+#[test]
+fn a_renamed_usage_key_is_reported() {
+    for scenario in ["basic", "activity"] {
+        for key in ["inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens"] {
+            let reading = read_transcript(&transcript(scenario).replace(key, "renamed"));
+            assert!(codes(&reading).contains(&Code::RenamedField), "{key} in {scenario}");
+        }
+    }
+}
+
+/// What a release records. A session can move down this list as it is resumed, but not up.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Release {
+    PerRunWithOutput,
+    CumulativeWithOutput,
+    Cumulative,
+    Metered,
+}
+
+/// The lanes of each call, and whether the run was killed.
+type Run = (Vec<[u64; 4]>, bool);
+
+fn history() -> impl Strategy<Value = Vec<(Release, Run)>> {
+    let release = prop::sample::select(vec![
+        Release::PerRunWithOutput,
+        Release::CumulativeWithOutput,
+        Release::Cumulative,
+        Release::Metered,
+    ]);
+    let calls = prop::collection::vec(prop::array::uniform4(1..1000_u64), 0..4);
+    prop::collection::vec((release, (calls, prop::bool::weighted(0.3))), 1..6).prop_map(
+        |mut runs| {
+            runs.sort_by_key(|(release, _)| *release);
+            runs
+        },
+    )
+}
+
+fn sum(calls: &[[u64; 4]]) -> [u64; 4] {
+    [0, 1, 2, 3].map(|lane| calls.iter().map(|call| call[lane]).sum())
+}
+
+fn tokens([input, output, read, write]: [u64; 4]) -> Value {
+    json!({"model": "m", "inputTokens": input + read + write, "outputTokens": output,
+           "cacheReadTokens": read, "cacheWriteTokens": write})
+}
+
+/// The lines that the runs would write, and the tokens that those lines record.
+fn simulate(runs: &[(Release, Run)]) -> (Vec<String>, [u64; 4]) {
+    let (mut lines, mut recorded, mut saved) = (Vec::new(), Vec::new(), Vec::new());
+    let mut write = |name: &str, data: Value| {
+        let id = lines.len().to_string();
+        lines.push(json!({"type": name, "data": data, "id": id}).to_string());
+    };
+    for (index, (release, (calls, is_killed))) in runs.iter().enumerate() {
+        write(if index == 0 { "session.start" } else { "session.resume" }, json!({}));
+        let is_metered = *release == Release::Metered;
+        for &call in calls {
+            if is_metered {
+                write("session.usage_record", json!({"usage": tokens(call)}));
+            }
+            let output = (*release < Release::Cumulative).then_some(call[1]);
+            write("assistant.message", json!({"model": "m", "outputTokens": output}));
+            let is_lost = *is_killed && !is_metered;
+            recorded.push(if is_lost { [0, output.unwrap_or(0), 0, 0] } else { call });
+        }
+        if *release == Release::PerRunWithOutput && !is_killed && !calls.is_empty() {
+            saved.clear();
+        }
+        if is_metered || !is_killed {
+            saved.extend(calls);
+        }
+        let is_idle = *release == Release::PerRunWithOutput && calls.is_empty();
+        if !is_killed {
+            let metrics = json!({"requests": {"count": saved.len()}, "usage": tokens(sum(&saved))});
+            let models = if is_idle { json!({}) } else { json!({"m": metrics}) };
+            write("session.shutdown", json!({"modelMetrics": models}));
+        }
+    }
+    (lines, sum(&recorded))
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        rng_seed: RngSeed::Fixed(88),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn any_mix_of_releases_and_kills_counts_what_was_recorded_once(runs in history()) {
+        let (lines, recorded) = simulate(&runs);
+        prop_assert_eq!(total(&read_transcript(&lines.join("\n"))), recorded);
+    }
+
+    #[test]
+    fn a_file_that_has_grown_keeps_its_earlier_usage(runs in history(), cut: prop::sample::Index) {
+        let usage = |lines: &[String]| {
+            let reading = read_transcript(&lines.join("\n"));
+            let calls = each!(reading, ModelResponse(it), seen => (seen.event.key, it.usage));
+            (calls, each!(reading, UsageReport(it), seen => (seen.event.key, it.usage)))
+        };
+        let (lines, _) = simulate(&runs);
+        let (earlier, later) = (usage(&lines[..cut.index(lines.len())]), usage(&lines));
+        prop_assert!(later.0.starts_with(&earlier.0) && later.1.starts_with(&earlier.1));
+    }
+}
