@@ -3,7 +3,7 @@
 //! A general parser rejects what harnesses write every day, and decodes much that nobody asked
 //! for. This one differs from it in four ways:
 //!
-//! - A lone surrogate escape becomes U+FFFD instead of an error.
+//! - Nothing inside a string is an error. A lone surrogate or any other bad escape becomes U+FFFD.
 //! - An `Option` field that holds the wrong type becomes `None`, and is reported. One retyped
 //!   field therefore costs that field and not its record.
 //! - [`Text`](crate::Text) and [`Raw`] keep a value undecoded until it is needed.
@@ -98,20 +98,31 @@ pub(crate) fn validate(json: &str) -> Result<(), Error> {
     scanner.end()
 }
 
-/// `json` without the white space between its tokens, so that layout does not change a size.
+/// `json` without the white space between its tokens and without needless escapes, so that the
+/// way in which it was written changes neither its text nor its size.
 pub(crate) fn compact(json: &str) -> Cow<'_, str> {
     let mut compacted = String::new();
     let (mut copied, mut at) = (0, 0);
     while let Some(&byte) = json.as_bytes().get(at) {
-        if byte == b'"' {
-            at += Scanner::new(&json[at..]).raw_value().map_or(json.len(), str::len);
-            continue;
+        let (length, replacement) = match byte {
+            b'"' => match Scanner::new(&json[at..]).string() {
+                Ok(escaped) => (escaped.len() + 2, respelled(escaped)),
+                Err(_) => break,
+            },
+            _ => (1, byte.is_ascii_whitespace().then(String::new)),
+        };
+        if let Some(replacement) = replacement {
+            compacted.extend([&json[copied..at], &replacement]);
+            copied = at + length;
         }
-        if byte.is_ascii_whitespace() {
-            compacted.push_str(&json[copied..at]);
-            copied = at + 1;
-        }
-        at += 1;
+        at += length;
     }
     if copied == 0 { Cow::Borrowed(json) } else { Cow::Owned(compacted + &json[copied..]) }
+}
+
+/// The string with the fewest escapes, in quotes, if it has one that writers disagree about.
+fn respelled(escaped: &str) -> Option<String> {
+    let bytes = escaped.as_bytes();
+    memchr::memchr_iter(b'\\', bytes).find(|at| matches!(bytes.get(at + 1), Some(b'u' | b'/')))?;
+    serde_json::to_string(&unescape::decode(escaped)).ok()
 }

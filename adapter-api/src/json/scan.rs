@@ -117,7 +117,9 @@ impl<'a> Scanner<'a> {
     pub(super) fn number(&mut self) -> Result<&'a str, Error> {
         let start = self.at;
         self.eat(b"-");
-        self.digits()?;
+        if !self.eat(b"0") {
+            self.digits()?;
+        }
         if self.eat(b".") {
             self.digits()?;
         }
