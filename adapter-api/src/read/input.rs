@@ -35,6 +35,16 @@ pub(super) enum Line<'a> {
     TooLong,
 }
 
+impl Line<'_> {
+    /// How far the line advanced the input, its end included. One that is too long gives the limit.
+    pub(super) fn bytes_read(&self) -> usize {
+        match self {
+            Self::Clean(bytes) | Self::Zeroed(bytes) => bytes.len() + 1,
+            Self::TooLong => MAX_RECORD_BYTES,
+        }
+    }
+}
+
 pub(super) struct Input {
     reader: Box<dyn Read>,
     /// The size of the file when it was opened. What is appended later is not read.
@@ -122,7 +132,7 @@ impl Input {
                     if self.at_end {
                         break (searched, searched);
                     }
-                    if searched > MAX_RECORD_BYTES {
+                    if too_long || searched > MAX_RECORD_BYTES {
                         (self.start, searched, too_long) = (self.end, 0, true);
                     }
                     self.fill()?;

@@ -62,14 +62,17 @@ impl Sink<'_> {
         let Some((file, mut input)) = self.open(path) else { return };
         let mut unreported = 0;
         for number in 1.. {
-            match input.next_line() {
+            let line = input.next_line();
+            if let Ok(Some(line)) = &line {
+                unreported += line.bytes_read();
+            }
+            match line {
                 Ok(Some(Line::Clean(bytes))) => {
                     let line = input::text(bytes);
                     if !line.is_empty() {
                         let at = self.account.line(file, number);
                         self.line(Record { at, json: &line }, family, &mut each);
                     }
-                    unreported += bytes.len();
                 }
                 Ok(Some(Line::Zeroed(bytes))) => {
                     let at = self.account.line(file, number);

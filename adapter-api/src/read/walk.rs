@@ -1,6 +1,6 @@
 //! Lists a folder, following links without looping or finding a file twice.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -49,7 +49,11 @@ pub struct Walk {
 /// here. An adapter calls [`Listing::walk`](crate::Listing::walk) or
 /// [`Sink::walk`](crate::Sink::walk), which also report what went wrong.
 pub fn walk(folder: &Path, depth: usize) -> Walk {
-    let mut walker = Walker { max_depth: depth, ..Walker::default() };
+    walk_at_most(MAX_ENTRIES, folder, depth)
+}
+
+fn walk_at_most(max_entries: usize, folder: &Path, max_depth: usize) -> Walk {
+    let mut walker = Walker { max_entries, max_depth, ..Walker::default() };
     walker.list(folder, None, 1);
     if !walker.links.is_empty() {
         walker.follow_links(folder);
@@ -59,7 +63,10 @@ pub fn walk(folder: &Path, depth: usize) -> Walk {
 }
 
 pub(crate) fn reported(folder: &Path, depth: usize, outbox: &mut Outbox<'_>) -> Vec<Entry> {
-    let walk = walk(folder, depth);
+    report(walk(folder, depth), folder, outbox)
+}
+
+fn report(walk: Walk, folder: &Path, outbox: &mut Outbox<'_>) -> Vec<Entry> {
     for (path, error) in &walk.unreadable {
         let file = outbox.file(path);
         outbox.unreadable(file, error);
@@ -74,11 +81,12 @@ pub(crate) fn reported(folder: &Path, depth: usize, outbox: &mut Outbox<'_>) -> 
 
 #[derive(Default)]
 struct Walker {
+    max_entries: usize,
     max_depth: usize,
     walk: Walk,
     links: Vec<(PathBuf, usize)>,
-    /// Real paths, gathered only once a link has been met.
-    seen: HashSet<PathBuf>,
+    /// Real paths with the least depth of each, gathered only once a link has been met.
+    seen: HashMap<PathBuf, usize>,
 }
 
 impl Walker {
@@ -90,7 +98,7 @@ impl Walker {
             Err(error) => return self.walk.unreadable.push((folder.to_owned(), error)),
         };
         for entry in entries {
-            if self.walk.entries.len() + self.links.len() >= MAX_ENTRIES {
+            if self.walk.entries.len() + self.links.len() >= self.max_entries {
                 self.walk.truncated = true;
                 return;
             }
@@ -108,21 +116,27 @@ impl Walker {
     }
 
     fn add(&mut self, entry: Entry, real: Option<PathBuf>) {
-        if real.as_ref().is_some_and(|real| !self.seen.insert(real.clone())) {
-            return self.walk.repeats.push(entry.path);
+        let before = real.as_ref().and_then(|real| self.seen.get(real)).copied();
+        // A folder that was met deeper down may hold more than the depth then let us list.
+        if before.is_none_or(|depth| entry.depth < depth) {
+            self.seen.extend(real.clone().map(|real| (real, entry.depth)));
+            if entry.is_folder && entry.depth < self.max_depth {
+                self.list(&entry.path, real.as_deref(), entry.depth + 1);
+            }
         }
-        if entry.is_folder && entry.depth < self.max_depth {
-            self.list(&entry.path, real.as_deref(), entry.depth + 1);
+        match before {
+            Some(_) => self.walk.repeats.push(entry.path),
+            None => self.walk.entries.push(entry),
         }
-        self.walk.entries.push(entry);
     }
 
     fn follow_links(&mut self, root: &Path) {
         let real_root = root.canonicalize().unwrap_or_else(|_| root.to_owned());
-        let listed =
-            self.walk.entries.iter().filter_map(|entry| entry.path.strip_prefix(root).ok());
-        self.seen = listed.map(|below| real_root.join(below)).collect();
-        self.seen.extend(real_root.ancestors().map(Path::to_owned));
+        let real = |entry: &Entry| {
+            Some((real_root.join(entry.path.strip_prefix(root).ok()?), entry.depth))
+        };
+        self.seen = self.walk.entries.iter().filter_map(real).collect();
+        self.seen.extend(real_root.ancestors().map(|above| (above.to_owned(), 0)));
         while !self.links.is_empty() {
             let mut links = std::mem::take(&mut self.links);
             links.sort_unstable();
@@ -132,5 +146,41 @@ impl Walker {
                 self.add(Entry { path, depth, is_folder }, real);
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::wire::{self, Message};
+
+    /// How many of five files are listed under `limit`, and the causes of the problems.
+    fn walk_five_files(limit: usize) -> (usize, Vec<String>) {
+        let folder = tempfile::tempdir().unwrap();
+        for name in ["a", "b", "c", "d", "e"] {
+            fs::write(folder.path().join(name), "").unwrap();
+        }
+        let mut causes = Vec::new();
+        let mut write = |batch: &[u8]| {
+            let note = |message| {
+                if let Message::Problem(problem) = message {
+                    assert_eq!(problem.code, Code::LimitExceeded);
+                    causes.extend(problem.cause.map(String::from));
+                }
+            };
+            wire::messages(batch, note).is_ok()
+        };
+        let mut outbox = Outbox::new(&mut write);
+        let entries = report(walk_at_most(limit, folder.path(), 1), folder.path(), &mut outbox);
+        outbox.flush();
+        (entries.len(), causes)
+    }
+
+    #[test]
+    fn a_folder_over_the_limit_is_listed_up_to_it_with_one_problem() {
+        assert_eq!(walk_five_files(5), (5, vec![]));
+        let (listed, causes) = walk_five_files(4);
+        assert_eq!((listed, causes.len()), (4, 1));
+        assert!(causes[0].contains("limit of a million files"));
     }
 }
