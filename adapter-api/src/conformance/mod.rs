@@ -18,8 +18,8 @@
 //! # Text surfacing
 //!
 //! Each string of 100 bytes or more in an event's details must be in the text, the command or a
-//! name of an event of the same record. List the others in the manifest, each with its reason. Where
-//! the harness records what it delivered to the model, say that too: under
+//! name of an event of the same record. List the others in the manifest, each with its reason.
+//! Where the harness records what it delivered to the model, say that too: under
 //! [`Wants::delivered`](crate::Wants::delivered) the event's text must then be those strings, apart
 //! from white space around them. If a record has several such paths, one must match.
 //!
@@ -32,10 +32,10 @@
 //!     .delivered("system:reminder", "rendered.*.content");
 //! ```
 //!
-//! The first pattern chooses records by an event that they give: a kind, or `system:` and a subtype.
-//! A `*` at its end stands for any ending, so `*` alone is every record. The second is a dotted path
-//! in the details, and covers all that lies below it. There `*` is any one key or array index, and
-//! `**` is any number of them.
+//! The first pattern chooses records by an event that they give: a kind, or `system:` and a
+//! subtype. A `*` at its end stands for any ending, so `*` alone is every record. The second is a
+//! dotted path in the details, and covers all that lies below it. There `*` is any one key or array
+//! index, and `**` is any number of them.
 //!
 //! # Copies
 //!
