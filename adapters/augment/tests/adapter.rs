@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use harnesslens_adapter_api::conformance::Reading;
+use harnesslens_adapter_api::conformance::{self, Reading};
 use harnesslens_adapter_api::event::{Body, Origin, Status, ToolKind};
 use harnesslens_adapter_api::wire::Code;
 use harnesslens_adapter_api::{Adapter, Capability, Timestamp, Usage, Wants};
@@ -70,6 +70,25 @@ fn folders(reading: &Reading, session: &str) -> Vec<String> {
         _ => Vec::new(),
     })
     .collect()
+}
+
+/// The document, and each element of the three kinds of list in it.
+fn count_records(file: &Path) -> Option<u64> {
+    fn elements(owner: &Value) -> u64 {
+        let lists = ["chatHistory", "summarizations", "subAgents"].map(|key| owner[key].as_array());
+        lists.into_iter().flatten().flatten().map(|element| 1 + elements(element)).sum()
+    }
+    let text = fs::read_to_string(file).ok()?.replace(r"\ud83d", "");
+    Some(1 + serde_json::from_str(&text).map_or(0, |session| elements(&session)))
+}
+
+#[test]
+fn every_fixture_conforms() {
+    for scenario in fs::read_dir(fixtures()).unwrap() {
+        let home = scenario.unwrap().path().join("home/.augment");
+        conformance::check_counting::<Augment>(&home, |_, file| count_records(file));
+        conformance::check_damaged::<Augment>(&home);
+    }
 }
 
 #[test]
