@@ -1,0 +1,41 @@
+//! What discovery has learnt about a source, carried to reading in `Source::part`.
+
+/// No path or folder name can hold it.
+const SEPARATOR: char = '\0';
+
+/// A conversation with its subagents at any depth.
+#[derive(Default)]
+pub(crate) struct Family {
+    pub workspaces: Vec<String>,
+    /// Each parent before its children.
+    pub members: Vec<Member>,
+}
+
+pub(crate) struct Member {
+    pub id: String,
+    /// `None` for a top-level conversation.
+    pub parent: Option<String>,
+}
+
+impl Family {
+    pub fn encode(&self) -> String {
+        let workspaces = self.workspaces.iter().map(|path| format!("workspace={path}{SEPARATOR}"));
+        let members = self.members.iter().map(|Member { id, parent }| {
+            format!("member={}/{id}{SEPARATOR}", parent.as_deref().unwrap_or_default())
+        });
+        workspaces.chain(members).collect()
+    }
+
+    pub fn decode(part: &str) -> Self {
+        let fields = |name| part.split(SEPARATOR).filter_map(move |field| field.strip_prefix(name));
+        let members = fields("member=").filter_map(|member| member.split_once('/'));
+        let member = |(parent, id): (&str, &str)| Member {
+            id: id.to_owned(),
+            parent: (!parent.is_empty()).then(|| parent.to_owned()),
+        };
+        Self {
+            workspaces: fields("workspace=").map(str::to_owned).collect(),
+            members: members.map(member).collect(),
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! Which conversation started which.
+//!
+//! Three things can tell, and the cheapest is tried first: a child's step 0 is mail from its
+//! parent; newer builds leave a note in the parent's folder; and the result of `invoke_subagent`
+//! names the children. The last means reading whole transcripts, so it is done only for those that
+//! began no later than a conversation whose origin is still open.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use harnesslens_adapter_api::{Peek, Timestamp, json};
+
+use crate::family::Member;
+use crate::folder::Folder;
+use crate::pairing::slots_after;
+use crate::record::{Kind, Step};
+use crate::{outcome, tool};
+
+/// What a look into a conversation's folder shows.
+pub(crate) struct Glance {
+    pub transcript: PathBuf,
+    pub started: Option<Timestamp>,
+    pub bytes: u64,
+    pub parent: Option<String>,
+    pub noted_children: Vec<String>,
+}
+
+impl Glance {
+    pub fn at(brain: &Path, id: &str) -> Option<Self> {
+        let folder = Folder::new(brain, id);
+        let transcript = folder.transcript()?;
+        let (started, sender) = folder.opening().map(|first| (first.time, first.sender)).unzip();
+        let is_conversation = |sender: &String| {
+            is_folder_name(sender) && (is_uuid(sender) || brain.join(sender).is_dir())
+        };
+        Some(Self {
+            started: started.flatten(),
+            bytes: transcript.metadata().map_or(0, |file| file.len()),
+            parent: sender.flatten().filter(is_conversation),
+            noted_children: folder.noted_children().into_iter().map(|(id, _)| id).collect(),
+            transcript,
+        })
+    }
+}
+
+/// Whether an id from a transcript stays inside `brain` when it is joined to it.
+pub(crate) fn is_folder_name(id: &str) -> bool {
+    !id.is_empty() && id.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_'))
+}
+
+fn is_uuid(id: &str) -> bool {
+    id.split('-').map(str::len).eq([8, 4, 4, 4, 12])
+}
+
+/// The children that the results of `invoke_subagent` name in a transcript.
+pub(crate) fn invoked_children(transcript: &Path) -> Vec<String> {
+    let mut children = Vec::new();
+    let mut slots = HashSet::new();
+    Peek::open(transcript).find_line(usize::MAX, |line| {
+        if slots.is_empty() && !line.contains(tool::INVOKE_SUBAGENT) {
+            return None;
+        }
+        let step: Step<'_> = json::parse(line).ok()?;
+        let index = step.step_index?;
+        if slots.remove(&index) && step.kind() == Kind::ToolResult {
+            let named = step.content.iter().flat_map(outcome::children);
+            children.extend(named.map(|child| child.id));
+        }
+        let calls = step.tool_calls.iter().flatten().zip(slots_after(index));
+        slots.extend(
+            calls.filter(|(call, _)| call.name == tool::INVOKE_SUBAGENT).map(|(_, slot)| slot),
+        );
+        None::<()>
+    });
+    children
+}
+
+/// The conversations of a home, by id.
+pub(crate) struct Kinship(pub BTreeMap<String, Glance>);
+
+impl Kinship {
+    /// Starts from what the conversations say of themselves, and adds the notes of their parents.
+    pub fn new(glances: BTreeMap<String, Glance>) -> Self {
+        let notes = glances.iter().map(|(id, glance)| (id.clone(), glance.noted_children.clone()));
+        let notes: Vec<_> = notes.filter(|(_, children)| !children.is_empty()).collect();
+        let mut kinship = Self(glances);
+        for (parent, children) in notes {
+            kinship.adopt(&parent, &children);
+        }
+        kinship
+    }
+
+    pub fn adopt(&mut self, parent: &str, children: &[String]) {
+        for child in children.iter().filter(|child| *child != parent) {
+            if let Some(child) = self.0.get_mut(child) {
+                child.parent.get_or_insert_with(|| parent.to_owned());
+            }
+        }
+    }
+
+    /// The conversations that could have started one which has no parent yet and which nobody is
+    /// known to have typed into.
+    pub fn possible_parents(&self, is_typed_into: impl Fn(&str) -> bool) -> Vec<String> {
+        let open =
+            self.0.iter().filter(|(id, glance)| glance.parent.is_none() && !is_typed_into(id));
+        let Some((newest, last)) = open.max_by_key(|(_, glance)| glance.started) else {
+            return Vec::new();
+        };
+        let earlier = self.0.iter().filter(|(_, glance)| glance.started <= last.started);
+        let has_twin =
+            earlier.clone().any(|(id, other)| id != newest && other.started == last.started);
+        earlier.map(|(id, _)| id).filter(|id| has_twin || *id != newest).cloned().collect()
+    }
+
+    /// Each conversation whose parent is not here, followed by its descendants.
+    pub fn families(&self) -> Vec<Vec<Member>> {
+        let mut children = HashMap::<&str, Vec<&str>>::new();
+        let mut heads = Vec::new();
+        for (id, glance) in &self.0 {
+            match glance.parent.as_deref() {
+                Some(parent) if self.0.contains_key(parent) => {
+                    children.entry(parent).or_default().push(id);
+                }
+                absent => heads.push((id.as_str(), absent)),
+            }
+        }
+        // Conversations that name each other have no head, and the first of them is made one.
+        let unreached = self.0.keys().map(|id| (id.as_str(), None));
+        let mut placed = HashSet::new();
+        let mut families = Vec::new();
+        for head in heads.into_iter().chain(unreached) {
+            let (mut members, mut next) = (Vec::new(), vec![head]);
+            while let Some((id, parent)) = next.pop() {
+                if placed.insert(id) {
+                    members.push(Member { id: id.into(), parent: parent.map(str::to_owned) });
+                    let own = children.get(id).into_iter().flatten().rev();
+                    next.extend(own.map(|&child| (child, Some(id))));
+                }
+            }
+            families.extend((!members.is_empty()).then_some(members));
+        }
+        families
+    }
+}

@@ -1,0 +1,177 @@
+//! Joins results to calls by position: call `k` of step `n` is answered by step `n + 1 + k`.
+//!
+//! A queue would not do, because a call may get no result. A background task is answered twice, at
+//! once with `RUNNING` and later by mail, and only the second is its result.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use harnesslens_adapter_api::event::{Event, SessionMeta, System, ToolResult};
+use harnesslens_adapter_api::{At, Key, Sink, Text, Timestamp};
+
+use crate::outcome::{self, Outcome};
+use crate::tool::Tool;
+
+/// How many results may wait for a call that is written late.
+const MAX_UNCLAIMED: usize = 16;
+
+/// The steps that answer the calls of step `index`, in order.
+pub(crate) fn slots_after(index: u64) -> Range<u64> {
+    index.saturating_add(1)..u64::MAX
+}
+
+/// A call that has no result yet.
+pub(crate) struct Pending {
+    pub id: String,
+    pub key: Key,
+    pub tool: Tool,
+    pub time: Option<Timestamp>,
+}
+
+/// A step that answers a call.
+pub(crate) struct Answer<'a> {
+    pub at: At,
+    pub key: Key,
+    pub outcome: Outcome,
+    pub text: Option<Text<'a>>,
+}
+
+/// A subagent that a result names, with what its call and that result say about it.
+pub(crate) struct Launched {
+    pub id: String,
+    pub at: At,
+    pub meta: SessionMeta<'static>,
+}
+
+/// Each map goes by the number of the step that answers the call.
+#[derive(Default)]
+pub(crate) struct Pairing {
+    pending: BTreeMap<u64, Pending>,
+    /// With the step that said so.
+    running: BTreeMap<u64, (Pending, At)>,
+    /// Results whose call is lost, or is written late.
+    unclaimed: BTreeMap<u64, Answer<'static>>,
+    launched: Vec<Launched>,
+}
+
+impl Pairing {
+    pub fn expect(&mut self, slot: u64, call: Pending, out: &mut Sink<'_>) {
+        match self.unclaimed.remove(&slot) {
+            Some(early) if early.outcome.time >= call.time => self.join(slot, call, early, out),
+            stale => {
+                stale.into_iter().for_each(|answer| orphan(slot, answer, out));
+                self.pending.insert(slot, call);
+            }
+        }
+    }
+
+    pub fn expects(&self, slot: u64) -> bool {
+        self.pending.contains_key(&slot)
+    }
+
+    pub fn answer(&mut self, slot: u64, answer: Answer<'_>, out: &mut Sink<'_>) {
+        if let Some(call) = self.pending.remove(&slot) {
+            return self.join(slot, call, answer, out);
+        }
+        let Answer { at, key, outcome, text } = answer;
+        // Whole, because the call may turn out to need the subagents that it names.
+        let text = text.map(|text| text.decode().into_owned().into());
+        let kept = Answer { at, key, outcome, text };
+        if let Some(stale) = self.unclaimed.insert(slot, kept) {
+            orphan(slot, stale, out);
+        }
+        if self.unclaimed.len() > MAX_UNCLAIMED
+            && let Some((slot, oldest)) = self.unclaimed.pop_first()
+        {
+            orphan(slot, oldest, out);
+        }
+    }
+
+    /// A prompt is step `index`. After a rewind the numbers from there on are used again, so no
+    /// earlier call can be answered by them. A prompt that is merely written late ends nothing.
+    pub fn restart(&mut self, index: u64, time: Option<Timestamp>) {
+        let later = self.pending.split_off(&index);
+        self.pending.extend(later.into_iter().filter(|(_, call)| call.time > time));
+    }
+
+    /// Ends the background task of step `slot`, and says whether there was one.
+    pub fn settle(&mut self, slot: u64, answer: Answer<'_>, out: &mut Sink<'_>) -> bool {
+        let task = self.running.remove(&slot);
+        task.map(|(call, _)| self.result(call, answer, out)).is_some()
+    }
+
+    /// Emits what was still waiting when the transcript ended.
+    pub fn finish(mut self, out: &mut Sink<'_>) -> Vec<Launched> {
+        for (call, at) in std::mem::take(&mut self.running).into_values() {
+            self.abandon(call, at, out);
+        }
+        for (slot, answer) in self.unclaimed {
+            orphan(slot, answer, out);
+        }
+        self.launched
+    }
+
+    fn join(&mut self, slot: u64, call: Pending, answer: Answer<'_>, out: &mut Sink<'_>) {
+        if !answer.outcome.is_running() {
+            return self.result(call, answer, out);
+        }
+        let notice = System::new("background_task").call_id(Some(&call.id));
+        out.emit(
+            answer.at,
+            Event::new(answer.key, notice).time(answer.outcome.time).text(answer.text),
+        );
+        if let Some((rewound, at)) = self.running.insert(slot, (call, answer.at)) {
+            self.abandon(rewound, at, out);
+        }
+    }
+
+    /// A task whose end is not recorded has a result with no status, time or text.
+    fn abandon(&mut self, call: Pending, at: At, out: &mut Sink<'_>) {
+        let answer = Answer { at, key: call.key, outcome: Outcome::unclear(None), text: None };
+        self.result(call, answer, out);
+    }
+
+    fn result(&mut self, call: Pending, answer: Answer<'_>, out: &mut Sink<'_>) {
+        let outcome = answer.outcome;
+        let (status, exit_code) = match call.tool {
+            Tool::Command => outcome.of_command(),
+            _ => (outcome.status(), None),
+        };
+        let only_child = match &call.tool {
+            Tool::Subagents(types) => self.launch(&call.id, types, &answer),
+            _ => None,
+        };
+        let result = ToolResult::new(&call.id, status)
+            .exit_code(exit_code)
+            .duration_ms(outcome.duration_ms)
+            .child_agent_id(only_child);
+        out.emit(answer.at, Event::new(call.key, result).time(outcome.time).text(answer.text));
+    }
+
+    /// Notes the subagents that a result names, and returns the id if there is just one.
+    fn launch(
+        &mut self,
+        call_id: &str,
+        types: &[Option<String>],
+        answer: &Answer<'_>,
+    ) -> Option<String> {
+        let children = outcome::children(answer.text.as_ref()?);
+        let only = children.first().filter(|_| children.len() == 1).map(|child| child.id.clone());
+        // If one failed to start, positions no longer tell which type is whose.
+        let types = if types.len() == children.len() { types } else { &[] };
+        for (position, child) in children.into_iter().enumerate() {
+            let meta = SessionMeta::new()
+                .parent_call_id(Some(call_id.to_owned()))
+                .agent_type(types.get(position).cloned().flatten())
+                .workspaces(child.workspaces);
+            self.launched.push(Launched { id: child.id, at: answer.at, meta });
+        }
+        only
+    }
+}
+
+fn orphan(slot: u64, answer: Answer<'_>, out: &mut Sink<'_>) {
+    let id = format!("orphan-{slot}-{}", answer.outcome.time.map_or(0, Timestamp::millis));
+    let result = ToolResult::new(id, answer.outcome.status());
+    out.emit(answer.at, Event::new(answer.key, result).time(answer.outcome.time).text(answer.text));
+}

@@ -1,0 +1,229 @@
+//! Turns the steps of one conversation into events.
+
+use std::collections::{HashMap, HashSet};
+
+use harnesslens_adapter_api::event::{
+    AssistantMessage, Body, Compaction, Event, ModelResponse, Origin, Purpose, SessionMeta, System,
+    Thinking, UserMessage,
+};
+use harnesslens_adapter_api::json::{self, Raw};
+use harnesslens_adapter_api::{Key, Record, Sink, Text};
+
+use crate::outcome::Outcome;
+use crate::pairing::{Answer, Launched, Pairing, Pending, slots_after};
+use crate::record::{Kind, Step};
+use crate::{message, tool, usage};
+
+pub(crate) struct Conversation {
+    key: Key,
+    is_subagent: bool,
+    /// Waits for the first step, which gives it a place and a time.
+    meta: Option<SessionMeta<'static>>,
+    /// The harness sometimes writes the log again from step 0.
+    seen: HashSet<Key>,
+    /// How many responses have had each number. A rewind makes it more than one.
+    responses: HashMap<u64, u64>,
+    /// The display name from the latest change of settings.
+    selected_model: Option<String>,
+    has_reported_absent_usage: bool,
+    pairing: Pairing,
+}
+
+/// A step, with what all its events share.
+struct Line<'s, 'a> {
+    step: &'s Step<'a>,
+    record: Record<'s>,
+    index: u64,
+    key: Key,
+}
+
+impl Line<'_, '_> {
+    fn emit<'e>(&self, body: impl Into<Body<'e>>, text: Option<Text<'e>>, out: &mut Sink<'_>) {
+        out.emit(self.record.at, Event::new(self.key, body).time(self.step.created_at).text(text));
+    }
+
+    /// Emits the words inside a template, or the whole template if the user asked for that form.
+    fn emit_wrapped<'e>(&'e self, body: impl Into<Body<'e>>, bare: &'e str, out: &mut Sink<'_>) {
+        let text = if out.wants().delivered { self.step.text() } else { Some(bare.into()) };
+        self.emit(body, text, out);
+    }
+
+    fn system(&self) -> System<'_> {
+        System::new(&self.step.native_type)
+    }
+
+    fn answer(&self, outcome: Outcome) -> Answer<'_> {
+        Answer { at: self.record.at, key: self.key, outcome, text: self.step.text() }
+    }
+}
+
+impl Conversation {
+    pub fn new(id: &str, is_subagent: bool, meta: SessionMeta<'static>) -> Self {
+        Self {
+            key: Key::new(id),
+            is_subagent,
+            meta: Some(meta),
+            seen: HashSet::new(),
+            responses: HashMap::new(),
+            selected_model: None,
+            has_reported_absent_usage: false,
+            pairing: Pairing::default(),
+        }
+    }
+
+    /// Returns the subagents that the conversation started.
+    pub fn finish(self, out: &mut Sink<'_>) -> Vec<Launched> {
+        self.pairing.finish(out)
+    }
+
+    pub fn step(
+        &mut self,
+        step: &Step<'_>,
+        record: Record<'_>,
+        out: &mut Sink<'_>,
+    ) -> Result<(), json::Error> {
+        let (kind, identity) = (step.kind(), step.identity());
+        let key = self.key.with(identity);
+        let Some(index) = step.step_index else {
+            if kind != Kind::Unknown {
+                return Err(json::Error::missing("step_index"));
+            }
+            let key = key.nth(record.at.line().unwrap_or(0));
+            out.unknown(record.at, key, step.created_at, &step.native_type);
+            return Ok(());
+        };
+        if let Some(meta) = self.meta.take() {
+            out.emit(record.at, Event::new(self.key, meta).time(step.created_at));
+        }
+        if self.seen.insert(identity) {
+            self.dispatch(kind, &Line { step, record, index, key }, out);
+        } else {
+            out.skip(record.at, "rewritten_step");
+        }
+        Ok(())
+    }
+
+    fn dispatch(&mut self, kind: Kind, line: &Line<'_, '_>, out: &mut Sink<'_>) {
+        let step = line.step;
+        match kind {
+            Kind::Prompt => self.input(line, self.author(line), out),
+            Kind::HookInput => self.input(line, Origin::Harness, out),
+            Kind::Response => self.response(line, out),
+            Kind::ToolResult => self.result(line, Outcome::of_result(step), out),
+            Kind::Error => match Outcome::of_rejection(step) {
+                Some(rejection) if self.pairing.expects(line.index) => {
+                    self.result(line, rejection, out);
+                }
+                _ => line.emit(line.system(), step.text(), out),
+            },
+            Kind::Checkpoint => checkpoint(line, out),
+            Kind::Mail => self.mail(line, out),
+            Kind::UserAction => {
+                let action = line.system().tool_kind(Some(tool::user_action(&step.native_type)));
+                line.emit(action, step.text(), out);
+            }
+            Kind::Context => line.emit(line.system(), step.text(), out),
+            Kind::Unknown => {
+                out.unknown(line.record.at, line.key, step.created_at, &step.native_type);
+                // Older builds give each tool a type, and its position still says what this is.
+                if step.is_from("MODEL") && self.pairing.expects(line.index) {
+                    self.result(line, Outcome::of_result(step), out);
+                }
+            }
+        }
+    }
+
+    fn author(&self, line: &Line<'_, '_>) -> Origin {
+        if self.is_subagent && line.index == 0 { Origin::Agent } else { Origin::Human }
+    }
+
+    fn input(&mut self, line: &Line<'_, '_>, origin: Origin, out: &mut Sink<'_>) {
+        self.pairing.restart(line.index, line.step.created_at);
+        let content = line.step.content.as_ref().map(Text::decode).unwrap_or_default();
+        let (request, added) = message::split_prompt(&content);
+        if let Some(model) = message::selected_model(added) {
+            self.selected_model = Some(model.to_owned());
+        }
+        line.emit_wrapped(UserMessage::new(origin), request, out);
+    }
+
+    fn mail(&mut self, line: &Line<'_, '_>, out: &mut Sink<'_>) {
+        let head = message::head(line.step);
+        if let Some(slot) = message::task_step(&head)
+            && let Some(outcome) = Outcome::of_task(&head, line.step.created_at)
+            && self.pairing.settle(slot, line.answer(outcome), out)
+        {
+            return;
+        }
+        let content = line.step.content.as_ref().map(Text::decode).unwrap_or_default();
+        let body: Body<'_> = match self.author(line) {
+            Origin::Agent => UserMessage::new(Origin::Agent).into(),
+            _ => line.system().into(),
+        };
+        line.emit_wrapped(body, message::body(&content), out);
+    }
+
+    fn result(&mut self, line: &Line<'_, '_>, outcome: Outcome, out: &mut Sink<'_>) {
+        self.pairing.answer(line.index, line.answer(outcome), out);
+    }
+
+    fn response(&mut self, line: &Line<'_, '_>, out: &mut Sink<'_>) {
+        let step = line.step;
+        let id = self.response_id(line.index);
+        let filled = |text: &&Text<'_>| !text.is_empty();
+        if let Some(thinking) = step.thinking.as_ref().filter(filled) {
+            line.emit(Thinking::new().response_id(Some(&id)), Some(thinking.into()), out);
+        }
+        if let Some(content) = step.content.as_ref().filter(filled) {
+            line.emit(AssistantMessage::new().response_id(Some(&id)), Some(content.into()), out);
+        }
+        let usage = usage::of(step, line.record, out);
+        // An older build lacks it on every call, and once is enough to say so.
+        if usage.is_none() && !std::mem::replace(&mut self.has_reported_absent_usage, true) {
+            usage::report_absent(line.record, out);
+        }
+        let recorded = step.model.as_deref().filter(|model| !model.is_empty());
+        let response = ModelResponse::new(usage.unwrap_or_default())
+            .response_id(Some(&id))
+            .model(recorded.or(self.selected_model.as_deref()));
+        line.emit(response, None, out);
+        self.calls(line, &id, out);
+    }
+
+    /// `step-6`, and `step-6r1` for the response that has the same number after a rewind.
+    fn response_id(&mut self, index: u64) -> String {
+        match *self.responses.entry(index).and_modify(|earlier| *earlier += 1).or_default() {
+            0 => format!("step-{index}"),
+            earlier => format!("step-{index}r{earlier}"),
+        }
+    }
+
+    fn calls(&mut self, line: &Line<'_, '_>, response_id: &str, out: &mut Sink<'_>) {
+        let time = line.step.created_at;
+        let calls = line.step.tool_calls.iter().flatten();
+        for ((native, slot), position) in calls.zip(slots_after(line.index)).zip(0..) {
+            let (id, key) = (format!("{response_id}.{position}"), line.key.nth(position));
+            let (call, tool) = tool::call(&id, native);
+            let event = Event::new(key, call.response_id(Some(response_id))).time(time);
+            out.emit(line.record.at, event.text(native.args.map(Raw::to_text)));
+            self.pairing.expect(slot, Pending { id, key, tool, time }, out);
+        }
+    }
+}
+
+fn checkpoint(line: &Line<'_, '_>, out: &mut Sink<'_>) {
+    let is_compaction = message::is_compaction(&message::head(line.step));
+    match usage::of(line.step, line.record, out) {
+        Some(usage) => {
+            let purpose = if is_compaction { Purpose::Compaction } else { Purpose::Other };
+            let call = ModelResponse::new(usage).model(line.step.model.as_ref());
+            line.emit(call.purpose(Some(purpose)), None, out);
+        }
+        None if is_compaction => out.not_recorded(line.record.at, "the usage of a compaction call"),
+        None => {}
+    }
+    if is_compaction {
+        line.emit(Compaction::new(), None, out);
+    }
+    line.emit(line.system(), line.step.text(), out);
+}
