@@ -1,0 +1,132 @@
+//! Where the files are, and which files are Gemini CLI's.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use harnesslens_adapter_api::{Entry, Key, Listing, Peek, Source, Str, json, walk};
+use serde::Deserialize;
+
+use crate::header::{self, Header, Layout, SNIFFED_LINES};
+use crate::project;
+
+/// `<project>/chats/<file>`
+const MAIN_DEPTH: usize = 3;
+/// `<project>/chats/<parent id>/<file>`
+const SUBAGENT_DEPTH: usize = 4;
+
+pub fn discover(listing: &mut Listing<'_>) {
+    let root = listing.root("tmp");
+    let mut files = listing.walk(&root, SUBAGENT_DEPTH);
+    files.retain(|file| {
+        let folder = file.depth.checked_sub(2).and_then(|up| file.path.ancestors().nth(up));
+        file.depth >= MAIN_DEPTH
+            && folder.is_some_and(|it| it.ends_with("chats"))
+            && is_transcript(file)
+    });
+    let family = Family::of(files.iter().filter(|file| file.depth == SUBAGENT_DEPTH));
+    listing.add_each(&files, |file| {
+        let session = (file.depth == SUBAGENT_DEPTH).then(|| family.session_of(&file.path));
+        Some(source(&file.path, session))
+    });
+}
+
+pub fn identify(file: &Path) -> Vec<Source> {
+    let header = Header::of(file);
+    if !is_ours(file, header.layout) {
+        return Vec::new();
+    }
+    let folder = file.parent().filter(|folder| !folder.as_os_str().is_empty());
+    let folder = folder.unwrap_or(Path::new("."));
+    if let Some(chats) = project::chats(file).filter(|&chats| chats != folder) {
+        let session = Family::of(&subagent_files(chats)).session_of(file);
+        return vec![source(file, Some(session))];
+    }
+    let mut sources = vec![source(file, None)];
+    if let Some(id) = header.id.filter(|id| folder.join(id).is_dir()) {
+        let files = subagent_files(folder);
+        let family = Family::of(&files);
+        let own = files.iter().filter(|file| family.session_of(&file.path) == id);
+        sources.extend(own.map(|file| source(&file.path, Some(id.clone()))));
+    }
+    sources
+}
+
+/// A file that the harness could not read is set aside, and may hold what its successor lacks.
+fn is_transcript(file: &Entry) -> bool {
+    let name = file.name();
+    let name = name.split_once(".unreadable-").map_or(name, |(name, _)| name);
+    !file.is_folder && (name.ends_with(".jsonl") || name.ends_with(".json"))
+}
+
+fn subagent_files(chats: &Path) -> Vec<Entry> {
+    let mut files = walk(chats, 2).entries;
+    files.retain(|file| file.depth == 2 && is_transcript(file));
+    files
+}
+
+/// `session` is the top-level session, for a file in a folder of subagents.
+fn source(path: &Path, session: Option<String>) -> Source {
+    let mut peek = Peek::open(path);
+    let header = Header::peek(path, &mut peek);
+    let session = session.unwrap_or_else(|| header.id_or_name(path));
+    // An import names only a file, which may itself be an import, so it has no lineage.
+    let lineage = (!header.is_import).then(|| Key::new(&session));
+    peek.source()
+        .session_id(Some(session))
+        .started(header.started)
+        .lineage(lineage)
+        .copied_from_home(project::home(path).filter(|_| header.is_import))
+}
+
+/// Each subagent's parent, after which its folder is named. A parent may be a subagent too.
+struct Family(HashMap<String, String>);
+
+impl Family {
+    fn of<'e>(files: impl IntoIterator<Item = &'e Entry>) -> Self {
+        let link = |file: &Entry| (header::stem(&file.path), folder_name(&file.path));
+        Self(files.into_iter().map(link).collect())
+    }
+
+    fn session_of(&self, file: &Path) -> String {
+        let parent = folder_name(file);
+        let ancestors = std::iter::successors(Some(&parent), |&id| self.0.get(id));
+        // The bound ends a cycle of folders.
+        ancestors.take(64).last().unwrap_or(&parent).clone()
+    }
+}
+
+fn folder_name(file: &Path) -> String {
+    file.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy().into_owned()
+}
+
+fn is_ours(file: &Path, layout: Layout) -> bool {
+    let mut peek = Peek::open(file);
+    match layout {
+        Layout::Log => {
+            peek.find_line(SNIFFED_LINES, |line| is_our_line(line).then_some(())).is_some()
+        }
+        Layout::Document => is_our_document(&peek.head(512 << 20)),
+    }
+}
+
+fn is_our_line(line: &str) -> bool {
+    let has = |path: &[&str]| json::find(line, path).is_some();
+    (has(&["sessionId"]) && has(&["projectHash"]))
+        || has(&["$set", "lastUpdated"])
+        || (has(&["id"]) && json::find_str(line, &["type"]).is_some_and(|kind| kind == "gemini"))
+}
+
+/// Early releases of Qwen Code wrote the same document, with their own name on the replies.
+fn is_our_document(document: &str) -> bool {
+    #[derive(Deserialize)]
+    struct Tagged<'a> {
+        #[serde(borrow, rename = "type")]
+        kind: Option<Str<'a>>,
+    }
+
+    let messages = json::find(document, &["messages"]);
+    let messages: Vec<Tagged<'_>> =
+        messages.and_then(|list| json::parse(list.as_str()).ok()).unwrap_or_default();
+    let has = |kind| messages.iter().any(|message| message.kind.as_deref() == Some(kind));
+    has("gemini") || (is_our_line(document) && !has("qwen"))
+}

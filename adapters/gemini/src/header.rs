@@ -1,0 +1,97 @@
+//! What the start of a file says about it.
+
+use std::path::Path;
+
+use harnesslens_adapter_api::{Peek, Timestamp, json};
+
+use crate::record::IMPORT_NOTE;
+
+/// How many lines are searched for a sign of the format.
+pub const SNIFFED_LINES: usize = 200;
+/// A document's header fields come first, unless another program has sorted its keys.
+const DOCUMENT_HEADS: [usize; 2] = [2 << 10, 512 << 20];
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Layout {
+    #[default]
+    Log,
+    Document,
+}
+
+#[derive(Default)]
+pub struct Header {
+    pub layout: Layout,
+    /// A subagent has an id of its own here.
+    pub id: Option<String>,
+    pub started: Option<Timestamp>,
+    pub is_subagent: bool,
+    pub is_import: bool,
+}
+
+impl Header {
+    pub fn of(path: &Path) -> Self {
+        Self::peek(path, &mut Peek::open(path))
+    }
+
+    /// `peek` must be at the start of `path`.
+    pub fn peek(path: &Path, peek: &mut Peek<'_>) -> Self {
+        let is_indented = peek.head(64).lines().next().is_some_and(|line| line.trim() == "{");
+        if is_indented {
+            return Self::of_document(peek);
+        }
+        let mut first_time = None;
+        let found = peek.find_line(SNIFFED_LINES, |line| {
+            first_time = first_time.or_else(|| time(line, "timestamp"));
+            let mut header = Self::parse(line)?;
+            if json::find(line, &["messages"]).is_some() {
+                header.layout = Layout::Document;
+            }
+            Some(header)
+        });
+        let Some(mut header) = found else {
+            let is_json = path.extension().is_some_and(|extension| extension == "json");
+            let layout = if is_json { Layout::Document } else { Layout::Log };
+            return Self { layout, started: first_time, ..Self::default() };
+        };
+        header.started = header.started.or(first_time);
+        let next_id =
+            peek.find_line(1, |line| Some(json::find_str(line, &["id"]).map(String::from)));
+        if let Some(id) = next_id {
+            header.layout = Layout::Log;
+            header.is_import |= id.is_some_and(|id| id.starts_with(IMPORT_NOTE));
+        }
+        header
+    }
+
+    fn of_document(peek: &mut Peek<'_>) -> Self {
+        let header = DOCUMENT_HEADS.iter().find_map(|&bytes| Self::parse(&peek.head(bytes)));
+        Self { layout: Layout::Document, ..header.unwrap_or_default() }
+    }
+
+    /// Where the header is lost, a resume or a compaction still repeats the id.
+    fn parse(json: &str) -> Option<Self> {
+        let id = json::find_str(json, &["sessionId"])
+            .or_else(|| json::find_str(json, &["$set", "sessionId"]))?;
+        Some(Self {
+            layout: Layout::Log,
+            id: Some(id.into()),
+            started: time(json, "startTime"),
+            is_subagent: json::find_str(json, &["kind"]).is_some_and(|kind| kind == "subagent"),
+            is_import: json::find(json, &["messageCount"]).is_some(),
+        })
+    }
+
+    /// The recorded id, or else the name of the file.
+    pub fn id_or_name(&self, path: &Path) -> String {
+        self.id.clone().unwrap_or_else(|| stem(path))
+    }
+}
+
+/// The name of a file, up to its first dot.
+pub fn stem(path: &Path) -> String {
+    path.file_prefix().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+fn time(json: &str, key: &str) -> Option<Timestamp> {
+    json::parse(json::find(json, &[key])?.as_str()).ok()
+}

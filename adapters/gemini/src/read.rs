@@ -1,0 +1,255 @@
+//! Takes a file apart into messages, and passes each to the part that understands it.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use harnesslens_adapter_api::event::{Event, SessionMeta, System};
+use harnesslens_adapter_api::json::{self, Raw};
+use harnesslens_adapter_api::{At, Key, Record, Sink, Source, Str, Text, Timestamp};
+
+use crate::header::{Header, Layout};
+use crate::project;
+use crate::record::{self, Change, Fields, IMPORT_NOTE, Message};
+use crate::reply::{Replies, Spawn};
+use crate::stamp::Stamp;
+use crate::turns::Turns;
+
+pub fn read(source: &Source, out: &mut Sink<'_>) {
+    let header = Header::of(&source.path);
+    let mut reader = Reader::new(source, &header, out);
+    match header.layout {
+        Layout::Log => out.lines(&source.path, "log", |record, out| reader.line(record, out)),
+        Layout::Document => {
+            out.document(&source.path, "document", |record, out| reader.document(record, out));
+        }
+    }
+    reader.turns.finish(out);
+    reader.replies.finish(out);
+}
+
+struct Reader<'s> {
+    path: &'s Path,
+    session: String,
+    agent: Option<String>,
+    started: Option<Timestamp>,
+    root: Option<String>,
+    /// How many `session_meta` events have been emitted.
+    metas: u64,
+    /// How many lines have had an event but no id.
+    nameless: u64,
+    /// Whether the messages in hand were imported from another session.
+    importing: bool,
+    /// The key of every message so far, by its id.
+    keys: HashMap<Key, Key>,
+    turns: Turns,
+    replies: Replies,
+}
+
+impl<'s> Reader<'s> {
+    fn new(source: &'s Source, header: &Header, out: &mut Sink<'_>) -> Self {
+        let id = header.id_or_name(&source.path);
+        let session = source.session_id.clone().unwrap_or_else(|| id.clone());
+        let agent = (header.is_subagent || id != session).then_some(id);
+        out.enter(&session, agent.as_deref());
+        Self {
+            path: &source.path,
+            started: header.started,
+            root: project::root(&source.path, out),
+            metas: 0,
+            nameless: 0,
+            importing: header.is_import,
+            keys: HashMap::new(),
+            turns: Turns::new(agent.is_some()),
+            replies: Replies::default(),
+            session,
+            agent,
+        }
+    }
+
+    fn document(&mut self, record: Record<'_>, out: &mut Sink<'_>) -> Result<(), json::Error> {
+        let document: Fields<'_> = record.parse(out)?;
+        self.meta(
+            record.at,
+            SessionMeta::new().workspaces(document.directories.unwrap_or_default()),
+            out,
+        );
+        if document.messages.is_none() {
+            out.missing(record.at, "messages");
+        }
+        for (index, raw) in document.messages.into_iter().flatten().enumerate() {
+            let at = out.part(record.at, format!("/messages/{index}"));
+            self.listed_message(at, raw, out);
+        }
+        Ok(())
+    }
+
+    fn line(&mut self, record: Record<'_>, out: &mut Sink<'_>) -> Result<(), json::Error> {
+        if record.find_str(&["id"]).is_some() && record.find_str(&["type"]).is_some() {
+            let message = record.parse(out)?;
+            self.message(record.at, &message, record.raw(), out);
+            return Ok(());
+        }
+        let at = record.at;
+        match record.parse(out)? {
+            Change { set: Some(fields), .. } => {
+                if fields.session_id.is_some() {
+                    self.importing = false;
+                    self.turns.restart(out);
+                }
+                self.set(at, fields, out);
+            }
+            Change { patch: Some(patch), .. } => {
+                if patch.remove_ids.is_some() {
+                    self.turns.end_rewrite(out);
+                }
+                out.skip(at, "patch");
+            }
+            Change { rewind_to: Some(id), .. } => {
+                self.introduce(at, out);
+                self.turns.restart(out);
+                out.emit(at, Event::new(self.line_key().and(&id), System::new("rewind")));
+            }
+            Change { session_id: Some(_), .. } => {
+                let header: Fields<'_> = record.parse(out)?;
+                if header.directories.is_none() {
+                    self.introduce(at, out);
+                }
+                self.set(at, header, out);
+            }
+            _ => {
+                self.introduce(at, out);
+                let first_key = || record::keys(record.raw()).into_iter().next();
+                let name = record.find_str(&["type"]).or_else(first_key);
+                out.unknown(at, self.line_key(), None, name.as_deref().unwrap_or("{}"));
+            }
+        }
+        Ok(())
+    }
+
+    fn set(&mut self, at: At, fields: Fields<'_>, out: &mut Sink<'_>) {
+        out.skip(at, "header-update");
+        if let Some(directories) = fields.directories {
+            self.meta(at, SessionMeta::new().workspaces(directories), out);
+        }
+        if let Some(messages) = fields.messages {
+            messages.into_iter().for_each(|raw| self.listed_message(at, raw, out));
+            self.turns.end_rewrite(out);
+        }
+    }
+
+    fn listed_message(&mut self, at: At, raw: Raw<'_>, out: &mut Sink<'_>) {
+        match out.parse(at, "messages[]", raw) {
+            Ok(message) => self.message(at, &message, raw, out),
+            Err(error) => out.reject(at, &error),
+        }
+    }
+
+    fn message(&mut self, at: At, message: &Message<'_>, raw: Raw<'_>, out: &mut Sink<'_>) {
+        self.introduce(at, out);
+        let id = Key::new(&message.id);
+        let is_new = !self.keys.contains_key(&id);
+        // An import keeps both id and time. The id alone is not enough, because the injected
+        // context has the same one in every session.
+        let millis = message.timestamp.map_or(0, Timestamp::millis);
+        let key = *self.keys.entry(id).or_insert_with(|| id.nth(millis.cast_unsigned()));
+        let details = (out.wants().details && at.line().is_none()).then(|| raw.as_str().to_owned());
+        let stamp = Stamp { at, key, time: message.timestamp, details };
+
+        self.replies.turn_to(key, out);
+        if message.kind == "gemini" && message.is_from_model() {
+            if is_new {
+                self.turns.answered(out);
+            }
+            for spawn in self.replies.reply(&stamp, message, raw, out) {
+                self.spawned(&stamp, spawn, out);
+            }
+        } else if is_new {
+            self.other_message(&stamp, message, out);
+        }
+        if is_new {
+            for (index, name) in (0..).zip(message.content.unknown_parts()) {
+                out.unknown(at, key.nth(index), stamp.time, &name);
+            }
+        } else {
+            out.skip(at, "rewrite");
+        }
+    }
+
+    fn other_message(&mut self, stamp: &Stamp, message: &Message<'_>, out: &mut Sink<'_>) {
+        match &*message.kind {
+            "user" if message.content.responses().next().is_some() => {
+                self.replies.results(stamp, &message.content, out);
+            }
+            "user" => self.turns.user(stamp, &message.content, out),
+            "gemini" => self.turns.scripted_reply(stamp, &message.content, out),
+            "info" | "warning" | "error" => {
+                self.turns.interrupted(out);
+                let text = Text::join(message.content.texts());
+                if message.id.starts_with(IMPORT_NOTE) {
+                    let parent = text.as_ref().and_then(|note| self.imported_from(note));
+                    self.meta(stamp.at, SessionMeta::new().parent_session_id(parent), out);
+                }
+                stamp.emit(System::new(&message.kind), text, out);
+            }
+            other => out.unknown(stamp.at, stamp.key, stamp.time, other),
+        }
+    }
+
+    /// The note ends with a path, whose name holds only the start of the session's id.
+    fn imported_from(&self, note: &Text<'_>) -> Option<String> {
+        let note = note.decode();
+        Header::of(&self.path.with_file_name(note.rsplit(['/', '\\', ' ']).next()?)).id
+    }
+
+    /// Only the parent knows which call started a subagent, and of what type.
+    fn spawned(&self, stamp: &Stamp, spawn: Spawn<'_>, out: &mut Sink<'_>) {
+        // An imported call's subagent belongs to the session that made the call.
+        if self.importing {
+            return;
+        }
+        let parents = [Some(&self.session), self.agent.as_ref()];
+        let has_file = project::chats(self.path).or(self.path.parent()).is_some_and(|chats| {
+            let file = format!("{}.jsonl", spawn.agent_id);
+            parents.into_iter().flatten().any(|parent| chats.join(parent).join(&file).exists())
+        });
+        if !has_file {
+            out.not_recorded(stamp.at, "the usage of a subagent whose file is gone");
+        }
+        let meta = SessionMeta::new()
+            .workspaces(&self.root)
+            .parent_agent_id(self.agent.as_ref())
+            .parent_call_id(Some(spawn.call_id))
+            .agent_type(spawn.agent_type);
+        let key = Key::new(&self.session).and(&spawn.agent_id).with(stamp.key);
+        out.enter(&self.session, Some(&spawn.agent_id));
+        stamp.keyed(key).emit(meta, None, out);
+        out.enter(&self.session, self.agent.as_deref());
+    }
+
+    /// Emits the first `session_meta`, if the header has not.
+    fn introduce(&mut self, at: At, out: &mut Sink<'_>) {
+        if self.metas == 0 {
+            self.meta(at, SessionMeta::new(), out);
+        }
+    }
+
+    fn meta(&mut self, at: At, meta: SessionMeta<'_>, out: &mut Sink<'_>) {
+        let mut meta: SessionMeta<'_> = meta;
+        if let Some(root) = &self.root {
+            meta.workspaces.retain(|folder| *folder != root.as_str());
+            meta.workspaces.insert(0, Str::from(root));
+        }
+        out.emit(at, Event::new(self.scope_key().nth(self.metas), meta).time(self.started));
+        self.metas += 1;
+    }
+
+    fn scope_key(&self) -> Key {
+        Key::new(&self.session).and(self.agent.as_deref().unwrap_or_default())
+    }
+
+    /// For a line with no id. No import copies such a line.
+    fn line_key(&mut self) -> Key {
+        self.nameless += 1;
+        self.scope_key().nth(self.nameless)
+    }
+}

@@ -1,0 +1,189 @@
+//! Who wrote a `user` message, which often only the next message reveals.
+//!
+//! A compaction has no record of its own. The harness writes the summary as a `user` message, a
+//! fixed acknowledgement, and then the tail of the conversation again under new ids. It ends by
+//! removing the old ids, but an imported copy lacks that line. What always marks a copied reply is
+//! that it names no model and has no tokens. So one message is held back until the next is seen.
+
+use harnesslens_adapter_api::event::{Compaction, Origin, System, UserMessage};
+use harnesslens_adapter_api::{Sink, Text};
+
+use crate::record::Content;
+use crate::stamp::Stamp;
+
+const ACKNOWLEDGEMENT: &str = "Got it. Thanks for the additional context!";
+const SUMMARY: &str = "<state_snapshot>";
+const NUDGES: [&str; 2] = ["System: Please continue.", "System: Potential loop detected."];
+const INJECTED: [&str; 2] = ["session_context", "hook_context"];
+/// A history is written again in one go, while the note that closes an interrupted turn waits for
+/// the next prompt.
+const ONE_GO_MS: u64 = 100;
+const COPY: &str = "rewritten-history";
+
+/// What a message seems to be, going by its first words.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Look {
+    Prompt,
+    Command,
+    Summary,
+    Nudge,
+}
+
+impl Look {
+    fn of(text: &Text<'_>) -> Self {
+        let head = text.head(64);
+        let head = head.trim_start();
+        let first_word = head.split_whitespace().next().unwrap_or_default();
+        if head.starts_with(SUMMARY) {
+            Self::Summary
+        } else if NUDGES.iter().any(|nudge| head.starts_with(nudge)) {
+            Self::Nudge
+        } else if first_word.strip_prefix('/').is_some_and(|name| !name.contains('/')) {
+            Self::Command
+        } else {
+            Self::Prompt
+        }
+    }
+}
+
+struct Held {
+    stamp: Stamp,
+    text: Option<Text<'static>>,
+    look: Look,
+}
+
+impl Held {
+    fn emit(self, origin: Origin, out: &mut Sink<'_>) {
+        self.stamp.emit(UserMessage::new(origin), self.text, out);
+    }
+}
+
+pub struct Turns {
+    /// Who writes this file's prompts.
+    author: Origin,
+    held: Option<Held>,
+    /// Whether the harness is writing earlier messages again.
+    rewriting: bool,
+}
+
+impl Turns {
+    pub fn new(is_subagent: bool) -> Self {
+        let author = if is_subagent { Origin::Agent } else { Origin::Human };
+        Self { author, held: None, rewriting: false }
+    }
+
+    /// A `user` message that is no tool result.
+    pub fn user(&mut self, stamp: &Stamp, content: &Content<'_>, out: &mut Sink<'_>) {
+        self.interrupted(out);
+        out.skip(stamp.at, if self.rewriting { COPY } else { "empty" });
+        let mut written = Vec::new();
+        for (index, text) in (0..).zip(content.texts()) {
+            match injected_tag(&text) {
+                Some(_) if self.rewriting => {}
+                Some(tag) => inject(&stamp.keyed(stamp.key.nth(index)), tag, text, out),
+                None => written.push(text),
+            }
+        }
+        let has_attachment = content.parts().any(|part| part.text.is_none());
+        let text = Text::join(written);
+        if text.is_some() || has_attachment {
+            let look = text.as_ref().map_or(Look::Prompt, Look::of);
+            let text = text.map(|text| out.keep(&text));
+            self.held = Some(Held { stamp: stamp.clone(), text, look });
+        }
+    }
+
+    /// A `gemini` message that the harness wrote.
+    pub fn scripted_reply(&mut self, stamp: &Stamp, content: &Content<'_>, out: &mut Sink<'_>) {
+        let text = Text::join(content.texts());
+        if self.rewriting {
+            self.held = None;
+        } else if text.as_ref().is_some_and(|text| text.starts_with(ACKNOWLEDGEMENT)) {
+            self.compact(stamp, out);
+        } else if content.is_list() && self.follows_at_once(stamp) {
+            (self.held, self.rewriting) = (None, true);
+        } else {
+            self.interrupted(out);
+            if !self.rewriting {
+                stamp.emit(System::new("scripted_reply"), text, out);
+            }
+        }
+        out.skip(stamp.at, COPY);
+    }
+
+    /// The model has replied, so the message before it was really sent.
+    pub fn answered(&mut self, out: &mut Sink<'_>) {
+        self.rewriting = false;
+        if let Some(held) = self.held.take() {
+            let origin = if held.look == Look::Nudge { Origin::Harness } else { self.author };
+            held.emit(origin, out);
+        }
+    }
+
+    /// Something other than a reply follows the held message.
+    pub fn interrupted(&mut self, out: &mut Sink<'_>) {
+        let Some(held) = self.held.take_if(|_| !self.rewriting) else {
+            self.held = None;
+            return;
+        };
+        match held.look {
+            Look::Prompt => held.emit(self.author, out),
+            Look::Command | Look::Nudge => held.emit(Origin::Harness, out),
+            Look::Summary => {
+                let stamp = held.stamp.clone();
+                self.held = Some(held);
+                self.compact(&stamp, out);
+            }
+        }
+    }
+
+    /// The harness has removed what it wrote again.
+    pub fn end_rewrite(&mut self, out: &mut Sink<'_>) {
+        self.interrupted(out);
+        self.rewriting = false;
+    }
+
+    /// The chat starts afresh. A copied tail ends with a reply, so a held message is no copy.
+    pub fn restart(&mut self, out: &mut Sink<'_>) {
+        self.rewriting = false;
+        self.end_rewrite(out);
+    }
+
+    pub fn finish(mut self, out: &mut Sink<'_>) {
+        self.interrupted(out);
+    }
+
+    /// The held message is a summary. `otherwise` stands in for one that is lost.
+    fn compact(&mut self, otherwise: &Stamp, out: &mut Sink<'_>) {
+        let stamp = self.held.as_ref().map_or(otherwise, |summary| &summary.stamp);
+        stamp.emit(Compaction::new(), None, out);
+        out.not_recorded(stamp.at, "the usage of a compaction call");
+        if let Some(summary) = self.held.take() {
+            summary.emit(Origin::Harness, out);
+        }
+        self.rewriting = true;
+    }
+
+    /// Whether a prompt and its reply were written together, as when old tool output is masked.
+    fn follows_at_once(&self, reply: &Stamp) -> bool {
+        let prompt = self.held.as_ref().filter(|held| held.look != Look::Summary);
+        let gap = prompt.and_then(|held| reply.time?.since(held.stamp.time?));
+        gap.is_some_and(|gap| gap <= ONE_GO_MS)
+    }
+}
+
+fn injected_tag(text: &Text<'_>) -> Option<&'static str> {
+    let head = text.head(32);
+    let (tag, _) = head.trim_start().strip_prefix('<')?.split_once('>')?;
+    INJECTED.into_iter().find(|&known| known == tag)
+}
+
+fn inject(stamp: &Stamp, tag: &'static str, text: Text<'_>, out: &mut Sink<'_>) {
+    if out.wants().delivered || out.wants().figures_only {
+        return stamp.emit(System::new(tag), Some(text), out);
+    }
+    let delivered = text.decode();
+    let inner = delivered.split_once('>').map_or(&*delivered, |(_, inner)| inner).trim();
+    let bare = inner.strip_suffix(&format!("</{tag}>")).unwrap_or(inner).trim_end();
+    stamp.emit(System::new(tag), Some(bare.into()), out);
+}
