@@ -1,6 +1,28 @@
 //! The Codex adapter.
+//!
+//! Codex writes each thread to a *rollout*, a JSON Lines file of `{timestamp, type, payload}`.
+//! A session, a fork and a subagent are each a thread, and each rollout is one source.
+//!
+//! - `discover` finds rollouts, and `thread` says whose each one is.
+//! - `record` holds the format, and `read` turns it into events.
+//! - `trail` gives a copied record the key of its original.
+//! - `usage` counts each model call once, from counters that repeat and restart.
+//! - `tool` says what a call does, `outcome` how it ended, and `calls` what it ran on the way.
 
-use harnesslens_adapter_api::{Adapter, Capability, Manifest};
+mod calls;
+mod discover;
+mod outcome;
+mod read;
+mod record;
+mod stamp;
+mod thread;
+mod tool;
+mod trail;
+mod usage;
+
+use std::path::Path;
+
+use harnesslens_adapter_api::{Adapter, Capability, Error, Home, Listing, Manifest, Sink, Source};
 
 /// Reads Codex transcripts.
 pub struct Codex;
@@ -9,5 +31,21 @@ impl Adapter for Codex {
     fn manifest() -> Manifest {
         Manifest::new("codex", "Codex", env!("CARGO_PKG_VERSION"))
             .capability(Capability::SessionAnalysis)
+            .last_validated("0.177.3")
+            .home(Home::new(".codex").moved_by("CODEX_HOME", ""))
+    }
+
+    fn discover(listing: &mut Listing<'_>) -> Result<(), Error> {
+        discover::discover(listing);
+        Ok(())
+    }
+
+    fn identify(file: &Path) -> Vec<Source> {
+        discover::identify(file).into_iter().collect()
+    }
+
+    fn read(source: &Source, out: &mut Sink<'_>) -> Result<(), Error> {
+        read::read(source, out);
+        Ok(())
     }
 }

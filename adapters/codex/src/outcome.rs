@@ -1,0 +1,135 @@
+//! How a tool call ended. No output has an error flag, so this reads what Codex puts at its start.
+
+use harnesslens_adapter_api::Text;
+use harnesslens_adapter_api::event::Status;
+use harnesslens_adapter_api::json::{self, Raw};
+
+use crate::record::{Content, Report};
+
+/// Holds the longest header, and the members that precede `output` in a printed result.
+const HEAD_BYTES: usize = 256;
+
+/// How Codex begins the output of a call that threw, was stopped or could not run.
+const FAILURES: [&str; 15] = [
+    "Script failed",
+    "aborted by user",
+    "apply_patch verification failed",
+    "collab spawn failed",
+    "exec command rejected",
+    "exec_command failed",
+    "execution error",
+    "failed in sandbox",
+    "failed to parse function arguments",
+    "patch rejected",
+    "tool call error",
+    "unable to locate image",
+    "unsupported call",
+    "unsupported custom tool call",
+    "write_stdin failed",
+];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Outcome {
+    pub status: Status,
+    pub exit_code: Option<i64>,
+}
+
+/// What an output says of its call.
+pub(crate) enum Verdict {
+    Ended(Outcome),
+    /// A script ran to its end, which it does even if a command in it failed. `printed` sums up
+    /// the results of commands that it printed whole, and `count` says how many those are.
+    ScriptCompleted {
+        printed: Outcome,
+        count: usize,
+    },
+    Silent,
+}
+
+impl Outcome {
+    pub const OK: Self = Self { status: Status::Ok, exit_code: None };
+    pub const FAILED: Self = Self { status: Status::Failed, exit_code: None };
+    pub const UNOBSERVED: Self = Self { status: Status::Unobserved, exit_code: None };
+
+    fn exit(code: i64) -> Self {
+        Self { exit_code: Some(code), ..if code == 0 { Self::OK } else { Self::FAILED } }
+    }
+
+    pub fn of_status(word: &str) -> Self {
+        match word {
+            "completed" => Self::OK,
+            "failed" | "declined" => Self::FAILED,
+            _ => Self::UNOBSERVED,
+        }
+    }
+
+    pub fn of_report(report: &Report<'_>) -> Self {
+        let flag = |success| if success { Self::OK } else { Self::FAILED };
+        let status = || report.status.and_then(|status| json::find_str(status.as_str(), &[]));
+        (report.exit_code.map(Self::exit))
+            .or_else(|| report.success.map(flag))
+            .or_else(|| status().map(|word| Self::of_status(&word)))
+            .or_else(|| report.result.and_then(mcp_success).map(flag))
+            .unwrap_or(Self::UNOBSERVED)
+    }
+
+    /// The outcome of two steps together: the first failure, or else the last that is known.
+    pub fn and(self, next: Self) -> Self {
+        if self.status == Status::Failed || next == Self::UNOBSERVED { self } else { next }
+    }
+}
+
+impl Verdict {
+    pub fn of(output: &Content<'_>) -> Self {
+        let mut parts = output.parts();
+        let Some(first) = parts.next() else { return Self::Silent };
+        let head = first.head(HEAD_BYTES);
+        let (header, body) = head.split_once("Output:\n").unwrap_or((&head, ""));
+        if header.starts_with("Script completed") {
+            let rest = parts.filter(|part| part.starts_with("{"));
+            let rest = rest.filter_map(|part| printed_exit(&part.head(HEAD_BYTES)));
+            let (printed, count) = (printed_exit(body).into_iter().chain(rest))
+                .fold((Outcome::UNOBSERVED, 0), |(all, count), one| (all.and(one), count + 1));
+            return Self::ScriptCompleted { printed, count };
+        }
+        if is_failure(header) {
+            return Self::Ended(Outcome::FAILED);
+        }
+        let code = if header.starts_with('{') { wrapped_exit(first) } else { header_exit(header) };
+        code.map_or(Self::Silent, |code| Self::Ended(Outcome::exit(code)))
+    }
+}
+
+fn is_failure(header: &str) -> bool {
+    // A stopped shell command has its wall time first.
+    let timed = header.strip_prefix("Wall time").and_then(|rest| rest.split_once('\n'));
+    header == "aborted"
+        || timed.is_some_and(|(_, rest)| rest.starts_with("aborted by user"))
+        || FAILURES.iter().any(|failure| header.starts_with(failure))
+}
+
+fn header_exit(header: &str) -> Option<i64> {
+    const FIELDS: [&str; 2] = ["Process exited with code ", "Exit code: "];
+    let is_header = |line: &&str| {
+        ["Chunk ID", "Wall time"].iter().chain(&FIELDS).any(|field| line.starts_with(field))
+    };
+    let code = |line: &str| FIELDS.iter().find_map(|field| line.strip_prefix(field))?.parse().ok();
+    header.lines().take_while(is_header).find_map(code)
+}
+
+/// Older releases wrap an output as `{"output": ..., "metadata": {"exit_code": ...}}`.
+fn wrapped_exit(output: &Text<'_>) -> Option<i64> {
+    json::find(&output.decode(), &["metadata", "exit_code"])?.as_str().parse().ok()
+}
+
+fn printed_exit(text: &str) -> Option<Outcome> {
+    // Any JSON file that a script prints could have an `exit_code`.
+    json::find(text, &["wall_time_seconds"])?;
+    json::find(text, &["exit_code"])?.as_str().parse().ok().map(Outcome::exit)
+}
+
+fn mcp_success(result: Raw<'_>) -> Option<bool> {
+    let find = |path: &[&str]| json::find(result.as_str(), path);
+    let flagged = || find(&["Ok", "isError"]).is_some_and(|flag| flag.as_str() == "true");
+    find(&["Ok"]).map(|_| !flagged()).or_else(|| find(&["Err"]).map(|_| false))
+}

@@ -1,0 +1,90 @@
+//! Messages, and who wrote them.
+//!
+//! The role `user` carries both prompts and injected context. A prompt is told apart by a mark on
+//! the message in newer releases, and in all releases by the telemetry that follows it.
+
+use harnesslens_adapter_api::event::{AssistantMessage, Origin, System, Thinking, UserMessage};
+use harnesslens_adapter_api::{Key, Sink, Text};
+
+use super::{Held, Reader};
+use crate::record::{Content, Kind, Mail, Message, Prompt, Reasoning};
+use crate::stamp::Stamp;
+use crate::trail::saying;
+
+/// How the context that opens a session begins. It is never the twin of a prompt.
+const CONTEXT: [&str; 3] = ["<environment_context>", "<user_instructions>", "# AGENTS.md"];
+/// Covers the random start of an encrypted thought, and the name at the start of a skill.
+const HEAD_BYTES: usize = 128;
+
+impl Reader<'_> {
+    pub(super) fn message(&mut self, stamp: Stamp, message: &Message<'_>, out: &mut Sink<'_>) {
+        let text = message.content.text();
+        let key = self.trail.step(message.id.as_deref(), || saying(&message.role, text.as_ref()));
+        self.prompt_is_told = message.role == "user" && message.is_marked_as_prompt();
+        match &*message.role {
+            "user" if self.prompt_is_told => self.emit_prompt(stamp, key, text, out),
+            "user" => self.unmarked(stamp, key, text, out),
+            "assistant" => {
+                self.meter.output(stamp, out);
+                stamp.emit(out, key, AssistantMessage::new(), text);
+            }
+            "developer" => stamp.emit(out, key, System::new("message/developer"), text),
+            "system" => stamp.emit(out, key, System::new("message/system"), text),
+            role => {
+                out.unknown(stamp.at, key, stamp.time, &format!("response_item/message/{role}"))
+            }
+        }
+    }
+
+    fn unmarked(&mut self, stamp: Stamp, key: Key, text: Option<Text<'_>>, out: &mut Sink<'_>) {
+        let head = text.as_ref().map(|text| text.head(HEAD_BYTES)).unwrap_or_default();
+        let injected = UserMessage::new(Origin::Harness);
+        if let Some(skill) = skill_name(&head) {
+            stamp.emit(out, key, System::new("skill").skill(Some(skill)), text.clone());
+        } else if CONTEXT.iter().any(|start| head.starts_with(start)) {
+            stamp.emit(out, key, injected, text.clone());
+        } else {
+            let text = text.as_ref().map(|text| out.keep(text));
+            let yields_to = |next| matches!(next, Kind::Prompt(_));
+            self.held = Some(Held { stamp, key, body: injected.into(), text, yields_to });
+        }
+    }
+
+    pub(super) fn prompt(&mut self, stamp: Stamp, prompt: &Prompt<'_>, out: &mut Sink<'_>) {
+        let is_context = prompt.kind.as_deref().is_some_and(|kind| kind != "plain");
+        if std::mem::take(&mut self.prompt_is_told) || is_context {
+            return out.skip(stamp.at, "echo");
+        }
+        let text = prompt.content.as_ref().and_then(Content::text);
+        let key = self.trail.step(None, || saying("prompt", text.as_ref()));
+        self.emit_prompt(stamp, key, text, out);
+    }
+
+    fn emit_prompt(&mut self, stamp: Stamp, key: Key, text: Option<Text<'_>>, out: &mut Sink<'_>) {
+        self.meter.settle(out);
+        stamp.emit(out, key, UserMessage::new(self.session.prompter()), text);
+    }
+
+    pub(super) fn mail(&mut self, mut stamp: Stamp, mail: &Mail<'_>, out: &mut Sink<'_>) {
+        self.session.deliver(&mut stamp, mail.recipient.as_deref());
+        let text = mail.content.as_ref().and_then(Content::text);
+        let key = self.trail.step(mail.id.as_deref(), || saying("agent", text.as_ref()));
+        stamp.emit(out, key, UserMessage::new(Origin::Agent), text);
+    }
+
+    pub(super) fn reasoning(&mut self, stamp: Stamp, thought: &Reasoning<'_>, out: &mut Sink<'_>) {
+        let parts = [&thought.summary, &thought.content].into_iter().flatten();
+        let text = Text::join(parts.flat_map(Content::parts).cloned());
+        let key = self.trail.step(thought.id.as_deref(), || {
+            let sealed = thought.encrypted_content.as_ref().map(|sealed| sealed.head(HEAD_BYTES));
+            saying("reasoning", text.as_ref()).and(&sealed.unwrap_or_default())
+        });
+        self.meter.output(stamp, out);
+        stamp.emit(out, key, Thinking::new(), text);
+    }
+}
+
+fn skill_name(text: &str) -> Option<&str> {
+    let named = text.strip_prefix("<skill>")?.trim_start().strip_prefix("<name>")?;
+    Some(named.split_once("</name>")?.0)
+}

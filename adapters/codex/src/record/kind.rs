@@ -1,0 +1,172 @@
+//! The types of record, told from their tags alone.
+
+use harnesslens_adapter_api::Record;
+
+/// What a record means. Releases name the same thing differently, so this goes by shape.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Kind {
+    SessionMeta,
+    TurnContext,
+    TurnStart,
+    TurnEnd,
+    Message,
+    /// A message from one agent to another.
+    Mail,
+    /// Telemetry that marks a message as a prompt.
+    Prompt(Wrapping),
+    Reasoning,
+    Call,
+    /// A call that the provider runs itself, so that no output follows.
+    HostedCall(Hosted),
+    Output,
+    Activity(Activity, Wrapping),
+    UsageRecord,
+    TokenCount,
+    Compacted,
+    /// Something that the harness did, and its name.
+    Notice(&'static str),
+    /// A record that gives no event, and the reason.
+    Skipped(&'static str),
+    Unknown,
+}
+
+/// Where telemetry keeps its facts.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Wrapping {
+    /// In the payload.
+    Legacy,
+    /// In the `item` of an `item_completed`.
+    Item,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Hosted {
+    WebSearch,
+    ImageGeneration,
+}
+
+/// What a tool did, as telemetry reports it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Activity {
+    Command,
+    Patch,
+    WebSearch,
+    ImageView,
+    Subagent,
+    OtherTool,
+}
+
+/// Repeats what another record says.
+const ECHO: Kind = Kind::Skipped("echo");
+const BOOKKEEPING: Kind = Kind::Skipped("bookkeeping");
+
+const NOTICES: [&str; 9] = [
+    "turn_aborted",
+    "error",
+    "warning",
+    "stream_error",
+    "thread_rolled_back",
+    "entered_review_mode",
+    "exited_review_mode",
+    "undo_completed",
+    "guardian_assessment",
+];
+
+impl Kind {
+    pub fn of(record: Record<'_>) -> Self {
+        let inner = || record.find_str(&["payload", "type"]).unwrap_or_default();
+        match &*record.find_str(&["type"]).unwrap_or_default() {
+            "response_item" => Self::of_response_item(&inner()),
+            "event_msg" => match &*inner() {
+                "item_completed" => Self::of_completed_item(
+                    &record.find_str(&["payload", "item", "type"]).unwrap_or_default(),
+                ),
+                tag => Self::of_event(tag),
+            },
+            "session_meta" => Self::SessionMeta,
+            "turn_context" => Self::TurnContext,
+            "token_usage_record" => Self::UsageRecord,
+            "compacted" => Self::Compacted,
+            "inter_agent_communication" => Self::Mail,
+            "world_state" | "inter_agent_communication_metadata" => BOOKKEEPING,
+            _ => Self::Unknown,
+        }
+    }
+
+    fn of_response_item(tag: &str) -> Self {
+        match tag {
+            "message" => Self::Message,
+            "agent_message" => Self::Mail,
+            "reasoning" => Self::Reasoning,
+            "function_call" | "custom_tool_call" | "local_shell_call" | "tool_search_call" => {
+                Self::Call
+            }
+            "function_call_output" | "custom_tool_call_output" | "tool_search_output" => {
+                Self::Output
+            }
+            "web_search_call" => Self::HostedCall(Hosted::WebSearch),
+            "image_generation_call" => Self::HostedCall(Hosted::ImageGeneration),
+            "compaction" | "compaction_summary" | "context_compaction" => ECHO,
+            "additional_tools" | "configuration_update" | "ghost_snapshot" => BOOKKEEPING,
+            _ => Self::Unknown,
+        }
+    }
+
+    fn of_event(tag: &str) -> Self {
+        let activity = |activity| Self::Activity(activity, Wrapping::Legacy);
+        match tag {
+            "token_count" => Self::TokenCount,
+            "task_started" | "turn_started" => Self::TurnStart,
+            "task_complete" | "turn_complete" => Self::TurnEnd,
+            "user_message" => Self::Prompt(Wrapping::Legacy),
+            "exec_command_end" => activity(Activity::Command),
+            "patch_apply_end" => activity(Activity::Patch),
+            "web_search_end" => activity(Activity::WebSearch),
+            "view_image_tool_call" => activity(Activity::ImageView),
+            "sub_agent_activity" | "collab_agent_spawn_end" => activity(Activity::Subagent),
+            "mcp_tool_call_end" => activity(Activity::OtherTool),
+            "agent_message"
+            | "agent_reasoning"
+            | "agent_reasoning_raw_content"
+            | "context_compacted"
+            | "image_generation_end"
+            | "collab_agent_interaction_end"
+            | "collab_waiting_end"
+            | "collab_close_end"
+            | "collab_resume_end"
+            | "dynamic_tool_call_request"
+            | "dynamic_tool_call_response" => ECHO,
+            "thread_settings_applied" | "thread_name_updated" | "thread_goal_updated" => {
+                BOOKKEEPING
+            }
+            _ => NOTICES.into_iter().find(|name| *name == tag).map_or(Self::Unknown, Self::Notice),
+        }
+    }
+
+    fn of_completed_item(tag: &str) -> Self {
+        let activity = |activity| Self::Activity(activity, Wrapping::Item);
+        match tag {
+            "UserMessage" => Self::Prompt(Wrapping::Item),
+            "CommandExecution" => activity(Activity::Command),
+            "FileChange" => activity(Activity::Patch),
+            "WebSearch" => activity(Activity::WebSearch),
+            "ImageView" => activity(Activity::ImageView),
+            "SubAgentActivity" => activity(Activity::Subagent),
+            "CollabAgentToolCall" | "McpToolCall" | "DynamicToolCall" => {
+                activity(Activity::OtherTool)
+            }
+            "EnteredReviewMode" => Self::Notice("entered_review_mode"),
+            "ExitedReviewMode" => Self::Notice("exited_review_mode"),
+            "AgentMessage" | "Reasoning" | "ContextCompaction" | "Plan" | "HookPrompt"
+            | "ImageGeneration" => ECHO,
+            _ => Self::Unknown,
+        }
+    }
+}
+
+/// A record's tags from the outside in, such as `event_msg/item_completed/FileChange`.
+pub(crate) fn native_type(record: Record<'_>) -> String {
+    let paths: [&[&str]; 3] = [&["type"], &["payload", "type"], &["payload", "item", "type"]];
+    let tags: Vec<_> = paths.into_iter().filter_map(|path| record.find_str(path)).collect();
+    if tags.is_empty() { "untyped".to_owned() } else { tags.join("/") }
+}

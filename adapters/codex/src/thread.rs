@@ -1,0 +1,131 @@
+//! Whose rollout a file is, told from a look at its start.
+
+use std::path::Path;
+
+use harnesslens_adapter_api::{Peek, Timestamp, json};
+
+/// How far to look past damaged and unknown lines.
+pub(crate) const SNIFFED_LINES: usize = 200;
+/// Holds all that Codex writes before the system prompt, which makes up the rest of the line.
+const HEAD_BYTES: usize = 2 << 10;
+const UUID_LENGTH: usize = 36;
+
+/// The thread that a rollout records. Only its first `session_meta` describes it.
+pub(crate) struct Thread {
+    pub id: String,
+    pub role: Role,
+    pub started: Option<Timestamp>,
+    /// The thread whose history this one begins with.
+    pub forked_from: Option<String>,
+}
+
+pub(crate) enum Role {
+    Main,
+    /// Older releases record no `session`, and for a reviewer no `parent` either.
+    Subagent {
+        session: Option<String>,
+        parent: Option<String>,
+    },
+}
+
+impl Thread {
+    /// `peek` is a fresh look at `file`.
+    pub fn of(file: &Path, peek: &mut Peek<'_>) -> Self {
+        if let Some(thread) = Self::from_head(&peek.head(HEAD_BYTES)) {
+            return thread;
+        }
+        let mut mentioned = None;
+        let described = peek.find_line(SNIFFED_LINES, |line| {
+            mentioned = mentioned.take().or_else(|| field(line, &["payload", "thread_id"]));
+            Self::from_line(line)
+        });
+        described.unwrap_or_else(|| {
+            let stem = || file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+            let id = id_in_name(file).map(str::to_owned).or(mentioned).unwrap_or_else(stem);
+            Self { id, role: Role::Main, started: None, forked_from: None }
+        })
+    }
+
+    /// A cut line cannot show that a field is absent. But the releases that record `session_id`
+    /// write a thread's links between that and `source`, so a head with both has them all.
+    fn from_head(head: &str) -> Option<Self> {
+        for key in ["session_id", "timestamp", "source"] {
+            json::find(head, &["payload", key])?;
+        }
+        Self::from_line(head)
+    }
+
+    fn from_line(line: &str) -> Option<Self> {
+        let id = described_thread(line)?;
+        let parent = field(line, &["payload", "parent_thread_id"]).or_else(|| {
+            field(line, &["payload", "source", "subagent", "thread_spawn", "parent_thread_id"])
+        });
+        let forked_from = field(line, &["payload", "forked_from_id"]);
+        let spawned = json::find(line, &["payload", "source", "subagent"]).is_some();
+        let role = if spawned || parent.is_some() {
+            let session = field(line, &["payload", "session_id"]).filter(|session| *session != id);
+            Role::Subagent { session, parent: parent.or_else(|| forked_from.clone()) }
+        } else {
+            Role::Main
+        };
+        let time = |path: &[&str]| Timestamp::parse(&json::find_str(line, path)?);
+        let started = time(&["payload", "timestamp"]).or_else(|| time(&["timestamp"]));
+        Some(Self { id, role, started, forked_from })
+    }
+
+    pub fn is_subagent(&self) -> bool {
+        matches!(self.role, Role::Subagent { .. })
+    }
+
+    /// The thread that spawned this one.
+    pub fn parent(&self) -> Option<&str> {
+        match &self.role {
+            Role::Main => None,
+            Role::Subagent { parent, .. } => parent.as_deref(),
+        }
+    }
+}
+
+/// The id in `rollout-<time>-<id>.jsonl`.
+pub(crate) fn id_in_name(file: &Path) -> Option<&str> {
+    let name = file.file_name()?.to_str()?.trim_end_matches(".zst");
+    let stem = name.strip_prefix("rollout-")?.strip_suffix(".jsonl")?;
+    stem.get(stem.len().checked_sub(UUID_LENGTH)?..)
+}
+
+/// The threads whose `session_meta` a fork begins with: itself, its parent, and so on up.
+pub(crate) fn copied_threads(file: &Path) -> Vec<String> {
+    let mut threads = Vec::new();
+    Peek::open(file).find_line(SNIFFED_LINES, |line| {
+        let thread = described_thread(line);
+        let past_them = thread.is_none() && !threads.is_empty();
+        threads.extend(thread);
+        past_them.then_some(())
+    });
+    threads
+}
+
+/// The turn in which the subagent at `agent_path` is first addressed. All before it is inherited.
+pub(crate) fn first_own_turn(file: &Path, agent_path: &str) -> Option<String> {
+    let mut turn = None;
+    Peek::open(file).find_line(usize::MAX, |line| {
+        match &*json::find_str(line, &["payload", "type"])? {
+            "task_started" => turn = field(line, &["payload", "turn_id"]),
+            "agent_message" if json::find_str(line, &["payload", "recipient"])? == agent_path => {
+                return Some(());
+            }
+            _ => {}
+        }
+        None
+    })?;
+    turn
+}
+
+fn described_thread(line: &str) -> Option<String> {
+    json::find_str(line, &["type"]).filter(|tag| *tag == "session_meta")?;
+    field(line, &["payload", "id"])
+}
+
+fn field(line: &str, path: &[&str]) -> Option<String> {
+    json::find_str(line, path).map(String::from)
+}

@@ -1,0 +1,77 @@
+//! What a tool call does, told from its name and input.
+
+use harnesslens_adapter_api::event::{ToolCall, ToolKind};
+use harnesslens_adapter_api::{Str, Text, json};
+use serde::Deserialize;
+
+use crate::record::{Call, Command};
+
+/// The tool whose input is JavaScript that calls the other tools.
+pub(crate) const SCRIPT: &str = "exec";
+
+const PATCH_HEADERS: [&str; 4] =
+    ["*** Update File: ", "*** Add File: ", "*** Delete File: ", "*** Move to: "];
+
+#[derive(Deserialize, Default)]
+struct Arguments<'a> {
+    #[serde(borrow, alias = "cmd")]
+    command: Option<Command<'a>>,
+    #[serde(alias = "file_path")]
+    path: Option<Str<'a>>,
+    /// The patch, where `apply_patch` is a function.
+    input: Option<Text<'a>>,
+    agent_type: Option<Str<'a>>,
+    /// What a hosted web search did.
+    #[serde(rename = "type")]
+    action: Option<Str<'a>>,
+}
+
+/// A built-in tool has no name but its record's type.
+pub(crate) fn name<'c>(call: &'c Call<'_>) -> &'c str {
+    call.name.as_deref().unwrap_or_else(|| call.tag.trim_end_matches("_call"))
+}
+
+/// `input` is the call's input, decoded.
+pub(crate) fn describe<'c>(call: &'c Call<'_>, id: &'c str, input: &'c str) -> ToolCall<'c> {
+    let name = name(call);
+    let of_kind = |kind: ToolKind| ToolCall::new(id, name, kind);
+    if let Some(server) = mcp_server(call.namespace.as_deref().unwrap_or(name)) {
+        return of_kind(ToolKind::Other).mcp_server(Some(server));
+    }
+    let arguments = || json::parse::<Arguments<'_>>(input).unwrap_or_default();
+    match name {
+        SCRIPT | "write_stdin" | "js_repl" => of_kind(ToolKind::Execute),
+        "exec_command" | "shell" | "shell_command" | "local_shell" | "container.exec" => {
+            let line = arguments().command.map(|command| command.line());
+            match line.as_ref().filter(|line| line.starts_with("apply_patch")) {
+                Some(patch) => patching(of_kind(ToolKind::Edit), &patch.decode()),
+                None => of_kind(ToolKind::Execute).command(line),
+            }
+        }
+        "apply_patch" => match arguments().input {
+            Some(patch) => patching(of_kind(ToolKind::Edit), &patch.decode()),
+            None => patching(of_kind(ToolKind::Edit), input),
+        },
+        "read_file" | "view_image" => of_kind(ToolKind::Read).file_path(arguments().path),
+        "web_search" if arguments().action.as_deref() == Some("open_page") => {
+            of_kind(ToolKind::Fetch)
+        }
+        "web_search" | "grep_files" | "list_dir" | "tool_search" => of_kind(ToolKind::Search),
+        "update_plan" => of_kind(ToolKind::Think),
+        "spawn_agent" => of_kind(ToolKind::Other).subagent_type(arguments().agent_type),
+        _ => of_kind(ToolKind::Other),
+    }
+}
+
+/// The server in the tool name `mcp__server__tool`, or in the namespace `mcp__server`.
+fn mcp_server(name: &str) -> Option<&str> {
+    name.strip_prefix("mcp__")?.split("__").next()
+}
+
+fn patching<'c>(call: ToolCall<'c>, patch: &str) -> ToolCall<'c> {
+    let mut paths = patch.lines().filter_map(|line| {
+        let path = PATCH_HEADERS.iter().find_map(|header| line.strip_prefix(header))?;
+        Some(path.trim().to_owned())
+    });
+    call.file_path(paths.next()).other_paths(paths)
+}

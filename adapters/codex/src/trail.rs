@@ -1,0 +1,88 @@
+//! Keys that are the same for a record and for its copies.
+//!
+//! A fork or subagent copies its parent's records under new times, may leave some out, and need
+//! not mark where the copy ends. So a key is made from the best of these that the record has:
+//!
+//! 1. Its own id, if that is long enough to be unique.
+//! 2. The id of its turn, what it says, and how often the turn has said that before. This holds
+//!    whatever else a copy leaves out.
+//! 3. Before turns had ids, a running hash of the conversation. Those releases copy everything.
+//!    It starts at the oldest thread of the family, and again at every unique id, so that a
+//!    damaged line changes only the next few keys.
+
+use std::collections::HashMap;
+
+use harnesslens_adapter_api::{Key, Text};
+
+/// Codex and OpenAI make random ids longer than this. Other providers may count: `call_0`.
+const UNIQUE_LENGTH: usize = 20;
+
+pub(crate) struct Trail {
+    scope: Scope,
+    /// How often each thing has been said in this scope.
+    said: HashMap<Key, u64>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Scope {
+    /// Nothing but `session_meta` has been read.
+    Family(Key),
+    Conversation(Key),
+    Turn(Key),
+}
+
+impl Trail {
+    pub fn new(thread: &str) -> Self {
+        Self { scope: Scope::Family(Key::new(thread)), said: HashMap::new() }
+    }
+
+    /// Notes an older thread whose history this one continues.
+    pub fn descends_from(&mut self, thread: &str) {
+        if let Scope::Family(_) = self.scope {
+            self.scope = Scope::Family(Key::new(thread));
+        }
+    }
+
+    pub fn enter_turn(&mut self, id: Option<&str>) {
+        if let Some(turn) = unique(id) {
+            self.enter(Scope::Turn(turn));
+        }
+    }
+
+    /// The key of a part of the conversation. `content` is asked for only if `id` will not do.
+    pub fn step(&mut self, id: Option<&str>, content: impl FnOnce() -> Key) -> Key {
+        let key = unique(id).unwrap_or_else(|| self.next(content().and(id.unwrap_or_default())));
+        if !matches!(self.scope, Scope::Turn(_)) {
+            self.enter(Scope::Conversation(key));
+        }
+        key
+    }
+
+    /// The key of a record beside the conversation, on which no later key depends.
+    pub fn aside(&mut self, id: Option<&str>, name: &str) -> Key {
+        unique(id).unwrap_or_else(|| self.next(Key::new(name))).and(name)
+    }
+
+    fn next(&mut self, content: Key) -> Key {
+        let (Scope::Family(scope) | Scope::Conversation(scope) | Scope::Turn(scope)) = self.scope;
+        let times = self.said.entry(content).or_default();
+        *times += 1;
+        scope.with(content).nth(*times)
+    }
+
+    fn enter(&mut self, scope: Scope) {
+        if self.scope != scope {
+            self.scope = scope;
+            self.said.clear();
+        }
+    }
+}
+
+/// What `speaker` said, as content for [`Trail::step`].
+pub(crate) fn saying(speaker: &str, text: Option<&Text<'_>>) -> Key {
+    Key::new(speaker).and(&text.map(Text::decode).unwrap_or_default())
+}
+
+fn unique(id: Option<&str>) -> Option<Key> {
+    id.filter(|id| id.len() >= UNIQUE_LENGTH).map(Key::new)
+}

@@ -1,0 +1,80 @@
+//! Model calls and their tokens.
+
+use harnesslens_adapter_api::conformance::Reading;
+use harnesslens_adapter_api::event::{Body, Purpose};
+use harnesslens_adapter_api::wire::Code;
+
+use crate::{bodies, edited, home, home_of, read, rollouts, text, total_usage};
+
+fn codes(reading: &Reading) -> Vec<Code> {
+    reading.problems().iter().map(|problem| problem.code).collect()
+}
+
+#[test]
+fn lanes_do_not_overlap_and_an_absent_one_is_unobserved() {
+    let lanes = |scenario| {
+        let usage = bodies!(&read(home(scenario)), ModelResponse)[0].usage;
+        [usage.input, usage.cache_read, usage.cache_creation, usage.output]
+    };
+    assert_eq!(lanes("basic"), [Some(1000 - 600 - 100), Some(600), Some(100), Some(50)]);
+    assert_eq!(lanes("direct-tools"), [Some(1000 - 600), Some(600), None, Some(50)]);
+}
+
+#[test]
+fn repeated_stale_and_restarted_totals_count_each_call_once() {
+    let reading = read(home("counters"));
+    let calls = bodies!(&reading, ModelResponse);
+    let prompts: Vec<_> = calls.iter().map(|call| call.usage.prompt().unwrap()).collect();
+    assert_eq!(prompts, [1000, 1000, 1000, 2000, 1000, 1000]);
+    assert_eq!(codes(&reading), []);
+}
+
+#[test]
+fn the_calls_that_compact_are_counted_and_marked() {
+    let reading = read(home("compaction"));
+    let calls = bodies!(&reading, ModelResponse);
+    let compacts: Vec<_> = calls.iter().map(|it| it.purpose == Some(Purpose::Compaction)).collect();
+    assert_eq!(compacts, [false, true, false, true, false, false, true, false]);
+    assert_eq!(codes(&reading), []);
+}
+
+#[test]
+fn a_compaction_or_a_killed_call_without_usage_is_reported() {
+    assert_eq!(codes(&read(home("unrecorded"))), [Code::NotRecorded; 2]);
+}
+
+#[test]
+fn a_count_that_is_lost_between_two_others_is_reported() {
+    let rollout = text(&rollouts("direct-tools")[0]);
+    let kept = rollout.split_inclusive('\n').filter(|line| !line.contains(":2000,"));
+    let reading = read(home_of([kept.collect()]));
+    assert_eq!(bodies!(&reading, ModelResponse).len(), 6 - 1);
+    assert_eq!(codes(&reading), [Code::NotRecorded]);
+}
+
+#[test]
+fn the_running_total_stands_in_for_a_torn_usage_record() {
+    assert_eq!(total_usage(&read(home("damaged"))).prompt(), Some(2 * 1000));
+}
+
+#[test]
+fn a_renamed_usage_key_is_reported_and_doubles_no_call() {
+    for (scenario, calls) in [("basic", 3), ("direct-tools", 6)] {
+        let reading = edited(scenario, r#""output_tokens""#, r#""completion_tokens""#);
+        assert!(codes(&reading).contains(&Code::RenamedField), "{scenario}");
+        assert_eq!(total_usage(&reading).output, None, "{scenario}");
+        assert_eq!(bodies!(&reading, ModelResponse).len(), calls, "{scenario}");
+    }
+    let renamed_whole = edited("direct-tools", r#""info""#, r#""counters""#);
+    assert!(codes(&renamed_whole).contains(&Code::MissingField));
+}
+
+#[test]
+fn a_call_has_the_time_of_its_reply_and_the_settings_of_its_turn() {
+    let reading = read(home("unrecorded"));
+    let events = reading.events();
+    let first = |kind| &events.iter().find(|seen| seen.event.body.tag() == kind).unwrap().event;
+    assert_eq!(first("model_response").time, first("tool_call").time);
+    let Body::ModelResponse(call) = &first("model_response").body else { panic!() };
+    assert_eq!((call.model.as_deref(), call.context_window), (Some("gpt-5.5"), Some(200_000)));
+}
