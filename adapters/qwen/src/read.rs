@@ -1,0 +1,341 @@
+//! Lines to events.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
+
+use harnesslens_adapter_api::event::{
+    AssistantMessage, Body, Compaction, Event, ModelResponse, Origin, SessionMeta, System,
+    Thinking, UserMessage,
+};
+use harnesslens_adapter_api::json::{self, Raw};
+use harnesslens_adapter_api::{At, Key, Record, Sink, Str, Text};
+use serde::de::IgnoredAny;
+
+use crate::calls::Calls;
+use crate::record::{CompactionInfo, FunctionResponse, Line, Millis};
+use crate::subagents::{self, Rounds, Subagents};
+use crate::tool;
+use crate::usage::Tokens;
+
+/// The subtypes of `system` lines that hold only the harness's own state.
+const BOOKKEEPING: [&str; 19] = [
+    "agent_bootstrap",
+    "agent_launch_prompt",
+    "agent_session_ready",
+    "attribution_snapshot",
+    "branch_checkpoint",
+    "custom_title",
+    "file_history_snapshot",
+    "goal_state",
+    "goal_turn_end",
+    "managed_session_commit_v1",
+    "managed_session_event_v1",
+    "managed_session_header_v1",
+    "parent_session",
+    "session_artifact_event",
+    "session_artifact_snapshot",
+    "session_source",
+    "session_sources_snapshot",
+    "turn_result",
+    "user_text_elements",
+];
+/// Those that tell of something that happened.
+const ACTIVITY: [&str; 11] = [
+    "agent_retry",
+    "at_command",
+    "background_task_completed",
+    "cron",
+    "goal_runtime",
+    "notification",
+    "omni_recall",
+    "realtime_message",
+    "rewind",
+    "session_model",
+    "slash_command",
+];
+/// Parts that have nothing to read.
+const OPAQUE_PARTS: [&str; 6] = [
+    "inlineData",
+    "fileData",
+    "executableCode",
+    "codeExecutionResult",
+    "thought",
+    "thoughtSignature",
+];
+
+pub fn read(path: &Path, session: &str, out: &mut Sink<'_>) {
+    let mut reader = Reader {
+        path,
+        session,
+        agent: None,
+        setting: None,
+        metas: 0,
+        calls: Calls::default(),
+        subagents: Subagents::new(path, session),
+        open: HashMap::new(),
+    };
+    out.enter(session, None);
+    out.lines(path, "transcript", |record, out| reader.line(record, out));
+    reader.calls.finish(out);
+}
+
+/// A tool call that has no result yet.
+struct Open {
+    key: Key,
+    duration: Option<Millis>,
+}
+
+struct Reader<'s> {
+    path: &'s Path,
+    session: &'s str,
+    /// Set in a subagent's own file.
+    agent: Option<(String, Rounds)>,
+    /// The folder, release and branch that were last reported.
+    setting: Option<[Option<String>; 3]>,
+    metas: u64,
+    calls: Calls,
+    subagents: Subagents<'s>,
+    open: HashMap<Key, Open>,
+}
+
+impl Reader<'_> {
+    fn line(&mut self, record: Record<'_>, out: &mut Sink<'_>) -> Result<(), json::Error> {
+        let at = record.at;
+        let kind = record.find_str(&["type"]);
+        if !matches!(kind.as_deref(), Some("user" | "assistant" | "tool_result" | "system")) {
+            record.parse::<IgnoredAny>(out)?;
+            let id = record.find_str(&["uuid"]).map(|uuid| Key::new(&uuid));
+            let key = id.unwrap_or_else(|| Key::new(self.session).and(record.raw().as_str()));
+            out.unknown(at, key, None, kind.as_deref().unwrap_or("untyped"));
+            return Ok(());
+        }
+        let line: Line<'_> = record.parse(out)?;
+        self.settle(at, &line, out);
+        match &*line.kind {
+            "user" => self.user(at, &line, out),
+            "assistant" => self.assistant(at, &line, out),
+            "tool_result" => self.results(at, &line, out),
+            _ => self.system(at, &line, out)?,
+        }
+        unknown_parts(at, &line, out);
+        Ok(())
+    }
+
+    /// Reports where the line was written, if that has changed.
+    fn settle(&mut self, at: At, line: &Line<'_>, out: &mut Sink<'_>) {
+        let now = [&line.cwd, &line.version, &line.git_branch].map(Option::as_deref);
+        if self.setting.as_ref().is_some_and(|last| last.each_ref().map(Option::as_deref) == now) {
+            return;
+        }
+        let mut meta = SessionMeta::new();
+        if self.setting.is_none()
+            && let Some(id) = &line.agent_id
+        {
+            self.agent = Some((id.to_string(), Rounds::new(id)));
+            self.enter(out);
+            meta = subagents::sidecar(self.path, out);
+            meta.agent_type = meta.agent_type.or(line.agent_name.clone());
+        }
+        self.setting = Some(now.map(|fact| fact.map(str::to_owned)));
+        let meta = meta
+            .workspaces(&line.cwd)
+            .harness_version(line.version.as_ref().filter(|&version| *version != "unknown"))
+            .branch(line.git_branch.as_ref())
+            .parent_session_id(line.forked_from.as_ref().and_then(|it| it.session_id.as_ref()));
+        let key = Key::new(self.session).and(self.agent_id().unwrap_or_default()).nth(self.metas);
+        out.emit(at, Event::new(key, meta).time(line.timestamp));
+        self.metas += 1;
+    }
+
+    fn agent_id(&self) -> Option<&str> {
+        self.agent.as_ref().map(|(id, _)| id.as_str())
+    }
+
+    fn enter(&self, out: &mut Sink<'_>) {
+        out.enter(self.session, self.agent_id());
+    }
+
+    fn user(&mut self, at: At, line: &Line<'_>, out: &mut Sink<'_>) {
+        let subtype = line.subtype.as_deref();
+        let is_typed = matches!(subtype, None | Some("mid_turn_user_message" | "realtime_message"))
+            && matches!(line.provenance.as_deref(), None | Some("real_user"));
+        let origin = match (is_typed, &self.agent) {
+            (true, None) => Origin::Human,
+            (true, Some(_)) => Origin::Agent,
+            (false, _) => Origin::Harness,
+        };
+        if subtype.is_none() {
+            self.calls.set_aside(out);
+        }
+        emit(at, line, UserMessage::new(origin), line.text(false), out);
+    }
+
+    fn assistant(&mut self, at: At, line: &Line<'_>, out: &mut Sink<'_>) {
+        out.skip(at, "empty");
+        let response_id = match &mut self.agent {
+            Some((_, rounds)) => subagent_reply(at, line, rounds, out),
+            None if line.subtype.as_deref() == Some("realtime_message") => {
+                out.not_recorded(at, "the usage of a spoken conversation");
+                None
+            }
+            None => self.calls.reply(at, line, out),
+        };
+        let response_id = response_id.as_ref();
+        if let text @ Some(_) = line.text(true) {
+            emit(at, line, Thinking::new().response_id(response_id), text, out);
+        }
+        if let text @ Some(_) = line.text(false) {
+            emit(at, line, AssistantMessage::new().response_id(response_id), text, out);
+        }
+        for (index, call) in (0..).zip(line.parts().filter_map(|it| it.function_call.as_ref())) {
+            let key = match &mut self.agent {
+                Some((_, rounds)) => rounds.next_tool_call(),
+                None => Key::new(&line.uuid).nth(index),
+            };
+            let id = call.id.clone().unwrap_or_else(|| key.to_string().into());
+            self.open.insert(Key::new(&id), Open { key, duration: None });
+            let body = tool::call(&id, &call.name, call.args).response_id(response_id);
+            out.emit(
+                at,
+                Event::new(key, body).time(line.timestamp).text(call.args.map(Raw::to_text)),
+            );
+        }
+    }
+
+    fn results(&mut self, at: At, line: &Line<'_>, out: &mut Sink<'_>) {
+        let mut responses = line.parts().filter_map(|it| it.function_response.as_ref());
+        self.result(at, line, 0, responses.next(), out);
+        for (index, response) in (1..).zip(responses) {
+            self.result(at, line, index, Some(response), out);
+        }
+    }
+
+    fn result(
+        &mut self,
+        at: At,
+        line: &Line<'_>,
+        index: u64,
+        response: Option<&FunctionResponse<'_>>,
+        out: &mut Sink<'_>,
+    ) {
+        let record = line.tool_call_result.as_ref().filter(|_| index == 0);
+        let id = response.and_then(|it| it.id.as_ref());
+        let id = id.or(record.and_then(|it| it.call_id.as_ref())).unwrap_or(&line.uuid);
+        let open = self.open.remove(&Key::new(id));
+        let key = open.as_ref().map_or_else(|| Key::new(&line.uuid).nth(index), |open| open.key);
+        let duration = record.and_then(|it| it.duration_ms).or(open.and_then(|it| it.duration));
+
+        let name = response.and_then(|it| it.name.as_deref());
+        let child = record
+            .and_then(|it| it.result_display)
+            .filter(|_| self.agent.is_none() && name.is_some_and(tool::starts_subagent))
+            .and_then(|display| self.subagents.returned(at, line, id, display, out));
+        let (result, text) = tool::result(id, record.and_then(|it| it.status), response);
+        let result = result.duration_ms(duration).child_agent_id(child);
+        let text = Text::join(text.into_iter().chain(line.text(false).filter(|_| index == 0)));
+        out.emit(at, Event::new(key, result).time(line.timestamp).text(text));
+    }
+
+    fn system(&mut self, at: At, line: &Line<'_>, out: &mut Sink<'_>) -> Result<(), json::Error> {
+        match line.subtype.as_deref().unwrap_or("system") {
+            "ui_telemetry" => self.telemetry(at, line, out),
+            "chat_compression" => {
+                let info = line.system_payload.as_ref().and_then(|payload| payload.info);
+                let info =
+                    info.map(|info| out.parse(at, "systemPayload.info", info)).transpose()?;
+                let info: CompactionInfo<'_> = info.unwrap_or_default();
+                self.calls.compaction(at, out);
+                let compaction = Compaction::new()
+                    .trigger(info.trigger_reason)
+                    .tokens_before(info.original_token_count)
+                    .tokens_after(info.new_token_count);
+                emit(at, line, compaction, None, out);
+            }
+            subtype @ "mid_turn_user_message" => {
+                let origin = if self.agent.is_some() { Origin::Agent } else { Origin::Human };
+                emit(at, line, System::new(subtype).origin(Some(origin)), line.text(false), out);
+            }
+            subtype if BOOKKEEPING.contains(&subtype) => out.skip(at, "bookkeeping"),
+            subtype if ACTIVITY.contains(&subtype) => {
+                emit(at, line, System::new(subtype), line.text(false), out);
+            }
+            subtype => out.unknown(at, Key::new(&line.uuid), line.timestamp, subtype),
+        }
+        Ok(())
+    }
+
+    fn telemetry(&mut self, at: At, line: &Line<'_>, out: &mut Sink<'_>) {
+        let Some(event) = line.system_payload.as_ref().and_then(|it| it.ui_event.as_ref()) else {
+            out.skip(at, "empty");
+            return out.missing(at, "systemPayload.uiEvent");
+        };
+        let agent = event.agent();
+        if let Some(id) = agent {
+            self.subagents.enter(at, line, id, event.subagent_name.as_deref(), out);
+        }
+        match (event.name.trim_start_matches("qwen-code."), agent) {
+            ("api_response", None) => {
+                self.calls.event(at, line, event, Tokens::of_event(event, at, out), out);
+            }
+            ("api_response", Some(_)) => {
+                self.subagents.model_call(at, line, event, Tokens::of_event(event, at, out), out);
+            }
+            ("tool_call", None) => {
+                let open = event.call_id.as_ref().and_then(|id| self.open.get_mut(&Key::new(id)));
+                if let Some(open) = open {
+                    open.duration = event.duration_ms;
+                }
+                out.skip(at, "repeated-call");
+            }
+            ("tool_call", Some(_)) => self.subagents.tool_call(at, line, event, out),
+            (name @ ("api_error" | "api_cancel" | "user_feedback"), _) => {
+                emit(at, line, System::new(name), None, out);
+            }
+            _ => out.unknown(at, Key::new(&line.uuid), line.timestamp, &event.name),
+        }
+        self.enter(out);
+    }
+}
+
+/// A subagent's reply is split over several lines, of which the first has the usage.
+fn subagent_reply(
+    at: At,
+    line: &Line<'_>,
+    rounds: &mut Rounds,
+    out: &mut Sink<'_>,
+) -> Option<Str<'static>> {
+    if let Some(usage) = &line.usage_metadata {
+        let tokens = Tokens::of_reply(usage, at, out);
+        let response = ModelResponse::new(tokens.lanes(at, out)).model(line.model.as_ref());
+        out.emit(at, rounds.call(tokens, response).time(line.timestamp));
+    } else if line.agent_round.is_some() {
+        out.missing(at, "usageMetadata");
+    }
+    rounds.response_id()
+}
+
+fn unknown_parts(at: At, line: &Line<'_>, out: &mut Sink<'_>) {
+    for (index, part) in (0..).zip(line.parts()) {
+        if part.text.is_some() || part.function_call.is_some() || part.function_response.is_some() {
+            continue;
+        }
+        let members: BTreeMap<Str<'_>, IgnoredAny> =
+            json::parse(part.raw.as_str()).unwrap_or_default();
+        if let Some(name) = members.keys().next()
+            && !OPAQUE_PARTS.iter().any(|&known| members.contains_key(known))
+        {
+            out.unknown(at, Key::new(&line.uuid).nth(index), line.timestamp, name);
+        }
+    }
+}
+
+/// For the one event of its kind that `line` gives. A fork keeps the line's `uuid`.
+fn emit<'a>(
+    at: At,
+    line: &Line<'_>,
+    body: impl Into<Body<'a>>,
+    text: Option<Text<'a>>,
+    out: &mut Sink<'_>,
+) {
+    out.emit(at, Event::new(Key::new(&line.uuid), body).time(line.timestamp).text(text));
+}

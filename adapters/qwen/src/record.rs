@@ -1,0 +1,181 @@
+//! The native format.
+
+use harnesslens_adapter_api::json::{Raw, Spanned};
+use harnesslens_adapter_api::{Str, Text, Timestamp};
+use serde::Deserialize;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Line<'a> {
+    #[serde(borrow)]
+    pub uuid: Str<'a>,
+    #[serde(rename = "type")]
+    pub kind: Str<'a>,
+    pub subtype: Option<Str<'a>>,
+    pub timestamp: Option<Timestamp>,
+    pub provenance: Option<Str<'a>>,
+    pub cwd: Option<Str<'a>>,
+    pub version: Option<Str<'a>>,
+    pub git_branch: Option<Str<'a>>,
+    pub forked_from: Option<ForkedFrom<'a>>,
+    pub agent_id: Option<Str<'a>>,
+    pub agent_name: Option<Str<'a>>,
+    pub agent_round: Option<u64>,
+    pub message: Option<Message<'a>>,
+    pub model: Option<Str<'a>>,
+    pub usage_metadata: Option<Spanned<'a, UsageMetadata>>,
+    pub context_window_size: Option<u64>,
+    pub tool_call_result: Option<CallResult<'a>>,
+    pub system_payload: Option<Payload<'a>>,
+}
+
+impl<'a> Line<'a> {
+    pub fn parts(&self) -> impl Iterator<Item = &Spanned<'a, Part<'a>>> {
+        self.message.iter().flat_map(|message| &message.parts)
+    }
+
+    /// All that the message says, or all that it thinks.
+    pub fn text(&self, thought: bool) -> Option<Text<'a>> {
+        let parts = self.parts().filter(|part| part.thought.unwrap_or(false) == thought);
+        Text::join(parts.filter_map(|part| part.text.clone()).filter(|text| !text.is_empty()))
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ForkedFrom<'a> {
+    #[serde(borrow)]
+    pub session_id: Option<Str<'a>>,
+}
+
+#[derive(Deserialize)]
+pub struct Message<'a> {
+    #[serde(borrow)]
+    pub parts: Vec<Spanned<'a, Part<'a>>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Part<'a> {
+    #[serde(borrow)]
+    pub text: Option<Text<'a>>,
+    pub thought: Option<bool>,
+    pub function_call: Option<FunctionCall<'a>>,
+    pub function_response: Option<FunctionResponse<'a>>,
+}
+
+#[derive(Deserialize)]
+pub struct FunctionCall<'a> {
+    #[serde(borrow)]
+    pub id: Option<Str<'a>>,
+    pub name: Str<'a>,
+    pub args: Option<Raw<'a>>,
+}
+
+#[derive(Deserialize)]
+pub struct FunctionResponse<'a> {
+    #[serde(borrow)]
+    pub id: Option<Str<'a>>,
+    pub name: Option<Str<'a>>,
+    pub response: Option<Spanned<'a, Response<'a>>>,
+}
+
+#[derive(Deserialize)]
+pub struct Response<'a> {
+    #[serde(borrow)]
+    pub output: Option<Raw<'a>>,
+    pub error: Option<Raw<'a>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct CallResult<'a> {
+    #[serde(borrow)]
+    pub call_id: Option<Str<'a>>,
+    pub status: Option<CallStatus>,
+    pub duration_ms: Option<Millis>,
+    pub result_display: Option<Raw<'a>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum CallStatus {
+    Success,
+    Error,
+    Cancelled,
+    #[serde(other)]
+    Other,
+}
+
+/// A duration, which the harness does not always round.
+#[derive(Clone, Copy, Deserialize)]
+pub struct Millis(f64);
+
+impl From<Millis> for u64 {
+    fn from(millis: Millis) -> Self {
+        millis.0 as u64
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct UsageMetadata {
+    pub prompt_token_count: Option<u64>,
+    pub candidates_token_count: Option<u64>,
+    pub cached_content_token_count: Option<u64>,
+    pub thoughts_token_count: Option<u64>,
+    pub total_token_count: Option<u64>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Payload<'a> {
+    #[serde(borrow)]
+    pub ui_event: Option<Spanned<'a, Telemetry<'a>>>,
+    /// A [`CompactionInfo`] on a `chat_compression` line.
+    pub info: Option<Raw<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct CompactionInfo<'a> {
+    #[serde(borrow)]
+    pub trigger_reason: Option<Str<'a>>,
+    pub original_token_count: Option<u64>,
+    pub new_token_count: Option<u64>,
+}
+
+/// An event about a model call or a tool call, the main agent's or a subagent's.
+#[derive(Deserialize)]
+pub struct Telemetry<'a> {
+    #[serde(borrow, rename = "event.name")]
+    pub name: Str<'a>,
+    pub prompt_id: Option<Str<'a>>,
+    pub subagent_id: Option<Str<'a>>,
+    pub subagent_name: Option<Str<'a>>,
+    pub duration_ms: Option<Millis>,
+
+    pub response_id: Option<Str<'a>>,
+    pub model: Option<Str<'a>>,
+    pub input_token_count: Option<u64>,
+    pub output_token_count: Option<u64>,
+    pub cached_content_token_count: Option<u64>,
+    pub thoughts_token_count: Option<u64>,
+    pub total_token_count: Option<u64>,
+
+    pub call_id: Option<Str<'a>>,
+    pub function_name: Option<Str<'a>>,
+    pub function_args: Option<Raw<'a>>,
+    pub status: Option<CallStatus>,
+    pub execution_status: Option<Raw<'a>>,
+    pub error: Option<Raw<'a>>,
+}
+
+impl Telemetry<'_> {
+    /// The subagent that the event is about. Its prompt ids are `<session>#<agent>#<round>`, and
+    /// the main agent's have nothing between the marks.
+    pub fn agent(&self) -> Option<&str> {
+        let in_prompt = || self.prompt_id.as_ref()?.split('#').nth(1).filter(|id| !id.is_empty());
+        self.subagent_id.as_deref().or_else(in_prompt).or(self.subagent_name.as_deref())
+    }
+}

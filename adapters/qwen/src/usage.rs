@@ -1,0 +1,98 @@
+//! Token counts. The prompt includes the cache, and whether the output includes the thoughts
+//! depends on the provider.
+
+use harnesslens_adapter_api::json::{Raw, Spanned};
+use harnesslens_adapter_api::{At, Key, Sink, Usage, UsageKeys};
+use serde::Deserialize;
+
+use crate::record::{Telemetry, UsageMetadata};
+
+const EVENT: UsageKeys =
+    UsageKeys::new("systemPayload.uiEvent", &["input_token_count", "output_token_count"])
+        .optional(&["cached_content_token_count", "thoughts_token_count"])
+        .unused(&[
+            "total_token_count",
+            "tool_token_count",
+            "status_code",
+            "duration_ms",
+            "ttft_ms",
+        ]);
+const REPLY: UsageKeys = UsageKeys::new("usageMetadata", &["promptTokenCount"])
+    .optional(&["candidatesTokenCount", "cachedContentTokenCount", "thoughtsTokenCount"])
+    .unused(&["totalTokenCount", "toolUsePromptTokenCount"]);
+const LEGACY: UsageKeys = UsageKeys::new("tokens", &["input", "output"])
+    .optional(&["cached", "thoughts"])
+    .unused(&["tool", "total"]);
+
+/// The counts as recorded. The aliases are their names in a subagent's summary.
+#[derive(Clone, Copy, Deserialize)]
+pub struct Tokens {
+    #[serde(alias = "inputTokens")]
+    pub input: Option<u64>,
+    #[serde(alias = "outputTokens")]
+    output: Option<u64>,
+    #[serde(alias = "cachedTokens")]
+    cached: Option<u64>,
+    #[serde(alias = "thoughtTokens")]
+    thoughts: Option<u64>,
+    #[serde(alias = "totalTokens")]
+    total: Option<u64>,
+}
+
+impl Tokens {
+    pub fn of_event(event: &Spanned<'_, Telemetry<'_>>, at: At, out: &mut Sink<'_>) -> Self {
+        let tokens = Self {
+            input: event.input_token_count,
+            output: event.output_token_count,
+            cached: event.cached_content_token_count,
+            thoughts: event.thoughts_token_count,
+            total: event.total_token_count,
+        };
+        tokens.checked(event.raw, &EVENT, at, out)
+    }
+
+    pub fn of_reply(usage: &Spanned<'_, UsageMetadata>, at: At, out: &mut Sink<'_>) -> Self {
+        let tokens = Self {
+            input: usage.prompt_token_count,
+            output: usage.candidates_token_count,
+            cached: usage.cached_content_token_count,
+            thoughts: usage.thoughts_token_count,
+            total: usage.total_token_count,
+        };
+        tokens.checked(usage.raw, &REPLY, at, out)
+    }
+
+    pub fn of_legacy(tokens: &Spanned<'_, Self>, at: At, out: &mut Sink<'_>) -> Self {
+        tokens.checked(tokens.raw, &LEGACY, at, out)
+    }
+
+    fn checked(self, raw: Raw<'_>, keys: &UsageKeys, at: At, out: &mut Sink<'_>) -> Self {
+        if [self.input, self.output, self.cached, self.thoughts].contains(&None) {
+            out.check_usage(at, raw, keys);
+        }
+        self
+    }
+
+    pub fn lanes(self, at: At, out: &mut Sink<'_>) -> Usage {
+        // No prompt is empty: the harness writes zeros where the provider sent no counts.
+        if self.input == Some(0) && self.output == Some(0) {
+            out.not_recorded(at, "the usage of a call whose provider sent none");
+            return Usage::new();
+        }
+        let usage = Usage::new().cache_read(self.cached).input_with_cache(self.input);
+        let usage = usage.output(self.output).reasoning(self.thoughts);
+        let with_thoughts = usage.plus(Usage::new().output(self.output.and(self.thoughts)));
+        if self.total >= with_thoughts.total() { with_thoughts } else { usage }
+    }
+
+    /// Whether two records may be of one call.
+    pub fn agrees_with(self, other: Self) -> bool {
+        let agree = |one: Option<u64>, other| one.zip(other).is_none_or(|(a, b)| a == b);
+        agree(self.input, other.input) && agree(self.output, other.output)
+    }
+
+    /// `key`, narrowed by the counts that every record of a call repeats.
+    pub fn narrow(self, key: Key) -> Key {
+        key.nth(self.input.unwrap_or(0)).nth(self.output.unwrap_or(0))
+    }
+}
