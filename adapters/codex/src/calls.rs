@@ -18,6 +18,9 @@ use crate::trail::Trail;
 /// How many calls back telemetry is still linked. A command can outlive its script by turns.
 const REMEMBERED: usize = 64;
 
+/// Something done that is no call of the model's, with its output, diff or query.
+type Action<'r> = (System<'r>, Option<Text<'r>>);
+
 #[derive(Default)]
 pub(crate) struct Calls {
     recent: VecDeque<Known>,
@@ -112,7 +115,7 @@ impl Calls {
     }
 
     /// Notes telemetry, and returns the actions in it that no tool call stands for.
-    pub fn report<'r>(&mut self, activity: Activity, report: &'r Report<'_>) -> Vec<System<'r>> {
+    pub fn report<'r>(&mut self, activity: Activity, report: &'r Report<'_>) -> Vec<Action<'r>> {
         let outcome = Outcome::of_report(report);
         let id = report.id.as_deref();
         let owner = match self.recent.iter_mut().rfind(|known| Some(&*known.id) == id) {
@@ -204,31 +207,31 @@ fn is_spawn(report: &Report<'_>) -> bool {
     report.agent_thread_id.is_some() && report.kind.as_deref().is_none_or(|kind| kind == "started")
 }
 
-/// `action` with its kind and file: once, or for a patch once for each file.
-fn actions<'r>(action: System<'r>, activity: Activity, report: &'r Report<'_>) -> Vec<System<'r>> {
-    let on = |kind: ToolKind, file: Option<&'r Str<'_>>| {
-        action.clone().tool_kind(Some(kind)).file_path(file)
-    };
-    match (activity, &report.changes) {
+/// `action` with its kind, file and text: once, or for a patch once for each file.
+fn actions<'r>(action: System<'r>, activity: Activity, report: &'r Report<'_>) -> Vec<Action<'r>> {
+    let (kind, file) = match (activity, &report.changes) {
         (Activity::Patch, Some(changes)) if !changes.is_empty() => {
-            changes.iter().map(|(file, change)| on(kind_of_change(change), Some(file))).collect()
-        }
-        (Activity::Patch, _) => vec![on(ToolKind::Edit, None)],
-        (Activity::Command, _) => {
-            let (kind, file) = match report.parsed_cmd.as_deref() {
-                Some([only]) => match only.tag.as_deref() {
-                    Some("read") => (ToolKind::Read, only.path.as_ref()),
-                    Some("search" | "list_files") => (ToolKind::Search, None),
-                    _ => (ToolKind::Execute, None),
-                },
-                _ => (ToolKind::Execute, None),
+            let edit = |(file, change): (&'r Str<'_>, &'r Change<'_>)| {
+                let edit = action.clone().tool_kind(Some(kind_of_change(change)));
+                (edit.file_path(Some(file)), change.unified_diff.clone())
             };
-            vec![on(kind, file).command(report.command.as_ref().map(|command| command.line()))]
+            return changes.iter().map(edit).collect();
         }
-        (Activity::WebSearch, _) => vec![on(ToolKind::Search, None)],
-        (Activity::ImageView, _) => vec![on(ToolKind::Read, report.path.as_ref())],
-        (Activity::Subagent | Activity::OtherTool, _) => vec![on(ToolKind::Other, None)],
-    }
+        (Activity::Patch, _) => (ToolKind::Edit, None),
+        (Activity::Command, _) => match report.parsed_cmd.as_deref() {
+            Some([only]) => match only.tag.as_deref() {
+                Some("read") => (ToolKind::Read, only.path.as_ref()),
+                Some("search" | "list_files") => (ToolKind::Search, None),
+                _ => (ToolKind::Execute, None),
+            },
+            _ => (ToolKind::Execute, None),
+        },
+        (Activity::WebSearch, _) => (ToolKind::Search, None),
+        (Activity::ImageView, _) => (ToolKind::Read, report.path.as_ref()),
+        (Activity::Subagent | Activity::OtherTool, _) => (ToolKind::Other, None),
+    };
+    let command = report.command.as_ref().map(|command| command.line());
+    vec![(action.tool_kind(Some(kind)).file_path(file).command(command), report.text.clone())]
 }
 
 fn kind_of_change(change: &Change<'_>) -> ToolKind {

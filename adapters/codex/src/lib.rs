@@ -33,6 +33,15 @@ impl Adapter for Codex {
             .capability(Capability::SessionAnalysis)
             .last_validated("0.177.3")
             .home(Home::new(".codex").moved_by("CODEX_HOME", ""))
+            .unseen("*", "**.encrypted_content", "only the model's server can read it")
+            .unseen("*", "**.image_url", "an image, which is not text")
+            .unseen("user_message", "payload.images", "images, which are not text")
+            .unseen("session_meta", "payload.user_instructions", "a message of its own has it")
+            .unseen("session_meta", "payload.instructions", "a message of its own has it")
+            .unseen("session_meta", "payload.collaboration_mode", "a message of its own has it")
+            .unseen("system:*", "**.parsed_cmd", "the terminal's summary of the command")
+            .unseen("system:*", "**.stdout", "the model sees only what its script prints")
+            .unseen("system:*", "**.stderr", "the model sees only what its script prints")
     }
 
     fn discover(listing: &mut Listing<'_>) -> Result<(), Error> {

@@ -157,9 +157,8 @@ impl Reader<'_> {
         out: &mut Sink<'_>,
     ) {
         out.skip(stamp.at, "echo");
-        for (index, action) in (0..).zip(self.calls.report(activity, report)) {
+        for (index, (action, text)) in (0..).zip(self.calls.report(activity, report)) {
             let key = self.trail.aside(report.id.as_deref(), "action").nth(index);
-            let text = report.aggregated_output.clone();
             if activity == Activity::WebSearch {
                 let search = System::new(report.tag.clone().into_owned())
                     .tool_kind(action.tool_kind)

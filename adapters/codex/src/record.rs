@@ -177,8 +177,8 @@ pub(crate) struct Report<'a> {
     pub parsed_cmd: Option<Vec<ParsedCommand<'a>>>,
     pub changes: Option<BTreeMap<Str<'a>, Change<'a>>>,
     pub path: Option<Str<'a>>,
-    #[serde(alias = "query")]
-    pub aggregated_output: Option<Text<'a>>,
+    #[serde(rename = "aggregated_output", alias = "query")]
+    pub text: Option<Text<'a>>,
     /// An MCP tool's answer.
     pub result: Option<Raw<'a>>,
     /// What became of a subagent.
@@ -218,6 +218,9 @@ pub(crate) struct Change<'a> {
     #[serde(borrow, rename = "type")]
     pub tag: Option<Str<'a>>,
     pub move_path: Option<Str<'a>>,
+    /// The diff, or all of a file that is added or deleted.
+    #[serde(alias = "content")]
+    pub unified_diff: Option<Text<'a>>,
 }
 
 #[derive(Deserialize, Clone, Copy)]

@@ -34,16 +34,22 @@ impl Thread {
         if let Some(thread) = Self::from_head(&peek.head(HEAD_BYTES)) {
             return thread;
         }
-        let mut mentioned = None;
+        let (mut mentioned, mut lines) = (None, 0);
         let described = peek.find_line(SNIFFED_LINES, |line| {
+            lines += 1;
             mentioned = mentioned.take().or_else(|| field(line, &["payload", "thread_id"]));
             Self::from_line(line)
         });
-        described.unwrap_or_else(|| {
-            let stem = || file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-            let id = id_in_name(file).map(str::to_owned).or(mentioned).unwrap_or_else(stem);
-            Self { id, role: Role::Main, started: None, forked_from: None }
-        })
+        let bare = |id, forked_from| Self { id, role: Role::Main, started: None, forked_from };
+        match (described, id_in_name(file).map(str::to_owned)) {
+            // Its own line is damaged, and what follows is the copy of its parent's.
+            (Some(parent), Some(id)) if lines > 1 && parent.id != id => bare(id, Some(parent.id)),
+            (Some(thread), _) => thread,
+            (None, named) => {
+                let stem = || file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+                bare(named.or(mentioned).unwrap_or_else(stem), None)
+            }
+        }
     }
 
     /// A cut line cannot show that a field is absent. But the releases that record `session_id`

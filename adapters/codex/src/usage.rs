@@ -32,8 +32,10 @@ pub(crate) struct Meter {
     total: Total,
     /// The first output item that no call has accounted for yet.
     reply: Option<Stamp>,
-    /// The last call, while a `token_count` may still repeat its `token_usage_record`.
+    /// The last `token_usage_record`, while a `token_count` may still repeat it.
     recorded: Option<Usage>,
+    /// The last `token_count`, while a `token_usage_record` may still repeat it.
+    counted: Option<Usage>,
     /// The last call, until it is clear whether it made a compaction.
     held: Option<Held>,
 }
@@ -62,6 +64,7 @@ impl Meter {
     pub fn output(&mut self, stamp: Stamp, out: &mut Sink<'_>) {
         self.release(out);
         self.reply.get_or_insert(stamp);
+        self.counted = None;
     }
 
     pub fn record(
@@ -73,6 +76,9 @@ impl Meter {
     ) {
         let tokens = checked(stamp.at, record.usage, "payload.usage", &RECORD_KEYS, out);
         let usage = tokens.map(lanes).unwrap_or_default();
+        if self.counted.take() == Some(usage) {
+            return out.skip(stamp.at, "echo");
+        }
         let key = trail.step(record.response_id.as_deref(), || fingerprint(usage));
         self.recorded = Some(usage);
         let response = ModelResponse::new(usage)
@@ -109,6 +115,7 @@ impl Meter {
             stamp.not_recorded(out, "a model call that only the running total shows");
         }
         let key = trail.step(None, || fingerprint(total).with(fingerprint(last)));
+        self.counted = Some(last);
         self.hold(stamp, key, ModelResponse::new(last), out);
     }
 

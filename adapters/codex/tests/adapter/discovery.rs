@@ -53,6 +53,15 @@ fn a_rollout_is_recognised_behind_damage_and_without_its_first_line() {
 }
 
 #[test]
+fn a_fork_with_a_ruined_first_line_is_not_taken_for_its_parent() {
+    let fork = &rollouts("forks-copied")[1];
+    let folder = TempDir::new().unwrap();
+    let ruined = folder.path().join(fork.file_name().unwrap());
+    fs::write(&ruined, format!("garbage\n{}", text(fork).split_once('\n').unwrap().1)).unwrap();
+    assert_eq!(Codex::identify(&ruined)[0].session_id, Codex::identify(fork)[0].session_id);
+}
+
+#[test]
 fn other_json_lines_are_not_claimed() {
     assert_eq!(session_of_piped(r#"{"id":"1","thread_name":"Tax"}"#), None);
     assert_eq!(session_of_piped(r#"{"type":"session_meta","id":"1"}"#), None);

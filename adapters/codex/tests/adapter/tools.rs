@@ -58,6 +58,8 @@ fn the_steps_of_a_script_have_their_kind_and_file() {
     ];
     assert_eq!(steps, expected);
     assert_eq!(actions[0].command.as_ref().unwrap().decode(), "cat cart.py # SECRET_TOOLIN");
+    let texts: Vec<_> = reading.events().into_iter().filter_map(|seen| seen.event.text).collect();
+    assert!(texts.iter().any(|text| text.decode() == "+SECRET_TOOLIN"), "an edit has its diff");
     assert_eq!(bodies!(&reading, ToolCall).len(), 2);
 }
 

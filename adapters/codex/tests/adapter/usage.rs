@@ -30,6 +30,16 @@ fn repeated_stale_and_restarted_totals_count_each_call_once() {
 }
 
 #[test]
+fn a_record_and_its_count_are_one_call_in_either_order() {
+    let rollout = text(&rollouts("basic")[0]);
+    let mut lines: Vec<_> = rollout.split_inclusive('\n').collect();
+    let last_record = lines.iter().rposition(|line| line.contains("token_usage_record")).unwrap();
+    assert!(lines[last_record + 1].contains("token_count"));
+    lines.swap(last_record, last_record + 1);
+    assert_eq!(total_usage(&read(home_of([lines.concat()]))).prompt(), Some(3 * 1000));
+}
+
+#[test]
 fn the_calls_that_compact_are_counted_and_marked() {
     let reading = read(home("compaction"));
     let calls = bodies!(&reading, ModelResponse);
