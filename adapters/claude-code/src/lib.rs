@@ -36,7 +36,11 @@ impl Adapter for ClaudeCode {
             .home(Home::new(".claude").moved_by("CLAUDE_CONFIG_DIR", ""))
             .delivered("system:*", "rendered.*.content")
             .delivered("system:*", "renderedInHumanTurn.*.content")
-            .unseen("system:*", "attachment", "the facts that the injected text is worded from")
+            .unseen(
+                "system:prompt_snapshot",
+                "attachment.tools",
+                "definitions, which are no message",
+            )
             .unseen("system:queued_command", "rendered", "one of two wordings is not sent")
             .unseen(
                 "system:queued_command",

@@ -63,6 +63,8 @@ struct Transcript<'p> {
     sidecar: Sidecar,
     /// How many rows have been read, bookkeeping aside.
     rows: u64,
+    /// Whether the latest reply names another session as its own.
+    copying: bool,
 }
 
 pub(crate) fn read(source: &Source, out: &mut Sink<'_>) {
@@ -99,7 +101,7 @@ impl Reader<'_> {
         let owner = discover::agent_named(path).filter(|_| discover::is_nested(path));
         let sidecar = owner.map(|_| path.with_extension("meta.json")).filter(|path| exists(path));
         let sidecar = sidecar.map(|path| Sidecar::read(&path, out)).unwrap_or_default();
-        let mut transcript = Transcript { owner, sidecar, rows: 0 };
+        let mut transcript = Transcript { owner, sidecar, rows: 0, copying: false };
         out.lines(path, "transcript", |record, out| self.record(record, &mut transcript, out));
         for agent in self.subagents.values_mut().chain([&mut self.main]) {
             agent.finish(self.session.id, out);
@@ -143,9 +145,12 @@ impl Reader<'_> {
             Some(uuid) => Key::new(uuid),
             None => Key::new(session.id).and(named.unwrap_or_default()).nth(file.rows),
         };
+        if kind == Kind::Assistant {
+            file.copying = row.copied_from(session.id).is_some();
+        }
         // A file never begins with a compaction or a result of its own.
         let inherited = file.rows == 1
-            || row.forked_from.is_some()
+            || file.copying
             || row.timestamp.is_some_and(|time| Some(time) < self.started);
         let line = Line { at, key, time: row.timestamp, inherited };
 

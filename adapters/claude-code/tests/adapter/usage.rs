@@ -76,6 +76,20 @@ fn usage_that_is_known_to_be_lacking_is_owned_up_to() {
 }
 
 #[test]
+fn a_fork_does_not_miss_the_subagents_that_stayed_with_its_parent() {
+    let problems = |requested_by: &str| {
+        let call = json!({"type": "tool_use", "id": "toolu_1", "name": "Agent"});
+        let mut spawn = reply("msg_1", json!({"input_tokens": 1, "output_tokens": 1}));
+        spawn["message"]["content"] = json!([call]);
+        spawn["requestSessionId"] = json!(requested_by);
+        let content = [json!({"type": "tool_result", "tool_use_id": "toolu_1"})];
+        let result = json!({"type": "user", "message": {"content": content}, "toolUseResult": {"agentId": "a"}});
+        read_rows(&[spawn, result]).problems().len()
+    };
+    assert_eq!((problems("parent"), problems("session")), (0, 1));
+}
+
+#[test]
 fn a_usage_key_that_drifts_is_never_a_silent_zero() {
     let drifts = [
         (json!({"prompt_tokens": 1, "output_tokens": 2}), Code::RenamedField),
