@@ -1,0 +1,218 @@
+//! One consistent look into a database that the harness may be writing, which leaves no trace.
+//!
+//! An ordinary read-only connection creates `-wal` and `-shm` files, and writes its read mark into
+//! the second. So the way in depends on which of them exist: see [`Access`].
+
+use std::fs::{self, File};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::thread;
+use std::time::{Duration, SystemTime};
+
+use rusqlite::config::DbConfig;
+use rusqlite::hooks::{AuthAction, AuthContext, Authorization};
+use rusqlite::{Connection, ErrorCode, OpenFlags};
+
+use crate::schema::TABLES;
+
+const ATTEMPTS: u32 = 10;
+/// Grows with each attempt, to a little over two seconds in all.
+const PAUSE: Duration = Duration::from_millis(50);
+
+/// Why a database gave no answer.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Refusal {
+    /// There is nothing to read, for the named reason.
+    Skipped(&'static str),
+    /// Reading failed, for the cause in these words.
+    Failed(&'static str),
+}
+
+const BUSY: Refusal = Refusal::Failed("another program keeps the database locked or changing");
+const UNOPENED: Refusal = Refusal::Failed("the database or its log cannot be opened");
+
+impl From<rusqlite::Error> for Refusal {
+    // SQLite's own messages can quote the database.
+    fn from(error: rusqlite::Error) -> Self {
+        match error.sqlite_error_code() {
+            // A reader is told `ReadOnly` while the writer is rebuilding the log's index.
+            Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked | ErrorCode::ReadOnly) => BUSY,
+            Some(ErrorCode::CannotOpen | ErrorCode::PermissionDenied) => UNOPENED,
+            Some(ErrorCode::NotADatabase) => Self::Failed("the file is not an SQLite database"),
+            Some(ErrorCode::DatabaseCorrupt) => Self::Failed("the database is corrupt"),
+            _ => Self::Failed("SQLite cannot read the database"),
+        }
+    }
+}
+
+/// Runs `look` in one transaction, and again if the database changed under it.
+pub fn take<T>(
+    path: &Path,
+    look: impl Fn(&Connection) -> rusqlite::Result<T>,
+) -> Result<T, Refusal> {
+    // SQLite looks for the log beside the real file.
+    let path = path.canonicalize().map_err(|error| match error.kind() {
+        std::io::ErrorKind::PermissionDenied => UNOPENED,
+        _ if path.is_symlink() => Refusal::Skipped("broken-link"),
+        _ => Refusal::Skipped("vanished"),
+    })?;
+    for attempt in 0..ATTEMPTS {
+        thread::sleep(PAUSE * attempt);
+        let before = Files::beside(&path)?;
+        let access = before.access(&path);
+        let answer = connect(&path, access).and_then(|db| look(&db)).map_err(Refusal::from);
+        let locked_throughout = access == Access::Shared && answer.is_ok();
+        if locked_throughout || (Files::beside(&path)? == before && !matches!(answer, Err(BUSY))) {
+            return answer;
+        }
+    }
+    Err(BUSY)
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Access {
+    /// No log holds rows, so the file is read alone. That takes no lock.
+    Immutable,
+    /// A log and its index: the harness is running, or has crashed. The index is mapped read-only.
+    Shared,
+    /// A log without an index, which is therefore built in memory. That takes no lock.
+    Recovered,
+}
+
+/// The size and last change of a database and its log, and whether the log has an index.
+#[derive(PartialEq, Eq)]
+struct Files {
+    database: (u64, Option<SystemTime>),
+    log: Option<(u64, Option<SystemTime>)>,
+    indexed: bool,
+}
+
+impl Files {
+    fn beside(path: &Path) -> Result<Self, Refusal> {
+        let stamp = |file: fs::Metadata| (file.len(), file.modified().ok());
+        let regular = |suffix| fs::metadata(with_suffix(path, suffix)).ok().filter(|f| f.is_file());
+        let database = regular("").ok_or(Refusal::Skipped("not-a-regular-file"))?;
+        // SQLite would delete the log of an empty database.
+        if database.len() == 0 {
+            return Err(Refusal::Skipped("empty"));
+        }
+        let (log, indexed) = (regular("-wal").map(stamp), regular("-shm").is_some());
+        Ok(Self { database: stamp(database), log, indexed })
+    }
+
+    fn access(&self, path: &Path) -> Access {
+        const LOG_HEADER_BYTES: u64 = 32;
+        match self.log {
+            Some((bytes, _)) if bytes > LOG_HEADER_BYTES => {
+                if self.indexed && has_log_header(path) {
+                    Access::Shared
+                } else {
+                    Access::Recovered
+                }
+            }
+            _ => Access::Immutable,
+        }
+    }
+}
+
+/// With a read-only index, SQLite retries a log that has no header for ten seconds and then fails.
+fn has_log_header(path: &Path) -> bool {
+    let mut magic = [0; 3];
+    let read = File::open(with_suffix(path, "-wal")).and_then(|mut log| log.read_exact(&mut magic));
+    read.is_ok() && magic == [0x37, 0x7f, 0x06]
+}
+
+fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
+    let mut name = path.as_os_str().to_owned();
+    name.push(suffix);
+    name.into()
+}
+
+fn connect(path: &Path, access: Access) -> rusqlite::Result<Connection> {
+    let options = match access {
+        Access::Immutable => "immutable=1",
+        Access::Shared => "readonly_shm=1",
+        Access::Recovered if cfg!(windows) => "vfs=win32-none",
+        Access::Recovered => "vfs=unix-none",
+    };
+    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY
+        | OpenFlags::SQLITE_OPEN_URI
+        | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    let mut db = Connection::open_with_flags(format!("file:{}?{options}", escaped(path)), flags)?;
+    db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+    // The lock may be that of a harness which is removing its log. Waiting for it here would make
+    // SQLite create a new log, so `take` waits instead, and looks at the files again.
+    db.busy_timeout(Duration::ZERO)?;
+    if access == Access::Recovered {
+        db.execute_batch("PRAGMA locking_mode = EXCLUSIVE")?;
+    }
+    db.execute_batch("PRAGMA temp_store = MEMORY; BEGIN")?;
+    db.authorizer(Some(transcripts_only))?;
+    Ok(db)
+}
+
+fn escaped(path: &Path) -> String {
+    let escape = |&byte: &u8| match byte {
+        b'/' | b'.' | b'0'..=b'9' | b'A'..=b'Z' | b'a'..=b'z' => char::from(byte).to_string(),
+        _ => format!("%{byte:02X}"),
+    };
+    path.as_os_str().as_encoded_bytes().iter().map(escape).collect()
+}
+
+/// Accounts and credentials share the file, so SQLite is told to refuse all but the transcripts.
+fn transcripts_only(context: AuthContext<'_>) -> Authorization {
+    match context.action {
+        AuthAction::Read { table_name, .. } if TABLES.contains(&table_name) => Authorization::Allow,
+        AuthAction::Select
+        | AuthAction::Function { .. }
+        | AuthAction::Pragma { pragma_name: "table_info", .. } => Authorization::Allow,
+        _ => Authorization::Deny,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cell::Cell;
+
+    use super::*;
+
+    fn database(folder: &Path, sql: &str) -> PathBuf {
+        let path = folder.join("opencode.db");
+        Connection::open(&path).unwrap().execute_batch(sql).unwrap();
+        path
+    }
+
+    #[test]
+    fn account_tables_are_refused_even_through_a_view() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = database(
+            folder.path(),
+            "CREATE TABLE account (token); CREATE TABLE control_account (token);
+             CREATE TABLE credential (token); CREATE TABLE session_share (secret);
+             CREATE TABLE session (id); CREATE VIEW message AS SELECT token FROM credential",
+        );
+        let outcome = |table: &str| {
+            let query = |db: &Connection| Ok(db.prepare(&format!("SELECT * FROM {table}")).err());
+            take(&path, query).unwrap().and_then(|error| error.sqlite_error_code())
+        };
+        assert_eq!(outcome("session"), None);
+        for table in ["account", "control_account", "credential", "session_share", "message"] {
+            assert_eq!(outcome(table), Some(ErrorCode::AuthorizationForStatementDenied), "{table}");
+        }
+    }
+
+    #[test]
+    fn a_look_without_a_lock_is_repeated_if_the_harness_writes_meanwhile() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = database(folder.path(), "PRAGMA journal_mode = WAL; CREATE TABLE session (id)");
+        let written = Cell::new(false);
+        let rows = take(&path, |db| {
+            let rows: i64 = db.query_row("SELECT count(*) FROM session", [], |row| row.get(0))?;
+            if !written.replace(true) {
+                database(folder.path(), "INSERT INTO session VALUES (zeroblob(10000))");
+            }
+            Ok(rows)
+        });
+        assert_eq!(rows, Ok(1));
+    }
+}

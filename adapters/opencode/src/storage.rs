@@ -1,0 +1,176 @@
+//! Sessions as JSON files, one for each session, message and part, as before 1.2.0.
+//!
+//! The files were left in place when they were imported into the database. Both give the same
+//! keys, so what is in both counts once.
+
+use std::path::{Path, PathBuf};
+
+use harnesslens_adapter_api::json::{self, Raw};
+use harnesslens_adapter_api::{Entry, Peek, Sink, Source, Timestamp, walk};
+
+use crate::read::{Document, Facts, Family, Session};
+use crate::record::{Message, SessionFile};
+use crate::tree::{self, Outline, Selection};
+
+/// Enough of a file for its ids and times, which come before any long field.
+const HEAD_BYTES: usize = 16 << 10;
+/// A guess at a message with its parts. Measuring would mean visiting every file twice.
+const MESSAGE_BYTES: u64 = 8 << 10;
+
+/// Where the messages and parts are, given the folder of a session's file.
+enum Layout<'p> {
+    /// `storage/session/<project>/`, beside `storage/message/` and `storage/part/`.
+    Global { storage: &'p Path },
+    /// `project/<project>/storage/session/info/`, beside `message/` and `part/`.
+    PerProject { base: &'p Path },
+}
+
+impl<'p> Layout<'p> {
+    fn around(session_file: &'p Path) -> Option<Self> {
+        let folder = session_file.parent()?;
+        let base = folder.parent().filter(|base| base.ends_with("session"))?;
+        Some(if folder.ends_with("info") {
+            Self::PerProject { base }
+        } else {
+            Self::Global { storage: base.parent()? }
+        })
+    }
+
+    fn home(&self) -> Option<&'p Path> {
+        match self {
+            Self::Global { storage } => storage.parent(),
+            Self::PerProject { base } => base.ancestors().nth(4),
+        }
+    }
+
+    fn messages(&self, session: &str) -> PathBuf {
+        let (Self::Global { storage: base } | Self::PerProject { base }) = self;
+        base.join("message").join(session)
+    }
+
+    fn parts(&self, session: &str, message: &str) -> PathBuf {
+        match self {
+            Self::Global { storage } => storage.join("part").join(message),
+            Self::PerProject { base } => base.join("part").join(session).join(message),
+        }
+    }
+}
+
+/// The id that a file is named for. Unlike a recorded id, it cannot lead out of the folder.
+fn id_of(name: &str) -> Option<&str> {
+    name.strip_suffix(".json")
+}
+
+fn documents(mut entries: Vec<Entry>) -> Vec<Entry> {
+    entries.retain(|entry| !entry.is_folder && id_of(entry.name()).is_some());
+    entries
+}
+
+/// The sources among the `files` of one folder of sessions.
+pub fn sources(files: &[Entry]) -> Vec<Source> {
+    let Some(sibling) = files.first().map(|file| &file.path) else { return Vec::new() };
+    let Some(layout) = Layout::around(sibling) else { return Vec::new() };
+    let outlines: Vec<_> = files.iter().filter_map(|file| outline(file, &layout)).collect();
+    let sources = tree::trees(&outlines).into_iter().map(|tree| {
+        let names: Vec<_> = tree.members.iter().map(|member| member.file_name.clone()).collect();
+        let path = sibling.with_file_name(&names[0]);
+        tree.describe(Selection::Files { root: tree.root.into(), names }.source(&path))
+            .bytes(Some(tree.messages() * MESSAGE_BYTES))
+            .copied_from_home(layout.home().filter(|_| tree.is_fork()))
+    });
+    sources.collect()
+}
+
+fn outline(file: &Entry, layout: &Layout<'_>) -> Option<Outline> {
+    let id = id_of(file.name()).filter(|_| !file.is_folder)?;
+    let mut peek = Peek::open(&file.path);
+    let head = peek.head(HEAD_BYTES);
+    let messages = documents(walk(&layout.messages(id), 1).entries);
+    let first_message = |first: &Entry| created(&Peek::open(&first.path).head(HEAD_BYTES));
+    Some(Outline {
+        id: id.into(),
+        parent: json::find_str(&head, &["parentID"]).map(String::from),
+        created: created(&head),
+        first_message: messages.first().and_then(first_message),
+        messages: messages.len() as u64,
+        file_name: file.name().into(),
+    })
+}
+
+fn created(head: &str) -> Option<Timestamp> {
+    json::parse(json::find(head, &["time", "created"])?.as_str()).ok()
+}
+
+/// The source that a session, message or part file belongs to, or `None` for any other file.
+pub fn identify(file: &Path) -> Option<Vec<Source>> {
+    let mut peek = Peek::open(file);
+    let head = peek.head(HEAD_BYTES);
+    let id = json::find_str(&head, &["id"])?;
+    let session = match id.split_once('_')?.0 {
+        "ses" => created(&head).map(|_| id.clone())?,
+        "msg" | "prt" => json::find_str(&head, &["sessionID"])?,
+        _ => return None,
+    };
+    let name = format!("{session}.json");
+    let lists_it = |source: &Source| matches!(Selection::of(source), Some(Selection::Files { names, .. }) if names.contains(&name));
+    let file_in_full = std::path::absolute(file).ok()?;
+    let folders = file_in_full.ancestors().skip(1).take(5).flat_map(|above| {
+        walk(&above.join("session"), 1).entries.into_iter().map(|folder| folder.path)
+    });
+    let found = folders
+        .filter(|folder| folder.join(&name).is_file())
+        .find_map(|folder| sources(&walk(&folder, 1).entries).into_iter().find(lists_it));
+    Some(vec![found.unwrap_or_else(|| Selection::Stray.source(file))])
+}
+
+/// Reads the session files `names`, which lie in the folder of `path`.
+pub fn read(path: &Path, root: &str, names: &[String], out: &mut Sink<'_>) {
+    let Some(layout) = Layout::around(path) else { return out.pass_over(path, "out-of-place") };
+    let members = || names.iter().filter_map(|name| Some((name, id_of(name)?)));
+    let mut family = Family::new(root, members().map(|(_, id)| id.to_owned()));
+    for (name, id) in members() {
+        let mut session = family.enter(id, out);
+        let messages = documents(out.walk(&layout.messages(id), 1));
+        introduce(&path.with_file_name(name), &messages, &mut session, out);
+        for file in &messages {
+            let message_id = id_of(file.name()).unwrap_or_default();
+            let message = load(&file.path, "message_file", out);
+            let parts = documents(out.walk(&layout.parts(id, message_id), 1));
+            let parts: Vec<_> =
+                parts.iter().filter_map(|part| load(&part.path, "part_file", out)).collect();
+            match message {
+                Some(message) => session.message(message_id, None, &message, &parts, out),
+                None => parts.iter().for_each(|part| part.orphan(out)),
+            }
+            if out.is_closed() {
+                return;
+            }
+        }
+    }
+}
+
+fn introduce(path: &Path, messages: &[Entry], session: &mut Session<'_>, out: &mut Sink<'_>) {
+    let Some(document) = load(path, "session_file", out) else { return };
+    let Some(file) = document.parse::<SessionFile<'_>>(out) else { return };
+    // Only replies name the repository, and in the oldest layout the working directory too.
+    let place = messages.iter().take(8).find_map(|message| {
+        let mut peek = Peek::open(&message.path);
+        let head = peek.head(HEAD_BYTES);
+        let place = json::parse::<Message<'_>>(&head).ok()?.path?;
+        Some((place.cwd.map(String::from), place.root.map(String::from)))
+    });
+    let (cwd, root) = place.unwrap_or_default();
+    let facts = file.value.facts();
+    let directory = facts.directory.or(cwd.as_deref());
+    session.introduce(&file, &Facts { directory, repository: root.as_deref(), ..facts }, out);
+}
+
+fn load(path: &Path, family: &'static str, out: &mut Sink<'_>) -> Option<Document<'static>> {
+    let mut document = None;
+    out.document(path, family, |record, out| {
+        let json = record.parse::<Raw<'_>>(out)?.as_str().to_owned();
+        document = Some(Document { at: record.at, json: json.into() });
+        Ok(())
+    });
+    document
+}
