@@ -1,0 +1,100 @@
+//! Tool kinds, the arguments worth naming, and how a call ended.
+
+use harnesslens_adapter_api::event::{Status, System, ToolCall, ToolKind, ToolResult};
+use harnesslens_adapter_api::json::{self, Raw};
+use harnesslens_adapter_api::{Str, Text};
+use serde::Deserialize;
+
+use crate::record::{Message, NestedCall};
+use crate::subagent::Run;
+
+#[derive(Default, Deserialize)]
+struct Arguments<'a> {
+    #[serde(borrow)]
+    path: Option<Str<'a>>,
+    command: Option<Text<'a>>,
+    agent: Option<Str<'a>>,
+}
+
+/// Pi has no fetch or web search of its own. Those names are the ones that extensions use.
+fn kind(name: &str) -> ToolKind {
+    match name {
+        "read" => ToolKind::Read,
+        "edit" | "write" => ToolKind::Edit,
+        "grep" | "find" | "ls" | "web_search" => ToolKind::Search,
+        "bash" | "powershell" => ToolKind::Execute,
+        "fetch" | "web_fetch" | "fetch_content" => ToolKind::Fetch,
+        _ => ToolKind::Other,
+    }
+}
+
+pub fn call<'a>(call_id: Str<'a>, name: &'a str, arguments: Option<Raw<'a>>) -> ToolCall<'a> {
+    let kind = kind(name);
+    let arguments: Arguments<'a> =
+        arguments.and_then(|raw| json::parse(raw.as_str()).ok()).unwrap_or_default();
+    let path = arguments.path.filter(|_| matches!(kind, ToolKind::Read | ToolKind::Edit));
+    let server = name.strip_prefix("mcp__").and_then(|rest| rest.split_once("__"));
+    ToolCall::new(call_id, name, kind)
+        .skill(path.as_deref().filter(|_| kind == ToolKind::Read).and_then(skill_at))
+        .file_path(path)
+        .command(arguments.command.filter(|_| kind == ToolKind::Execute))
+        .subagent_type(arguments.agent.filter(|_| name == "subagent"))
+        .mcp_server(server.map(|(server, _)| server))
+}
+
+/// The model loads a skill by reading its `SKILL.md`, which lies in a folder of the skill's name.
+fn skill_at(path: &str) -> Option<String> {
+    let mut names = path.rsplit(['/', '\\']);
+    names.next().filter(|&file| file == "SKILL.md")?;
+    names.next().filter(|folder| !matches!(*folder, "" | "." | "..")).map(str::to_owned)
+}
+
+pub fn result<'a>(
+    call_id: &'a str,
+    message: &Message<'_>,
+    output: Option<&Text<'_>>,
+    runs: &[Run<'_>],
+) -> ToolResult<'a> {
+    let status = match message.is_error {
+        Some(true) => Status::Failed,
+        _ if !runs.is_empty() && runs.iter().all(Run::failed) => Status::Failed,
+        Some(false) => Status::Ok,
+        None => Status::Unobserved,
+    };
+    let is_command = message.tool_name.as_deref().map(kind) == Some(ToolKind::Execute);
+    ToolResult::new(call_id, status)
+        .exit_code(output.filter(|_| is_command && status == Status::Failed).and_then(exit_code))
+        .duration_ms(message.duration_ms)
+        .child_agent_id(runs.iter().find(|run| !run.is_idle()).map(Run::agent_id))
+}
+
+/// The code is only in the last line of a failed command's output, which Pi keeps short.
+fn exit_code(output: &Text<'_>) -> Option<i64> {
+    output.decode().lines().next_back()?.strip_prefix("Command exited with code ")?.parse().ok()
+}
+
+/// A command that the user ran with `!`.
+pub fn user_command<'a>(message: &'a Message<'_>) -> System<'a> {
+    let status = |code| if code == 0 { Status::Ok } else { Status::Failed };
+    System::new("user_command")
+        .tool_kind(Some(ToolKind::Execute))
+        .command(message.command.as_ref())
+        .exit_code(message.exit_code)
+        .status(message.exit_code.map(status))
+}
+
+/// A call that the tool of `call_id` made by itself.
+pub fn nested_call<'a>(nested: &'a NestedCall<'_>, call_id: &'a str) -> System<'a> {
+    let status = match nested.status.as_deref() {
+        Some("ok") => Status::Ok,
+        Some("error") => Status::Failed,
+        _ => Status::Unobserved,
+    };
+    let call = call(call_id.into(), &nested.name, nested.arguments);
+    System::new("nested_call")
+        .call_id(Some(call_id))
+        .tool_kind(Some(call.kind))
+        .file_path(call.file_path)
+        .command(call.command)
+        .status(Some(status))
+}

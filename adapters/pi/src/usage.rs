@@ -1,0 +1,38 @@
+//! Pi's usage object, whose counts are already the four lanes.
+
+use harnesslens_adapter_api::json::Spanned;
+use harnesslens_adapter_api::{At, Sink, Usage, UsageKeys};
+
+use crate::record::Tokens;
+
+const LANES: &[&str] = &["input", "output", "cacheRead", "cacheWrite"];
+const OTHERS: &[&str] =
+    &["totalTokens", "reasoning", "cacheWrite1h", "cost", "contextTokens", "turns"];
+
+pub const OF_MESSAGE: UsageKeys = UsageKeys::new("message.usage", LANES).unused(OTHERS);
+pub const OF_ENTRY: UsageKeys = UsageKeys::new("usage", LANES).unused(OTHERS);
+
+impl From<&Tokens> for Usage {
+    fn from(tokens: &Tokens) -> Self {
+        Usage::new()
+            .input(tokens.input)
+            .output(tokens.output)
+            .cache_read(tokens.cache_read)
+            .cache_creation(tokens.cache_write)
+            .cache_creation_1h(tokens.cache_write_1h)
+            .reasoning(tokens.reasoning)
+    }
+}
+
+/// The lanes of `tokens`, with a warning for each that is not there.
+pub fn lanes(at: At, tokens: &Spanned<'_, Tokens>, keys: &UsageKeys, out: &mut Sink<'_>) -> Usage {
+    if [tokens.input, tokens.output, tokens.cache_read, tokens.cache_write].contains(&None) {
+        out.check_usage(at, tokens.raw, keys);
+    }
+    Usage::from(&tokens.value)
+}
+
+/// What `total` holds beyond the usage that is `counted` already, if anything.
+pub fn remainder(total: Usage, counted: Usage) -> Option<Usage> {
+    Some(total.minus(counted)).filter(|rest| rest.total() > Some(0))
+}
