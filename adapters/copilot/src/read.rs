@@ -112,10 +112,7 @@ impl<'p> Reader<'p> {
                 line.stamp.emit(System::new(name), None, out);
                 it.agent(&line).replies.select(line.data.new_model.as_deref());
             }),
-            Kind::Info => self.enter(record, out, |it, line: Line<Info>, out| {
-                line.stamp.emit(System::new(name), line.data.message.clone(), out);
-                it.session.info(line.stamp, &line.data, out);
-            }),
+            Kind::Info => self.enter(record, out, |it, line, out| it.info(name, line, out)),
             Kind::Compacted => self.enter(record, out, |_, line, out| {
                 usage::compaction(line.stamp, name, line.data, out);
             }),
@@ -231,6 +228,15 @@ impl<'p> Reader<'p> {
         self.agents.main.replies.select(line.data.selected_model.as_deref());
         if let Some(context) = line.data.context {
             self.session.move_to(line.stamp, context, out);
+        }
+    }
+
+    fn info(&mut self, name: &str, line: Line<'_, Info<'_>>, out: &mut Sink<'_>) {
+        line.stamp.emit(System::new(name), line.data.message.clone(), out);
+        if let Some(notice) = line.data.fork_notice() {
+            // The copy may stop in the middle of a run, whose shutdown is then the parent's.
+            self.end_run(out);
+            self.session.forked(line.stamp, &notice, out);
         }
     }
 

@@ -1,5 +1,6 @@
 //! The facts about a session: its id, where it works, and what it was forked from.
 
+use std::borrow::Cow;
 use std::path::Path;
 
 use harnesslens_adapter_api::event::SessionMeta;
@@ -11,6 +12,7 @@ use crate::stamp::Stamp;
 
 /// The keys that are read stand at the top of `workspace.yaml`.
 const SIDE_FILE_BYTES: usize = 16 << 10;
+const FORKED_FROM: &str = "Forked from ";
 
 /// Emits the main agent's `session_meta` events.
 pub(crate) struct Session<'p> {
@@ -55,10 +57,8 @@ impl<'p> Session<'p> {
         }
     }
 
-    pub(crate) fn info(&mut self, stamp: Stamp, info: &Info<'_>, out: &mut Sink<'_>) {
-        if let (Some("fork"), Some(message)) = (info.info_type.as_deref(), &info.message)
-            && let Some(parent) = forked_from(&message.decode(), &self.id)
-        {
+    pub(crate) fn forked(&mut self, stamp: Stamp, notice: &str, out: &mut Sink<'_>) {
+        if let Some(parent) = forked_from(notice, &self.id) {
             self.announce(stamp, SessionMeta::new().parent_session_id(Some(parent)), out);
         }
     }
@@ -68,6 +68,15 @@ impl<'p> Session<'p> {
         self.announcements += 1;
         out.enter(&self.id, None);
         Stamp { key, ..stamp }.emit(meta, None, out);
+    }
+}
+
+impl Info<'_> {
+    /// The message, if it is the one that follows the records which a fork has copied.
+    pub(crate) fn fork_notice(&self) -> Option<Cow<'_, str>> {
+        let message =
+            self.message.as_ref().filter(|_| self.info_type.as_deref() == Some("fork"))?;
+        message.starts_with(FORKED_FROM).then(|| message.decode())
     }
 }
 
@@ -109,7 +118,7 @@ fn scalar(yaml: &str) -> Option<Str<'static>> {
 /// fork of a fork holds its parent's notice too, which does not end with `fork`.
 fn forked_from<'m>(message: &'m str, fork: &str) -> Option<&'m str> {
     let rest = message.trim_end_matches([')', '.']).strip_suffix(fork)?;
-    let rest = rest.strip_prefix("Forked from ")?;
+    let rest = rest.strip_prefix(FORKED_FROM)?;
     let is_uuid =
         |id: &&str| id.len() == 36 && id.chars().all(|c| c == '-' || c.is_ascii_hexdigit());
     rest.split("\" (").filter_map(|part| part.split([')', ' ']).next()).find(is_uuid)

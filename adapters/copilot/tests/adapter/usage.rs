@@ -48,6 +48,13 @@ fn a_killed_run_is_partial() {
 }
 
 #[test]
+fn the_shutdown_of_a_fork_does_not_cover_the_open_run_that_it_copied() {
+    let notice = r#""session.info","data":{"infoType":"fork","message":"Forked from a as b.","#;
+    let forked = transcript("killed").replace(r#""session.resume","data":{"#, notice);
+    assert_eq!(total(&read_transcript(&forked)), [20, 300, 2000, 400]);
+}
+
+#[test]
 fn a_shutdown_that_fits_neither_kind_is_partial() {
     let file = crate::home("resumed").join("session-state/per-run/events.jsonl");
     let odd = std::fs::read_to_string(file).unwrap().replace(r#""count":2"#, r#""count":9"#);
