@@ -81,7 +81,9 @@ impl Opening {
     pub fn of(file: &Path) -> Option<Self> {
         Peek::open(file).find_line(SNIFFED_LINES, |line| {
             let step: Step<'_> = json::parse(line).ok()?;
-            let is_step_zero = step.step_index? == 0;
+            // A retyped number is drift, which reading names. The file is still a transcript.
+            json::find(line, &["step_index"])?;
+            let is_step_zero = step.step_index == Some(0);
             let head = message::head(&step);
             let is_task = is_step_zero && step.kind() == Kind::Mail && step.is_from("SYSTEM");
             Some(Self {

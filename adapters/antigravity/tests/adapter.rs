@@ -251,10 +251,12 @@ fn a_named_transcript_brings_its_family_and_knows_its_root() {
 }
 
 #[test]
-fn a_loose_transcript_is_identified_past_damage_and_a_history_is_not() {
+fn a_loose_transcript_is_identified_past_damage_or_drift_and_a_history_is_not() {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("stdin.jsonl");
     fs::copy(transcript("damaged", "damaged"), &file).unwrap();
+    assert_eq!(Antigravity::identify(&file).len(), 1);
+    fs::write(&file, r#"{"step_index": "0", "type": "USER_INPUT"}"#).unwrap();
     assert_eq!(Antigravity::identify(&file).len(), 1);
     assert_eq!(Antigravity::identify(&home("basic").join("history.jsonl")), []);
 }
