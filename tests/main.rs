@@ -1,1 +1,9 @@
-//! x
+//! Drives the real program.
+
+mod assets;
+mod drift;
+mod export;
+mod inspector;
+mod plugins;
+mod program;
+mod sessions;

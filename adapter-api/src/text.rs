@@ -114,7 +114,7 @@ impl<'de: 'a, 'a> Deserialize<'de> for Str<'a> {
 /// Content: a prompt, an answer, a tool's input or output.
 ///
 /// As a record's field it costs nothing: the string stays escaped in the line, and is decoded only
-/// if the user asked for it. Give it to [`Event::text`](crate::Event::text) either way, so that
+/// if the user asked for it. Give it to [`Event::text`](crate::event::Event::text) either way, so that
 /// its size is known.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Text<'a>(Form<'a>);

@@ -21,9 +21,9 @@ impl<'p> Peek<'p> {
         Self { path, input: Input::open(path, GLANCE).ok() }
     }
 
-    /// The file as a source, with its size.
+    /// The file as a source, with its size: 0 if it cannot be read.
     pub fn source(&self) -> Source {
-        Source::new(self.path).bytes(self.input.as_ref().map(|input| input.file_bytes))
+        Source::new(self.path).bytes(Some(self.input.as_ref().map_or(0, |input| input.file_bytes)))
     }
 
     /// Up to `bytes` of the text that no search has passed yet.

@@ -1,0 +1,149 @@
+//! Adds events up in cells so fine that every total, split and group is a sum of cells.
+//!
+//! That is why groups always add up to the totals, and why a session can still be left out after
+//! it has been read.
+
+use std::hash::Hash;
+use std::rc::Rc;
+
+use foldhash::HashMap;
+use harnesslens_adapter_api::Timestamp;
+use harnesslens_adapter_api::event::{Body, ToolKind};
+use jiff::civil::Date;
+
+use super::figures::Figures;
+use crate::exit::Failure;
+use crate::scan::{AgentIndex, Call, Names, Observer, Roster, Row, SessionIndex};
+use crate::select::Zone;
+
+/// What the events of one cell have in common. An agent implies its session.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Cell {
+    pub agent: AgentIndex,
+    pub day: Option<Date>,
+    pub branch: Option<Rc<str>>,
+    pub model: Option<Rc<str>>,
+    pub tool: Option<(Rc<str>, ToolKind)>,
+}
+
+/// Something that is counted once, where it begins.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Actor {
+    Session(SessionIndex),
+    Subagent(AgentIndex),
+}
+
+/// The cell in which an actor is counted: that of its first own event, or else of its first.
+#[derive(Clone, Copy)]
+struct Beginning {
+    cell: usize,
+    active: bool,
+}
+
+pub struct Cube<'z> {
+    /// Without one, cells are not split by day.
+    zone: Option<&'z Zone>,
+    cells: Vec<(Cell, Figures)>,
+    indexes: HashMap<Cell, usize>,
+    beginnings: HashMap<Actor, Beginning>,
+    models: Names,
+}
+
+impl<'z> Cube<'z> {
+    /// With a `zone`, the figures can be grouped by day.
+    pub fn new(zone: Option<&'z Zone>) -> Self {
+        let (cells, indexes, beginnings, models) = Default::default();
+        Self { zone, cells, indexes, beginnings, models }
+    }
+
+    fn day(&self, time: Option<Timestamp>) -> Option<Date> {
+        Some(self.zone?.civil(time?).date())
+    }
+
+    fn index(&mut self, cell: Cell) -> usize {
+        *self.indexes.entry(cell).or_insert_with_key(|cell| {
+            self.cells.push((cell.clone(), Figures::default()));
+            self.cells.len() - 1
+        })
+    }
+
+    /// Sums the cells of the selected sessions by `key`, in the order in which keys first occur.
+    /// A cell whose key is `None` is left out, and so is a sum of nothing.
+    pub(super) fn sum_by<'c, K: Clone + Eq + Hash>(
+        &'c self,
+        roster: &Roster,
+        key: impl Fn(&'c Cell) -> Option<K>,
+    ) -> Vec<(K, Figures)> {
+        let mut sums: Vec<(K, Figures)> = Vec::new();
+        let mut indexes = HashMap::default();
+        for (index, (cell, figures)) in self.cells.iter().enumerate() {
+            let session = roster.session_of(cell.agent);
+            let Some(key) = session.selected.then(|| key(cell)).flatten() else { continue };
+            let sum = *indexes.entry(key).or_insert_with_key(|key| {
+                sums.push((key.clone(), Figures::default()));
+                sums.len() - 1
+            });
+            let sum = &mut sums[sum].1;
+            sum.merge(figures);
+            let begins_here =
+                |actor| self.beginnings.get(&actor).filter(|first| first.cell == index);
+            let of_session = begins_here(Actor::Session(roster[cell.agent].session));
+            sum.sessions += u32::from(of_session.is_some() && session.has_conversation);
+            sum.subagents += u32::from(
+                begins_here(Actor::Subagent(cell.agent)).is_some_and(|first| first.active),
+            );
+        }
+        sums.retain(|(_, figures)| !figures.is_empty());
+        sums
+    }
+}
+
+impl Observer for Cube<'_> {
+    fn row(&mut self, row: &Row<'_>) -> Result<(), Failure> {
+        let (agent, body) = (row.agent_index, &row.event.body);
+        let model = match body {
+            Body::ModelResponse(response) => response.model.as_deref(),
+            Body::UsageReport(report) => report.model.as_deref(),
+            Body::ToolCall(_)
+            | Body::ToolResult(_)
+            | Body::UserMessage(_)
+            | Body::Compaction(_) => None,
+            _ if body.is_human_prompt() => None,
+            _ => return Ok(()),
+        };
+        let (active, session) = (!row.replayed, Actor::Session(row.agent.session));
+        if !active && self.beginnings.contains_key(&session) {
+            return Ok(());
+        }
+        let model = model.map(|model| self.models.get(model));
+        let tool = row.call.map(|call| (Rc::clone(&call.name), call.kind));
+        let (day, branch) = (self.day(row.event.time), row.agent.branch.clone());
+        let cell = self.index(Cell { agent, day, branch, model, tool });
+        if self.cells[cell].1.is_empty() {
+            for actor in
+                [session].into_iter().chain(row.agent.id.as_ref().map(|_| Actor::Subagent(agent)))
+            {
+                let beginning = self.beginnings.entry(actor).or_insert(Beginning { cell, active });
+                if !beginning.active {
+                    *beginning = Beginning { cell, active };
+                }
+            }
+        }
+        if active {
+            self.cells[cell].1.add(row);
+        }
+        Ok(())
+    }
+
+    fn unanswered(&mut self, call: &Call) {
+        let (day, tool) = (self.day(call.time), Some((Rc::clone(&call.name), call.kind)));
+        let cell = self.index(Cell {
+            agent: call.agent,
+            day,
+            branch: call.branch.clone(),
+            model: None,
+            tool,
+        });
+        self.cells[cell].1.unanswered += 1;
+    }
+}

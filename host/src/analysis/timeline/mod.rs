@@ -1,0 +1,167 @@
+//! What happened in a session, step by step, and how its context moved.
+
+mod jumps;
+mod step;
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use foldhash::HashMap;
+use harnesslens_adapter_api::Key;
+use harnesslens_adapter_api::event::Body;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+pub use self::jumps::{Jump, largest_jumps};
+pub use self::step::{Response, Step, Tool, What, status_name};
+use super::Time;
+use crate::exit::Failure;
+use crate::scan::{AgentIndex, Observer, Roster, Row, SessionIndex};
+
+/// One agent's part of a session.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Timeline {
+    /// `null` for the main agent.
+    pub agent_id: Option<Rc<str>>,
+    pub agent_type: Option<Rc<str>>,
+    /// The subagent that started it. `null` for the main agent, and where it is not recorded.
+    pub parent_agent_id: Option<Rc<str>>,
+    /// The tool call that started it, where that is recorded.
+    pub parent_call_id: Option<Rc<str>>,
+    /// In order of time. Copies of another session's events are left out.
+    pub steps: Vec<Step>,
+}
+
+impl Timeline {
+    pub fn tools(&self) -> impl Iterator<Item = &Tool> {
+        self.steps.iter().filter_map(|step| match &step.what {
+            What::Tool(tool) => Some(&**tool),
+            _ => None,
+        })
+    }
+}
+
+/// Gathers the steps of every agent that it is shown.
+#[derive(Default)]
+pub struct Timelines {
+    steps: HashMap<SessionIndex, BTreeMap<AgentIndex, Vec<Step>>>,
+    /// The step of each tool call that has no result yet.
+    open: HashMap<Key, usize>,
+}
+
+impl Observer for Timelines {
+    fn row(&mut self, row: &Row<'_>) -> Result<(), Failure> {
+        if row.replayed {
+            return Ok(());
+        }
+        let steps =
+            self.steps.entry(row.agent.session).or_default().entry(row.agent_index).or_default();
+        let timestamp = row.event.time.map(Time);
+        if let Body::ToolResult(result) = &row.event.body {
+            let index = row.call.and_then(|call| self.open.remove(&call.id)).unwrap_or_else(|| {
+                let what = What::Tool(Box::new(Tool::of(row, Some(&result.call_id))));
+                steps.push(Step { timestamp, what, size: None, text: None });
+                steps.len() - 1
+            });
+            if let Some(What::Tool(tool)) = steps.get_mut(index).map(|step| &mut step.what) {
+                tool.answer(row, result);
+            }
+        } else if let Some(what) = What::of(row) {
+            if matches!(row.event.body, Body::ToolCall(_)) {
+                self.open.insert(row.id, steps.len());
+            }
+            steps.push(Step {
+                timestamp,
+                what,
+                size: row.event.size,
+                text: row.content.text.clone(),
+            });
+        }
+        Ok(())
+    }
+}
+
+impl Timelines {
+    /// Takes the timelines of one session: the main agent's, then its subagents' as they began.
+    pub fn take(&mut self, session: SessionIndex, roster: &Roster) -> Vec<Timeline> {
+        let agents = self.steps.remove(&session).unwrap_or_default();
+        let timeline = |(agent, steps): (AgentIndex, Vec<Step>)| Timeline {
+            agent_id: roster[agent].id.clone(),
+            agent_type: roster[agent].agent_type.clone(),
+            parent_agent_id: roster[agent].parent_agent_id.clone(),
+            parent_call_id: roster[agent].parent_call_id.clone(),
+            steps: in_order(steps),
+        };
+        let mut timelines: Vec<_> = agents.into_iter().map(timeline).collect();
+        timelines.retain(|timeline| !timeline.steps.is_empty());
+        timelines
+            .sort_by_key(|timeline| (timeline.agent_id.is_some(), timeline.steps[0].timestamp));
+        link_subagents(&mut timelines);
+        timelines
+    }
+}
+
+/// Some formats record a subagent's origin on the child, and others on the parent's tool result.
+fn link_subagents(timelines: &mut [Timeline]) {
+    let (mut by_child, mut by_call) = (HashMap::default(), HashMap::default());
+    for timeline in &*timelines {
+        for (call_id, tool) in
+            timeline.tools().filter_map(|tool| Some((tool.call_id.as_deref()?, tool)))
+        {
+            let origin = (timeline.agent_id.clone(), Rc::<str>::from(call_id));
+            if let Some(child) = &tool.child_agent_id {
+                by_child.entry(child.clone()).or_insert(origin.clone());
+            }
+            by_call.entry(call_id.to_owned()).or_insert(origin);
+        }
+    }
+    for timeline in timelines {
+        let named = timeline.agent_id.as_deref().and_then(|id| by_child.get(id));
+        let origin = timeline.parent_call_id.as_deref().and_then(|id| by_call.get(id)).or(named);
+        if let Some((agent, call)) = origin.filter(|(agent, _)| *agent != timeline.agent_id) {
+            timeline.parent_agent_id = timeline.parent_agent_id.take().or(agent.clone());
+            timeline.parent_call_id = Some(Rc::clone(call));
+        }
+    }
+}
+
+/// Sorts by time. A step without one keeps its place after the step before it.
+fn in_order(steps: Vec<Step>) -> Vec<Step> {
+    let mut latest = None;
+    let timed = steps.into_iter().map(|step| {
+        latest = step.timestamp.or(latest);
+        (latest, step)
+    });
+    let mut timed: Vec<_> = timed.collect();
+    timed.sort_by_key(|(time, _)| *time);
+    let mut steps: Vec<_> = timed.into_iter().map(|(_, step)| step).collect();
+
+    let mut compacted = false;
+    for index in 0..steps.len() {
+        match &mut steps[index].what {
+            What::Compaction { .. } => compacted = true,
+            What::ModelResponse(response) if response.purpose.is_none() => {
+                response.after_compaction = std::mem::take(&mut compacted);
+                move_before_its_parts(&mut steps[..=index]);
+            }
+            _ => {}
+        }
+    }
+    steps
+}
+
+/// A response may be emitted after the text and the calls that share its time. Parts that follow
+/// another response of that time are that one's.
+fn move_before_its_parts(steps: &mut [Step]) {
+    let Some((response, before)) = steps.split_last() else { return };
+    let same_time = |step: &Step| step.timestamp == response.timestamp;
+    let parts =
+        before.iter().rev().take_while(|step| same_time(step) && step.what.is_part_of_response());
+    let first = before.len() - parts.count();
+    if !before[..first]
+        .last()
+        .is_some_and(|step| same_time(step) && matches!(step.what, What::ModelResponse(_)))
+    {
+        steps[first..].rotate_right(1);
+    }
+}

@@ -1,0 +1,125 @@
+//! The commands. Each connects the stages, and words its result.
+
+mod adapters;
+mod detect;
+mod events;
+mod sessions;
+mod show;
+mod sources;
+mod stats;
+
+use std::io::Write;
+
+use clap::Subcommand;
+use harnesslens_adapter_api::Capability;
+
+use crate::cli::Global;
+use crate::exit::{Exit, Failure};
+use crate::output::{self, Out};
+use crate::registry::{Granted, Registry};
+use crate::scan::{Outcome, Reader};
+
+const LOOK_ELSEWHERE: &str =
+    "Give --<id>-home DIR to look elsewhere, or try `harnesslens stats --demo`.";
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    #[command(flatten)]
+    Analysis(Analysis),
+    /// The loaded adapters, with their capabilities and origin. As table or json
+    Adapters(adapters::Args),
+    /// The first six commands, under the name of their capability
+    #[command(subcommand)]
+    SessionAnalysis(Analysis),
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Analysis {
+    /// Totals: prompts, calls, failures, tokens and context. As table, json or csv
+    Stats(stats::Args),
+    /// List sessions, newest first. As table, json, csv or paths (their files)
+    Sessions(sessions::Args),
+    /// One session as a timeline, with its largest context jumps. As table or json
+    Show(show::Args),
+    /// Every event, as JSON Lines
+    Events(events::Args),
+    /// The folders that are searched, and what became of their files. As table or json
+    Sources(sources::Args),
+    /// Say which harness wrote a file. As table or json
+    Detect(detect::Args),
+}
+
+/// The capability that a top-level command needs. Without one it is granted no adapter.
+pub fn capability(command: &str) -> Option<Capability> {
+    match command {
+        "stats" | "sessions" | "show" | "events" | "sources" | "detect" | "session-analysis" => {
+            Some(Capability::SessionAnalysis)
+        }
+        _ => None,
+    }
+}
+
+/// What every command is given.
+pub struct Context<'r> {
+    pub registry: &'r Registry,
+    /// The adapters that the gate lets this command use.
+    pub granted: Granted<'r>,
+    pub global: Global,
+}
+
+impl Command {
+    pub fn run(self, context: &Context<'_>, out: &mut Out) -> Result<Exit, Failure> {
+        match self {
+            Self::Analysis(command) | Self::SessionAnalysis(command) => match command {
+                Analysis::Stats(args) => stats::run(&args, context, out),
+                Analysis::Sessions(args) => sessions::run(&args, context, out),
+                Analysis::Show(args) => show::run(args, context, out),
+                Analysis::Events(args) => events::run(&args, context, out),
+                Analysis::Sources(args) => sources::run(&args, context, out),
+                Analysis::Detect(args) => detect::run(&args, context, out),
+            },
+            Self::Adapters(args) => adapters::run(&args, context, out),
+        }
+    }
+}
+
+impl Context<'_> {
+    /// Ends a command that has read sessions: prints the diagnostics after its result, and says
+    /// where it looked if it found nothing.
+    fn conclude(
+        &self,
+        reader: &Reader<'_>,
+        outcome: &Outcome,
+        out: &mut Out,
+    ) -> Result<Exit, Failure> {
+        out.flush()?;
+        let exit = outcome.report.conclude(self.global.strict);
+        if !outcome.roster.any_selected() {
+            explain_nothing(reader);
+        }
+        Ok(exit)
+    }
+}
+
+fn explain_nothing(reader: &Reader<'_>) {
+    let plan = &reader.plan;
+    if reader.harnesses.is_empty() {
+        return output::say(
+            "No adapter is loaded. Give --adapter-dir DIR, or run `harnesslens adapters install`.",
+        );
+    }
+    let narrowed = reader.selection.is_narrowed() && !plan.sources.is_empty();
+    let found =
+        if narrowed { "No session matches the selection." } else { "No sessions were found." };
+    if !plan.files.is_empty() {
+        return output::say(found);
+    }
+    output::say(format_args!("{found} Searched:"));
+    let width = reader.harnesses.iter().map(|harness| harness.id().len()).max().unwrap_or(0);
+    for root in &plan.roots {
+        let absent = if root.path.exists() { "" } else { " (absent)" };
+        let (id, path) = (reader.harnesses[root.harness].id(), plan.shown(&root.path));
+        output::say(format_args!("  {id:width$}  {path}{absent}"));
+    }
+    output::say(LOOK_ELSEWHERE);
+}

@@ -1,0 +1,120 @@
+//! `sessions`
+
+use std::io;
+
+use foldhash::HashSet;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::Context;
+use crate::analysis::{Cube, SessionSummary};
+use crate::cli::{Format, SelectionArgs};
+use crate::exit::{Exit, Failure};
+use crate::output::table::Column::{Figure, Path, Whole};
+use crate::output::table::{Table, cells};
+use crate::output::{Out, csv, units};
+use crate::report::Report;
+use crate::scan::Reader;
+
+/// The fewest characters of an id that the table shows.
+const SHORT_ID: usize = 8;
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    selection: SelectionArgs,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Json<'a> {
+    /// By the time at which they began, newest first.
+    sessions: &'a [SessionSummary],
+    #[serde(flatten)]
+    report: &'a Report,
+}
+
+pub fn run(args: &Args, context: &Context<'_>, out: &mut Out) -> Result<Exit, Failure> {
+    let format =
+        context.global.format(&[Format::Table, Format::Json, Format::Csv, Format::Paths])?;
+    let reader = args.selection.open(context)?;
+    let (cube, outcome) = reader.survey(|| Cube::new(None))?;
+    let sessions = cube.sessions(&reader, &outcome);
+    match format {
+        Format::Json => out.json(&Json { sessions: &sessions, report: &outcome.report })?,
+        Format::Csv => print_csv(&sessions, out)?,
+        Format::Paths => {
+            let mut printed = HashSet::default();
+            let mut paths = sessions
+                .iter()
+                .flat_map(|session| &session.paths)
+                .filter(|&path| printed.insert(path));
+            paths.try_for_each(|path| out.line(path))?;
+        }
+        _ if sessions.is_empty() => {}
+        _ => print_table(&sessions, &reader, out)?,
+    }
+    context.conclude(&reader, &outcome, out)
+}
+
+fn print_csv(sessions: &[SessionSummary], out: &mut Out) -> io::Result<()> {
+    let names = ["harness", "session_id", "started", "workspace", "branch", "partial"];
+    let rows = sessions.iter().map(|session| {
+        let labels = vec![
+            Some(session.harness.clone()),
+            Some(session.session_id.to_string()),
+            session.started.map(|started| started.0.to_string()),
+            session.workspace.as_deref().map(str::to_owned),
+            session.branch.as_deref().map(str::to_owned),
+            Some(session.totals.partial.to_string()),
+        ];
+        (labels, &session.totals.counts)
+    });
+    csv::write(out, names.map(str::to_owned), rows)
+}
+
+fn print_table(sessions: &[SessionSummary], reader: &Reader<'_>, out: &mut Out) -> io::Result<()> {
+    let listed = reader.plan.sources.iter().filter_map(|found| found.source.session_id.as_deref());
+    let mut ids: Vec<&str> =
+        listed.chain(sessions.iter().map(|session| &*session.session_id)).collect();
+    ids.sort_unstable();
+    ids.dedup();
+
+    let mut table = Table::new([
+        ("Session", Whole),
+        ("Harness", Whole),
+        ("Started", Whole),
+        ("Calls", Figure),
+        ("Failed", Figure),
+        ("Tokens", Figure),
+        ("Workspace", Path),
+    ]);
+    let any_partial = sessions.iter().any(|session| session.totals.partial);
+    let unmarked = if any_partial { " " } else { "" };
+    for session in sessions {
+        let counts = &session.totals.counts;
+        let mark = if session.totals.partial { "*" } else { unmarked };
+        table.row(cells![
+            unique_start(&session.session_id, &ids),
+            session.harness.as_str(),
+            units::minute(session.started, &reader.selection.zone),
+            counts.model_calls,
+            counts.failed_tool_calls,
+            units::or_dash(counts.usage.total().map(units::rounded)) + mark,
+            units::or_dash(session.workspace.as_deref()),
+        ]);
+    }
+    table.print(out)?;
+    out.line("")?;
+    let partial = if any_partial { " * Partial." } else { "" };
+    let count = units::counted(sessions.len() as u64, "session");
+    out.line(format_args!("{count}.{partial} `harnesslens show SESSION` opens one."))
+}
+
+/// The start of `id`, long enough to tell it from the others of the sorted `ids`.
+fn unique_start<'a>(id: &'a str, ids: &[&str]) -> &'a str {
+    let at = ids.partition_point(|other| *other < id);
+    let neighbours = [at.checked_sub(1), Some(at + 1)].into_iter().filter_map(|at| ids.get(at?));
+    let shared =
+        neighbours.map(|other| id.bytes().zip(other.bytes()).take_while(|(a, b)| a == b).count());
+    &id[..id.ceil_char_boundary(SHORT_ID.max(shared.max().unwrap_or(0) + 1))]
+}

@@ -1,0 +1,91 @@
+//! `show`
+
+mod table;
+
+use std::io::Write;
+
+use clap::builder::NonEmptyStringValueParser;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::Context;
+use crate::analysis::timeline::{self, Jump, Timeline, Timelines};
+use crate::analysis::{Cube, SessionSummary};
+use crate::cli::{ContentArgs, Format, SelectionArgs};
+use crate::exit::{Exit, Failure};
+use crate::output::{Out, totals};
+use crate::report::Report;
+
+const JUMPS: usize = 5;
+/// How many of the sessions that an ambiguous id matches are named.
+const CANDIDATES: usize = 5;
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// The session's id, or enough of its start to be unique
+    #[arg(value_name = "SESSION", conflicts_with = "session_id", value_parser = NonEmptyStringValueParser::new())]
+    session: String,
+    #[command(flatten)]
+    selection: SelectionArgs,
+    #[command(flatten)]
+    content: ContentArgs,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Json<'a> {
+    session: &'a SessionSummary,
+    /// The main agent's, then each subagent's.
+    timelines: &'a [Timeline],
+    largest_context_jumps: &'a [Jump],
+    #[serde(flatten)]
+    report: &'a Report,
+}
+
+pub fn run(mut args: Args, context: &Context<'_>, out: &mut Out) -> Result<Exit, Failure> {
+    let format = context.global.format(&[Format::Table, Format::Json])?;
+    args.selection.session_id = vec![args.session.clone()];
+    let reader = args.selection.open(context)?;
+    let mut observers = (Cube::new(None), Timelines::default());
+    let outcome = reader.stream(args.content.privacy(), &mut observers)?;
+    let (cube, mut timelines) = observers;
+
+    let sessions = cube.sessions(&reader, &outcome);
+    let session = only(&sessions, &args.session).inspect_err(|_| {
+        outcome.report.conclude(false);
+    })?;
+    let timelines = timelines.take(session.index, &outcome.roster);
+    let jumps = timeline::largest_jumps(&timelines, JUMPS);
+    if format == Format::Json {
+        out.json(&Json {
+            session,
+            timelines: &timelines,
+            largest_context_jumps: &jumps,
+            report: &outcome.report,
+        })?;
+    } else {
+        table::print(session, &timelines, &jumps, &reader.selection.zone, out)?;
+        totals::print_report(&outcome.report, out)?;
+    }
+    out.flush()?;
+    Ok(outcome.report.conclude(context.global.strict))
+}
+
+fn only<'s>(sessions: &'s [SessionSummary], given: &str) -> Result<&'s SessionSummary, Failure> {
+    let exact: Vec<_> = sessions.iter().filter(|session| *session.session_id == *given).collect();
+    match (exact.as_slice(), sessions) {
+        (&[session], _) | (_, [session]) => Ok(session),
+        (_, []) => Err(Failure::Usage(format!(
+            "no session matches `{given}`. `harnesslens sessions` lists them."
+        ))),
+        _ => {
+            let name =
+                |session: &SessionSummary| format!("{} ({})", session.session_id, session.harness);
+            let names: Vec<_> = sessions.iter().take(CANDIDATES).map(name).collect();
+            Err(Failure::Usage(format!(
+                "`{given}` matches {} sessions, among them {}. Give more of the id, or --harness.",
+                sessions.len(),
+                names.join(", "),
+            )))
+        }
+    }
+}

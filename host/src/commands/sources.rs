@@ -1,0 +1,70 @@
+//! `sources`
+
+use std::io::{self, Write};
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{Context, LOOK_ELSEWHERE};
+use crate::cli::{Format, SelectionArgs};
+use crate::discover::census::{self, RootCensus};
+use crate::exit::{Exit, Failure};
+use crate::output::table::Column::{Figure, Path, Whole};
+use crate::output::table::{Table, cells};
+use crate::output::{Out, totals, units};
+use crate::report::Report;
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    selection: SelectionArgs,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Json<'a> {
+    roots: &'a [RootCensus<'a>],
+    #[serde(flatten)]
+    report: &'a Report,
+}
+
+pub fn run(args: &Args, context: &Context<'_>, out: &mut Out) -> Result<Exit, Failure> {
+    let format = context.global.format(&[Format::Table, Format::Json])?;
+    let reader = args.selection.open(context)?;
+    let ((), outcome) = reader.survey(|| ())?;
+    let roots = census::take(&reader, &outcome);
+    if format == Format::Json {
+        out.json(&Json { roots: &roots, report: &outcome.report })?;
+    } else {
+        print_table(&roots, out)?;
+        totals::print_report(&outcome.report, out)?;
+        if reader.plan.sources.is_empty() {
+            out.line(LOOK_ELSEWHERE)?;
+        }
+    }
+    out.flush()?;
+    Ok(outcome.report.conclude(context.global.strict))
+}
+
+fn print_table(roots: &[RootCensus<'_>], out: &mut Out) -> io::Result<()> {
+    let titles = ["Read", "Skipped", "Errors"].map(|title| (title, Figure));
+    let mut table = Table::new([("Harness", Whole), ("Root", Path)].into_iter().chain(titles));
+    for root in roots {
+        let counts = if root.exists {
+            cells![root.read, root.skipped, root.errors]
+        } else {
+            cells!["absent"]
+        };
+        table.row(cells![root.harness, root.path.as_str()].into_iter().chain(counts));
+    }
+    table.print(out)?;
+    for (index, root) in roots.iter().filter(|root| root.skipped > 0).enumerate() {
+        if index == 0 {
+            out.line("")?;
+        }
+        let reasons = root.skipped_by_reason.iter();
+        let reasons: Vec<_> =
+            reasons.map(|(reason, &count)| format!("{} {reason}", units::exact(count))).collect();
+        out.paragraph(&format!("Skipped for {}: ", root.harness), &reasons.join(", "))?;
+    }
+    Ok(())
+}

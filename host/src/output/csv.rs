@@ -1,0 +1,54 @@
+//! CSV output that a spreadsheet can open without running anything.
+
+use std::io::{self, Write};
+
+use super::printable;
+use crate::analysis::Counts;
+
+/// Writes one row for each pair of labels and counts. An empty cell means not recorded.
+pub fn write<'a>(
+    out: &mut impl Write,
+    label_names: impl IntoIterator<Item = String>,
+    rows: impl IntoIterator<Item = (Vec<Option<String>>, &'a Counts)>,
+) -> io::Result<()> {
+    let mut csv = csv::Writer::from_writer(Vec::new());
+    csv.write_record(label_names.into_iter().chain(COLUMNS.map(|(name, _)| name.to_owned())))?;
+    for (labels, counts) in rows {
+        let labels = labels.iter().map(|label| inert(label.as_deref().unwrap_or_default()));
+        let figures =
+            COLUMNS.map(|(_, figure)| figure(counts).map(|n| n.to_string()).unwrap_or_default());
+        csv.write_record(labels.chain(figures))?;
+    }
+    out.write_all(&csv.into_inner().map_err(|error| error.into_error())?)
+}
+
+type Figure = fn(&Counts) -> Option<u64>;
+
+const COLUMNS: [(&str, Figure); 16] = [
+    ("sessions", |counts| Some(counts.sessions)),
+    ("subagents", |counts| counts.subagents),
+    ("human_prompts", |counts| Some(counts.human_prompts)),
+    ("model_calls", |counts| counts.model_calls),
+    ("tool_calls", |counts| Some(counts.tool_calls)),
+    ("failed_tool_calls", |counts| Some(counts.failed_tool_calls)),
+    ("unanswered_tool_calls", |counts| Some(counts.unanswered_tool_calls)),
+    ("orphaned_tool_results", |counts| Some(counts.orphaned_tool_results)),
+    ("compactions", |counts| Some(counts.compactions)),
+    ("input_tokens", |counts| counts.usage.input),
+    ("output_tokens", |counts| counts.usage.output),
+    ("cache_read_tokens", |counts| counts.usage.cache_read),
+    ("cache_creation_tokens", |counts| counts.usage.cache_creation),
+    ("reasoning_tokens", |counts| counts.usage.reasoning),
+    ("tool_time_ms", |counts| counts.tool_time_ms),
+    ("tool_result_bytes", |counts| counts.tool_result_bytes),
+];
+
+/// A leading apostrophe keeps a spreadsheet from reading a cell as a formula. Where the list
+/// separator is a semicolon, a cell also begins after each of those.
+fn inert(text: &str) -> String {
+    let quote = |cell: &str| {
+        let is_formula = cell.trim_start_matches([' ', '"']).starts_with(['=', '+', '-', '@']);
+        format!("{}{cell}", if is_formula { "'" } else { "" })
+    };
+    printable(text).split(';').map(quote).collect::<Vec<_>>().join(";")
+}

@@ -1,0 +1,109 @@
+//! Prints results to standard output, and everything else to standard error.
+
+pub mod csv;
+mod event;
+pub mod json;
+pub mod table;
+pub mod totals;
+pub mod units;
+
+use std::borrow::Cow;
+use std::fmt::Display;
+use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
+
+use serde::Serialize;
+
+pub use self::event::EventRow;
+
+/// The width of a table that does not go to a terminal, and the least that one is given.
+const STANDARD_WIDTH: usize = 80;
+
+/// Standard output.
+pub struct Out {
+    writer: BufWriter<StdoutLock<'static>>,
+    pub width: usize,
+    pub is_terminal: bool,
+    styled: bool,
+}
+
+impl Out {
+    pub fn new() -> Self {
+        let stdout = io::stdout();
+        let is_terminal = stdout.is_terminal();
+        let columns = rustix::termios::tcgetwinsize(&stdout).map_or(0, |size| size.ws_col.into());
+        let plain = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty())
+            || std::env::var_os("TERM").is_some_and(|term| term == "dumb");
+        Self {
+            writer: BufWriter::with_capacity(64 << 10, stdout.lock()),
+            width: STANDARD_WIDTH.max(columns),
+            is_terminal,
+            styled: is_terminal && !plain,
+        }
+    }
+
+    /// Prints one line, with any control characters made visible.
+    pub fn line(&mut self, text: impl Display) -> io::Result<()> {
+        writeln!(self.writer, "{}", printable(text.to_string().trim_end_matches(' ')))
+    }
+
+    /// Prints a line in bold, on a terminal that wants that.
+    pub fn heading(&mut self, text: impl Display) -> io::Result<()> {
+        if !self.styled {
+            return self.line(text);
+        }
+        writeln!(self.writer, "\x1b[1m{}\x1b[0m", printable(text.to_string().trim_end()))
+    }
+
+    /// Prints `text` after `lead`, wrapped to the width and indented to match.
+    pub fn paragraph(&mut self, lead: &str, text: &str) -> io::Result<()> {
+        let indent = " ".repeat(lead.len());
+        let options =
+            textwrap::Options::new(self.width).initial_indent(lead).subsequent_indent(&indent);
+        let options =
+            options.word_splitter(textwrap::WordSplitter::NoHyphenation).break_words(false);
+        textwrap::wrap(&printable(text), options).into_iter().try_for_each(|line| self.line(line))
+    }
+
+    /// Prints a command's result as one JSON document.
+    pub fn json(&mut self, result: &impl Serialize) -> io::Result<()> {
+        json::write_document(&mut self.writer, result)
+    }
+}
+
+impl Write for Out {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.writer.write(bytes)
+    }
+
+    fn write_all(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.writer.write_all(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.writer.flush()
+    }
+}
+
+/// Prints one line to standard error. If that is closed, there is nobody to tell.
+pub fn say(text: impl Display) {
+    let _ = writeln!(io::stderr(), "{}", printable(&text.to_string()));
+}
+
+/// Whether a character can move a terminal's cursor, or reorder the text around it.
+fn is_unsafe(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// `text` with the characters that would steer a terminal written as escapes.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    if !text.contains(is_unsafe) {
+        return text.into();
+    }
+    let shown = |c: char| if is_unsafe(c) { c.escape_default().to_string() } else { c.to_string() };
+    text.chars().map(shown).collect()
+}
+
+/// The name that a unit variant has in JSON.
+pub fn name_of(variant: impl Serialize) -> String {
+    std::fmt::from_fn(|f| variant.serialize(f)).to_string()
+}

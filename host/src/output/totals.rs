@@ -1,0 +1,94 @@
+//! The block of totals that opens `stats` and `show`, and the note that closes them.
+
+use std::io;
+
+use super::Out;
+use super::units::{self, counted, exact, or_dash};
+use crate::analysis::Totals;
+use crate::report::Report;
+use crate::select::Zone;
+
+pub fn print(totals: &Totals, zone: &Zone, out: &mut Out) -> io::Result<()> {
+    let (counts, usage) = (&totals.counts, totals.counts.usage);
+    let left = [
+        ("Sessions", Some(counts.sessions)),
+        ("Subagents", counts.subagents),
+        ("Human prompts", Some(counts.human_prompts)),
+        ("Model calls", counts.model_calls),
+        ("Tool calls", Some(counts.tool_calls)),
+        ("Compactions", Some(counts.compactions)),
+    ];
+    let right = [
+        ("Input", usage.input),
+        ("Output", usage.output),
+        ("  of it reasoning", usage.reasoning),
+        ("Cache read", usage.cache_read),
+        ("Cache write", usage.cache_creation),
+        (if totals.partial { "Tokens (partial)" } else { "Tokens" }, usage.total()),
+    ];
+    for ((name, count), (lane, tokens)) in left.into_iter().zip(right) {
+        let (count, tokens) = (or_dash(count.map(exact)), or_dash(tokens.map(exact)));
+        out.line(format_args!("{name:14}{count:>11}      {lane:17}{tokens:>17}"))?;
+    }
+    out.line("")?;
+
+    let mut failures = vec![format!("{} failed", counted(counts.failed_tool_calls, "tool call"))];
+    if counts.unanswered_tool_calls > 0 {
+        failures.push(format!("{} unanswered", exact(counts.unanswered_tool_calls)));
+    }
+    if counts.orphaned_tool_results > 0 {
+        failures.push(counted(counts.orphaned_tool_results, "orphaned result"));
+    }
+    let latency = totals.tool_latency.map(|latency| {
+        let [median, p95, max] =
+            [latency.median_ms, latency.p95_ms, latency.max_ms].map(units::duration);
+        format!("median {median}, 95th percentile {p95}, longest {max}")
+    });
+    let period = totals.first_event.map(|first| {
+        let (first, last) =
+            (units::minute(Some(first), zone), units::minute(totals.last_event, zone));
+        format!("{first} to {last} ({})", zone.name())
+    });
+    for (name, value) in [
+        ("Failures", Some(failures.join(", "))),
+        ("Tool latency", latency),
+        ("Peak context", totals.peak_context.map(units::occupancy)),
+        ("Wall time", totals.wall_time_ms.map(units::duration)),
+        ("Period", period),
+    ] {
+        out.paragraph(&format!("{name:14}"), &or_dash(value))?;
+    }
+    Ok(())
+}
+
+/// Says what was read, and why the totals are partial if they are.
+pub fn print_report(report: &Report, out: &mut Out) -> io::Result<()> {
+    let (accounting, records) = (&report.accounting, report.accounting.records);
+    let mut read = format!(
+        "{} in {}: {} used, {} skipped, {} damaged.",
+        counted(records.records, "record"),
+        counted(accounting.files, "file"),
+        exact(records.emitted),
+        exact(records.skipped),
+        exact(records.errors),
+    );
+    if accounting.replayed_events > 0 {
+        read += &format!(" Copies not counted again: {}.", exact(accounting.replayed_events));
+    }
+    out.line("")?;
+    out.paragraph("", &read)?;
+    if report.partial {
+        out.line("The totals are partial:")?;
+        for gap in &report.not_recorded {
+            let harness = gap.harness.as_deref().unwrap_or("a harness");
+            out.paragraph(
+                "  ",
+                &format!("{harness} did not record {} ({})", gap.what, exact(gap.count)),
+            )?;
+        }
+        if report.diagnostics.iter().any(|diagnostic| diagnostic.code.makes_partial()) {
+            out.line("  some input could not be used; see the warnings")?;
+        }
+    }
+    Ok(())
+}

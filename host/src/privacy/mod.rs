@@ -1,0 +1,187 @@
+//! Content passes here or not at all.
+//!
+//! The sink in an adapter already withholds what was not asked for. The host does not rely on
+//! that: it takes all text out of every event, and hands on only an [`Excerpt`], which nothing
+//! outside this module can make.
+
+mod redact;
+
+use std::borrow::Cow;
+
+use harnesslens_adapter_api::event::Event;
+use harnesslens_adapter_api::{Text, Wants, json};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::Value;
+
+/// Text is redacted before it is cut, so this much more is read than can be shown.
+const REDACTION_MARGIN_BYTES: usize = 64 << 10;
+
+/// What the content flags allow. The default allows nothing.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Privacy {
+    wants: Wants,
+    max_chars: Option<usize>,
+    keep_secrets: bool,
+}
+
+/// Content that the user asked for, redacted and bounded.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct Excerpt<T = String> {
+    value: T,
+    /// Whether `--max-text` has cut it short.
+    #[serde(rename = "truncated")]
+    cut: bool,
+}
+
+impl<T> Excerpt<T> {
+    pub fn value(&self) -> &T {
+        &self.value
+    }
+
+    pub fn is_cut(&self) -> bool {
+        self.cut
+    }
+}
+
+/// The content of one event.
+#[derive(Debug, Default)]
+pub struct Content {
+    pub text: Option<Excerpt>,
+    pub command: Option<Excerpt>,
+    pub details: Option<Excerpt<Value>>,
+}
+
+impl Privacy {
+    /// `max_chars` of 0 leaves text whole.
+    pub fn new(mut wants: Wants, max_chars: usize, keep_secrets: bool) -> Self {
+        let max_chars = (max_chars > 0).then_some(max_chars);
+        wants.text_limit =
+            max_chars.map(|chars| chars.saturating_mul(4).saturating_add(REDACTION_MARGIN_BYTES));
+        Self { wants, max_chars, keep_secrets }
+    }
+
+    /// The same, for a reading that needs only the events that figures are made from.
+    pub fn figures_only(mut self) -> Self {
+        self.wants.figures_only = true;
+        self
+    }
+
+    /// What adapters are asked to send.
+    pub fn wants(&self) -> Wants {
+        self.wants
+    }
+
+    /// Takes all content out of `event`, and returns the part that may be shown.
+    pub fn release(&self, event: &mut Event<'_>) -> Content {
+        self.wants.withhold(event);
+        let size = event.size.unwrap_or(0);
+        Content {
+            text: event.text.take().map(|text| {
+                let excerpt = self.excerpt(&text.decode());
+                Excerpt { cut: excerpt.cut || text.size() < size, ..excerpt }
+            }),
+            command: (event.body.command_mut().and_then(Option::take))
+                .map(|command| self.excerpt(&command.decode())),
+            details: event.details.take().map(|details| self.details(&details)),
+        }
+    }
+
+    fn excerpt(&self, text: &str) -> Excerpt {
+        let read = &text[..text.floor_char_boundary(self.wants.text_limit.unwrap_or(usize::MAX))];
+        let safe = if self.keep_secrets { Cow::Borrowed(read) } else { redact::text(read) };
+        let end = self.max_chars.and_then(|chars| safe.char_indices().nth(chars));
+        let end = end.map_or(safe.len(), |(end, _)| end);
+        Excerpt { value: safe[..end].to_owned(), cut: end < safe.len() || read.len() < text.len() }
+    }
+
+    /// A record stays valid JSON: each string in it is redacted and cut by itself.
+    fn details(&self, record: &Text<'_>) -> Excerpt<Value> {
+        match json::parse(&record.decode()) {
+            Ok(mut value) => Excerpt { cut: self.bound(&mut value), value },
+            Err(error) => Excerpt { value: format!("not shown: {error}").into(), cut: true },
+        }
+    }
+
+    fn bound(&self, value: &mut Value) -> bool {
+        match value {
+            Value::String(text) => {
+                let excerpt = self.excerpt(text);
+                *text = excerpt.value;
+                excerpt.cut
+            }
+            Value::Array(items) => items.iter_mut().fold(false, |cut, item| self.bound(item) | cut),
+            Value::Object(members) => members.iter_mut().fold(false, |cut, (key, member)| {
+                if !self.keep_secrets && member.is_string() && redact::is_secret_name(key) {
+                    *member = redact::MARK.into();
+                }
+                self.bound(member) | cut
+            }),
+            _ => false,
+        }
+    }
+}
+
+/// A type or key from a transcript, if it looks like one. Anything else could be content.
+pub fn name(recorded: &str) -> &str {
+    let is_name = recorded.len() <= 100
+        && recorded
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"_-./:$*[]=@#".contains(&byte));
+    if is_name && !recorded.is_empty() { recorded } else { "(unprintable)" }
+}
+
+/// An adapter's account of a failure, cut down to one short line.
+pub fn one_line(reason: &str) -> String {
+    reason.lines().next().unwrap_or_default().chars().take(240).collect()
+}
+
+/// A repository's path or URL, without the credentials and query that a URL may carry.
+pub fn repository(recorded: &str) -> Cow<'_, str> {
+    let Some((scheme, rest)) = recorded.split_once("://") else { return recorded.into() };
+    let rest = rest.rsplit_once('@').map_or(rest, |(_, place)| place);
+    format!("{scheme}://{}", rest.split(['?', '#']).next().unwrap_or_default()).into()
+}
+
+#[cfg(test)]
+mod tests {
+    use harnesslens_adapter_api::Key;
+    use harnesslens_adapter_api::event::{Origin, UserMessage};
+
+    use super::*;
+
+    fn prompt(privacy: Privacy, text: &str) -> Option<(String, bool)> {
+        let mut event = Event::new(Key::new("k"), UserMessage::new(Origin::Human)).text(Some(text));
+        let released = privacy.release(&mut event).text;
+        assert_eq!(event.text, None);
+        released.map(|excerpt| (excerpt.value, excerpt.cut))
+    }
+
+    #[test]
+    fn text_that_was_not_asked_for_is_dropped() {
+        assert_eq!(prompt(Privacy::default(), "hello"), None);
+    }
+
+    #[test]
+    fn text_is_cut_by_characters_and_marked() {
+        let privacy = Privacy::new(Wants::everything(), 3, false);
+        assert_eq!(prompt(privacy, "é🙂ab"), Some(("é🙂a".into(), true)));
+        assert_eq!(prompt(privacy, "é🙂a"), Some(("é🙂a".into(), false)));
+    }
+
+    #[test]
+    fn a_secret_across_the_cut_is_redacted_first() {
+        let text = format!("use ghp_{}", "a1".repeat(18));
+        let shown = prompt(Privacy::new(Wants::everything(), 14, false), &text);
+        assert_eq!(shown, Some(("use [REDACTED]".into(), false)));
+    }
+
+    #[test]
+    fn a_remote_loses_its_credentials() {
+        assert_eq!(
+            repository("https://me:p@ss@git.example/a.git?t=1"),
+            "https://git.example/a.git"
+        );
+        assert_eq!(repository("git@git.example:a.git"), "git@git.example:a.git");
+    }
+}

@@ -1,0 +1,192 @@
+//! One adapter, and the calls into it, whether it is linked in or runs in workers.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use harnesslens_adapter_api::abi::ModuleRef;
+use harnesslens_adapter_api::wire::{Endpoint, Request};
+use harnesslens_adapter_api::{Capability, Manifest};
+
+use crate::privacy;
+use crate::worker::{Fault, Worker};
+
+/// How many bytes of requests a worker is sent ahead. Any socket holds this much.
+const REQUESTS_AHEAD_BYTES: usize = 8 << 10;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Origin {
+    Bundled,
+    DropIn(PathBuf),
+}
+
+impl Origin {
+    pub fn path(&self) -> Option<&Path> {
+        match self {
+            Self::Bundled => None,
+            Self::DropIn(path) => Some(path),
+        }
+    }
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.path().unwrap_or(Path::new("bundled")).display().fmt(f)
+    }
+}
+
+/// A library that is not used, and why, in one line.
+#[derive(Debug)]
+pub struct Refusal {
+    pub origin: Origin,
+    /// The id that it claimed, if it got that far.
+    pub id: Option<String>,
+    pub reason: String,
+}
+
+/// An adapter with a valid manifest.
+pub struct Plugin {
+    pub manifest: Manifest,
+    pub origin: Origin,
+    /// The adapters of the same id that it takes the place of.
+    pub overrides: Vec<(Origin, Manifest)>,
+    runner: Runner,
+}
+
+enum Runner {
+    Linked(ModuleRef),
+    Workers { library: PathBuf, idle: Mutex<Vec<Worker>> },
+}
+
+/// Takes the answers to a series of requests, in order.
+pub trait Answers {
+    /// Takes a batch of the current answer, and returns whether to go on.
+    fn batch(&mut self, batch: &[u8]) -> bool;
+    /// Ends the current answer, and returns whether to go on.
+    fn end(&mut self, outcome: Result<(), String>) -> bool;
+}
+
+impl Plugin {
+    pub(super) fn bundled(module: ModuleRef) -> Result<Self, Refusal> {
+        let manifest = module.manifest_json().map(String::into_bytes);
+        Self::new(Origin::Bundled, manifest.map(|json| (Runner::Linked(module), json)))
+    }
+
+    /// Loads the library at the absolute path `library` in a worker.
+    pub(super) fn drop_in(library: &Path) -> Result<Self, Refusal> {
+        let started = Worker::start(library).map_err(|fault| fault.to_string());
+        let runner =
+            |worker| Runner::Workers { library: library.into(), idle: vec![worker].into() };
+        Self::new(Origin::DropIn(library.into()), started.map(|(w, json)| (runner(w), json)))
+    }
+
+    fn new(origin: Origin, started: Result<(Runner, Vec<u8>), String>) -> Result<Self, Refusal> {
+        let refuse = |id, reason: String| Refusal {
+            origin: origin.clone(),
+            id,
+            reason: privacy::one_line(&reason),
+        };
+        let (runner, json) = started.map_err(|reason| refuse(None, reason))?;
+        let manifest: Manifest = serde_json::from_slice(&json)
+            .map_err(|_| refuse(None, "its manifest is malformed".into()))?;
+        manifest
+            .validate()
+            .map_err(|reason| refuse(Some(manifest.id.clone()), reason.to_string()))?;
+        Ok(Self { manifest, origin, overrides: Vec::new(), runner })
+    }
+
+    pub fn id(&self) -> &str {
+        &self.manifest.id
+    }
+
+    pub fn declares(&self, capability: &Capability) -> bool {
+        self.manifest.capabilities.contains(capability)
+    }
+
+    /// Its capabilities, for a sentence or a table.
+    pub fn capabilities(&self) -> String {
+        let names: Vec<_> = self.manifest.capabilities.iter().map(ToString::to_string).collect();
+        names.join(", ")
+    }
+
+    /// Answers encoded `requests` in order. A worker that is lost costs only the request that it
+    /// was answering: a new one takes the rest.
+    pub(super) fn answer(&self, mut requests: &[Vec<u8>], answers: &mut dyn Answers) {
+        let (library, idle) = match &self.runner {
+            Runner::Workers { library, idle } => (library, idle),
+            Runner::Linked(module) => {
+                for request in requests {
+                    let outcome = module.call_encoded(request, &mut |batch| answers.batch(batch));
+                    if !answers.end(outcome) {
+                        break;
+                    }
+                }
+                return;
+            }
+        };
+        while !requests.is_empty() {
+            let ahead = requests_ahead(requests);
+            let worker = lock(idle).pop();
+            let mut worker =
+                worker.map_or_else(|| Ok(Worker::start(library)?.0), Ok).and_then(|mut worker| {
+                    worker.send(ahead.iter().map(Vec::as_slice)).map(|()| worker)
+                });
+            for _ in ahead {
+                requests = &requests[1..];
+                let outcome = match &mut worker {
+                    Ok(worker) => worker.receive(&mut |batch| answers.batch(batch)),
+                    Err(fault) => Err(Fault::Lost(fault.to_string())),
+                };
+                if let Err(Fault::Lost(reason)) = &outcome {
+                    worker = Err(Fault::Lost(reason.clone()));
+                }
+                if !answers.end(outcome.map_err(|fault| fault.to_string())) {
+                    return;
+                }
+                if worker.is_err() {
+                    break;
+                }
+            }
+            lock(idle).extend(worker);
+        }
+    }
+}
+
+/// Sending requests ahead saves a worker from waiting for the host after every small source.
+fn requests_ahead(requests: &[Vec<u8>]) -> &[Vec<u8>] {
+    let mut bytes = 0;
+    let fitting = requests.iter().take_while(|request| {
+        bytes += request.len();
+        bytes <= REQUESTS_AHEAD_BYTES
+    });
+    &requests[..fitting.count().max(1)]
+}
+
+fn lock(idle: &Mutex<Vec<Worker>>) -> MutexGuard<'_, Vec<Worker>> {
+    idle.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Endpoint for &Plugin {
+    fn call(
+        &mut self,
+        request: &Request<'_>,
+        batch: &mut dyn FnMut(&[u8]) -> bool,
+    ) -> Result<(), String> {
+        struct One<'b>(&'b mut dyn FnMut(&[u8]) -> bool, Result<(), String>);
+
+        impl Answers for One<'_> {
+            fn batch(&mut self, batch: &[u8]) -> bool {
+                self.0(batch)
+            }
+
+            fn end(&mut self, outcome: Result<(), String>) -> bool {
+                self.1 = outcome;
+                true
+            }
+        }
+
+        let mut one = One(batch, Ok(()));
+        self.answer(&[request.to_bytes()], &mut one);
+        one.1.map_err(|reason| privacy::one_line(&reason))
+    }
+}

@@ -1,0 +1,36 @@
+//! What a run says about its own reading: the accounting, the gaps and the diagnostics.
+
+mod accounting;
+mod diagnostics;
+mod finding;
+pub mod release;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+pub use self::accounting::{Accounting, FileAccount, Records};
+pub use self::diagnostics::{Diagnostic, Diagnostics, Gap};
+pub use self::finding::{Code, Finding};
+use crate::exit::Exit;
+use crate::output;
+
+/// The part of a result that says how far it can be trusted.
+#[derive(Debug, Default, Serialize, JsonSchema)]
+pub struct Report {
+    pub accounting: Accounting,
+    /// What sound transcripts show that they lack. Each makes the totals partial.
+    pub not_recorded: Vec<Gap>,
+    pub diagnostics: Vec<Diagnostic>,
+    /// Whether the totals are known to lack a part.
+    #[serde(skip)]
+    pub partial: bool,
+}
+
+impl Report {
+    /// Prints the diagnostics, and says how the run ends.
+    pub fn conclude(&self, strict: bool) -> Exit {
+        self.diagnostics.iter().for_each(output::say);
+        let exits = self.diagnostics.iter().map(|diagnostic| diagnostic.code.exit(strict));
+        exits.max().unwrap_or(Exit::Done)
+    }
+}

@@ -1,0 +1,206 @@
+//! The sessions and agents that a pass has met.
+
+use std::cmp::Reverse;
+use std::ops::{Index, IndexMut};
+use std::rc::Rc;
+
+use foldhash::{HashMap, HashSet};
+use harnesslens_adapter_api::event::{Body, Origin, SessionMeta};
+use harnesslens_adapter_api::{Str, Timestamp};
+
+use crate::privacy;
+use crate::select::Selection;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct SessionIndex(u32);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct AgentIndex(u32);
+
+/// A top-level session, with its subagents.
+#[derive(Debug, Default)]
+pub struct Session {
+    /// An index into the granted harnesses.
+    pub harness: usize,
+    pub id: Rc<str>,
+    /// In the order in which they were recorded.
+    pub workspaces: Vec<Rc<str>>,
+    pub repository: Option<Rc<str>>,
+    /// The main agent's latest.
+    pub branch: Option<Rc<str>>,
+    /// The main agent's latest.
+    pub harness_version: Option<Rc<str>>,
+    pub parent_session_id: Option<Rc<str>>,
+    /// When its first source was begun, or else the time of its first event.
+    pub started: Option<Timestamp>,
+    /// Whether its main agent was prompted or replied, in a copy or not.
+    pub has_conversation: bool,
+    /// Whether it has an event of its own in the time window.
+    pub in_window: bool,
+    /// Whether its figures are known to lack a part.
+    pub partial: bool,
+    /// Whether it belongs in the result. Final once the pass has ended.
+    pub selected: bool,
+}
+
+/// A session's main agent, or one of its subagents.
+#[derive(Debug, Default)]
+pub struct Agent {
+    pub session: SessionIndex,
+    /// `None` for the main agent.
+    pub id: Option<Rc<str>>,
+    pub agent_type: Option<Rc<str>>,
+    pub parent_agent_id: Option<Rc<str>>,
+    pub parent_call_id: Option<Rc<str>>,
+    /// As of its latest event.
+    pub branch: Option<Rc<str>>,
+}
+
+/// Shares the names that recur, such as tools, branches and workspaces.
+#[derive(Debug, Default)]
+pub struct Names(HashSet<Rc<str>>);
+
+impl Names {
+    pub fn get(&mut self, name: &str) -> Rc<str> {
+        self.0.get(name).cloned().unwrap_or_else(|| {
+            let name: Rc<str> = name.into();
+            self.0.insert(Rc::clone(&name));
+            name
+        })
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Roster {
+    sessions: Vec<Session>,
+    agents: Vec<Agent>,
+    session_indexes: HashMap<(usize, Rc<str>), SessionIndex>,
+    agent_indexes: HashMap<(SessionIndex, Option<Rc<str>>), AgentIndex>,
+    pub(super) names: Names,
+}
+
+impl Roster {
+    pub fn sessions(&self) -> impl Iterator<Item = (SessionIndex, &Session)> {
+        (0..).map(SessionIndex).zip(&self.sessions)
+    }
+
+    pub fn session_of(&self, agent: AgentIndex) -> &Session {
+        &self[self[agent].session]
+    }
+
+    pub fn any_selected(&self) -> bool {
+        self.sessions.iter().any(|session| session.selected)
+    }
+
+    /// The selected sessions that hold a conversation: those that `sessions` counts and lists.
+    pub fn newest_first(&self) -> Vec<SessionIndex> {
+        let listed =
+            self.sessions().filter(|(_, session)| session.selected && session.has_conversation);
+        let mut listed: Vec<_> = listed.collect();
+        listed.sort_by_key(|(_, session)| (Reverse(session.started), session.harness, &session.id));
+        listed.into_iter().map(|(index, _)| index).collect()
+    }
+
+    /// Finds or adds an agent. A new session starts out `selected` if `wanted` says so.
+    pub(super) fn enter(
+        &mut self,
+        harness: usize,
+        session_id: &str,
+        agent_id: Option<&str>,
+        wanted: impl FnOnce() -> bool,
+    ) -> AgentIndex {
+        let id: Rc<str> = session_id.into();
+        let session = *self.session_indexes.entry((harness, Rc::clone(&id))).or_insert_with(|| {
+            self.sessions.push(Session { harness, id, selected: wanted(), ..Session::default() });
+            SessionIndex(self.sessions.len() as u32 - 1)
+        });
+        let id: Option<Rc<str>> = agent_id.map(Into::into);
+        *self.agent_indexes.entry((session, id.clone())).or_insert_with(|| {
+            self.agents.push(Agent { session, id, ..Agent::default() });
+            AgentIndex(self.agents.len() as u32 - 1)
+        })
+    }
+
+    /// Takes note of what an event says about its session and agent.
+    pub(super) fn note(&mut self, index: AgentIndex, body: &Body<'_>) {
+        let conversation = match body {
+            Body::SessionMeta(meta) => return self.describe(index, meta),
+            Body::UserMessage(message) => message.origin != Origin::Harness,
+            Body::ModelResponse(_) | Body::ToolCall(_) => true,
+            _ => body.is_human_prompt(),
+        };
+        let (session, is_main) = (self[index].session, self[index].id.is_none());
+        self[session].has_conversation |= conversation && is_main;
+    }
+
+    fn describe(&mut self, index: AgentIndex, meta: &SessionMeta<'_>) {
+        let agent = &mut self.agents[index.0 as usize];
+        let session = &mut self.sessions[agent.session.0 as usize];
+        let names = &mut self.names;
+        for workspace in meta.workspaces.iter().filter(|workspace| !workspace.is_empty()) {
+            if !session.workspaces.iter().any(|known| **known == **workspace) {
+                session.workspaces.push(names.get(workspace));
+            }
+        }
+        if let (None, Some(repository)) = (&session.repository, &meta.repository) {
+            session.repository = Some(names.get(&privacy::repository(repository)));
+        }
+        let mut update = |known: &mut Option<Rc<str>>, told: &Option<Str<'_>>| {
+            if let Some(told) = told.as_deref().filter(|told| !told.is_empty()) {
+                *known = Some(names.get(told));
+            }
+        };
+        update(&mut agent.agent_type, &meta.agent_type);
+        update(&mut agent.parent_agent_id, &meta.parent_agent_id);
+        update(&mut agent.parent_call_id, &meta.parent_call_id);
+        update(&mut agent.branch, &meta.branch);
+        if agent.id.is_none() {
+            update(&mut session.branch, &meta.branch);
+            update(&mut session.harness_version, &meta.harness_version);
+            update(&mut session.parent_session_id, &meta.parent_session_id);
+        }
+    }
+
+    /// Settles which sessions are selected, and returns those left out for having no workspace.
+    pub(super) fn select(&mut self, selection: &Selection) -> HashSet<SessionIndex> {
+        let mut without_workspace = HashSet::default();
+        for (index, session) in (0..).map(SessionIndex).zip(&mut self.sessions) {
+            let in_window = session.in_window || !selection.window.is_bounded();
+            session.selected &= in_window;
+            if let Some(workspace) = &selection.workspace {
+                if session.workspaces.is_empty() && in_window {
+                    without_workspace.insert(index);
+                }
+                session.selected &= session.workspaces.iter().any(|path| workspace.holds(path));
+            }
+        }
+        if let Some(limit) = selection.limit {
+            let newest = self.newest_first();
+            self.sessions.iter_mut().for_each(|session| session.selected = false);
+            newest.into_iter().take(limit).for_each(|index| self[index].selected = true);
+        }
+        without_workspace
+    }
+}
+
+impl Index<SessionIndex> for Roster {
+    type Output = Session;
+
+    fn index(&self, index: SessionIndex) -> &Session {
+        &self.sessions[index.0 as usize]
+    }
+}
+
+impl IndexMut<SessionIndex> for Roster {
+    fn index_mut(&mut self, index: SessionIndex) -> &mut Session {
+        &mut self.sessions[index.0 as usize]
+    }
+}
+
+impl Index<AgentIndex> for Roster {
+    type Output = Agent;
+
+    fn index(&self, index: AgentIndex) -> &Agent {
+        &self.agents[index.0 as usize]
+    }
+}

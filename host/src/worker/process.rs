@@ -1,0 +1,127 @@
+//! The host's side: a handle on one worker.
+
+use std::io::{self, BufReader, ErrorKind, Write};
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
+use std::path::Path;
+use std::process::{self, Child, Command, Stdio};
+use std::time::Duration;
+use std::{env, thread};
+
+use super::FLAG;
+use super::frame::{self, Kind};
+
+/// How long a library may take to load and give its manifest.
+const LOAD_TIMEOUT: Duration = Duration::from_secs(4);
+/// How long a worker may stay silent in the middle of an answer.
+const SILENCE_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// Why a worker gave no whole answer.
+#[derive(Debug, thiserror::Error)]
+pub enum Fault {
+    /// The adapter said that it failed. The worker can go on.
+    #[error("{0}")]
+    Declined(String),
+    /// The worker is of no further use.
+    #[error("{0}")]
+    Lost(String),
+}
+
+/// A process that has loaded one library. Dropping it ends the process.
+pub struct Worker {
+    child: Child,
+    socket: BufReader<UnixStream>,
+    payload: Vec<u8>,
+}
+
+impl Worker {
+    /// Starts a worker for the library at the absolute path `library`, and returns its manifest.
+    pub fn start(library: &Path) -> Result<(Self, Vec<u8>), Fault> {
+        let mut worker = Self::spawn(library)
+            .map_err(|error| Fault::Lost(format!("no worker could be started: {error}")))?;
+        let mut manifest = Vec::new();
+        worker.set_timeout(LOAD_TIMEOUT)?;
+        worker.receive(&mut |json| {
+            manifest = json.to_vec();
+            true
+        })?;
+        worker.set_timeout(SILENCE_TIMEOUT)?;
+        Ok((worker, manifest))
+    }
+
+    fn spawn(library: &Path) -> io::Result<Self> {
+        let (ours, theirs) = UnixStream::pair()?;
+        // What a library prints could be a transcript's content, or garble the result.
+        let child = Command::new(env::current_exe()?)
+            .args([FLAG, &process::id().to_string()])
+            .arg(library)
+            .stdin(OwnedFd::from(theirs))
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()?;
+        Ok(Self { child, socket: BufReader::with_capacity(64 << 10, ours), payload: Vec::new() })
+    }
+
+    fn set_timeout(&mut self, timeout: Duration) -> Result<(), Fault> {
+        self.socket.get_ref().set_read_timeout(Some(timeout)).map_err(|error| self.lost(&error))
+    }
+
+    /// Sends encoded requests, which the worker answers in order. Together they must be small
+    /// enough for the socket to hold, since the worker may be blocked on its first answer.
+    pub fn send<'r>(&mut self, requests: impl IntoIterator<Item = &'r [u8]>) -> Result<(), Fault> {
+        let mut frames = Vec::new();
+        requests
+            .into_iter()
+            .try_for_each(|request| frame::write(&mut frames, Kind::Request, request))
+            .and_then(|()| self.socket.get_mut().write_all(&frames))
+            .map_err(|error| self.lost(&error))
+    }
+
+    /// Hands the batches of the next answer to `batch`, until that returns `false`.
+    pub fn receive(&mut self, batch: &mut dyn FnMut(&[u8]) -> bool) -> Result<(), Fault> {
+        loop {
+            match frame::read(&mut self.socket, &mut self.payload) {
+                Ok(Kind::Batch) if batch(&self.payload) => {}
+                Ok(Kind::Batch) => return Err(Fault::Lost("its answer was abandoned".into())),
+                Ok(Kind::Done) => return Ok(()),
+                Ok(Kind::Failed) => {
+                    return Err(Fault::Declined(String::from_utf8_lossy(&self.payload).into()));
+                }
+                Ok(Kind::Request) => return Err(self.lost(&ErrorKind::InvalidData.into())),
+                Err(error) => return Err(self.lost(&error)),
+            }
+        }
+    }
+
+    fn lost(&mut self, error: &io::Error) -> Fault {
+        Fault::Lost(match error.kind() {
+            ErrorKind::WouldBlock | ErrorKind::TimedOut => {
+                let waited = self.socket.get_ref().read_timeout().ok().flatten();
+                format!("it hung: nothing came for {} s", waited.unwrap_or_default().as_secs())
+            }
+            ErrorKind::InvalidData => "it sent a malformed frame".into(),
+            _ => self.ending(),
+        })
+    }
+
+    /// A process closes its socket a moment before its status can be had.
+    fn ending(&mut self) -> String {
+        for _ in 0..200 {
+            match self.child.try_wait() {
+                Ok(Some(status)) if status.code().is_some() => {
+                    return format!("it exited before it had answered ({status})");
+                }
+                Ok(Some(status)) => return format!("it crashed ({status})"),
+                _ => thread::sleep(Duration::from_millis(5)),
+            }
+        }
+        "it closed its connection".into()
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}

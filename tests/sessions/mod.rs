@@ -1,0 +1,3 @@
+//! The commands that read sessions.
+
+mod truth;
