@@ -1,9 +1,12 @@
 //! Drives the real program.
 
 mod assets;
+mod demo;
+mod docs;
 mod drift;
 mod export;
 mod inspector;
 mod plugins;
 mod program;
+mod schema;
 mod sessions;

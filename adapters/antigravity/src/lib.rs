@@ -57,4 +57,8 @@ impl Adapter for Antigravity {
     fn read(source: &Source, out: &mut Sink<'_>) -> Result<(), Error> {
         read::family(source, out)
     }
+
+    fn baseline() -> Option<&'static str> {
+        Some(include_str!("../baseline.json"))
+    }
 }

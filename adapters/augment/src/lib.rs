@@ -45,4 +45,8 @@ impl Adapter for Augment {
         out.document(&source.path, "session", |record, out| read::session(source, record, out));
         Ok(())
     }
+
+    fn baseline() -> Option<&'static str> {
+        Some(include_str!("../baseline.json"))
+    }
 }

@@ -67,4 +67,8 @@ impl Adapter for ClaudeCode {
         read::read(source, out);
         Ok(())
     }
+
+    fn baseline() -> Option<&'static str> {
+        Some(include_str!("../baseline.json"))
+    }
 }

@@ -43,6 +43,10 @@ impl Adapter for Example {
         out.lines(&source.path, "session", read_line);
         Ok(())
     }
+
+    fn baseline() -> Option<&'static str> {
+        Some(include_str!("../baseline.json"))
+    }
 }
 
 /// Only the fields that are used. `Str` is for names and ids, and `Text` for content.

@@ -71,4 +71,8 @@ impl Adapter for OpenCode {
         }
         Ok(())
     }
+
+    fn baseline() -> Option<&'static str> {
+        Some(include_str!("../baseline.json"))
+    }
 }

@@ -59,4 +59,8 @@ impl Adapter for Pi {
         out.lines(&source.path, "session", |record, out| reader.record(record, out));
         Ok(())
     }
+
+    fn baseline() -> Option<&'static str> {
+        Some(include_str!("../baseline.json"))
+    }
 }

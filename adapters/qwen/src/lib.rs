@@ -57,4 +57,8 @@ impl Adapter for Qwen {
         }
         Ok(())
     }
+
+    fn baseline() -> Option<&'static str> {
+        Some(include_str!("../baseline.json"))
+    }
 }

@@ -1,8 +1,15 @@
 //! The commands. Each connects the stages, and words its result.
 
 mod adapters;
+mod assets;
+mod checkup;
+mod completions;
 mod detect;
+mod drift;
 mod events;
+mod export;
+mod inspector;
+mod schema;
 mod sessions;
 mod show;
 mod sources;
@@ -26,8 +33,22 @@ const LOOK_ELSEWHERE: &str =
 pub enum Command {
     #[command(flatten)]
     Analysis(Analysis),
-    /// The loaded adapters, with their capabilities and origin. As table or json
+    /// Write one self-contained HTML report of where tokens went and what failed
+    Inspector(inspector::Args),
+    /// Add events to a folder of Parquet files, for a warehouse
+    Export(export::Args),
+    /// Find out what a harness upgrade changed in its format
+    Drift(drift::Args),
+    /// List configured instructions, skills, hooks and MCP servers. As table or json
+    Assets(assets::Args),
+    /// Judge what is configured against what sessions used. As table or json
+    Checkup(checkup::Args),
+    /// List, check, install or remove adapters
     Adapters(adapters::Args),
+    /// Print the JSON Schema of events and of each command's JSON
+    Schema(schema::Args),
+    /// Print a completion script for a shell
+    Completions(completions::Args),
     /// The first six commands, under the name of their capability
     #[command(subcommand)]
     SessionAnalysis(Analysis),
@@ -55,6 +76,9 @@ pub fn capability(command: &str) -> Option<Capability> {
         "stats" | "sessions" | "show" | "events" | "sources" | "detect" | "session-analysis" => {
             Some(Capability::SessionAnalysis)
         }
+        "inspector" | "export" | "drift" => Some(Capability::SessionAnalysis),
+        "assets" => Some(Capability::AssetInventory),
+        "checkup" => Some(Capability::Checkup),
         _ => None,
     }
 }
@@ -78,6 +102,13 @@ impl Command {
                 Analysis::Sources(args) => sources::run(&args, context, out),
                 Analysis::Detect(args) => detect::run(&args, context, out),
             },
+            Self::Inspector(args) => inspector::run(&args, context, out),
+            Self::Export(args) => export::run(&args, context, out),
+            Self::Drift(args) => drift::run(&args, context, out),
+            Self::Assets(args) => assets::run(&args, context, out),
+            Self::Checkup(args) => checkup::run(&args, context, out),
+            Self::Schema(args) => schema::run(&args, context, out),
+            Self::Completions(args) => completions::run(&args, context, out),
             Self::Adapters(args) => adapters::run(&args, context, out),
         }
     }
