@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use crate::assets::Inventory;
 use crate::{Listing, Manifest, Sink, Source};
 
 /// Teaches the host one harness.
@@ -39,6 +40,19 @@ pub trait Adapter {
     /// `session-analysis`: the validated vocabulary, as `harnesslens drift baseline` writes it.
     fn baseline() -> Option<&'static str> {
         None
+    }
+
+    /// `asset-inventory`: lists what is configured, and the files that cannot be understood.
+    ///
+    /// A bad file is a [`Flaw`](crate::assets::Flaw), and listing goes on.
+    fn assets(_inventory: &mut Inventory<'_>) -> Result<(), Error> {
+        Err(Error::Unsupported)
+    }
+
+    /// `checkup`: lists the same, with every flaw that can be found, and a
+    /// [`Trace`](crate::assets::Trace) for each kind of asset whose use shows in events.
+    fn checkup(_inventory: &mut Inventory<'_>) -> Result<(), Error> {
+        Err(Error::Unsupported)
     }
 }
 

@@ -55,6 +55,7 @@
 pub mod abi;
 mod account;
 mod adapter;
+pub mod assets;
 pub mod conformance;
 pub mod event;
 pub mod json;

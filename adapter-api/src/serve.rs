@@ -1,5 +1,6 @@
 //! Answers a request by calling the adapter.
 
+use crate::assets::Inventory;
 use crate::outbox::Outbox;
 use crate::wire::{Message, Request};
 use crate::{Adapter, Error, Listing, Sink};
@@ -32,6 +33,16 @@ pub(crate) fn serve<A: Adapter>(
                 outbox.send(&Message::Baseline(baseline.into()));
             }
             outbox.flush();
+        }
+        Request::Assets(request) => {
+            let mut inventory = Inventory::new(request, outbox);
+            A::assets(&mut inventory)?;
+            inventory.finish();
+        }
+        Request::Checkup(request) => {
+            let mut inventory = Inventory::new(request, outbox);
+            A::checkup(&mut inventory)?;
+            inventory.finish();
         }
         Request::Unrecognised(_) => return Err(Error::Unsupported),
     }

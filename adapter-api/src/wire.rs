@@ -5,6 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::assets::{Asset, Flaw, Trace};
 use crate::event::Event;
 use crate::schema::{growing_enum, growing_struct};
 use crate::{NativePath, Source, Str, Wants};
@@ -69,6 +70,10 @@ growing_enum! {
         Read(Read) = "read",
         /// [`Adapter::baseline`](crate::Adapter::baseline).
         Baseline(()) = "baseline",
+        /// [`Adapter::assets`](crate::Adapter::assets).
+        Assets(Survey) = "assets",
+        /// [`Adapter::checkup`](crate::Adapter::checkup).
+        Checkup(Survey) = "checkup",
     }
 }
 
@@ -121,6 +126,22 @@ growing_struct! {
     }
 }
 
+growing_struct! {
+    /// Looks at the configuration of one home and one workspace.
+    pub struct Survey {
+        required {
+            /// The harness's folder.
+            home: NativePath,
+            /// The workspace, as an absolute path.
+            workspace: NativePath,
+        }
+        optional {
+            /// The user's home folder.
+            user_home: NativePath,
+        }
+    }
+}
+
 growing_enum! {
     /// One part of an adapter's answer.
     #[expect(clippy::large_enum_variant, reason = "nearly every message is an event")]
@@ -145,6 +166,12 @@ growing_enum! {
         Progress(u64) = "progress",
         /// The adapter's baseline, as JSON.
         Baseline(Str<'a>) = "baseline",
+        /// Something that is configured.
+        Asset(Asset) = "asset",
+        /// Something that is wrong with the configuration.
+        Flaw(Flaw) = "flaw",
+        /// What events show of the use of one kind of asset.
+        Trace(Trace) = "trace",
     }
 }
 
