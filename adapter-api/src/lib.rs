@@ -70,6 +70,7 @@ mod sink;
 mod source;
 mod text;
 mod time;
+mod unpack;
 mod usage;
 mod wants;
 pub mod wire;

@@ -113,13 +113,14 @@ macro_rules! growing_enum {
                         f.write_str("a map of one entry")
                     }
 
+                    #[inline(always)]
                     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-                        let tag: $crate::Str<$life> =
-                            map.next_key()?.ok_or_else(|| Error::invalid_length(0, &self))?;
-                        match &*tag {
-                            $($tag => map.next_value().map($name::$variant),)*
-                            _ => map.next_value().map(|IgnoredAny| $name::Unrecognised(tag)),
-                        }
+                        let tag: &[u8] = map.next_key()?.ok_or_else(|| Error::invalid_length(0, &self))?;
+                        $(if tag == $tag.as_bytes() {
+                            return map.next_value().map($name::$variant);
+                        })*
+                        let tag = String::from_utf8_lossy(tag).into();
+                        map.next_value().map(|IgnoredAny| $name::Unrecognised(tag))
                     }
                 }
 

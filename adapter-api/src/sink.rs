@@ -67,12 +67,17 @@ impl<'h> Sink<'h> {
     }
 
     /// Sends an event that the record `at` gave, without the content that was not asked for.
+    #[inline]
     pub fn emit(&mut self, at: At, event: Event<'_>) {
         self.account.book(at, Outcome::Emitted);
-        if !self.wants.event(&event.body) {
-            return;
+        if self.wants.event(&event.body) {
+            self.send(at, event);
         }
+    }
+
+    fn send(&mut self, at: At, event: Event<'_>) {
         let mut event: Event<'_> = event;
+        self.wants.abridge(&mut event.body);
         if self.wants.size(&event.body) {
             event.size = event.text.as_ref().map(Text::size);
         }
@@ -124,6 +129,7 @@ impl<'h> Sink<'h> {
     /// Parses the part of the record `at` that stands at the dotted `path`.
     ///
     /// An `Option` field of the wrong type reads as `None`, with a warning that names it.
+    #[inline(always)]
     pub fn parse<'a, T: Deserialize<'a>>(
         &mut self,
         at: At,

@@ -5,9 +5,13 @@ use std::fmt;
 use serde::de::{self, Deserialize, Deserializer, Unexpected, Visitor};
 use serde::{Serialize, Serializer};
 
+/// As seconds, the years 2001 to 2286. As milliseconds, a part of 1970.
+const SECONDS: std::ops::Range<i64> = 1_000_000_000..10_000_000_000;
+
 /// An instant, to the millisecond, in the years -9999 to 9999.
 ///
-/// As a record's field it accepts RFC 3339 text and a number of milliseconds since 1970.
+/// As a record's field it accepts RFC 3339 text and a number of milliseconds since 1970. A
+/// number so small that it must be seconds is of the wrong type.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Timestamp(i64);
 
@@ -19,6 +23,30 @@ impl Timestamp {
 
     /// Reads RFC 3339 text, such as `2026-03-01T09:30:00.250Z`.
     pub fn parse(text: &str) -> Option<Self> {
+        Self::parse_usual(text.as_bytes()).or_else(|| Self::parse_any(text))
+    }
+
+    /// Nearly every line has a time in this one form, which is ten times cheaper to read alone.
+    fn parse_usual(text: &[u8]) -> Option<Self> {
+        let &[y0, y1, y2, y3, b'-', m0, m1, b'-', d0, d1, b'T', ref clock @ ..] = text else {
+            return None;
+        };
+        let &[h0, h1, b':', n0, n1, b':', s0, s1, b'.', f0, f1, f2, b'Z'] = clock else {
+            return None;
+        };
+        let number = |digits: &[u8]| {
+            digits.iter().try_fold(0, |sum, &digit| {
+                digit.is_ascii_digit().then(|| sum * 10 + i16::from(digit - b'0'))
+            })
+        };
+        let two = |tens, ones| number(&[tens, ones]).map(|number| number as i8);
+        let date = jiff::civil::Date::new(number(&[y0, y1, y2, y3])?, two(m0, m1)?, two(d0, d1)?);
+        let time = jiff::civil::Time::new(two(h0, h1)?, two(n0, n1)?, two(s0, s1)?, 0);
+        let second = jiff::tz::Offset::UTC.to_timestamp(date.ok()?.to_datetime(time.ok()?)).ok()?;
+        Self::from_millis(second.as_second() * 1000 + i64::from(number(&[f0, f1, f2])?))
+    }
+
+    fn parse_any(text: &str) -> Option<Self> {
         Self::from_millis(text.parse::<jiff::Timestamp>().ok()?.as_millisecond())
     }
 
@@ -74,11 +102,11 @@ impl<'de> Deserialize<'de> for Timestamp {
             }
 
             fn visit_i64<E: de::Error>(self, millis: i64) -> Result<Timestamp, E> {
-                self.checked(Timestamp::from_millis(millis))
+                self.checked(Timestamp::from_millis(millis).filter(|_| !SECONDS.contains(&millis)))
             }
 
             fn visit_u64<E: de::Error>(self, millis: u64) -> Result<Timestamp, E> {
-                self.checked(millis.try_into().ok().and_then(Timestamp::from_millis))
+                self.visit_i64(millis.try_into().unwrap_or(i64::MAX))
             }
 
             fn visit_f64<E: de::Error>(self, millis: f64) -> Result<Timestamp, E> {

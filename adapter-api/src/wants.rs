@@ -25,7 +25,8 @@ pub struct Wants {
     /// No more than this many bytes of a text will be used.
     pub text_limit: Option<usize>,
     /// Only the events that figures are made from: no assistant messages, no thinking, no plain
-    /// system events, and no size but a tool result's. The others are still accounted for.
+    /// system events, no size but a tool result's, and no file paths, response ids, stop reasons or
+    /// tiers. The others are still accounted for.
     pub figures_only: bool,
     /// Every record as written, for the host to compare with the baseline.
     pub native: bool,
@@ -52,6 +53,21 @@ impl Wants {
     /// Whether the size of an event of this kind is worked out.
     pub(crate) fn size(&self, body: &Body<'_>) -> bool {
         !self.figures_only || matches!(body, Body::ToolResult(_))
+    }
+
+    /// Drops the facts that no figure is made from, if only figures are wanted.
+    pub(crate) fn abridge(&self, body: &mut Body<'_>) {
+        match body {
+            _ if !self.figures_only => {}
+            Body::ModelResponse(call) => {
+                [call.response_id, call.stop_reason, call.speed, call.service_tier] =
+                    Default::default();
+            }
+            Body::ToolCall(call) => {
+                (call.response_id, call.file_path, call.other_paths) = Default::default()
+            }
+            _ => {}
+        }
     }
 
     /// Whether any text at all is wanted.

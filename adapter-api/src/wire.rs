@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::assets::{Asset, Flaw, Trace};
 use crate::event::Event;
 use crate::schema::{growing_enum, growing_struct};
+use crate::unpack::Unpacker;
 use crate::{NativePath, Source, Str, Wants};
 
 /// Something that answers requests: a linked adapter, or a worker that has loaded one.
@@ -42,10 +43,9 @@ pub struct Malformed;
 
 /// Decodes the messages of one batch, in order.
 pub fn messages<'a>(batch: &'a [u8], mut each: impl FnMut(Message<'a>)) -> Result<(), Malformed> {
-    let mut decoder = rmp_serde::Deserializer::from_read_ref(batch);
-    decoder.set_max_depth(32);
-    while let Some(message) = Option::deserialize(&mut decoder).map_err(|_| Malformed)? {
-        each(message);
+    let mut unpacker = Unpacker::new(batch);
+    while !unpacker.nil() {
+        each(Message::deserialize(&mut unpacker)?);
     }
     Ok(())
 }
@@ -86,7 +86,7 @@ impl<'a> Request<'a> {
     }
 
     pub(crate) fn from_bytes(bytes: &'a [u8]) -> Result<Self, Malformed> {
-        rmp_serde::from_slice(bytes).map_err(|_| Malformed)
+        Self::deserialize(&mut Unpacker::new(bytes))
     }
 }
 

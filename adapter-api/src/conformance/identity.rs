@@ -58,6 +58,7 @@ fn counted<'a>(wants: Wants, read: &Decoded<'a>) -> Vec<Seen<'a>> {
     events.retain(|seen| wants.event(&seen.event.body));
     for Seen { event, .. } in &mut events {
         wants.withhold(event);
+        wants.abridge(&mut event.body);
         event.size = event.size.filter(|_| wants.size(&event.body));
     }
     events

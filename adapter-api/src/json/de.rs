@@ -11,14 +11,34 @@ use super::scan::Scanner;
 use super::{Error, MAX_DEPTH, unescape};
 
 /// Parses all of `json`. The `Option`s that start at the `masked` offsets read as `None`.
+#[inline(always)]
 pub(super) fn from_str<'a, T: Deserialize<'a>>(
     json: &'a str,
     masked: &[usize],
 ) -> Result<T, Error> {
     let mut parser = Parser { scanner: Scanner::new(json), masked, depth: 0 };
-    let value = T::deserialize(&mut parser)?;
-    parser.scanner.end()?;
-    Ok(value)
+    let mut parsed = T::deserialize(&mut parser);
+    and_check(&mut parsed, || parser.scanner.end());
+    parsed
+}
+
+/// Like `and_then`, but in place: a record is too large to move in and out of its `Result`.
+#[inline(always)]
+fn and_check<T>(parsed: &mut Result<T, Error>, check: impl FnOnce() -> Result<(), Error>) {
+    if parsed.is_ok()
+        && let Err(error) = check()
+    {
+        *parsed = Err(error);
+    }
+}
+
+/// Like `map_err`, but in place.
+#[inline(always)]
+fn on_error<T>(mut parsed: Result<T, Error>, note: impl FnOnce(&mut Error)) -> Result<T, Error> {
+    if let Err(error) = &mut parsed {
+        note(error);
+    }
+    parsed
 }
 
 struct Parser<'a, 'm> {
@@ -40,15 +60,18 @@ impl<'a> Parser<'a, '_> {
         }
         self.scanner.bump();
         self.depth += 1;
-        let value = read(self)?;
+        let mut parsed = read(self);
         self.depth -= 1;
-        self.scanner.expect(closer)?;
-        Ok(value)
+        and_check(&mut parsed, || self.scanner.expect(closer));
+        parsed
     }
 
     /// Steps to the next member of an object or array, and says whether there is one.
     #[inline(always)]
     fn has_next(&mut self, closer: u8, first: &mut bool) -> Result<bool, Error> {
+        if !*first && self.scanner.eat(b',') {
+            return Ok(true);
+        }
         if self.scanner.peek()? == closer {
             return Ok(false);
         }
@@ -56,12 +79,6 @@ impl<'a> Parser<'a, '_> {
             self.scanner.expect(b',')?;
         }
         Ok(true)
-    }
-
-    #[inline(always)]
-    fn string(&mut self) -> Result<Cow<'a, str>, Error> {
-        let (inner, escaped) = self.scanner.short_string()?;
-        Ok(if escaped { unescape::decode(inner) } else { Cow::Borrowed(inner) })
     }
 
     fn number<V: Visitor<'a>>(&mut self, visitor: V) -> Result<V::Value, Error> {
@@ -99,16 +116,23 @@ impl<'a> de::Deserializer<'a> for &mut Parser<'a, '_> {
 
     #[inline]
     fn deserialize_str<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Error> {
+        if let Some(text) = self.scanner.plain_string() {
+            return visitor.visit_borrowed_str(text);
+        }
         if self.scanner.peek()? != b'"' {
             return Err(Error::wrong_type());
         }
-        match self.string()? {
+        match self.scanner.decoded_string()? {
             Cow::Borrowed(text) => visitor.visit_borrowed_str(text),
             Cow::Owned(text) => visitor.visit_string(text),
         }
     }
 
+    #[inline]
     fn deserialize_u64<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Error> {
+        if let Some(count) = self.scanner.plain_count() {
+            return visitor.visit_u64(count);
+        }
         match self.scanner.peek()? {
             b'0'..=b'9' => self.number(visitor),
             _ => Err(Error::wrong_type()),
@@ -120,12 +144,13 @@ impl<'a> de::Deserializer<'a> for &mut Parser<'a, '_> {
         let null = self.scanner.peek()? == b'n';
         let offset = self.scanner.offset();
         if null || (!self.masked.is_empty() && self.masked.contains(&offset)) {
-            self.scanner.raw_value()?;
+            self.scanner.skip_value()?;
             return visitor.visit_none();
         }
-        visitor.visit_some(self).map_err(|error| error.in_option(offset))
+        on_error(visitor.visit_some(self), |error| error.in_option(offset))
     }
 
+    #[inline]
     fn deserialize_seq<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Error> {
         if self.scanner.peek()? != b'[' {
             return Err(Error::wrong_type());
@@ -133,6 +158,7 @@ impl<'a> de::Deserializer<'a> for &mut Parser<'a, '_> {
         self.nested(b']', |parser| visitor.visit_seq(Elements { parser, first: true }))
     }
 
+    #[inline]
     fn deserialize_struct<V: Visitor<'a>>(
         self,
         _name: &'static str,
@@ -170,7 +196,7 @@ impl<'a> de::Deserializer<'a> for &mut Parser<'a, '_> {
         if self.scanner.peek()? != b'"' {
             return Err(Error::wrong_type());
         }
-        visitor.visit_enum(de::value::StrDeserializer::new(&self.string()?))
+        visitor.visit_enum(de::value::StrDeserializer::new(&self.scanner.decoded_string()?))
     }
 
     #[inline(always)]
@@ -218,9 +244,20 @@ impl<'p, 'a, 'm> Members<'p, 'a, 'm> {
         Self { parser, first: true, key: "", declared }
     }
 
+    /// Reads a key that follows white space, holds an escape, or stands near the end.
+    #[inline(never)]
+    fn unusual_key<S: DeserializeSeed<'a>>(&mut self, seed: S) -> Result<S::Value, Error> {
+        self.key = self.parser.scanner.string()?;
+        self.parser.scanner.expect(b':')?;
+        match unescape::decode(self.key) {
+            Cow::Borrowed(key) => seed.deserialize(BorrowedStrDeserializer::new(key)),
+            Cow::Owned(key) => seed.deserialize(de::value::StringDeserializer::new(key)),
+        }
+    }
+
     #[cold]
-    fn locate(&self, error: Error) -> Error {
-        error.in_field(self.declared.iter().find(|&&field| field == self.key).unwrap_or(&"*"))
+    fn locate(&self, error: &mut Error) {
+        error.in_field(self.declared.iter().find(|&&field| field == self.key).unwrap_or(&"*"));
     }
 }
 
@@ -235,19 +272,17 @@ impl<'a> de::MapAccess<'a> for Members<'_, 'a, '_> {
         if !self.parser.has_next(b'}', &mut self.first)? {
             return Ok(None);
         }
-        let (key, escaped) = self.parser.scanner.short_string()?;
-        self.parser.scanner.expect(b':')?;
-        self.key = key;
-        if escaped {
-            seed.deserialize(de::value::StrDeserializer::new(&unescape::decode(key))).map(Some)
-        } else {
-            seed.deserialize(BorrowedStrDeserializer::new(key)).map(Some)
+        if let Some(key) = self.parser.scanner.plain_string() {
+            self.parser.scanner.expect(b':')?;
+            self.key = key;
+            return seed.deserialize(BorrowedStrDeserializer::new(key)).map(Some);
         }
+        self.unusual_key(seed).map(Some)
     }
 
     #[inline(always)]
     fn next_value_seed<S: DeserializeSeed<'a>>(&mut self, seed: S) -> Result<S::Value, Error> {
-        seed.deserialize(&mut *self.parser).map_err(|error| self.locate(error))
+        on_error(seed.deserialize(&mut *self.parser), |error| self.locate(error))
     }
 }
 

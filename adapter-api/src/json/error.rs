@@ -52,23 +52,24 @@ impl Error {
 
     /// The error for a record that is of no use without `field`.
     pub fn missing(field: &'static str) -> Self {
-        Self::new(Cause::Missing).in_field(field)
+        let mut error = Self::new(Cause::Missing);
+        error.in_field(field);
+        error
     }
 
     #[cold]
-    pub(super) fn in_field(mut self, field: &'static str) -> Self {
+    pub(super) fn in_field(&mut self, field: &'static str) {
         self.0.fields.push(field);
-        self
     }
 
     #[cold]
-    pub(super) fn in_option(mut self, offset: usize) -> Self {
+    pub(super) fn in_option(&mut self, offset: usize) {
         if self.is_shape() {
             self.0.optional_at.get_or_insert(offset);
         }
-        self
     }
 
+    #[inline]
     pub(super) fn optional_at(&self) -> Option<usize> {
         self.0.optional_at
     }

@@ -15,6 +15,7 @@ mod de;
 mod error;
 mod lazy;
 pub(crate) mod scan;
+pub(crate) mod skip;
 pub(crate) mod unescape;
 
 use std::borrow::Cow;
@@ -42,18 +43,31 @@ pub fn parse<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T, Error> {
 }
 
 /// Parses `json`, and calls `retyped` for each `Option` field that had to be read as `None`.
+#[inline(always)]
 pub(crate) fn parse_noting<'a, T: Deserialize<'a>>(
     json: &'a str,
     mut retyped: impl FnMut(&Error),
 ) -> Result<T, Error> {
-    // A serde visitor cannot be offered a second value, so a failed attempt is run again with
-    // the offending field masked. Sound records take one attempt.
+    let mut parsed = de::from_str(json, &[]);
+    if parsed.as_ref().is_err_and(|error| error.optional_at().is_some()) {
+        parsed = parse_masking(json, &mut retyped);
+    }
+    parsed
+}
+
+/// A serde visitor cannot be offered a second value, so a failed attempt is run again with the
+/// offending field masked.
+#[cold]
+fn parse_masking<'a, T: Deserialize<'a>>(
+    json: &'a str,
+    retyped: &mut dyn FnMut(&Error),
+) -> Result<T, Error> {
     let mut masked = Vec::new();
     let mut faults = Vec::new();
     loop {
         match de::from_str(json, &masked) {
             Ok(value) => {
-                faults.iter().for_each(&mut retyped);
+                faults.iter().for_each(retyped);
                 return Ok(value);
             }
             Err(error) => match error.optional_at() {
@@ -77,18 +91,19 @@ pub(crate) fn parse_noting<'a, T: Deserialize<'a>>(
 /// assert_eq!(json::find(head, &["meta", "turns"]).unwrap().as_str(), "3");
 /// ```
 pub fn find<'a>(json: &'a str, path: &[&str]) -> Option<Raw<'a>> {
-    let mut scanner = Scanner::new(json);
-    for key in path {
-        scanner.enter_member(key)?;
-    }
-    scanner.raw_value().ok().map(Raw::new)
+    at_path(json, path)?.raw_value().ok().map(Raw::new)
 }
 
 /// Like [`find`], for a value that must be a string.
 pub fn find_str<'a>(json: &'a str, path: &[&str]) -> Option<Str<'a>> {
-    let quoted = find(json, path)?.as_str();
-    let escaped = quoted.strip_prefix('"')?.strip_suffix('"')?;
-    Some(unescape::decode(escaped).into())
+    let mut scanner = at_path(json, path)?;
+    scanner.plain_string().map(Str::from).or_else(|| scanner.decoded_string().ok().map(Str::from))
+}
+
+fn at_path<'a>(json: &'a str, path: &[&str]) -> Option<Scanner<'a>> {
+    let mut scanner = Scanner::new(json);
+    path.iter().try_for_each(|key| scanner.enter_member(key))?;
+    Some(scanner)
 }
 
 /// Checks that `json` is exactly one well-formed value.

@@ -28,10 +28,11 @@ pub struct Record<'a> {
 impl<'a> Record<'a> {
     /// Parses the whole record. An `Option` field of the wrong type reads as `None`, with a warning
     /// that names it.
+    #[inline(always)]
     pub fn parse<T: Deserialize<'a>>(self, out: &mut Sink<'_>) -> Result<T, json::Error> {
-        let parsed = out.parse(self.at, "", self.raw())?;
-        out.well_formed = true;
-        Ok(parsed)
+        let parsed = out.parse(self.at, "", self.raw());
+        out.well_formed = parsed.is_ok();
+        parsed
     }
 
     /// The string at a path of keys, found without reading what follows it. Use it to choose the
