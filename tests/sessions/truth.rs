@@ -1,8 +1,7 @@
 //! Every fixture gives the totals that its `truth.json` works out.
 
-use serde_json::Value;
-
-use crate::program::{Adapters, Scenario, harnesslens, scenarios};
+use super::figures::{Figures, LANES, column, list, number};
+use crate::program::{Adapters, HARNESSES, Scenario, fixture, harnesslens, scenarios};
 
 const COUNTS: [&str; 8] = [
     "sessions",
@@ -14,7 +13,6 @@ const COUNTS: [&str; 8] = [
     "compactions",
     "partial",
 ];
-const LANES: [&str; 4] = ["input", "output", "cache_read", "cache_creation"];
 
 fn check(scenario: &Scenario, adapters: Adapters) {
     let Scenario { name, home, truth, .. } = scenario;
@@ -32,11 +30,10 @@ fn check(scenario: &Scenario, adapters: Adapters) {
             "{name}: {lane} is {got}, not {wanted}"
         );
     }
-    let figure = |value: &Value| value.as_u64().unwrap_or(0);
     let [records, emitted, skipped, errors] =
-        ["records", "emitted", "skipped", "errors"].map(|key| figure(&stats["accounting"][key]));
+        ["records", "emitted", "skipped", "errors"].map(|key| number(&stats["accounting"][key]));
     assert_eq!(records, emitted + skipped + errors, "{name}");
-    assert_eq!(errors, figure(&truth["damaged_lines"]), "{name}");
+    assert_eq!(errors, number(&truth["damaged_lines"]), "{name}");
 }
 
 #[test]
@@ -47,4 +44,55 @@ fn bundled_adapters_give_every_fixture_its_totals() {
 #[test]
 fn drop_ins_give_every_fixture_its_totals() {
     scenarios().iter().for_each(|scenario| check(scenario, Adapters::DropIns));
+}
+
+#[test]
+fn the_events_that_are_no_copies_add_up_to_the_totals() {
+    for Scenario { name, home, .. } in scenarios() {
+        let stats = harnesslens("stats --json").home(&home).json();
+        let events = harnesslens("events --include-replayed").home(&home).rows();
+        let originals = events.iter().filter(|event| event["replayed"] == false);
+        let sum: Figures = originals.clone().map(Figures::of_event).sum();
+        assert_eq!(sum, Figures::of(&stats["totals"]), "{name}");
+
+        let mut ids: Vec<_> = originals.map(|event| event["id"].as_str().unwrap()).collect();
+        ids.sort_unstable();
+        assert!(ids.is_sorted_by(|a, b| a < b), "{name}: two originals share an id");
+    }
+}
+
+#[test]
+fn every_file_that_gives_events_is_detected_as_its_harnesss() {
+    for Scenario { name, home, .. } in scenarios() {
+        let sessions = harnesslens("sessions --format paths").home(&home).exits(0).stdout;
+        let detected = harnesslens("detect --json").args(sessions.lines()).run().json();
+        for file in list(&detected["files"]) {
+            assert_eq!(file["harness"].as_str(), name.split('/').next(), "{file}");
+        }
+    }
+}
+
+#[test]
+fn the_four_failing_calls_are_reported_for_every_harness() {
+    for harness in HARNESSES {
+        let mut events = harnesslens("events").home(fixture(&format!("{harness}/failures"))).rows();
+        events.retain(|event| event["kind"] == "tool_result" && event["status"] == "failed");
+        // Augment records a 404 as it does any other page.
+        assert_eq!(events.len(), if harness == "augment" { 3 } else { 4 }, "{harness}");
+        assert_eq!(column(&events, "tool_name").len(), events.len(), "{harness}");
+        assert!(events.iter().any(|event| number(&event["exit_code"]) > 0), "{harness}");
+    }
+}
+
+#[test]
+fn what_is_not_recorded_is_null_in_json_empty_in_csv_and_a_dash_in_a_table() {
+    let stats = |format| harnesslens(format).home(fixture("antigravity/older-build")).exits(0);
+    let totals = &stats("stats --json").json()["totals"];
+    assert!(LANES.iter().all(|lane| totals["usage"][lane].is_null()), "{totals}");
+    assert_eq!(totals["partial"], true);
+
+    let csv = stats("stats --format csv");
+    assert!(csv.stdout.contains(",,,,,") && csv.stderr.contains("partial"), "{csv:?}");
+    let table = stats("stats").stdout;
+    assert!(table.lines().next().unwrap().ends_with(" -"), "{table}");
 }

@@ -1,0 +1,100 @@
+//! Where transcripts are looked for, and that they are left as they were.
+
+use std::fs;
+use std::os::unix::fs::symlink;
+use std::path::Path;
+
+use harnesslens_adapter_api::walk;
+use serde_json::Value;
+
+use super::figures::{Figures, column, list};
+use super::transcript::Transcript;
+use crate::program::{HARNESSES, Run, copy_of, fixture, harnesslens, scratch};
+
+fn totals(run: Run) -> Value {
+    run.arg("--json").json()["totals"].take()
+}
+
+#[test]
+fn each_variable_moves_its_home_and_the_root_is_shown() {
+    for (harness, variable, folder) in [
+        ("claude-code", "CLAUDE_CONFIG_DIR", ".claude"),
+        ("codex", "CODEX_HOME", ".codex"),
+        ("copilot", "COPILOT_HOME", ".copilot"),
+        ("gemini", "GEMINI_CLI_HOME", ""),
+        ("opencode", "XDG_DATA_HOME", ".local/share"),
+        ("pi", "PI_CODING_AGENT_DIR", ".pi/agent"),
+        ("qwen", "QWEN_HOME", ".qwen"),
+        ("qwen", "QWEN_RUNTIME_DIR", ".qwen"),
+    ] {
+        let [home, other] = ["basic", "failures"].map(|name| fixture(&format!("{harness}/{name}")));
+        let moved = |command| harnesslens(command).home(&other).env(variable, home.join(folder));
+        let expected = totals(harnesslens("stats").home(&home));
+        assert_eq!(totals(moved("stats")), expected, "{variable}");
+        assert_eq!(totals(harnesslens("stats").home(&home).env(variable, "")), expected);
+
+        let sources = moved("sources --json --harness").arg(harness).json();
+        let roots = column(list(&sources["roots"]), "path");
+        assert!(Path::new(roots[0]).starts_with(&home), "{variable}: {roots:?}");
+
+        let flag = totals(moved("stats").arg(format!("--{harness}-home")).arg(&other));
+        assert_eq!(flag, totals(harnesslens("stats").home(&other)), "the flag wins");
+    }
+}
+
+#[test]
+fn a_home_its_copy_and_a_link_to_it_count_once() {
+    for harness in HARNESSES {
+        let home = fixture(&format!("{harness}/basic"));
+        let (copy, links) = (copy_of(&home), scratch());
+        let link = links.path().join("home");
+        symlink(&home, &link).unwrap();
+        let flag = format!("--{harness}-home");
+        let folders = [&home, copy.path(), &link, &home];
+        let run = folders.iter().fold(harnesslens("stats"), |run, home| run.arg(&flag).arg(home));
+        assert_eq!(totals(run), totals(harnesslens("stats").home(&home)), "{harness}");
+    }
+}
+
+#[test]
+fn copies_from_two_machines_give_their_union_in_either_order() {
+    let (laptop, desktop) =
+        (Transcript::new("both").turn().home(), Transcript::new("both").turn().turn().home());
+    Transcript::new("laptop-only").turn().save(&laptop);
+    for [first, second] in [[&laptop, &desktop], [&desktop, &laptop]] {
+        let run = harnesslens("stats --claude-home").arg(first.path());
+        let totals = totals(run.arg("--claude-home").arg(second.path()));
+        assert_eq!([&totals["sessions"], &totals["model_calls"]], [2, 3]);
+    }
+}
+
+#[test]
+fn standard_input_reads_as_the_file_does() {
+    for harness in HARNESSES {
+        let home = fixture(&format!("{harness}/failures"));
+        let paths = harnesslens("sessions --format paths").home(&home).exits(0).stdout;
+        let file = paths.lines().next().unwrap();
+        let (piped, named) = (harnesslens("stats -").stdin(file), harnesslens("stats").arg(file));
+        assert_eq!(Figures::of(&totals(piped)), Figures::of(&totals(named)), "{harness}");
+        let events = harnesslens("events -").stdin(file).rows();
+        assert!(events.iter().all(|event| event["source"]["path"] == "-"), "{harness}");
+    }
+}
+
+#[test]
+fn no_command_changes_a_home() {
+    let state = |home: &Path| -> Vec<_> {
+        let paths = walk(home, 32).entries.into_iter().map(|entry| entry.path);
+        let modified = |path: &Path| path.metadata().unwrap().modified().unwrap();
+        let paths = paths.chain([home.to_owned()]);
+        paths.map(|path| (modified(&path), fs::read(&path).ok(), path)).collect()
+    };
+    for harness in HARNESSES {
+        let home = copy_of(&fixture(&format!("{harness}/basic")));
+        let before = state(home.path());
+        for command in ["stats", "sessions", "events --include-details", "sources"] {
+            harnesslens(command).home(&home).exits(0);
+        }
+        assert!(state(home.path()) == before, "{harness}");
+    }
+}
