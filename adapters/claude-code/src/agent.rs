@@ -98,8 +98,13 @@ impl Agent {
     fn announce(&mut self, line: Line, row: &Row<'_>, session: &str, out: &mut Sink<'_>) {
         let parent = if self.id.is_none() { row.copied_from(session) } else { None };
         let facts = &mut self.facts;
-        let changed = update(&mut facts.cwd, row.cwd.as_deref())
-            | update(&mut facts.branch, row.git_branch.as_deref())
+        let switched = update(&mut facts.branch, row.git_branch.as_deref());
+        if switched {
+            // The response that is held back was made on the branch before.
+            self.responses.release(out);
+        }
+        let changed = switched
+            | update(&mut facts.cwd, row.cwd.as_deref())
             | update(&mut facts.version, row.version.as_deref())
             | update(&mut facts.parent_session, parent);
         if !changed && self.first_line.is_some() {
