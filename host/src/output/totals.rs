@@ -64,7 +64,7 @@ pub fn print(totals: &Totals, zone: &Zone, out: &mut Out) -> io::Result<()> {
 /// Says what was read, and why the totals are partial if they are.
 pub fn print_report(report: &Report, out: &mut Out) -> io::Result<()> {
     let (accounting, records) = (&report.accounting, report.accounting.records);
-    let mut read = format!(
+    let read = format!(
         "{} in {}: {} used, {} skipped, {} damaged.",
         counted(records.records, "record"),
         counted(accounting.files, "file"),
@@ -72,11 +72,12 @@ pub fn print_report(report: &Report, out: &mut Out) -> io::Result<()> {
         exact(records.skipped),
         exact(records.errors),
     );
-    if accounting.replayed_events > 0 {
-        read += &format!(" Copies not counted again: {}.", exact(accounting.replayed_events));
-    }
     out.line("")?;
     out.paragraph("", &read)?;
+    if accounting.replayed_events > 0 {
+        let copies = counted(accounting.replayed_events, "copied event");
+        out.line(format_args!("Not counted again: {copies}."))?;
+    }
     if report.partial {
         out.line("The totals are partial:")?;
         for gap in &report.not_recorded {
