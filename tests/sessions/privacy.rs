@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::figures::{column, list};
 use super::transcript::Transcript;
-use crate::program::{HARNESSES, Ran, Scenario, fixture, harnesslens, scenarios};
+use crate::program::{HARNESSES, Ran, Scenario, fixture, harnesslens, scenarios, write};
 
 /// The kinds of content whose markers are in the output.
 fn markers(ran: &Ran) -> BTreeSet<&str> {
@@ -142,7 +142,7 @@ fn control_characters_are_never_printed_raw() {
     [session.cwd, session.branch, session.model] = [ODD; 3].map(str::to_owned);
     let session = session.prompt(ODD).call("c", ODD, json!({"file_path": ODD})).result("c", ODD);
     let home = session.home();
-    crate::program::write(&session.path(&home), session.text() + "garbage\n");
+    write(&session.path(&home), session.text() + "garbage\n");
     for command in [
         "stats",
         "stats --json",

@@ -2,7 +2,8 @@
 
 use insta::assert_snapshot;
 
-use crate::program::{Adapters, Run, Scenario, fixture, harnesslens, scenarios};
+use super::transcript::Transcript;
+use crate::program::{Adapters, Run, Scenario, fixture, harnesslens, scenarios, scratch};
 
 /// Runs in a scenario's home, so that no path in the output depends on where the project is.
 fn run_in(scenario: &str, arguments: &str) -> Run {
@@ -67,14 +68,23 @@ fn csv() {
 #[test]
 fn the_tables_of_every_fixture_fit_80_columns() {
     for Scenario { home, .. } in scenarios() {
-        for command in ["stats", "sessions"] {
-            assert_fits(&harnesslens(command).home(&home).exits(0).stdout);
-        }
+        assert_fits(&harnesslens("stats").home(&home).exits(0).stdout);
     }
     for by in ["session", "workspace,branch", "day,session,agent", "month,model,tool"] {
         assert_fits(&harnesslens("stats --demo --by").arg(by).exits(0).stdout);
     }
     assert_fits(&harnesslens("show 0bc06811 --demo --include-content").exits(0).stdout);
+}
+
+#[test]
+fn ids_that_begin_alike_are_shown_long_enough_to_tell_apart() {
+    let home = scratch();
+    for id in ["01a0ae8c-e05a-7b75-b7ef-2f6c2765f2e4", "01a0ae8c-e05b-7646-bb2b-115d13fafd83"] {
+        Transcript::new(id).turn().save(&home);
+    }
+    let table = harnesslens("sessions").home(&home).exits(0).stdout;
+    assert!(table.contains("\n01a0ae8c-e05a ") && table.contains("\n01a0ae8c-e05b "), "{table}");
+    assert_fits(&table);
 }
 
 #[test]

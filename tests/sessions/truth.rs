@@ -1,7 +1,7 @@
 //! Every fixture gives the totals that its `truth.json` works out.
 
 use super::figures::{Figures, LANES, column, list, number};
-use crate::program::{Adapters, HARNESSES, Scenario, fixture, harnesslens, scenarios};
+use crate::program::{Adapters, HARNESSES, Scenario, files_in, fixture, harnesslens, scenarios};
 
 const COUNTS: [&str; 8] = [
     "sessions",
@@ -62,13 +62,12 @@ fn the_events_that_are_no_copies_add_up_to_the_totals() {
 }
 
 #[test]
-fn every_file_that_gives_events_is_detected_as_its_harnesss() {
+fn no_file_of_a_fixture_is_claimed_by_another_harness() {
     for Scenario { name, home, .. } in scenarios() {
-        let sessions = harnesslens("sessions --format paths").home(&home).exits(0).stdout;
-        let detected = harnesslens("detect --json").args(sessions.lines()).run().json();
-        for file in list(&detected["files"]) {
-            assert_eq!(file["harness"].as_str(), name.split('/').next(), "{file}");
-        }
+        let detected = harnesslens("detect --json").args(files_in(&home)).run().json();
+        let mut claims = column(list(&detected["files"]), "harness");
+        claims.dedup();
+        assert_eq!(claims, [name.split('/').next().unwrap()], "{name}");
     }
 }
 
