@@ -56,11 +56,20 @@ impl Out {
 
     /// Prints `text` after `lead`, wrapped to the width and indented to match.
     pub fn paragraph(&mut self, lead: &str, text: &str) -> io::Result<()> {
+        self.wrap(lead, text, false)
+    }
+
+    /// The same for quoted content, where a word such as a run of JSON can outgrow a line.
+    pub fn quotation(&mut self, lead: &str, text: &str) -> io::Result<()> {
+        self.wrap(lead, text, true)
+    }
+
+    fn wrap(&mut self, lead: &str, text: &str, break_words: bool) -> io::Result<()> {
         let indent = " ".repeat(lead.len());
         let options =
             textwrap::Options::new(self.width).initial_indent(lead).subsequent_indent(&indent);
         let options =
-            options.word_splitter(textwrap::WordSplitter::NoHyphenation).break_words(false);
+            options.word_splitter(textwrap::WordSplitter::NoHyphenation).break_words(break_words);
         textwrap::wrap(&printable(text), options).into_iter().try_for_each(|line| self.line(line))
     }
 

@@ -175,7 +175,7 @@ impl Printer<'_> {
         let Some(excerpt) = excerpt else { return Ok(()) };
         let lead = format!("{:10}{}    > ", "", "  | ".repeat(depth));
         let mut lines = excerpt.value().lines().chain(excerpt.is_cut().then_some("[cut]"));
-        lines.try_for_each(|line| self.out.paragraph(&lead, &line.replace('\t', "    ")))
+        lines.try_for_each(|line| self.out.quotation(&lead, &line.replace('\t', "    ")))
     }
 
     fn jumps(&mut self, jumps: &[Jump]) -> io::Result<()> {
