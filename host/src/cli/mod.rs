@@ -15,11 +15,13 @@ use std::path::PathBuf;
 use clap::{Args, CommandFactory, FromArgMatches, Parser, ValueEnum};
 
 pub use self::content::ContentArgs;
+pub use self::harnesses::AnyHomes;
 pub use self::selection::{FilesArgs, SelectionArgs};
 use crate::commands::{Command, Context};
 use crate::exit::{Exit, Failure};
 use crate::output::{self, Out};
 use crate::registry::{self, Registry};
+use crate::worker;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -103,8 +105,9 @@ pub fn command(registry: &Registry) -> clap::Command {
 
 /// Runs the command that `arguments` give.
 pub fn run(arguments: &[OsString]) -> Result<Exit, Failure> {
+    worker::timeout().map_err(Failure::Usage)?;
     let registry = Registry::load(&adapter_sources(arguments));
-    let mut parser = command(&registry);
+    let mut parser = AnyHomes::accept(command(&registry), arguments);
     let parsed = parser.try_get_matches_from_mut(arguments);
     let lists_refusals =
         parsed.as_ref().is_ok_and(|matches| matches.subcommand_name() == Some("adapters"));

@@ -48,7 +48,7 @@ pub fn of_all(harnesses: &[Harness<'_>], user_home: Option<&Path>) -> Result<Vec
 }
 
 /// `--<id>-home` takes the harness's own folder, or a copy of a user's home that holds one.
-fn named_home(manifest: &Manifest, folder: &Path) -> Result<Vec<PathBuf>, Failure> {
+pub fn named_home(manifest: &Manifest, folder: &Path) -> Result<Vec<PathBuf>, Failure> {
     fs::read_dir(folder).map_err(|error| {
         Failure::Failed(format!("cannot read --{}-home {}: {error}", manifest.id, folder.display()))
     })?;

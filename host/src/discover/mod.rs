@@ -15,6 +15,7 @@ use harnesslens_adapter_api::{NativePath, Source};
 use tempfile::TempDir;
 
 pub use self::files::NamedFile;
+pub use self::homes::named_home;
 pub use self::lineage::with_originals;
 use crate::exit::Failure;
 use crate::registry::Harness;

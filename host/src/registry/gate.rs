@@ -32,6 +32,11 @@ impl<'r> Harness<'r> {
         &self.plugin.manifest
     }
 
+    /// Whether it was loaded from a library, and so may send anything at all.
+    pub fn is_drop_in(&self) -> bool {
+        self.plugin.origin.path().is_some()
+    }
+
     /// Sends one request, and hands over each message of the answer.
     pub fn ask(
         &self,

@@ -2,6 +2,8 @@
 
 mod bundled;
 mod gate;
+mod installed;
+mod library;
 mod plugin;
 mod search;
 
@@ -9,6 +11,7 @@ use std::path::{Path, PathBuf};
 use std::thread;
 
 pub use self::gate::{Granted, Harness, Wanted};
+pub use self::installed::{Installation, UserFolder};
 pub use self::plugin::{Answers, Origin, Plugin, Refusal};
 
 /// Where adapters come from.
@@ -25,19 +28,16 @@ pub struct Registry {
     /// Sorted by id.
     plugins: Vec<Plugin>,
     refused: Vec<Refusal>,
+    /// The folders of `--adapter-dir`.
+    named_folders: Vec<PathBuf>,
 }
 
 impl Registry {
     /// Loads the drop-ins on the search path, then the bundled adapters. The first of an id wins.
     pub fn load(sources: &Sources) -> Self {
-        let mut registry = Self::default();
+        let mut registry = Self { named_folders: sources.folders.clone(), ..Self::default() };
         let libraries = search::libraries(&sources.folders, &mut registry.refused);
-        // Side by side, so that libraries which hang cost one timeout between them.
-        let mut loaded: Vec<_> = thread::scope(|scope| {
-            let loading: Vec<_> =
-                libraries.iter().map(|path| scope.spawn(|| Plugin::drop_in(path))).collect();
-            loading.into_iter().filter_map(|thread| thread.join().ok()).collect()
-        });
+        let mut loaded = load_all(&libraries);
         if !sources.no_bundled {
             loaded.extend(bundled::modules().into_iter().map(Plugin::bundled));
         }
@@ -73,6 +73,16 @@ impl Registry {
         &self.refused
     }
 
+    /// The library of `id` that would hide one in the user's folder.
+    pub fn ahead_of_user_folder(&self, id: &str) -> Option<&Path> {
+        let library = self.plugins.iter().find(|plugin| plugin.id() == id)?.origin.path()?;
+        let user_folder = search::user_folder()?.canonicalize().ok()?;
+        let folders = self.named_folders.iter().cloned().chain(search::standard_folders());
+        let folders = folders.filter_map(|folder| folder.canonicalize().ok());
+        let mut ahead = folders.take_while(|folder| *folder != user_folder);
+        ahead.any(|folder| library.parent() == Some(&folder)).then_some(library)
+    }
+
     /// The adapter with this id, or else the first with this alias.
     pub fn named(&self, name: &str) -> Option<&Plugin> {
         let has_alias =
@@ -80,4 +90,13 @@ impl Registry {
         let by_id = self.plugins.iter().find(|plugin| plugin.id() == name);
         by_id.or_else(|| self.plugins.iter().find(has_alias))
     }
+}
+
+/// Loads side by side, so that libraries which hang cost one timeout between them.
+fn load_all(libraries: &[PathBuf]) -> Vec<Result<Plugin, Refusal>> {
+    thread::scope(|scope| {
+        let loading: Vec<_> =
+            libraries.iter().map(|path| scope.spawn(|| Plugin::drop_in(path))).collect();
+        loading.into_iter().filter_map(|thread| thread.join().ok()).collect()
+    })
 }

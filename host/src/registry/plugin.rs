@@ -8,11 +8,15 @@ use harnesslens_adapter_api::abi::ModuleRef;
 use harnesslens_adapter_api::wire::{Endpoint, Request};
 use harnesslens_adapter_api::{Capability, Manifest};
 
+use super::library::Library;
+use super::search;
 use crate::privacy;
 use crate::worker::{Fault, Worker};
 
 /// How many bytes of requests a worker is sent ahead. Any socket holds this much.
 const REQUESTS_AHEAD_BYTES: usize = 8 << 10;
+/// Only the answer to a read is streamed. The host keeps any other in memory.
+const MAX_KEPT_BYTES: usize = 512 << 20;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Origin {
@@ -55,7 +59,7 @@ pub struct Plugin {
 
 enum Runner {
     Linked(ModuleRef),
-    Workers { library: PathBuf, idle: Mutex<Vec<Worker>> },
+    Workers { library: Library, idle: Mutex<Vec<Worker>> },
 }
 
 /// Takes the answers to a series of requests, in order.
@@ -73,11 +77,14 @@ impl Plugin {
     }
 
     /// Loads the library at the absolute path `library` in a worker.
-    pub(super) fn drop_in(library: &Path) -> Result<Self, Refusal> {
-        let started = Worker::start(library).map_err(|fault| fault.to_string());
-        let runner =
-            |worker| Runner::Workers { library: library.into(), idle: vec![worker].into() };
-        Self::new(Origin::DropIn(library.into()), started.map(|(w, json)| (runner(w), json)))
+    pub fn drop_in(library: &Path) -> Result<Self, Refusal> {
+        let held = Library::open(library).map_err(|error| search::unreadable(&error));
+        let started = held.and_then(|library| {
+            let (worker, json) =
+                Worker::start(&library.loadable()).map_err(|fault| fault.to_string())?;
+            Ok((Runner::Workers { library, idle: vec![worker].into() }, json))
+        });
+        Self::new(Origin::DropIn(library.into()), started)
     }
 
     fn new(origin: Origin, started: Result<(Runner, Vec<u8>), String>) -> Result<Self, Refusal> {
@@ -128,9 +135,9 @@ impl Plugin {
             let ahead = requests_ahead(requests);
             let worker = lock(idle).pop();
             let mut worker =
-                worker.map_or_else(|| Ok(Worker::start(library)?.0), Ok).and_then(|mut worker| {
-                    worker.send(ahead.iter().map(Vec::as_slice)).map(|()| worker)
-                });
+                worker.map_or_else(|| Ok(Worker::start(&library.loadable())?.0), Ok).and_then(
+                    |mut worker| worker.send(ahead.iter().map(Vec::as_slice)).map(|()| worker),
+                );
             for _ in ahead {
                 requests = &requests[1..];
                 let outcome = match &mut worker {
@@ -185,8 +192,18 @@ impl Endpoint for &Plugin {
             }
         }
 
-        let mut one = One(batch, Ok(()));
+        let limit = if matches!(request, Request::Read(_)) { usize::MAX } else { MAX_KEPT_BYTES };
+        let mut received = 0_usize;
+        let mut bounded = |bytes: &[u8]| {
+            received = received.saturating_add(bytes.len());
+            received <= limit && batch(bytes)
+        };
+        let mut one = One(&mut bounded, Ok(()));
         self.answer(&[request.to_bytes()], &mut one);
-        one.1.map_err(|reason| privacy::one_line(&reason))
+        let outcome = one.1;
+        if received > limit {
+            return Err(format!("its answer is over the limit of {} MiB", limit >> 20));
+        }
+        outcome.map_err(|reason| privacy::one_line(&reason))
     }
 }

@@ -15,7 +15,7 @@ pub fn user_folder() -> Option<PathBuf> {
 
 /// The folders after those of `--adapter-dir`. A relative entry would reach into whatever
 /// workspace the program is run in, so none is taken.
-fn standard_folders() -> Vec<PathBuf> {
+pub fn standard_folders() -> Vec<PathBuf> {
     let variable = env::var_os("HARNESSLENS_ADAPTER_PATH").unwrap_or_default();
     let installed = env::current_exe().ok();
     let installed = installed.and_then(|exe| Some(exe.parent()?.parent()?.join("lib/harnesslens")));
@@ -53,7 +53,7 @@ pub fn libraries(named: &[PathBuf], refused: &mut Vec<Refusal>) -> Vec<PathBuf> 
     found
 }
 
-fn libraries_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
+pub fn libraries_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
     let mut paths = fs::read_dir(folder)?
         .map(|entry| Ok(entry?.path()))
         .collect::<io::Result<Vec<PathBuf>>>()?;
@@ -63,21 +63,25 @@ fn libraries_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
 }
 
 /// Refuses a library that any user could have replaced, directly or behind a link.
-fn trust(library: &Path) -> Result<(), String> {
+pub fn trust(library: &Path) -> Result<(), String> {
     let real = library.canonicalize().map_err(|error| unreadable(&error))?;
     if !real.is_file() {
         return Err("it is not a regular file".into());
     }
-    for path in [Some(real.as_path()), real.parent(), library.parent()].into_iter().flatten() {
-        let metadata = path.metadata().map_err(|error| unreadable(&error))?;
-        if metadata.permissions().mode() & 0o002 != 0 {
-            let path = path.display();
-            return Err(format!("anyone can write to {path}; run `chmod o-w` on it to allow it"));
-        }
+    let paths = [Some(real.as_path()), real.parent(), library.parent()];
+    paths.into_iter().flatten().try_for_each(trust_mode)
+}
+
+/// Refuses a file or folder that any user can write to.
+pub fn trust_mode(path: &Path) -> Result<(), String> {
+    let metadata = path.metadata().map_err(|error| unreadable(&error))?;
+    if metadata.permissions().mode() & 0o002 != 0 {
+        let path = path.display();
+        return Err(format!("anyone can write to {path}; run `chmod o-w` on it to allow it"));
     }
     Ok(())
 }
 
-fn unreadable(error: &io::Error) -> String {
+pub fn unreadable(error: &io::Error) -> String {
     format!("it cannot be read: {error}")
 }

@@ -5,7 +5,7 @@ use std::{mem, thread};
 
 use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
 use harnesslens_adapter_api::Wants;
-use harnesslens_adapter_api::wire::{Read, Request};
+use harnesslens_adapter_api::wire::{self, Malformed, Read, Request};
 
 use crate::discover::Found;
 use crate::exit::Failure;
@@ -18,6 +18,9 @@ const RUN_SOURCES: usize = 64;
 const PARCEL_BYTES: usize = 96 << 10;
 /// How far a reader may get ahead of the delivery, in parcels.
 const PARCELS_AHEAD: usize = 16;
+/// An answer is held back until it has ended well, or has grown to this size. So an adapter that
+/// fails on a source leaves no part of it in the figures, unless the source is very long.
+const HELD_BYTES: usize = 4 << 20;
 
 /// A part of the answer for one source.
 pub enum Piece {
@@ -42,9 +45,10 @@ pub fn read(
     };
     let work = || {
         for (run, parcels) in &queue {
-            let mut courier = Courier { parcels, parcel: Vec::new(), bytes: 0, open: true };
+            let harness = &harnesses[sources[run[0]].harness];
+            let mut courier = Courier::new(parcels, harness.is_drop_in());
             let requests: Vec<_> = run.iter().map(request).collect();
-            harnesses[sources[run[0]].harness].answer(&requests, &mut courier);
+            harness.answer(&requests, &mut courier);
             courier.send();
         }
     };
@@ -99,9 +103,34 @@ struct Courier {
     parcel: Vec<Piece>,
     bytes: usize,
     open: bool,
+    /// Whether batches are decoded on trial, so that a malformed one is found while they are held.
+    wary: bool,
+    answer: Answer,
+}
+
+/// The answer that is arriving.
+#[derive(Default)]
+struct Answer {
+    held: Vec<Vec<u8>>,
+    bytes: usize,
+    malformed: Option<Malformed>,
 }
 
 impl Courier {
+    fn new(parcels: Sender<Vec<Piece>>, wary: bool) -> Self {
+        Self { parcels, parcel: Vec::new(), bytes: 0, open: true, wary, answer: Answer::default() }
+    }
+
+    fn release_held(&mut self) {
+        for batch in mem::take(&mut self.answer.held) {
+            self.bytes += batch.len().max(size_of::<Piece>());
+            self.parcel.push(Piece::Batch(batch));
+            if self.bytes >= PARCEL_BYTES {
+                self.send();
+            }
+        }
+    }
+
     fn send(&mut self) {
         self.bytes = 0;
         self.open = self.open && self.parcels.send(mem::take(&mut self.parcel)).is_ok();
@@ -110,16 +139,31 @@ impl Courier {
 
 impl Answers for Courier {
     fn batch(&mut self, batch: &[u8]) -> bool {
-        self.parcel.push(Piece::Batch(batch.to_vec()));
-        self.bytes += batch.len().max(size_of::<Piece>());
-        if self.bytes >= PARCEL_BYTES {
-            self.send();
+        let answer = &mut self.answer;
+        if self.wary && answer.bytes <= HELD_BYTES {
+            answer.malformed = wire::messages(batch, drop).err();
+            if answer.malformed.is_some() {
+                return false;
+            }
+        }
+        answer.held.push(batch.to_vec());
+        answer.bytes = answer.bytes.saturating_add(batch.len().max(size_of::<Piece>()));
+        if answer.bytes > HELD_BYTES {
+            self.release_held();
         }
         self.open
     }
 
     fn end(&mut self, outcome: Result<(), String>) -> bool {
-        self.parcel.push(Piece::End(outcome));
+        if outcome.is_ok() {
+            self.release_held();
+        }
+        let Answer { bytes, malformed, .. } = mem::take(&mut self.answer);
+        self.parcel.push(Piece::End(outcome.map_err(|reason| match malformed {
+            Some(malformed) => malformed.to_string(),
+            None if bytes > HELD_BYTES => format!("{reason}; what it had sent by then is counted"),
+            None => reason,
+        })));
         self.open
     }
 }

@@ -10,7 +10,7 @@ use std::process::ExitCode;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use rustix::process::{Signal, getpid, kill_process};
+use rustix::process::{Resource, Rlimit, Signal, getpid, kill_process, setrlimit};
 
 use super::frame::{self, Kind};
 use super::loader;
@@ -22,6 +22,8 @@ const PULSE: Duration = Duration::from_millis(100);
 pub fn serve(host: &OsStr, library: &Path) -> ExitCode {
     let host = host.to_str().and_then(|id| id.parse().ok());
     thread::spawn(move || die_with(host));
+    // A crash would leave transcripts in a core file, often in the user's workspace.
+    let _ = setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) });
     // Every error here means that the host has gone, so there is nobody to tell.
     answer_requests(library).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }

@@ -3,7 +3,7 @@
 use std::io::{self, ErrorKind, Read, Write};
 
 /// Room for the largest document that an adapter reads, sent whole.
-const MAX_FRAME_BYTES: u64 = 1 << 30;
+pub const MAX_BYTES: u64 = 1 << 30;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -32,8 +32,11 @@ pub fn read(stream: &mut impl Read, payload: &mut Vec<u8>) -> io::Result<Kind> {
     let length = u64::from(u32::from_le_bytes(length));
     let kind = [Kind::Request, Kind::Batch, Kind::Done, Kind::Failed]
         .into_iter()
-        .find(|&known| known as u8 == kind && length <= MAX_FRAME_BYTES)
+        .find(|&known| known as u8 == kind)
         .ok_or(ErrorKind::InvalidData)?;
+    if length > MAX_BYTES {
+        return Err(ErrorKind::FileTooLarge.into());
+    }
     payload.clear();
     if stream.take(length).read_to_end(payload)? as u64 != length {
         return Err(ErrorKind::UnexpectedEof.into());

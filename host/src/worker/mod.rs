@@ -8,9 +8,11 @@ mod child;
 mod frame;
 mod loader;
 mod process;
+mod watch;
 
 pub use self::child::serve;
 pub use self::process::{Fault, Worker};
+pub use self::watch::timeout;
 
 /// The first argument of a worker. The host's process id and the library follow.
 pub const FLAG: &str = "--internal-worker";

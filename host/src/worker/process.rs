@@ -10,11 +10,14 @@ use std::{env, thread};
 
 use super::FLAG;
 use super::frame::{self, Kind};
+use super::watch::{self, Watched};
 
-/// How long a library may take to load and give its manifest.
-const LOAD_TIMEOUT: Duration = Duration::from_secs(4);
-/// How long a worker may stay silent in the middle of an answer.
-const SILENCE_TIMEOUT: Duration = Duration::from_secs(30);
+/// When this is set, what libraries print goes to standard error.
+const LOG_VARIABLE: &str = "HARNESSLENS_ADAPTER_LOG";
+/// Several times what the largest source gives, with all of its content.
+const MAX_ANSWER_BYTES: u64 = 16 << 30;
+/// What even an empty frame counts for, so that a flood of them reaches the limit too.
+const LEAST_FRAME_BYTES: u64 = 1 << 10;
 
 /// Why a worker gave no whole answer.
 #[derive(Debug, thiserror::Error)]
@@ -30,7 +33,7 @@ pub enum Fault {
 /// A process that has loaded one library. Dropping it ends the process.
 pub struct Worker {
     child: Child,
-    socket: BufReader<UnixStream>,
+    socket: BufReader<Watched>,
     payload: Vec<u8>,
 }
 
@@ -40,30 +43,29 @@ impl Worker {
         let mut worker = Self::spawn(library)
             .map_err(|error| Fault::Lost(format!("no worker could be started: {error}")))?;
         let mut manifest = Vec::new();
-        worker.set_timeout(LOAD_TIMEOUT)?;
         worker.receive(&mut |json| {
             manifest = json.to_vec();
             true
         })?;
-        worker.set_timeout(SILENCE_TIMEOUT)?;
+        let timeout = watch::timeout().map_err(Fault::Lost)?;
+        worker.socket.get_mut().loaded(timeout).map_err(|error| worker.lost(&error))?;
         Ok((worker, manifest))
     }
 
     fn spawn(library: &Path) -> io::Result<Self> {
         let (ours, theirs) = UnixStream::pair()?;
         // What a library prints could be a transcript's content, or garble the result.
+        let logged = env::var_os(LOG_VARIABLE).is_some_and(|value| !value.is_empty());
+        let prints = || if logged { io::stderr().into() } else { Stdio::null() };
         let child = Command::new(env::current_exe()?)
             .args([FLAG, &process::id().to_string()])
             .arg(library)
             .stdin(OwnedFd::from(theirs))
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
+            .stdout(prints())
+            .stderr(prints())
             .spawn()?;
-        Ok(Self { child, socket: BufReader::with_capacity(64 << 10, ours), payload: Vec::new() })
-    }
-
-    fn set_timeout(&mut self, timeout: Duration) -> Result<(), Fault> {
-        self.socket.get_ref().set_read_timeout(Some(timeout)).map_err(|error| self.lost(&error))
+        let socket = BufReader::with_capacity(64 << 10, Watched::loading(ours, child.id())?);
+        Ok(Self { child, socket, payload: Vec::new() })
     }
 
     /// Sends encoded requests, which the worker answers in order. Together they must be small
@@ -73,15 +75,19 @@ impl Worker {
         requests
             .into_iter()
             .try_for_each(|request| frame::write(&mut frames, Kind::Request, request))
-            .and_then(|()| self.socket.get_mut().write_all(&frames))
+            .and_then(|()| self.socket.get_mut().socket.write_all(&frames))
             .map_err(|error| self.lost(&error))
     }
 
     /// Hands the batches of the next answer to `batch`, until that returns `false`.
     pub fn receive(&mut self, batch: &mut dyn FnMut(&[u8]) -> bool) -> Result<(), Fault> {
-        loop {
+        self.socket.get_mut().begin_answer();
+        let mut received = 0;
+        while received <= MAX_ANSWER_BYTES {
             match frame::read(&mut self.socket, &mut self.payload) {
-                Ok(Kind::Batch) if batch(&self.payload) => {}
+                Ok(Kind::Batch) if batch(&self.payload) => {
+                    received += LEAST_FRAME_BYTES.max(self.payload.len() as u64);
+                }
                 Ok(Kind::Batch) => return Err(Fault::Lost("its answer was abandoned".into())),
                 Ok(Kind::Done) => return Ok(()),
                 Ok(Kind::Failed) => {
@@ -91,13 +97,14 @@ impl Worker {
                 Err(error) => return Err(self.lost(&error)),
             }
         }
+        Err(Fault::Lost(format!("its answer is over the limit of {} GiB", MAX_ANSWER_BYTES >> 30)))
     }
 
     fn lost(&mut self, error: &io::Error) -> Fault {
         Fault::Lost(match error.kind() {
-            ErrorKind::WouldBlock | ErrorKind::TimedOut => {
-                let waited = self.socket.get_ref().read_timeout().ok().flatten();
-                format!("it hung: nothing came for {} s", waited.unwrap_or_default().as_secs())
+            ErrorKind::TimedOut => error.to_string(),
+            ErrorKind::FileTooLarge => {
+                format!("it sent a frame over the limit of {} MiB", frame::MAX_BYTES >> 20)
             }
             ErrorKind::InvalidData => "it sent a malformed frame".into(),
             _ => self.ending(),

@@ -1,30 +1,18 @@
-//! `adapters`
+//! `adapters list`
 
-use std::io;
+use std::io::{self, Write};
 
 use harnesslens_adapter_api::Manifest;
 use schemars::JsonSchema;
+use semver::Version;
 use serde::Serialize;
 
-use super::Context;
 use crate::cli::Format;
 use crate::exit::{Exit, Failure};
 use crate::output::table::Column::{Path, Whole};
 use crate::output::table::{Table, cells};
-use crate::output::{Out, units};
+use crate::output::{self, Out, units};
 use crate::registry::{Plugin, Registry};
-
-#[derive(Debug, clap::Args)]
-pub struct Args {
-    #[command(subcommand)]
-    action: Option<Action>,
-}
-
-#[derive(Debug, clap::Subcommand)]
-enum Action {
-    /// List the adapters (the default)
-    List,
-}
 
 #[derive(Serialize, JsonSchema)]
 pub struct Json<'a> {
@@ -44,6 +32,16 @@ struct Listed<'a> {
     last_validated: Option<&'a str>,
     /// `bundled`, or the library's path.
     origin: String,
+    /// The adapters of the same id that come later on the search path, and are not used.
+    overrides: Vec<Overridden<'a>>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Overridden<'a> {
+    origin: String,
+    adapter_version: &'a str,
+    /// Whether its version, or else the release that it was validated on, is the later.
+    newer: bool,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -52,10 +50,8 @@ struct Refused<'a> {
     reason: &'a str,
 }
 
-pub fn run(args: &Args, context: &Context<'_>, out: &mut Out) -> Result<Exit, Failure> {
-    let (Some(Action::List) | None) = args.action;
-    let registry = context.registry;
-    if context.global.format(&[Format::Table, Format::Json])? == Format::Json {
+pub fn run(registry: &Registry, format: Format, out: &mut Out) -> Result<Exit, Failure> {
+    if format == Format::Json {
         let refused = registry.refused().iter();
         out.json(&Json {
             adapters: registry.plugins().iter().map(Listed::of).collect(),
@@ -69,7 +65,30 @@ pub fn run(args: &Args, context: &Context<'_>, out: &mut Out) -> Result<Exit, Fa
     } else {
         print_table(registry, out)?;
     }
+    out.flush()?;
+    for plugin in registry.plugins() {
+        for Overridden { origin, adapter_version, .. } in overridden(plugin).filter(|it| it.newer) {
+            output::say(format_args!(
+                "warning: {} hides a newer {} adapter ({adapter_version}, {origin}). Remove it to \
+                 use that one.",
+                plugin.origin,
+                plugin.id(),
+            ));
+        }
+    }
     Ok(Exit::Done)
+}
+
+fn overridden(plugin: &Plugin) -> impl Iterator<Item = Overridden<'_>> {
+    let age = |manifest: &Manifest| {
+        [Some(&manifest.adapter_version), manifest.last_validated.as_ref()]
+            .map(|version| Version::parse(version?).ok())
+    };
+    plugin.overrides.iter().map(move |(origin, manifest)| Overridden {
+        origin: origin.to_string(),
+        adapter_version: &manifest.adapter_version,
+        newer: age(manifest) > age(&plugin.manifest),
+    })
 }
 
 impl<'a> Listed<'a> {
@@ -85,6 +104,7 @@ impl<'a> Listed<'a> {
             capabilities: plugin.manifest.capabilities.iter().map(ToString::to_string).collect(),
             last_validated: plugin.manifest.last_validated.as_deref(),
             origin: plugin.origin.to_string(),
+            overrides: overridden(plugin).collect(),
         }
     }
 }
@@ -101,6 +121,12 @@ fn print_table(registry: &Registry, out: &mut Out) -> io::Result<()> {
         table.row(cells![plugin.id(), validated, plugin.capabilities(), plugin.origin.to_string()]);
     }
     table.print(out)?;
+    for plugin in registry.plugins() {
+        let (id, version) = (plugin.id(), &plugin.manifest.adapter_version);
+        for Overridden { origin, adapter_version, .. } in overridden(plugin) {
+            out.line(format_args!("{id} {version} overrides {adapter_version} ({origin})"))?;
+        }
+    }
     for refusal in registry.refused() {
         out.line(format_args!("Refused {}: {}", refusal.origin, refusal.reason))?;
     }

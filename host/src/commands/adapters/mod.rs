@@ -1,0 +1,64 @@
+//! `adapters`
+
+pub mod check;
+pub mod install;
+pub mod list;
+pub mod remove;
+
+use std::fs::File;
+use std::path::{self, Path, PathBuf};
+
+use super::Context;
+use crate::cli::Format;
+use crate::exit::{Exit, Failure};
+use crate::output::Out;
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    action: Option<Action>,
+}
+
+#[derive(Debug, clap::Subcommand)]
+enum Action {
+    /// List the adapters, and the libraries that were refused (the default)
+    List,
+    /// Load a library, check its manifest, and test it on transcripts. Exits 1 if it fails
+    Check(check::Args),
+    /// Check that a library loads, and copy it into your folder of adapters
+    Install {
+        /// The adapter's shared library
+        #[arg(value_name = "LIB")]
+        library: PathBuf,
+    },
+    /// Delete an adapter from your folder of adapters
+    Remove {
+        /// The adapter's id, as `harnesslens adapters` lists it
+        id: String,
+    },
+}
+
+pub fn run(args: &Args, context: &Context<'_>, out: &mut Out) -> Result<Exit, Failure> {
+    let format = context.global.format(&[Format::Table, Format::Json])?;
+    match args.action.as_ref().unwrap_or(&Action::List) {
+        Action::List => list::run(context.registry, format, out),
+        Action::Check(args) => check::run(args, format, out),
+        Action::Install { library } => install::run(library, context.registry, format, out),
+        Action::Remove { id } => remove::run(id, context.registry, format, out),
+    }
+}
+
+/// The absolute path of a library that the user named. A bare name would be looked up among the
+/// system's libraries.
+fn named_library(library: &Path) -> Result<PathBuf, Failure> {
+    let failed = |cause| Failure::Failed(format!("cannot read {}: {cause}", library.display()));
+    if !library.metadata().map_err(|error| failed(error.to_string()))?.is_file() {
+        return Err(failed("it is not a regular file".into()));
+    }
+    let readable = File::open(library).and_then(|_| path::absolute(library));
+    readable.map_err(|error| failed(error.to_string()))
+}
+
+fn shown(paths: &[PathBuf]) -> Vec<String> {
+    paths.iter().map(|path| path.display().to_string()).collect()
+}

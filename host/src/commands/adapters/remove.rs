@@ -1,0 +1,45 @@
+//! `adapters remove`
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::shown;
+use crate::cli::Format;
+use crate::exit::{Exit, Failure};
+use crate::output::Out;
+use crate::registry::{Origin, Registry, UserFolder};
+
+#[derive(Serialize, JsonSchema)]
+pub struct Json<'a> {
+    id: &'a str,
+    /// The libraries that were deleted.
+    removed: Vec<String>,
+}
+
+pub fn run(
+    name: &str,
+    registry: &Registry,
+    format: Format,
+    out: &mut Out,
+) -> Result<Exit, Failure> {
+    let plugin = registry.named(name);
+    let id = plugin.map_or(name, |plugin| plugin.id());
+    let folder = UserFolder::locate()?;
+    let removed = shown(&folder.remove(id)?);
+    if removed.is_empty() {
+        let folder = folder.path().display();
+        return Err(Failure::Usage(match plugin.map(|plugin| &plugin.origin) {
+            Some(Origin::Bundled) => format!(
+                "{id} is bundled and cannot be removed. --no-bundled switches bundled adapters off."
+            ),
+            Some(origin) => format!("{id} is not in {folder}. To remove it, delete {origin}."),
+            None => format!("no adapter `{id}` is in {folder}. `harnesslens adapters` lists all."),
+        }));
+    }
+    if format == Format::Json {
+        out.json(&Json { id, removed })?;
+    } else {
+        removed.iter().try_for_each(|path| out.line(format_args!("Removed {path}")))?;
+    }
+    Ok(Exit::Done)
+}
