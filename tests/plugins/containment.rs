@@ -1,0 +1,174 @@
+//! An adapter that fails on a source costs that source, and no worker outlives the host.
+
+use std::fs;
+use std::path::Path;
+use std::process::{Child, Stdio};
+use std::thread;
+use std::time::Duration;
+
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::Value;
+use tempfile::TempDir;
+
+use super::{USER_FOLDER, assert_says, at, faulty_home};
+use crate::program::{Run, fixture, library};
+
+const TIMEOUT: &str = "HARNESSLENS_ADAPTER_TIMEOUT";
+/// Enough calls to fill several batches, which reach the host before the fault.
+const CALLS: u32 = 3000;
+
+fn stats(home: &TempDir) -> Run {
+    at(home, "stats --json --threads 1")
+}
+
+#[track_caller]
+fn assert_costs_one_source(fault: &str, calls: u32, timeout: &str, reason: &str) {
+    let home = faulty_home(&format!("read.{fault}"), calls);
+    let ran = stats(&home).env(TIMEOUT, timeout).exits(3);
+    let result = ran.json();
+    assert_eq!(result["totals"]["sessions"], 2, "{fault}");
+    assert_eq!(result["totals"]["model_calls"], 1 + 10, "{fault}");
+    assert_eq!(result["totals"]["partial"], true, "{fault}");
+    assert_eq!(result["accounting"]["records"], 2, "{fault}");
+    assert_says(&ran.stderr, "/bad: the adapter failed here");
+    assert_says(&result["diagnostics"][0].to_string(), reason);
+    assert!(!ran.stderr.contains("noise"), "{}", ran.stderr);
+}
+
+#[test]
+fn a_crash_costs_its_source() {
+    for (fault, reason) in [
+        ("panic", "it panicked"),
+        ("abort", "it crashed"),
+        ("segfault", "it crashed"),
+        ("exit", "it exited before it had answered"),
+    ] {
+        assert_costs_one_source(fault, CALLS, "60", reason);
+    }
+}
+
+/// With one call, the library's frame does not land inside one of the worker's own.
+#[test]
+fn a_malformed_or_endless_frame_costs_its_source() {
+    for (fault, reason) in [
+        ("bad-frame", "it sent a malformed frame"),
+        ("bad-message", "it sent a malformed message"),
+        ("endless-frame", "it sent a frame over the limit"),
+    ] {
+        assert_costs_one_source(fault, 1, "60", reason);
+    }
+}
+
+#[test]
+fn a_hang_costs_its_source() {
+    assert_costs_one_source("hang", CALLS, "0.3", "it hung");
+    assert_costs_one_source("spin", CALLS, "0.3", "it hung");
+}
+
+#[test]
+fn an_endless_answer_costs_its_source() {
+    assert_costs_one_source("trickle", 1, "0.2", "its answer had not ended after 6 s");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn silent_work_may_outlast_the_timeout() {
+    let home = faulty_home("read.toil", 100);
+    assert_eq!(stats(&home).env(TIMEOUT, "1").json()["totals"]["model_calls"], 111);
+}
+
+#[test]
+fn a_timeout_that_is_no_number_is_wrong_usage() {
+    let ran = stats(&faulty_home("as.sound", 1)).env(TIMEOUT, "soon").exits(2);
+    assert_says(&ran.stderr, "Give a number of seconds");
+}
+
+#[test]
+fn a_failure_late_in_a_long_source_says_that_its_start_is_counted() {
+    let ran = stats(&faulty_home("read.abort", 70_000)).exits(3);
+    let result = ran.json();
+    assert!(result["totals"]["model_calls"].as_u64().unwrap() > 11);
+    assert_eq!(result["totals"]["partial"], true);
+    assert_says(&result["diagnostics"].to_string(), "what it had sent by then is counted");
+}
+
+#[test]
+fn a_failed_listing_leaves_other_adapters_working() {
+    for (fault, reason) in [("segfault", "it crashed"), ("flood", "over the limit of 512 MiB")] {
+        let result = stats(&faulty_home(&format!("list.{fault}"), 1))
+            .drop_in(&[library("harnesslens-example")])
+            .arg("--example-home")
+            .arg(fixture("example/basic"))
+            .exits(3)
+            .json();
+        assert_eq!(result["totals"]["model_calls"], 3);
+        assert_eq!(result["totals"]["partial"], true);
+        assert_says(&result["diagnostics"].to_string(), reason);
+    }
+}
+
+#[test]
+fn prints_are_shown_only_on_request_and_never_in_the_result() {
+    for name in ["open.print", "read.print"] {
+        let home = faulty_home(name, 100);
+        let quiet = stats(&home).exits(0);
+        assert_eq!(quiet.json()["totals"]["model_calls"], 111);
+        assert_eq!(quiet.stderr, "");
+        let logged = stats(&home).env("HARNESSLENS_ADAPTER_LOG", "1").exits(0);
+        assert_eq!(logged.stdout, quiet.stdout);
+        assert_eq!(logged.stderr, "noise on stdout\nnoise on stderr\n");
+    }
+}
+
+#[track_caller]
+fn eventually<T>(what: &str, look: impl Fn() -> Option<T>) -> T {
+    for _ in 0..6000 {
+        if let Some(found) = look() {
+            return found;
+        }
+        thread::sleep(Duration::from_millis(10));
+    }
+    panic!("waited in vain until {what}");
+}
+
+/// Starts `run`, and returns it with the process id of its worker once that misbehaves.
+fn until_the_fault(run: &mut Run, signal: &Path) -> (Child, u32) {
+    run.command.env("FAULTY_SIGNAL", signal).stdout(Stdio::piped()).stderr(Stdio::null());
+    let host = run.command.spawn().unwrap();
+    let worker = || fs::read_to_string(signal).ok()?.strip_suffix('\n')?.parse().ok();
+    (host, eventually("the fault came", worker))
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn no_worker_outlives_the_host() {
+    for name in ["open.hang", "read.spin"] {
+        for signal in [Signal::INT, Signal::KILL] {
+            let home = faulty_home(name, 1);
+            let mut run = stats(&home);
+            let (mut host, worker) = until_the_fault(&mut run, &home.path().join("signal"));
+            kill_process(Pid::from_child(&host), signal).unwrap();
+            host.wait().unwrap();
+            eventually("the worker ended", || {
+                let stat = fs::read_to_string(format!("/proc/{worker}/stat"));
+                stat.ok().is_none_or(|stat| stat.contains(") Z")).then_some(())
+            });
+        }
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_run_keeps_its_library_when_another_is_installed() {
+    let home = faulty_home("read.linger", 1);
+    let (mut run, signal) = (stats(&home).env(TIMEOUT, "60"), home.path().join("signal"));
+    let (host, _) = until_the_fault(&mut run, &signal);
+    let successor = super::faulty(home.path(), "as.faulty.2");
+    at(&home, "adapters install").arg(successor).exits(0);
+    assert!(!home.path().join(USER_FOLDER).join("read.linger.so").exists());
+
+    // The worker now aborts, so the last source needs a new one, and its file is gone.
+    fs::remove_file(signal).unwrap();
+    let result: Value = serde_json::from_slice(&host.wait_with_output().unwrap().stdout).unwrap();
+    assert_eq!(result["totals"]["model_calls"], 1 + 10);
+}

@@ -1,0 +1,156 @@
+//! An adapter that misbehaves as the name of its file says: `<moment>.<fault>.so`.
+//!
+//! The moments are `open`, `load`, `list` and `read`. With `manifest`, the fault is a broken rule.
+//! With `as`, the library is sound, and is named `as.<id>.so` or `as.<id>.<major version>.so`.
+//!
+//! Each file in its home is a session, and says how many `calls` it has, of one output token each.
+//! The moment `read` comes after the calls of the file named `bad`.
+
+use std::collections::HashMap;
+use std::fs::{self, File};
+use std::io::Write;
+use std::mem::ManuallyDrop;
+use std::os::fd::FromRawFd;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+use std::{env, hint, process, thread};
+
+use harnesslens_adapter_api::event::{Event, ModelResponse};
+use harnesslens_adapter_api::{
+    Adapter, Capability, Error, Home, Key, Listing, Manifest, Sink, Source, Usage,
+};
+
+struct Faulty;
+
+harnesslens_adapter_api::export_adapter!(Faulty);
+
+#[used]
+#[cfg_attr(target_os = "linux", unsafe(link_section = ".init_array"))]
+static CONSTRUCTOR: extern "C" fn() = {
+    extern "C" fn open() {
+        misbehave("open");
+    }
+    open
+};
+
+impl Adapter for Faulty {
+    fn manifest() -> Manifest {
+        misbehave("load");
+        let mut manifest = Manifest::new("faulty", "Faulty", "1.0.0")
+            .capability(Capability::SessionAnalysis)
+            .home(Home::new(".faulty"));
+        match name().split('.').collect::<Vec<_>>()[..] {
+            ["as", id] => manifest.id = id.into(),
+            ["as", id, major] => {
+                (manifest.id, manifest.adapter_version) = (id.into(), format!("{major}.0.0"));
+            }
+            ["manifest", "id"] => manifest.id = "Bad Id\n".into(),
+            ["manifest", "alias"] => manifest.aliases.push("--".into()),
+            ["manifest", "api"] => manifest.api_version = "2.0.0".into(),
+            ["manifest", "capability"] => manifest.capabilities.clear(),
+            ["manifest", "version"] => manifest.adapter_version = "one".into(),
+            ["manifest", "validated"] => manifest.last_validated = Some("1.4".into()),
+            ["manifest", "reason"] => manifest = manifest.unseen("*", "token", ""),
+            _ => {}
+        }
+        manifest
+    }
+
+    fn discover(listing: &mut Listing<'_>) -> Result<(), Error> {
+        misbehave("list");
+        let root = listing.root(".");
+        for file in listing.walk(&root, 1) {
+            listing.add(Source::new(file.path.as_path()));
+        }
+        Ok(())
+    }
+
+    fn read(source: &Source, out: &mut Sink<'_>) -> Result<(), Error> {
+        let session = source.path.file_name().unwrap().to_str().unwrap();
+        out.lines(&source.path, "log", |record, out| {
+            out.enter(session, None);
+            for call in 0..record.parse::<HashMap<String, u64>>(out)?["calls"] {
+                let response = ModelResponse::new(Usage::new().output(Some(1_u64)));
+                out.emit(record.at, Event::new(Key::new(session).nth(call), response));
+            }
+            Ok(())
+        });
+        if session == "bad" {
+            misbehave("read");
+        }
+        Ok(())
+    }
+}
+
+/// A worker's last argument is its library.
+fn name() -> String {
+    let library = PathBuf::from(env::args_os().last().unwrap_or_default());
+    library.file_stem().unwrap_or_default().to_string_lossy().into()
+}
+
+fn misbehave(moment: &str) {
+    let name = name();
+    let Some((_, fault)) = name.split_once('.').filter(|(due, _)| *due == moment) else { return };
+    // Tells a test that the moment has come, and in which process.
+    let signal = env::var_os("FAULTY_SIGNAL").map(PathBuf::from);
+    if let Some(signal) = &signal {
+        fs::write(signal, format!("{}\n", process::id())).unwrap();
+    }
+    match fault {
+        "print" => {
+            println!("noise on stdout");
+            eprintln!("noise on stderr");
+        }
+        "panic" => panic!("noise in a panic"),
+        "abort" => process::abort(),
+        // SAFETY: none. Nothing is mapped at this address.
+        "segfault" => unsafe { (16 as *mut u8).write_volatile(1) },
+        "exit" => process::exit(0),
+        "hang" => thread::sleep(Duration::MAX),
+        "spin" => spin(Duration::MAX),
+        "toil" => spin(Duration::from_millis(1500)),
+        "linger" => abort_once_deleted(&signal.unwrap()),
+        _ => corrupt(fault),
+    }
+}
+
+fn spin(length: Duration) {
+    let started = Instant::now();
+    while started.elapsed() < length {
+        hint::spin_loop();
+    }
+}
+
+fn abort_once_deleted(signal: &Path) {
+    while signal.exists() {
+        thread::sleep(Duration::from_millis(10));
+    }
+    process::abort();
+}
+
+/// Writes to the worker's connection, behind its back.
+fn corrupt(fault: &str) {
+    const BATCH: u8 = 2;
+    const NIL: u8 = 0xc0;
+    // SAFETY: a worker's first descriptor is its connection, and it is not closed here.
+    let mut connection = ManuallyDrop::new(unsafe { File::from_raw_fd(3) });
+    let mut send = |kind: u8, length: u32, payload: &[u8]| {
+        let header = [&[kind][..], &length.to_le_bytes()].concat();
+        connection.write_all(&header).and_then(|()| connection.write_all(payload)).is_ok()
+    };
+    match fault {
+        "bad-frame" => drop(send(99, 0, &[])),
+        "bad-message" => drop(send(BATCH, 2, &[0xc1, 0xc1])),
+        "endless-frame" => drop(send(BATCH, u32::MAX, &[0; 1024])),
+        "flood" => {
+            let padding = vec![NIL; 1 << 20];
+            while send(BATCH, 1 << 20, &padding) {}
+        }
+        "trickle" => {
+            while send(BATCH, 1, &[NIL]) {
+                thread::sleep(Duration::from_millis(10));
+            }
+        }
+        other => unreachable!("no fault is named {other}"),
+    }
+}
