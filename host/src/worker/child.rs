@@ -7,6 +7,7 @@ use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
 use std::path::Path;
 use std::process::ExitCode;
+use std::sync::Barrier;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -21,7 +22,13 @@ const PULSE: Duration = Duration::from_millis(100);
 /// Runs as the worker of the process `host`, whose socket is standard input.
 pub fn serve(host: &OsStr, library: &Path) -> ExitCode {
     let host = host.to_str().and_then(|id| id.parse().ok());
-    thread::spawn(move || die_with(host));
+    // A thread needs the loader's lock to start, and a library that hangs as it opens keeps that.
+    static WATCHING: Barrier = Barrier::new(2);
+    thread::spawn(move || {
+        WATCHING.wait();
+        die_with(host);
+    });
+    WATCHING.wait();
     // A crash would leave transcripts in a core file, often in the user's workspace.
     let _ = setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) });
     // Every error here means that the host has gone, so there is nobody to tell.
