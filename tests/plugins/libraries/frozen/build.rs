@@ -3,5 +3,4 @@
 
 fn main() {
     println!("cargo::rustc-env=CARGO_PKG_NAME=harnesslens-adapter-api");
-    println!("cargo::rerun-if-env-changed=CARGO_PKG_NAME");
 }
