@@ -136,6 +136,10 @@ impl<'a, O: Observer> Collator<'a, O> {
             }
             Message::Tally(tally) => self.tally(current, &tally),
             Message::Problem(problem) => {
+                let file = problem.place.as_ref().map(|place| place.file as usize);
+                let path = file.and_then(|file| current.shown_files.get(file));
+                let path = path.map_or("", String::as_str);
+                self.observer.problem(current.account.source, path, &problem);
                 current.account.findings.add(Finding::of(
                     current.harness,
                     &problem,

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use harnesslens_adapter_api::event::{Body, Event, ToolKind};
-use harnesslens_adapter_api::wire::{Native, Place};
+use harnesslens_adapter_api::wire::{Native, Place, Problem};
 use harnesslens_adapter_api::{Key, Timestamp};
 
 use super::{Agent, AgentIndex, Session};
@@ -25,6 +25,9 @@ pub trait Observer {
 
     /// Takes a record as the harness wrote it, before its events. It is all content.
     fn native(&mut self, _record: &NativeRecord<'_>) {}
+
+    /// Takes a problem that an adapter has with the file `path` of the plan's source `source`.
+    fn problem(&mut self, _source: usize, _path: &str, _problem: &Problem<'_>) {}
 }
 
 /// For a pass of which only the outcome is needed.
