@@ -1,0 +1,116 @@
+//! The findings of a scan, for a terminal and for a bug report.
+
+use std::io;
+
+use super::scan::{BaselineOrigin, Scanned};
+use crate::drift::{Finding, Kind, Severity};
+use crate::output::{Out, name_of, units};
+
+pub fn table(harnesses: &[Scanned], findings: &[Finding], out: &mut Out) -> io::Result<()> {
+    out.paragraph("", &verdict(harnesses, findings))?;
+    let mut files = Vec::new();
+    let width = findings.iter().map(|it| units::exact(it.count).len()).max().unwrap_or(0);
+    for group in groups(findings) {
+        out.line("")?;
+        out.heading(title(&group[0], harnesses))?;
+        for alike in group.chunk_by(share_a_line) {
+            let Finding { spot, count, .. } = &alike[0];
+            let file = files.iter().position(|path| *path == &spot.path).unwrap_or_else(|| {
+                files.push(&spot.path);
+                files.len() - 1
+            });
+            let place = match (spot.line, &spot.pointer) {
+                (Some(line), _) => format!(":{line}"),
+                (None, Some(pointer)) => format!("#{pointer}"),
+                (None, None) => String::new(),
+            };
+            let text = format!("{}  [{}]{place}", message(alike).replace('`', ""), file + 1);
+            out.paragraph(&format!("  {:>width$}x ", units::exact(*count)), &text)?;
+        }
+    }
+    out.line("")?;
+    for (index, path) in files.iter().enumerate() {
+        out.line(format_args!("[{}] {path}", index + 1))?;
+    }
+    harnesses.iter().try_for_each(|harness| out.paragraph("Scanned ", &coverage(harness)))
+}
+
+/// Names no file, so that it can be made public.
+pub fn markdown(harnesses: &[Scanned], findings: &[Finding], out: &mut Out) -> io::Result<()> {
+    out.line(format_args!("## Format drift (harnesslens {})", env!("CARGO_PKG_VERSION")))?;
+    out.line("")?;
+    out.line(verdict(harnesses, findings))?;
+    out.line("")?;
+    harnesses.iter().try_for_each(|harness| out.line(format_args!("- {}", coverage(harness))))?;
+    for group in groups(findings) {
+        let title = format!("### {}", title(&group[0], harnesses));
+        let head = ["", &title, "", "| Count | Finding |", "| ---: | --- |"];
+        head.into_iter().try_for_each(|line| out.line(line))?;
+        for alike in group.chunk_by(share_a_line) {
+            let message = message(alike).replace('|', "\\|");
+            out.line(format_args!("| {} | {message} |", units::exact(alike[0].count)))?;
+        }
+    }
+    Ok(())
+}
+
+fn groups(findings: &[Finding]) -> impl Iterator<Item = &[Finding]> {
+    findings.chunk_by(|a, b| {
+        (a.severity, &a.harness, &a.first_release) == (b.severity, &b.harness, &b.first_release)
+    })
+}
+
+/// New keys that came together need only one line.
+fn share_a_line(a: &Finding, b: &Finding) -> bool {
+    [a.kind, b.kind] == [Kind::NewField; 2]
+        && (&a.shape, a.count, &a.spot) == (&b.shape, b.count, &b.spot)
+}
+
+fn message(alike: &[Finding]) -> String {
+    match alike {
+        [Finding { shape: Some(shape), .. }, _, ..] => {
+            let keys: Vec<_> = alike.iter().filter_map(|it| it.field.as_deref()).collect();
+            format!("new keys in `{shape}`: `{}`", keys.join("`, `"))
+        }
+        _ => alike[0].message.clone(),
+    }
+}
+
+fn title(finding: &Finding, harnesses: &[Scanned]) -> String {
+    let scanned = harnesses.iter().find(|scanned| scanned.harness == finding.harness);
+    let validated = scanned.and_then(|scanned| scanned.last_validated.as_ref());
+    let validated = validated.map(|release| format!(" (validated: {release})")).unwrap_or_default();
+    let release = match &finding.first_release {
+        Some(release) => format!("first seen in {release}"),
+        None => "release not recorded".into(),
+    };
+    format!("{}: {}, {release}{validated}", name_of(finding.severity), finding.harness)
+}
+
+fn verdict(harnesses: &[Scanned], findings: &[Finding]) -> String {
+    let count = |severity| findings.iter().filter(|it| it.severity == severity).count() as u64;
+    let (breaking, additive) = (count(Severity::Breaking), count(Severity::Additive));
+    let notices = units::counted(count(Severity::Notice), "notice");
+    let meaning = match (breaking, additive) {
+        (1.., _) => "Figures may be wrong until the adapter is updated.",
+        _ if !harnesses.iter().all(has_baseline) => "Not every harness has a baseline.",
+        (0, 1..) => "The fields that figures depend on are in place.",
+        (0, 0) => "No drift affects the figures.",
+    };
+    format!("{breaking} breaking, {additive} additive, {notices}. {meaning}")
+}
+
+fn has_baseline(scanned: &Scanned) -> bool {
+    matches!(scanned.baseline, BaselineOrigin::Adapter | BaselineOrigin::File)
+}
+
+fn coverage(scanned: &Scanned) -> String {
+    let releases = match scanned.releases.as_slice() {
+        [] => String::new(),
+        [only] => format!(" {only}"),
+        [oldest, .., newest] => format!(" {oldest} to {newest}"),
+    };
+    let records = units::counted(scanned.records, "record");
+    let lack = if has_baseline(scanned) { "" } else { ", without a baseline" };
+    format!("{}{releases}: {records}{lack}", scanned.harness)
+}

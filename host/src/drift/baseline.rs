@@ -1,0 +1,131 @@
+//! The baseline format, which users keep for good.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use harnesslens_adapter_api::wire::{Message, Request};
+use semver::Version;
+use serde::{Deserialize, Serialize};
+
+use super::field::Field;
+use super::rules::Rules;
+use crate::privacy;
+use crate::registry::Harness;
+
+/// The version of the format. A change that an older program would misread raises it.
+const VERSION: u64 = 1;
+
+/// The key that makes a shape open: it may have keys beyond those listed.
+pub const OTHER_KEYS: &str = "...";
+
+/// A shape's fields, by key.
+pub type Fields = BTreeMap<String, Field>;
+
+/// A baseline file.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Baselines {
+    baseline: u64,
+    pub harnesses: BTreeMap<String, Baseline>,
+}
+
+/// What is known of one harness's format.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Baseline {
+    /// Those that the vocabulary was taken from.
+    pub releases: BTreeSet<Version>,
+    pub(super) rules: Rules,
+    pub(super) vocabulary: BTreeMap<String, Fields>,
+}
+
+/// Why a text is no baseline. It completes "the baseline ...".
+#[derive(Debug, thiserror::Error)]
+pub enum Unusable {
+    #[error("has version {0}, and this harnesslens reads version {VERSION}: upgrade harnesslens")]
+    Newer(u64),
+    #[error("is malformed: {}", privacy::one_line(.0))]
+    Malformed(String),
+    #[error("could not be fetched: {0}")]
+    Unanswered(String),
+}
+
+impl Default for Baselines {
+    fn default() -> Self {
+        Self { baseline: VERSION, harnesses: BTreeMap::new() }
+    }
+}
+
+impl Baselines {
+    /// A blank text and `{}` hold no baselines, so that a new adapter can start from either.
+    pub fn parse(text: &str) -> Result<Self, Unusable> {
+        #[derive(Deserialize)]
+        #[serde(expecting = "an object")]
+        struct Header {
+            baseline: u64,
+        }
+
+        let text = text.trim_start_matches('\u{feff}');
+        if matches!(text.trim(), "" | "{}") {
+            return Ok(Self::default());
+        }
+        let malformed = |error: serde_json::Error| Unusable::Malformed(error.to_string());
+        match serde_json::from_str::<Header>(text).map_err(malformed)?.baseline {
+            VERSION => serde_json::from_str(text).map_err(malformed),
+            0 => Err(Unusable::Malformed("there is no version 0".into())),
+            newer => Err(Unusable::Newer(newer)),
+        }
+    }
+
+    /// Sorted, with one field on each line.
+    pub fn to_text(&self) -> serde_json::Result<String> {
+        Ok(serde_json::to_string_pretty(self)? + "\n")
+    }
+}
+
+impl Baseline {
+    /// The one that `harness`'s adapter carries.
+    pub fn carried_by(harness: &Harness<'_>) -> Result<Option<Self>, Unusable> {
+        let mut text = String::new();
+        let asked = harness.ask(&Request::Baseline(()), |message| {
+            if let Message::Baseline(sent) = message {
+                text = sent.to_string();
+            }
+        });
+        asked.map_err(Unusable::Unanswered)?;
+        let mut file = Baselines::parse(&text)?;
+        match file.harnesses.remove(harness.id()) {
+            None if !file.harnesses.is_empty() => {
+                Err(Unusable::Malformed("it describes other harnesses only".into()))
+            }
+            own => Ok(own),
+        }
+    }
+
+    /// What to add records to: all that is `stored`, and only the rules of what is `carried`.
+    pub fn to_extend(stored: Option<Self>, carried: Option<Self>) -> Self {
+        let rules = match (&stored, carried) {
+            (_, Some(carried)) => carried.rules,
+            (Some(_), None) => Rules::default(),
+            (None, None) => Rules::cautious(),
+        };
+        let mut baseline = stored.unwrap_or_default();
+        baseline.rules.absorb(rules);
+        baseline
+    }
+
+    pub fn shapes(&self) -> usize {
+        self.vocabulary.len()
+    }
+
+    pub fn fields(&self) -> usize {
+        self.vocabulary.values().map(Fields::len).sum()
+    }
+
+    /// Whether `shape`, or a variant of it, is in the vocabulary.
+    pub(super) fn knows(&self, shape: &str) -> bool {
+        let variant = format!("{shape}(");
+        let next = self.vocabulary.range(variant.clone()..).next();
+        self.vocabulary.contains_key(shape)
+            || next.is_some_and(|(name, _)| name.starts_with(&variant))
+    }
+}

@@ -1,0 +1,100 @@
+//! Takes a record apart one level at a time, and tells its names from what could be user data.
+
+use std::collections::BTreeMap;
+
+use harnesslens_adapter_api::Str;
+use harnesslens_adapter_api::json::{self, Raw};
+
+use super::field::Type;
+
+/// Stands for every key of a map.
+pub const ANY_KEY: &str = "*";
+
+/// A JSON object whose values are not decoded.
+pub struct Object<'a> {
+    pub json: &'a str,
+    members: BTreeMap<Str<'a>, Option<Raw<'a>>>,
+}
+
+impl<'a> Object<'a> {
+    pub fn parse(json: &'a str) -> Option<Self> {
+        let members = (Type::of(json) == Type::Object).then(|| json::parse(json).ok())??;
+        Some(Self { json, members })
+    }
+
+    /// The objects that `value` is or lists, and what that adds to the name of their shape.
+    pub fn all_in(value: &'a str) -> (&'static str, impl Iterator<Item = Self>) {
+        let (suffix, listed) = match Type::of(value) {
+            Type::Array => ("[]", json::parse::<Vec<Option<Raw<'a>>>>(value).unwrap_or_default()),
+            _ => ("", Vec::new()),
+        };
+        let listed = listed.into_iter().flatten().filter_map(|item| Self::parse(item.as_str()));
+        (suffix, Self::parse(value).into_iter().chain(listed))
+    }
+
+    /// Each key, and the JSON of its value.
+    pub fn members(&self) -> impl Iterator<Item = (&str, &'a str)> {
+        self.members.iter().map(|(key, value)| (&**key, value.map_or("null", Raw::as_str)))
+    }
+
+    pub fn get(&self, key: &str) -> Option<&'a str> {
+        self.members().find(|(own, _)| *own == key).map(|(_, value)| value)
+    }
+
+    /// Whether it has `key`, or `key=value`.
+    pub fn has(&self, condition: &str) -> bool {
+        let (key, wanted) = condition.split_once('=').unzip();
+        let value = self.get(key.unwrap_or(condition)).filter(|value| *value != "null");
+        value.is_some_and(|value| wanted.is_none_or(|wanted| value.trim_matches('"') == wanted))
+    }
+
+    /// Whether so many of its keys are no names that the others may be user data too.
+    pub fn looks_like_a_map(&self) -> bool {
+        let odd = self.members().filter(|(key, _)| !is_key(key)).count();
+        odd > 0 && odd * 2 >= self.members.len()
+    }
+}
+
+/// Whether `key` looks like a field's name, and not like a path, a model, an id or an MCP tool.
+pub fn is_key(key: &str) -> bool {
+    is_word(key) && !key.contains(['.', '-']) && !key.starts_with(|c: char| c.is_ascii_digit())
+}
+
+/// Whether `text` looks like the name of a type, or a small number that stands for one.
+pub fn is_word(text: &str) -> bool {
+    (1..=48).contains(&text.len())
+        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_$.-".contains(&byte))
+        && text.bytes().filter(u8::is_ascii_digit).count() <= 3
+        && !text.contains("__")
+}
+
+/// The string or number `value`, if it is fit to be printed and stored.
+pub fn word(value: &str) -> Option<Str<'_>> {
+    let text: Str<'_> = match Type::of(value) {
+        Type::String => json::parse(value).ok()?,
+        Type::Number => value.into(),
+        _ => return None,
+    };
+    is_word(&text).then_some(text)
+}
+
+/// Whether `new` reads like a respelling of `old`, or like `old` with a word added or changed.
+pub fn alike(old: &str, new: &str) -> bool {
+    let (old, new) = (letters(old), letters(new));
+    new.starts_with(&old) || new.ends_with(&old) || shared(&old, &new) * 4 >= old.len() * 3
+}
+
+/// How many letters two keys share at their start and at their end.
+pub fn likeness(old: &str, new: &str) -> usize {
+    shared(&letters(old), &letters(new))
+}
+
+fn letters(key: &str) -> Vec<u8> {
+    key.bytes().filter(u8::is_ascii_alphanumeric).map(|byte| byte.to_ascii_lowercase()).collect()
+}
+
+fn shared(old: &[u8], new: &[u8]) -> usize {
+    let same = |(old, new): &(&u8, &u8)| old == new;
+    let start = old.iter().zip(new).take_while(same).count();
+    start + old.iter().rev().zip(new.iter().rev()).take_while(same).count()
+}

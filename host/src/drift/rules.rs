@@ -1,0 +1,135 @@
+//! The hand-written half of a baseline: how to read a format's records, and what matters in them.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use semver::Version;
+use serde::{Deserialize, Serialize};
+
+use super::pattern::Pattern;
+
+type Patterns = BTreeSet<Pattern>;
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Rules {
+    /// For a shape, the key that holds its record or block type.
+    types: BTreeMap<Pattern, String>,
+    /// The same, where the adapter copes with a type that it does not know.
+    subtypes: BTreeMap<Pattern, String>,
+    /// Fields whose values are vocabulary.
+    values: Patterns,
+    /// Fields that hold user data, and are never looked into.
+    opaque: Patterns,
+    /// Objects whose keys are user data, and whose values are not.
+    maps: Patterns,
+    /// For each figure, the fields that it depends on.
+    figures: BTreeMap<String, Patterns>,
+    /// Those of the figures' fields that a sound record may lack.
+    optional: Patterns,
+    /// Optional fields that are there whenever a sibling, `key` or `key=value`, is.
+    required_with: BTreeMap<Pattern, String>,
+    /// Optional fields that every release from this one on writes.
+    required_since: BTreeMap<Pattern, Version>,
+}
+
+/// The key that tells the variants of a shape apart.
+#[derive(Debug, Clone)]
+pub struct Discriminator {
+    pub key: String,
+    pub is_subtype: bool,
+}
+
+/// What lies below a field.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Inside {
+    Shapes,
+    /// Shapes, under keys that are user data.
+    Map,
+    Opaque,
+}
+
+/// When a record must have a field.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Need {
+    Always,
+    With(String),
+    Since(Version),
+    Never,
+}
+
+/// What the rules say about one field.
+#[derive(Debug, Clone)]
+pub struct Role {
+    pub inside: Inside,
+    pub has_values: bool,
+    /// Those that depend on it, or on something inside it.
+    pub figures: Vec<String>,
+    pub need: Need,
+}
+
+impl Rules {
+    /// For a format that has no rules yet. Anything below a record's own keys could be user data.
+    pub fn cautious() -> Self {
+        let pattern = |text: &str| Pattern::try_from(text.to_owned()).ok();
+        Self {
+            types: pattern("*").map(|records| (records, "type".to_owned())).into_iter().collect(),
+            opaque: pattern("*{,(*)}.*").into_iter().collect(),
+            ..Self::default()
+        }
+    }
+
+    /// Adds `other`'s rules. Where both have one for a pattern, these stand.
+    pub fn absorb(&mut self, other: Self) {
+        fn fill<V>(own: &mut BTreeMap<Pattern, V>, mut other: BTreeMap<Pattern, V>) {
+            other.append(own);
+            *own = other;
+        }
+        fill(&mut self.types, other.types);
+        fill(&mut self.subtypes, other.subtypes);
+        fill(&mut self.required_with, other.required_with);
+        fill(&mut self.required_since, other.required_since);
+        self.values.extend(other.values);
+        self.opaque.extend(other.opaque);
+        self.maps.extend(other.maps);
+        self.optional.extend(other.optional);
+        for (figure, fields) in other.figures {
+            self.figures.entry(figure).or_default().extend(fields);
+        }
+    }
+
+    pub fn discriminator(&self, shape: &str) -> Option<Discriminator> {
+        let of =
+            |rules, is_subtype| lookup(rules, shape).map(|key| Discriminator { key, is_subtype });
+        of(&self.types, false).or_else(|| of(&self.subtypes, true))
+    }
+
+    /// Whether a figure's pattern spells out the last key of `path`, which is then no user data.
+    pub fn names(&self, path: &str) -> bool {
+        self.figures.values().flatten().any(|pattern| pattern.names(path))
+    }
+
+    pub fn role(&self, path: &str) -> Role {
+        let listed = |patterns: &Patterns| patterns.iter().any(|pattern| pattern.matches(path));
+        let figures: Vec<_> = (self.figures.iter())
+            .filter(|(_, fields)| fields.iter().any(|field| field.passes_through(path)))
+            .map(|(figure, _)| figure.clone())
+            .collect();
+        let need = if figures.is_empty() {
+            Need::Never
+        } else {
+            (lookup(&self.required_with, path).map(Need::With))
+                .or_else(|| lookup(&self.required_since, path).map(Need::Since))
+                .unwrap_or(if listed(&self.optional) { Need::Never } else { Need::Always })
+        };
+        let inside = match (listed(&self.opaque), listed(&self.maps)) {
+            (true, _) => Inside::Opaque,
+            (false, true) => Inside::Map,
+            (false, false) => Inside::Shapes,
+        };
+        Role { inside, has_values: listed(&self.values), figures, need }
+    }
+}
+
+fn lookup<V: Clone>(rules: &BTreeMap<Pattern, V>, path: &str) -> Option<V> {
+    rules.iter().find(|(pattern, _)| pattern.matches(path)).map(|(_, value)| value.clone())
+}
