@@ -3,6 +3,9 @@
 //! Configuration holds tokens, so only names and places leave an adapter. No type here has a field
 //! for a value or a message: the host words each [`Flaw`] from its [`Fault`].
 
+#[cfg(feature = "config")]
+pub mod config;
+
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};

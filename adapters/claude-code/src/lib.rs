@@ -9,6 +9,7 @@
 //! a copy keeps, and `head` looks for the signs that tell which file came first.
 
 mod agent;
+mod assets;
 mod attachment;
 mod discover;
 mod family;
@@ -22,6 +23,8 @@ mod usage;
 
 use std::path::Path;
 
+use harnesslens_adapter_api::assets::Inventory;
+use harnesslens_adapter_api::assets::config::Config;
 use harnesslens_adapter_api::{Adapter, Capability, Error, Home, Listing, Manifest, Sink, Source};
 
 /// Reads Claude Code transcripts.
@@ -32,6 +35,8 @@ impl Adapter for ClaudeCode {
         Manifest::new("claude-code", "Claude Code", env!("CARGO_PKG_VERSION"))
             .alias("claude")
             .capability(Capability::SessionAnalysis)
+            .capability(Capability::AssetInventory)
+            .capability(Capability::Checkup)
             .last_validated("2.1.358")
             .home(Home::new(".claude").moved_by("CLAUDE_CONFIG_DIR", ""))
             .delivered("system:*", "rendered.*.content")
@@ -70,5 +75,16 @@ impl Adapter for ClaudeCode {
 
     fn baseline() -> Option<&'static str> {
         Some(include_str!("../baseline.json"))
+    }
+
+    fn assets(inventory: &mut Inventory<'_>) -> Result<(), Error> {
+        assets::list(&mut Config::listing(inventory));
+        Ok(())
+    }
+
+    fn checkup(inventory: &mut Inventory<'_>) -> Result<(), Error> {
+        assets::list(&mut Config::checking(inventory));
+        assets::trace(inventory);
+        Ok(())
     }
 }

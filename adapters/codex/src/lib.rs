@@ -9,6 +9,7 @@
 //! - `usage` counts each model call once, from counters that repeat and restart.
 //! - `tool` says what a call does, `outcome` how it ended, and `calls` what it ran on the way.
 
+mod assets;
 mod calls;
 mod discover;
 mod outcome;
@@ -22,6 +23,8 @@ mod usage;
 
 use std::path::Path;
 
+use harnesslens_adapter_api::assets::Inventory;
+use harnesslens_adapter_api::assets::config::Config;
 use harnesslens_adapter_api::{Adapter, Capability, Error, Home, Listing, Manifest, Sink, Source};
 
 /// Reads Codex transcripts.
@@ -31,6 +34,8 @@ impl Adapter for Codex {
     fn manifest() -> Manifest {
         Manifest::new("codex", "Codex", env!("CARGO_PKG_VERSION"))
             .capability(Capability::SessionAnalysis)
+            .capability(Capability::AssetInventory)
+            .capability(Capability::Checkup)
             .last_validated("0.177.3")
             .home(Home::new(".codex").moved_by("CODEX_HOME", ""))
             .unseen("*", "**.encrypted_content", "only the model's server can read it")
@@ -60,5 +65,16 @@ impl Adapter for Codex {
 
     fn baseline() -> Option<&'static str> {
         Some(include_str!("../baseline.json"))
+    }
+
+    fn assets(inventory: &mut Inventory<'_>) -> Result<(), Error> {
+        assets::list(&mut Config::listing(inventory));
+        Ok(())
+    }
+
+    fn checkup(inventory: &mut Inventory<'_>) -> Result<(), Error> {
+        assets::list(&mut Config::checking(inventory));
+        assets::trace(inventory);
+        Ok(())
     }
 }

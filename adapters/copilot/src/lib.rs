@@ -8,6 +8,7 @@
 //! `skill`. The hard part is `usage`: tokens are recorded per call, per run or per session,
 //! depending on the release, and one file can hold all three.
 
+mod assets;
 mod discover;
 mod injected;
 mod kind;
@@ -22,6 +23,8 @@ mod usage;
 
 use std::path::Path;
 
+use harnesslens_adapter_api::assets::Inventory;
+use harnesslens_adapter_api::assets::config::Config;
 use harnesslens_adapter_api::{Adapter, Capability, Error, Home, Listing, Manifest, Sink, Source};
 
 const OPAQUE: &str = "an opaque token for the model's server";
@@ -34,6 +37,8 @@ impl Adapter for Copilot {
     fn manifest() -> Manifest {
         Manifest::new("copilot", "Copilot CLI", env!("CARGO_PKG_VERSION"))
             .capability(Capability::SessionAnalysis)
+            .capability(Capability::AssetInventory)
+            .capability(Capability::Checkup)
             .last_validated("1.0.102")
             .home(Home::new(".copilot").moved_by("COPILOT_HOME", ""))
             .delivered("user_message", "data.transformedContent")
@@ -74,5 +79,16 @@ impl Adapter for Copilot {
 
     fn baseline() -> Option<&'static str> {
         Some(include_str!("../baseline.json"))
+    }
+
+    fn assets(inventory: &mut Inventory<'_>) -> Result<(), Error> {
+        assets::list(&mut Config::listing(inventory));
+        Ok(())
+    }
+
+    fn checkup(inventory: &mut Inventory<'_>) -> Result<(), Error> {
+        assets::list(&mut Config::checking(inventory));
+        assets::trace(inventory);
+        Ok(())
     }
 }

@@ -1,0 +1,146 @@
+//! Readers for the configuration that harnesses have in common, with the cargo feature `config`.
+//!
+//! Each reader returns the assets that it finds, and reports a bad file as a [`Flaw`]. The adapter
+//! says where to look, and hands the assets to [`Config::add`] or [`Config::add_ranked`].
+
+mod files;
+mod front_matter;
+mod node;
+mod plugin;
+mod script;
+mod secret;
+mod tables;
+
+use std::collections::HashMap;
+use std::fs::{self, File};
+use std::io::{ErrorKind, Read};
+use std::path::{Path, PathBuf};
+
+pub use self::node::{Node, Syntax};
+use super::{Asset, Fault, Flaw, Inventory, Scope};
+use crate::NativePath;
+
+/// The largest file that is parsed.
+const MAX_FILE_BYTES: u64 = 64 << 20;
+
+/// Reads configuration into an [`Inventory`].
+pub struct Config<'i, 'h> {
+    inventory: &'i mut Inventory<'h>,
+    /// Whether to look for missing scripts and secrets.
+    checking: bool,
+    /// The variables that a hook's script may start with.
+    variables: Vec<(&'static str, PathBuf)>,
+    /// The user's folders. To a workspace that holds them, they would look like its own.
+    personal: Vec<PathBuf>,
+}
+
+impl<'i, 'h> Config<'i, 'h> {
+    /// For `asset-inventory`: reports only the files that cannot be understood.
+    pub fn listing(inventory: &'i mut Inventory<'h>) -> Self {
+        let user_home = inventory.user_home();
+        let variables = user_home.map(|home| ("HOME", home.to_owned())).into_iter().collect();
+        let personal = [Some(inventory.home().into()), user_home.map(|home| home.join(".agents"))];
+        let personal = (personal.iter().flatten())
+            .filter_map(|folder| folder.canonicalize().ok())
+            .filter(|folder| !inventory.workspace().starts_with(folder))
+            .collect();
+        Self { inventory, checking: false, variables, personal }
+    }
+
+    /// For `checkup`: also reports missing scripts, and secrets in the project's files.
+    pub fn checking(inventory: &'i mut Inventory<'h>) -> Self {
+        Self { checking: true, ..Self::listing(inventory) }
+    }
+
+    /// Where to look.
+    pub fn inventory(&self) -> &Inventory<'h> {
+        self.inventory
+    }
+
+    /// The workspace and, if it lies in a Git repository, each folder above it up to the root.
+    pub fn project_folders(&self) -> Vec<PathBuf> {
+        let workspace = self.inventory.workspace();
+        let mut below_home = workspace.ancestors().take_while(|folder| !self.is_user_home(folder));
+        let above = below_home.position(|folder| folder.join(".git").exists()).unwrap_or(0);
+        workspace.ancestors().take(above + 1).map(Path::to_owned).collect()
+    }
+
+    /// Says that the harness gives its hooks the variable `name`, which holds `folder`.
+    pub fn variable(&mut self, name: &'static str, folder: &Path) {
+        self.variables.push((name, folder.to_owned()));
+    }
+
+    /// Parses a file that holds a table. `None` if it is absent, or is reported as a flaw.
+    pub fn open(&mut self, scope: Scope, path: &Path, syntax: Syntax) -> Option<Node> {
+        if self.size(scope, path)? > MAX_FILE_BYTES {
+            return self.reported(Err(Flaw::new(Fault::OverLimit, path)));
+        }
+        let parsed =
+            text(path, MAX_FILE_BYTES).and_then(|text| Node::parse(&text, syntax, scope, path));
+        let root = self.reported(parsed)?;
+        if self.checking
+            && scope == Scope::Project
+            && !self.is_user_home(self.inventory.workspace())
+        {
+            secret::find(&root).into_iter().for_each(|flaw| self.inventory.flaw(flaw));
+        }
+        Some(root)
+    }
+
+    /// Lists assets that all apply, whatever their names.
+    pub fn add(&mut self, assets: impl IntoIterator<Item = Asset>) {
+        assets.into_iter().for_each(|asset| self.inventory.add(asset));
+    }
+
+    /// Lists assets of which the first of each name shadows the others.
+    pub fn add_ranked(&mut self, assets: impl IntoIterator<Item = Asset>) {
+        let mut winners: HashMap<String, NativePath> = HashMap::new();
+        for mut asset in assets {
+            match winners.get(&asset.name) {
+                // A link between two harnesses' folders leads to one asset, not to a rival.
+                Some(winner) if asset.line.is_none() && same_file(winner, &asset.path) => continue,
+                Some(winner) => asset.shadowed_by = Some(winner.clone()),
+                None => drop(winners.insert(asset.name.clone(), asset.path.clone())),
+            }
+            self.inventory.add(asset);
+        }
+    }
+
+    fn is_user_home(&self, folder: &Path) -> bool {
+        self.inventory.user_home().is_some_and(|home| same_file(home, folder))
+    }
+
+    fn is_misplaced(&self, scope: Scope, path: &Path) -> bool {
+        scope == Scope::Project && self.personal.iter().any(|folder| path.starts_with(folder))
+    }
+
+    /// The size of a regular file. Anything else that is there is a flaw, and is never opened.
+    fn size(&mut self, scope: Scope, path: &Path) -> Option<u64> {
+        if self.is_misplaced(scope, path) {
+            return None;
+        }
+        let is_absent = |kind| matches!(kind, ErrorKind::NotFound | ErrorKind::NotADirectory);
+        match fs::metadata(path) {
+            Ok(metadata) if metadata.is_file() => Some(metadata.len()),
+            Err(error) if is_absent(error.kind()) && !path.is_symlink() => None,
+            _ => self.reported(Err(Flaw::new(Fault::Unreadable, path))),
+        }
+    }
+
+    fn reported<T>(&mut self, result: Result<T, Flaw>) -> Option<T> {
+        result.map_err(|flaw| self.inventory.flaw(flaw)).ok()
+    }
+}
+
+/// The first `bytes` of a file. A byte order mark chooses the encoding, and is dropped.
+fn text(path: &Path, bytes: u64) -> Result<String, Flaw> {
+    let mut raw = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(bytes).read_to_end(&mut raw))
+        .map_err(|_| Flaw::new(Fault::Unreadable, path))?;
+    Ok(encoding_rs::UTF_8.decode(&raw).0.into_owned())
+}
+
+fn same_file(a: &Path, b: &Path) -> bool {
+    a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
+}

@@ -1,0 +1,104 @@
+//! Finds secrets that are written out where a variable should stand.
+
+use super::Node;
+use crate::assets::{Fault, Flaw};
+
+/// The last word of a name whose value is a secret.
+const NAME_ENDINGS: [&str; 12] = [
+    "token",
+    "secret",
+    "password",
+    "passwd",
+    "passphrase",
+    "authorization",
+    "credential",
+    "credentials",
+    "apikey",
+    "accesskey",
+    "secretkey",
+    "privatekey",
+];
+/// How the tokens of some services begin.
+const PREFIXES: [&str; 11] = [
+    "ghp_",
+    "gho_",
+    "ghs_",
+    "github_pat_",
+    "glpat-",
+    "xoxb-",
+    "xoxp-",
+    "sk-",
+    "sk_live_",
+    "AKIA",
+    "AIza",
+];
+const MIN_TOKEN_BYTES: usize = 20;
+const MIN_SECRET_BYTES: usize = 6;
+const PLACEHOLDERS: [&str; 6] = ["your-", "your_", "xxxx", "changeme", "placeholder", "..."];
+/// A table that maps headers to the names of variables.
+const VARIABLE_NAMES: &str = "env_http_headers";
+
+/// A flaw for each key below `root` that holds a secret, named by its path.
+pub(super) fn find(root: &Node) -> Vec<Flaw> {
+    let mut flaws = Vec::new();
+    search(root, &mut Vec::new(), &mut flaws);
+    flaws
+}
+
+fn search<'n>(node: &'n Node, keys: &mut Vec<&'n str>, flaws: &mut Vec<Flaw>) {
+    let is_keyed = |text| keys.last().is_some_and(|key| is_secret_name(key)) && is_literal(text);
+    // A list of arguments is judged as one line, since a flag and its value are two items.
+    let line = node.items().iter().filter_map(Node::text).collect::<Vec<_>>().join(" ");
+    if node.text().is_some_and(|text| is_keyed(text) || holds_secret(text)) || holds_secret(&line) {
+        flaws.push(node.flaw(Fault::LiteralSecret, Some(&keys.join("."))));
+    }
+    for (key, inner) in node.entries().filter(|&(key, _)| key != VARIABLE_NAMES) {
+        keys.push(key);
+        search(inner, keys, flaws);
+        keys.pop();
+    }
+    for item in node.items().iter().filter(|item| item.text().is_none()) {
+        search(item, keys, flaws);
+    }
+}
+
+fn is_secret_name(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    let joined = name.replace(['_', '-'], "");
+    name.ends_with("_pat") || NAME_ENDINGS.iter().any(|ending| joined.ends_with(ending))
+}
+
+/// Whether `value` is the secret itself, and no variable, path, pattern or placeholder.
+fn is_literal(value: &str) -> bool {
+    let lower = value.trim().to_ascii_lowercase();
+    let (scheme, rest) = lower.split_once(' ').unwrap_or((&lower, ""));
+    let value = if matches!(scheme, "bearer" | "basic" | "token") { rest.trim() } else { &lower };
+    value.len() >= MIN_SECRET_BYTES
+        && !value.starts_with(['$', '%', '{', '<', '`', '/', '.', '~', '-', '*'])
+        && !value.ends_with(".json")
+        && !["${", "://"].iter().chain(&PLACEHOLDERS).any(|part| value.contains(part))
+}
+
+/// Whether a command line, a header or a URL has a secret in it.
+fn holds_secret(text: &str) -> bool {
+    let is_gap = |c: char| c.is_whitespace() || matches!(c, '"' | '\'' | '?' | '&' | ';');
+    let words: Vec<_> = text.split(is_gap).filter(|word| !word.is_empty()).collect();
+    let introduces = |word: &str| {
+        let is_flag = word.starts_with("--") && !word.starts_with("--no-") && is_secret_name(word);
+        let is_header =
+            word.strip_suffix(':').is_some_and(|h| h.contains('-') && is_secret_name(h));
+        is_flag || is_header || word.ends_with("Bearer")
+    };
+    words.iter().any(|word| is_secret_word(word))
+        || words.windows(2).any(|pair| introduces(pair[0]) && is_literal(pair[1]))
+}
+
+fn is_secret_word(word: &str) -> bool {
+    let (name, value) = word.split_once('=').unwrap_or(("", word));
+    let password = || {
+        let authority = word.split_once("://")?.1.split('/').next()?;
+        Some(authority.rsplit_once('@')?.0.split_once(':')?.1)
+    };
+    let is_token = value.len() >= MIN_TOKEN_BYTES && PREFIXES.iter().any(|p| value.starts_with(p));
+    ((is_token || is_secret_name(name)) && is_literal(value)) || password().is_some_and(is_literal)
+}
