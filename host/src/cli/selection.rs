@@ -94,7 +94,8 @@ impl SelectionArgs {
         )
     }
 
-    fn resolve(&self) -> Result<Selection, String> {
+    /// Checks the flags, and reads their values.
+    pub fn resolve(&self) -> Result<Selection, String> {
         let zone = self.timezone.as_deref().map(Zone::named).transpose()?.unwrap_or_default();
         let window = Window::parse(
             self.since.as_deref(),

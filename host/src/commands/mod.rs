@@ -26,6 +26,8 @@ use crate::output::{self, Out};
 use crate::registry::{Granted, Registry};
 use crate::scan::{Outcome, Reader};
 
+const NO_ADAPTER: &str =
+    "No adapter is loaded. Give --adapter-dir DIR, or run `harnesslens adapters install`.";
 const LOOK_ELSEWHERE: &str =
     "Give --<id>-home DIR to look elsewhere, or try `harnesslens stats --demo`.";
 
@@ -106,7 +108,7 @@ impl Command {
             Self::Export(args) => export::run(&args, context, out),
             Self::Drift(args) => drift::run(&args, context, out),
             Self::Assets(args) => assets::run(&args, context, out),
-            Self::Checkup(args) => checkup::run(&args, context, out),
+            Self::Checkup(args) => checkup::run(args, context, out),
             Self::Schema(args) => schema::run(&args, context, out),
             Self::Completions(args) => completions::run(&args, context, out),
             Self::Adapters(args) => adapters::run(&args, context, out),
@@ -135,9 +137,7 @@ impl Context<'_> {
 fn explain_nothing(reader: &Reader<'_>) {
     let plan = &reader.plan;
     if reader.harnesses.is_empty() {
-        return output::say(
-            "No adapter is loaded. Give --adapter-dir DIR, or run `harnesslens adapters install`.",
-        );
+        return output::say(NO_ADAPTER);
     }
     let narrowed = reader.selection.is_narrowed() && !plan.sources.is_empty();
     let found =

@@ -131,6 +131,11 @@ pub fn name(recorded: &str) -> &str {
     if is_name && !recorded.is_empty() { recorded } else { "(unprintable)" }
 }
 
+/// A name from a harness's configuration: one short line, without any token that it holds.
+pub fn label(configured: &str) -> String {
+    one_line(&redact::text(configured))
+}
+
 /// An adapter's account of a failure, cut down to one short line.
 pub fn one_line(reason: &str) -> String {
     reason.lines().next().unwrap_or_default().chars().take(240).collect()

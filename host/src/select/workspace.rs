@@ -29,6 +29,12 @@ impl Workspace {
         let recorded = Components::of(recorded);
         self.spellings.iter().any(|own| recorded.0.starts_with(&own.0))
     }
+
+    /// Whether `recorded` is this very folder.
+    pub fn is(&self, recorded: &str) -> bool {
+        let recorded = Components::of(recorded);
+        self.spellings.iter().any(|own| recorded.0 == own.0)
+    }
 }
 
 /// A normalised path. The first component tells the flavours apart.

@@ -1,0 +1,103 @@
+//! The workspace and the homes whose configuration is looked at.
+
+use std::path::{self, Path, PathBuf};
+use std::{env, fs};
+
+use harnesslens_adapter_api::wire::Survey;
+use tempfile::TempDir;
+
+use crate::discover::{demo, homes};
+use crate::exit::Failure;
+use crate::registry::Harness;
+
+/// The demo's workspace: in its home, and as its sessions record it.
+const DEMO_WORKSPACE: (&str, &str) = ("shop", "/home/dev/shop");
+
+pub struct Site {
+    /// With its links resolved.
+    workspace: PathBuf,
+    /// The workspace as sessions may have recorded it.
+    pub recorded: String,
+    user_home: Option<PathBuf>,
+    demo: Option<TempDir>,
+}
+
+impl Site {
+    /// `workspace` defaults to the working directory, and must exist.
+    pub fn new(workspace: Option<&str>, demo: bool) -> Result<Self, Failure> {
+        if demo {
+            return Self::demo(workspace);
+        }
+        let given = workspace.unwrap_or(".");
+        let real = fs::read_dir(given).and_then(|_| fs::canonicalize(given));
+        let workspace = real.map_err(|error| {
+            Failure::Failed(format!("cannot read the workspace {given}: {error}"))
+        })?;
+        Ok(Self { workspace, recorded: given.into(), user_home: env::home_dir(), demo: None })
+    }
+
+    fn demo(workspace: Option<&str>) -> Result<Self, Failure> {
+        let (folder, recorded) = DEMO_WORKSPACE;
+        if workspace.is_some_and(|given| Path::new(given) != recorded) {
+            let message = format!("the demo has one workspace, {recorded}. Leave out --workspace.");
+            return Err(Failure::Usage(message));
+        }
+        let demo = demo::unpack()?;
+        let home = demo.path().canonicalize().unwrap_or_else(|_| demo.path().into());
+        let (workspace, recorded) = (home.join(folder), recorded.into());
+        Ok(Self { workspace, recorded, user_home: Some(home), demo: Some(demo) })
+    }
+
+    /// The workspace as the user should see it.
+    pub fn workspace(&self) -> String {
+        self.shown(&self.workspace)
+    }
+
+    /// A path as the user should see it.
+    pub fn shown(&self, path: &Path) -> String {
+        let below = self.demo_home().and_then(|home| path.strip_prefix(home).ok());
+        let in_demo = below.map(|below| Path::new(demo::NAME).join(below));
+        in_demo.as_deref().unwrap_or(path).to_string_lossy().into_owned()
+    }
+
+    /// A shown path for a table: from the workspace, or from `~`, whichever is nearer.
+    pub fn short(&self, shown: &str) -> String {
+        let home = self.user_home.as_ref().map(|home| (self.shown(home), "~/"));
+        let shortened = |(base, lead): (String, &str)| {
+            let below = Path::new(shown).strip_prefix(base).ok()?;
+            Some((below.iter().count(), format!("{lead}{}", below.display())))
+        };
+        let ways = home.into_iter().chain([(self.workspace(), "")]).filter_map(shortened);
+        ways.min_by_key(|(parts, _)| *parts).map_or_else(|| shown.into(), |(_, path)| path)
+    }
+
+    fn demo_home(&self) -> Option<&Path> {
+        self.demo.as_ref().and(self.user_home.as_deref())
+    }
+
+    /// A request for each home, with the index of its harness.
+    pub(super) fn surveys(
+        &self,
+        harnesses: &[Harness<'_>],
+    ) -> Result<Vec<(usize, Survey)>, Failure> {
+        let moved = harnesses.iter().find(|harness| !harness.named_homes.is_empty());
+        if let Some(harness) = moved.filter(|_| self.demo.is_some()) {
+            let message = format!("--{}-home cannot be used with --demo", harness.id());
+            return Err(Failure::Usage(message));
+        }
+        let survey = |home: homes::Home| {
+            let path = path::absolute(&home.path).unwrap_or(home.path);
+            // A named home is someone's copy, to which this user's other folders do not belong.
+            let defaults = harnesses[home.harness].manifest().homes.iter();
+            let mut around = defaults.filter_map(|default| above(&path, &default.default));
+            let user_home = if home.named { around.next() } else { self.user_home.as_deref() };
+            (home.harness, Survey::new(&path, &self.workspace).user_home(user_home))
+        };
+        Ok(homes::of_all(harnesses, self.demo_home())?.into_iter().map(survey).collect())
+    }
+}
+
+/// The folder in which `home` stands at its `default` place.
+fn above<'p>(home: &'p Path, default: &str) -> Option<&'p Path> {
+    home.ancestors().find(|folder| folder.join(default) == home)
+}
