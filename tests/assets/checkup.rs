@@ -127,6 +127,9 @@ fn the_demo_counts_each_use_once_and_shows_findings() {
     for line in ["claude-code tracker 4", "claude-code code-reviewer 1", "codex load-test -"] {
         assert!(uses.contains(&line.into()), "{line} in {uses:?}");
     }
+    // Copilot is offered `db-migrate` and leaves it alone, but Claude Code uses the same file.
+    assert!(uses.contains(&"copilot db-migrate 0".into()));
+    assert!(!lines(&result["findings"], "code name").contains(&"unused db-migrate".into()));
     let table = harnesslens("checkup --demo").exits(1);
     assert_eq!(harnesslens("checkup --demo").adapters(Adapters::DropIns).exits(1), table);
     insta::assert_snapshot!("checkup_demo", table.stdout);

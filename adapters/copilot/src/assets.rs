@@ -80,17 +80,20 @@ fn skills(config: &mut Config<'_, '_>, home: &Path, projects: &[PathBuf]) {
     for folder in [home.join("skills")].into_iter().chain(shared) {
         found.extend(config.skills(Scope::User, &folder, 1, required));
     }
+    for folder in projects.iter().map(|project| project.join(".claude/commands")) {
+        found.extend(config.files(Kind::Command, Scope::Project, &folder, ".md"));
+    }
     config.add_ranked(found);
 }
 
 /// The user's agents come first, and the name of the file is what tells agents apart.
 fn subagents(config: &mut Config<'_, '_>, home: &Path, projects: &[PathBuf]) {
-    let of_project = |project: &PathBuf| {
-        [".github/agents", ".claude/agents"].map(|folder| (Scope::Project, project.join(folder)))
-    };
+    let in_projects = |folder| projects.iter().map(move |it| (Scope::Project, it.join(folder)));
     let folders = [(Scope::User, home.join("agents"))].into_iter();
     let mut found = Vec::new();
-    for (scope, folder) in folders.chain(projects.iter().flat_map(of_project)) {
+    for (scope, folder) in
+        folders.chain(in_projects(".github/agents")).chain(in_projects(".claude/agents"))
+    {
         let files = config.files(Kind::Subagent, scope, &folder, ".md");
         for file in files.into_iter().filter(|file| !file.path.ends_with("README.md")) {
             let id = file.name.trim_end_matches(".agent").to_owned();

@@ -69,7 +69,7 @@ pub fn run(args: Args, context: &Context<'_>, out: &mut Out) -> Result<Exit, Fai
     for holdings in &holdings {
         checkup.judge(holdings, readers.iter().position(|it| it.id() == holdings.harness), &uses);
     }
-    Finding::order(&mut checkup.findings);
+    checkup.finish();
 
     let json = Json {
         workspace: site.workspace(),

@@ -118,6 +118,14 @@ impl<'a> Checkup<'a> {
         self.harnesses.push(sessions);
     }
 
+    /// Orders the findings. Harnesses share files, and what one of them uses is not to be removed.
+    pub fn finish(&mut self) {
+        let used: Vec<_> = self.assets.iter().filter(|usage| usage.uses > Some(0)).collect();
+        self.findings
+            .retain(|finding| !used.iter().any(|usage| finding.calls_unused(&usage.asset)));
+        Finding::order(&mut self.findings);
+    }
+
     fn weigh(&mut self, asset: &Asset, tally: &Tally, trace: Option<&Trace>, sessions: &Sessions) {
         let judged = if asset.scope == Scope::User {
             sessions.sessions
@@ -176,7 +184,7 @@ fn serving(assets: &[Asset], used: &Use, is_here: bool) -> Vec<usize> {
         } else {
             asset.aliases.iter().any(|alias| is_spelling(alias, &used.name)).then_some(2)?
         };
-        Some((by_name, asset.shadowed_by.is_some(), !asset.enabled))
+        Some((by_name, asset.shadowed_by.is_some(), !asset.enabled, asset.kind != used.kind))
     };
     let ranked: Vec<_> = (assets.iter().enumerate())
         .filter(|(_, asset)| is_of_kind(asset.kind) && (is_here || asset.scope == Scope::User))

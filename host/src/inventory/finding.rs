@@ -131,6 +131,15 @@ impl Finding {
         Self { kind: Some(kind), name: Some(name), ..finding }
     }
 
+    /// Whether it calls the definition of `asset` unused, under any harness.
+    pub(super) fn calls_unused(&self, asset: &Asset) -> bool {
+        // A whole file is one asset, whatever each harness names it.
+        let is_same = asset.line.is_none() || self.name.as_ref() == Some(&asset.name);
+        self.code == Code::Unused
+            && (self.path.as_ref(), self.line) == (Some(&asset.path), asset.line)
+            && is_same
+    }
+
     /// Puts the gravest first, and each once.
     pub fn order(findings: &mut Vec<Self>) {
         findings.sort();
