@@ -45,6 +45,9 @@ fn the_example_built_elsewhere_teaches_the_unchanged_host() {
     let read = |command| at(&home, command).arg("--example-home").arg(fixture("example/basic"));
     let totals = &read("stats --json").json()["totals"];
     assert_eq!([&totals["sessions"], &totals["model_calls"]], [1, 3]);
+    let scan = read("drift scan --json --harness example").json();
+    assert_eq!(scan["harnesses"][0]["records"], 10);
+    assert_eq!(scan["findings"], json!([]));
 }
 
 #[test]
