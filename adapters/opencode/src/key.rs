@@ -49,12 +49,15 @@ impl Stamp {
         marked(self.0.nth(index as u64), part)
     }
 
-    /// A model call. `opening` is the first thing that the model produced.
+    /// A model call. `opening` is the first thing that the model produced. The usage arrives
+    /// later and would change a running call's key, so it serves only where there is no opening.
     pub fn call(self, step: usize, usage: Usage, opening: Option<&Part<'_>>) -> Key {
+        let key = self.0.nth(step as u64);
         let lanes = [usage.input, usage.output, usage.cache_read, usage.cache_creation];
-        let key =
-            lanes.iter().fold(self.0.nth(step as u64), |key, lane| key.nth(lane.unwrap_or(0)));
-        opening.map_or(key, |part| marked(key, part))
+        match opening {
+            Some(part) => marked(key, part),
+            None => lanes.iter().fold(key, |key, lane| key.nth(lane.unwrap_or(0))),
+        }
     }
 }
 

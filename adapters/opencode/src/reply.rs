@@ -48,17 +48,23 @@ fn calls(turn: &Turn<'_>, out: &mut Sink<'_>) -> Caller {
         return Caller::Model;
     }
     let usage = usage::lanes(record.at, record.value.tokens.as_ref(), out);
+    let has_ended = record.value.completed().is_some() || record.value.error.is_some();
+    if !has_ended && usage::is_blank(usage) && opening(turn).is_none() {
+        // Its key is not known until the model answers, and an export would keep a provisional one.
+        out.skip(record.at, "unanswered");
+        if !turn.is_copy {
+            out.not_recorded(record.at, UNFINISHED);
+        }
+        return Caller::Model;
+    }
     let answered = parts_of(turn, &["step-start", "step-finish", "text", "reasoning"]).next();
     if answered.is_some() || !usage::is_blank(usage) {
         call(turn, usage, out);
         return Caller::Model;
     }
-    // No model has answered: the user ran a tool, or the request failed or is still waiting.
+    // No model has answered: the user ran a tool, or the request failed.
     let subtype = if record.value.error.is_some() { "failed_request" } else { "local_reply" };
     record.emit(turn.event(turn.stamp.message(), System::new(subtype)), out);
-    if turn.parts.is_empty() && record.value.completed().is_none() && !turn.is_copy {
-        out.not_recorded(record.at, UNFINISHED);
-    }
     Caller::User
 }
 
@@ -74,7 +80,7 @@ fn call(turn: &Turn<'_>, usage: Usage, out: &mut Sink<'_>) {
         .duration_ms(end.zip(turn.created).and_then(|(end, start)| end.since(start)));
     let mut event = turn.event(turn.stamp.call(0, usage, opening(turn)), response);
     if blank && turn.is_copy && message.completed().is_none() {
-        // It was forked in mid-call. The original has since gained usage, and so another key.
+        // It was forked in mid-call. Only the original can gain the usage.
         event.replayed = true;
     } else if blank {
         out.not_recorded(record.at, UNFINISHED);
