@@ -60,7 +60,8 @@ fn defaults_below(manifest: &Manifest, user_home: &Path) -> impl Iterator<Item =
     manifest.homes.iter().map(|home| user_home.join(&home.default))
 }
 
-fn from_environment(home: &harnesslens_adapter_api::Home) -> Option<PathBuf> {
+/// Where a harness keeps its files unless a flag says otherwise.
+pub fn from_environment(home: &harnesslens_adapter_api::Home) -> Option<PathBuf> {
     let moved = home.moved_by.iter().find_map(|(variable, below)| {
         let folder = PathBuf::from(env::var_os(variable).filter(|value| !value.is_empty())?);
         Some(if below.is_empty() { folder } else { folder.join(below) })
