@@ -1,1 +1,9 @@
-//! Tests of export.
+//! `export`: what is in the folder, and that it stays right whatever happens to it.
+
+mod columns;
+mod compatibility;
+mod folder;
+mod growth;
+mod mishaps;
+mod repeats;
+mod stages;

@@ -1,12 +1,124 @@
 //! `export`
 
+use std::io;
+use std::path::{Path, PathBuf};
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
 use super::Context;
+use crate::cli::{ContentArgs, FilesArgs, Format};
+use crate::discover::homes;
 use crate::exit::{Exit, Failure};
-use crate::output::Out;
+use crate::export::{self, Changes, FORMAT_VERSION, Folder, PartitionChanges, Spill};
+use crate::output::table::{Column, Table, cells};
+use crate::output::{self, Out, units};
+use crate::report::Report;
+use crate::scan::Reader;
 
 #[derive(Debug, clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// The folder to add to; it is made if need be, and its rows are never removed
+    #[arg(long, short, value_name = "DIR")]
+    output: PathBuf,
+    #[command(flatten)]
+    input: FilesArgs,
+    #[command(flatten)]
+    content: ContentArgs,
+}
 
-pub fn run(_: &Args, _: &Context<'_>, _: &mut Out) -> Result<Exit, Failure> {
-    Err(Failure::Usage("`export` is not implemented".into()))
+/// What an export did to its folder.
+#[derive(Serialize, JsonSchema)]
+pub struct Json<'a> {
+    /// The folder, as it was given.
+    output: String,
+    /// The version of the files, which each has in its metadata.
+    format_version: u32,
+    totals: Changes,
+    /// Every partition that is now in the folder.
+    partitions: Vec<PartitionChanges>,
+    /// Parquet files in the folder that no export wrote. Engines read them too.
+    other_files: Vec<String>,
+    /// Whether what was read is known to lack a part.
+    partial: bool,
+    #[serde(flatten)]
+    report: &'a Report,
+}
+
+pub fn run(args: &Args, context: &Context<'_>, out: &mut Out) -> Result<Exit, Failure> {
+    let format = context.global.format(&[Format::Table, Format::Json])?;
+    let reader = args.input.open(context)?;
+    refuse_a_harness_folder(&args.output, &reader, context)?;
+
+    let shown = args.output.display();
+    let folder = Folder::open(&args.output, || {
+        output::say(format_args!("Waiting for another export to {shown} to end."));
+    })?;
+    let mut spill = Spill::new(&folder)?;
+    let outcome = reader.stream(args.content.privacy(), &mut spill)?;
+    let partitions = export::merge(&folder, spill)?;
+
+    let result = Json {
+        output: shown.to_string(),
+        format_version: FORMAT_VERSION,
+        totals: partitions.iter().map(|partition| partition.changes).sum(),
+        partitions,
+        other_files: folder.other_files.iter().map(|file| file.display().to_string()).collect(),
+        partial: outcome.report.partial,
+        report: &outcome.report,
+    };
+    // A slow reader of the result must not hold up the next export.
+    drop(folder);
+    if format == Format::Json {
+        out.json(&result)?;
+    } else {
+        print(&result, out)?;
+    }
+    let exit = context.conclude(&reader, &outcome, out)?;
+    if let Some(first) = result.other_files.first() {
+        let files = units::counted(result.other_files.len() as u64, "other Parquet file");
+        output::say(format_args!(
+            "warning: queries over {shown} also read {files}, such as {first}"
+        ));
+    }
+    Ok(exit)
+}
+
+/// Nothing is ever written where a harness keeps its files, selected or not.
+fn refuse_a_harness_folder(
+    output: &Path,
+    reader: &Reader<'_>,
+    context: &Context<'_>,
+) -> Result<(), Failure> {
+    let roots = reader.plan.roots.iter();
+    let searched = roots.map(|root| (reader.harnesses[root.harness].id(), root.path.to_path_buf()));
+    let usual = context.registry.plugins().iter().flat_map(|plugin| {
+        let folders = plugin.manifest.homes.iter().filter_map(homes::from_environment);
+        folders.map(|folder| (plugin.id(), folder))
+    });
+    match searched.chain(usual).find(|(_, folder)| export::lies_in(output, folder)) {
+        None => Ok(()),
+        Some((harness, folder)) => Err(Failure::Usage(format!(
+            "--output {} is in {}, where {harness} keeps its files. Give a folder outside it.",
+            output.display(),
+            folder.display()
+        ))),
+    }
+}
+
+fn print(result: &Json<'_>, out: &mut Out) -> io::Result<()> {
+    let figures = ["months", "added", "updated", "kept"].map(|title| (title, Column::Figure));
+    let mut table = Table::new([("harness", Column::Name)].into_iter().chain(figures));
+    for months in result.partitions.chunk_by(|a, b| a.harness == b.harness) {
+        let Changes { added, updated, kept } = months.iter().map(|month| month.changes).sum();
+        table.row(cells![&*months[0].harness, months.len() as u64, added, updated, kept]);
+    }
+    let Changes { added, updated, kept } = result.totals;
+    if !result.partitions.is_empty() {
+        table.row(cells!["total", "", added, updated, kept]);
+        table.print(out)?;
+        out.line("")?;
+    }
+    let events = units::counted(kept.saturating_add(added + updated), "event");
+    out.line(format_args!("{} holds {events}.", result.output))
 }

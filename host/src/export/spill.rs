@@ -1,0 +1,174 @@
+//! Keeps the events of this run on disk until they are merged.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+use std::os::unix::fs::FileExt;
+use std::path::PathBuf;
+
+use foldhash::HashMap;
+use parquet::data_type::ByteArray;
+
+use super::Folder;
+use super::column::{COLUMNS, Cell, Source};
+use super::error::{About, Error};
+use super::place::Month;
+use super::record::Record;
+use crate::exit::Failure;
+use crate::output::EventRow;
+use crate::scan::{Observer, Row};
+
+/// An event's id, as the number that its digits spell.
+pub type Id = [u8; 16];
+
+pub fn parse_id(digits: &[u8]) -> Option<Id> {
+    u128::from_str_radix(str::from_utf8(digits).ok()?, 16).ok().map(u128::to_be_bytes)
+}
+
+/// All that memory holds of one event.
+#[derive(Clone, Copy)]
+pub struct Entry {
+    pub id: Id,
+    /// Its partition, or `None` once its id has been found in the folder.
+    pub new_in: Option<Month>,
+    /// Rises in the order of reading.
+    pub offset: u64,
+    length: u32,
+}
+
+/// The entries of each harness.
+pub type Index = BTreeMap<String, Vec<Entry>>;
+
+/// Takes the events of a scan. Each is written as its cells that are not null: the column's
+/// position, then a number, which for text is its length or its place among the names.
+pub struct Spill {
+    folder: PathBuf,
+    file: BufWriter<File>,
+    written: u64,
+    names: Names,
+    index: Index,
+    encoded: Vec<u8>,
+}
+
+impl Spill {
+    /// The file has no name, so a kill leaves nothing behind. It is in the folder because the
+    /// system's place for temporary files is often memory.
+    pub fn new(folder: &Folder) -> Result<Self, Error> {
+        let folder = folder.path().to_owned();
+        let file = tempfile::tempfile_in(&folder).writing(&folder)?;
+        let (written, names, index, encoded) = Default::default();
+        let file = BufWriter::with_capacity(256 << 10, file);
+        Ok(Self { folder, file, written, names, index, encoded })
+    }
+
+    pub fn finish(self) -> Result<(Spilled, Index), Error> {
+        let file = self.file.into_inner().map_err(|error| error.into_error());
+        let file = file.writing(&self.folder)?;
+        let names = self.names.by_number();
+        Ok((Spilled { folder: self.folder, file, names }, self.index))
+    }
+
+    fn add(&mut self, event: &EventRow<'_>) -> io::Result<()> {
+        self.encode(event);
+        let entry = Entry {
+            id: parse_id(event.id.as_bytes()).ok_or(io::ErrorKind::InvalidData)?,
+            new_in: Some(Month::of(event.timestamp)),
+            offset: self.written,
+            length: self.encoded.len().try_into().map_err(io::Error::other)?,
+        };
+        self.written += u64::from(entry.length);
+        match self.index.get_mut(event.harness) {
+            Some(entries) => entries.push(entry),
+            None => drop(self.index.insert(event.harness.into(), vec![entry])),
+        }
+        self.file.write_all(&self.encoded)
+    }
+
+    fn encode(&mut self, event: &EventRow<'_>) {
+        self.encoded.clear();
+        for (at, column) in (0_u8..).zip(COLUMNS) {
+            let mut put = |number: i64, text: &str| {
+                self.encoded.push(at);
+                self.encoded.extend_from_slice(&number.to_le_bytes());
+                self.encoded.extend_from_slice(text.as_bytes());
+            };
+            let number = match column.source {
+                Source::Name(get) => get(event).map(|name| self.names.number(name)),
+                // Parquet's unsigned integers are decimals to some engines.
+                Source::Count(get) => get(event).map(|count| count.try_into().unwrap_or(i64::MAX)),
+                Source::Integer(get) | Source::Time(get) => get(event),
+                Source::Flag(get) => get(event).map(i64::from),
+                Source::Text(get) => {
+                    get(event).into_iter().for_each(|text| put(text.len() as i64, text));
+                    continue;
+                }
+                Source::Rendered(get) => {
+                    get(event).into_iter().for_each(|text| put(text.len() as i64, &text));
+                    continue;
+                }
+            };
+            if let Some(number) = number {
+                put(number, "");
+            }
+        }
+    }
+}
+
+/// Numbers the text that recurs, which is most of a row.
+#[derive(Default)]
+struct Names(HashMap<Box<str>, usize>);
+
+impl Names {
+    fn number(&mut self, name: &str) -> i64 {
+        let next = self.0.len();
+        let known = self.0.get(name).copied();
+        known.unwrap_or_else(|| *self.0.entry(name.into()).or_insert(next)) as i64
+    }
+
+    fn by_number(self) -> Vec<ByteArray> {
+        let mut names = vec![ByteArray::new(); self.0.len()];
+        self.0.into_iter().for_each(|(name, number)| names[number] = (*name).into());
+        names
+    }
+}
+
+impl Observer for Spill {
+    fn row(&mut self, row: &Row<'_>) -> Result<(), Failure> {
+        if !row.replayed {
+            self.add(&EventRow::of(row)).writing(&self.folder)?;
+        }
+        Ok(())
+    }
+}
+
+/// The events of a scan that has ended.
+pub struct Spilled {
+    folder: PathBuf,
+    file: File,
+    names: Vec<ByteArray>,
+}
+
+impl Spilled {
+    pub fn record(&self, entry: &Entry) -> Result<Record, Error> {
+        let mut encoded = vec![0; entry.length as usize];
+        self.file.read_exact_at(&mut encoded, entry.offset).writing(&self.folder)?;
+        let damaged = || io::Error::other("a temporary file was damaged");
+        self.decode(&encoded).ok_or_else(damaged).writing(&self.folder)
+    }
+
+    fn decode(&self, mut encoded: &[u8]) -> Option<Record> {
+        let mut cells = vec![Cell::Null; COLUMNS.len()];
+        while let Some(&at) = encoded.split_off_first() {
+            let number = i64::from_le_bytes(encoded.split_off(..8)?.try_into().ok()?);
+            *cells.get_mut(usize::from(at))? = match COLUMNS.get(usize::from(at))?.source {
+                Source::Name(_) => Cell::Bytes(self.names.get(number as usize)?.clone()),
+                Source::Text(_) | Source::Rendered(_) => {
+                    Cell::Bytes(encoded.split_off(..number as usize)?.into())
+                }
+                Source::Count(_) | Source::Integer(_) | Source::Time(_) => Cell::Integer(number),
+                Source::Flag(_) => Cell::Flag(number != 0),
+            };
+        }
+        Some(Record(cells))
+    }
+}

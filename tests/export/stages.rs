@@ -1,0 +1,62 @@
+//! Winds a home back to how it was while its sessions were still running.
+
+use std::fs;
+use std::path::Path;
+
+use rusqlite::Connection;
+use serde_json::Value;
+
+use crate::program::files_in;
+
+/// Cuts every transcript in `home` after `steps` records, and returns the most that any had.
+pub fn wind_back(home: &Path, steps: usize) -> usize {
+    let cut = |file: &Path| match file.extension().and_then(|extension| extension.to_str()) {
+        Some("jsonl") => cut_lines(file, steps),
+        Some("json") => cut_document(file, steps),
+        Some("db") if file.ends_with("opencode.db") => cut_database(file, steps),
+        _ => 0,
+    };
+    files_in(home).iter().map(|file| cut(file)).max().unwrap_or(0)
+}
+
+fn cut_lines(file: &Path, steps: usize) -> usize {
+    let whole = fs::read(file).unwrap();
+    let lines = whole.split_inclusive(|&byte| byte == b'\n');
+    let kept = lines.clone().take(steps).map(<[u8]>::len).sum();
+    fs::write(file, &whole[..kept]).unwrap();
+    lines.count()
+}
+
+/// A document is rewritten as its list of turns grows.
+fn cut_document(file: &Path, steps: usize) -> usize {
+    let Ok(mut document) = serde_json::from_slice::<Value>(&fs::read(file).unwrap()) else {
+        return 0;
+    };
+    let key = ["chatHistory", "messages"].into_iter().find(|key| document[key].is_array());
+    let turns = key.and_then(|key| document[key].as_array_mut());
+    let Some(turns) = turns else { return 0 };
+    let length = turns.len();
+    turns.truncate(steps);
+    fs::write(file, document.to_string()).unwrap();
+    length
+}
+
+/// Parts arrive one by one, and a reply has no tokens and no end until its step has finished.
+fn cut_database(file: &Path, steps: usize) -> usize {
+    let database = Connection::open(file).unwrap();
+    let longest = "SELECT count(*) AS parts FROM part GROUP BY session_id ORDER BY parts DESC";
+    let length: u32 = database.query_row(longest, [], |row| row.get(0)).unwrap_or(0);
+    let sql = format!(
+        "CREATE TEMP TABLE late AS SELECT id, message_id, data FROM
+           (SELECT *, row_number() OVER (PARTITION BY session_id ORDER BY message_id, id) AS step FROM part)
+           WHERE step > {steps};
+         DELETE FROM part WHERE id IN (SELECT id FROM late);
+         DELETE FROM message
+           WHERE id IN (SELECT message_id FROM late) AND id NOT IN (SELECT message_id FROM part);
+         UPDATE message SET data = json_set(json_remove(data, '$.time.completed', '$.finish'),
+             '$.tokens', json('{{\"input\":0,\"output\":0,\"reasoning\":0,\"cache\":{{\"read\":0,\"write\":0}}}}'))
+           WHERE json_valid(data) AND id IN (SELECT message_id FROM late WHERE data LIKE '%step-finish%');"
+    );
+    database.execute_batch(&sql).unwrap();
+    length as usize
+}
