@@ -9,4 +9,4 @@ pub mod timeline;
 pub use self::cube::Cube;
 pub use self::figures::{Counts, Lanes, Peak, Time};
 pub use self::group::{Dimension, Group};
-pub use self::summary::{SessionSummary, Stats, Totals};
+pub use self::summary::{ModelUse, SessionSummary, Stats, Totals};

@@ -1,12 +1,111 @@
 //! `inspector`
 
+use std::fmt::Display;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
 use super::Context;
+use crate::analysis::Cube;
+use crate::analysis::timeline::Timelines;
+use crate::cli::{ContentArgs, Format, SelectionArgs};
+use crate::discover::homes;
 use crate::exit::{Exit, Failure};
-use crate::output::Out;
+use crate::inspector::{self, Destination, Page};
+use crate::output::{self, Out, units};
+use crate::report::Report;
+use crate::scan::Reader;
+
+const DEFAULT_LIMIT: usize = 100;
 
 #[derive(Debug, clap::Args)]
-pub struct Args {}
+#[command(after_help = "The page holds the 100 newest sessions, unless --limit says otherwise.")]
+pub struct Args {
+    /// Write the page here, in place of any file of that name
+    #[arg(long, short, value_name = "FILE", default_value = "harnesslens-inspector.html")]
+    output: PathBuf,
+    /// Open the page in your browser
+    #[arg(long)]
+    open: bool,
+    #[command(flatten)]
+    selection: SelectionArgs,
+    #[command(flatten)]
+    content: ContentArgs,
+}
 
-pub fn run(_: &Args, _: &Context<'_>, _: &mut Out) -> Result<Exit, Failure> {
-    Err(Failure::Usage("`inspector` is not implemented".into()))
+#[derive(Serialize, JsonSchema)]
+pub struct Json<'a> {
+    /// The page, as an absolute path.
+    path: &'a str,
+    /// How many sessions it holds.
+    sessions: usize,
+    /// How many older sessions match the selection, and are beyond its limit.
+    sessions_left_out: usize,
+    #[serde(flatten)]
+    report: &'a Report,
+}
+
+pub fn run(args: &Args, context: &Context<'_>, out: &mut Out) -> Result<Exit, Failure> {
+    let format = context.global.format(&[Format::Table, Format::Json])?;
+    let privacy = args.content.privacy();
+    if privacy.wants().details {
+        return Err(Failure::Usage(
+            "the page does not show native records. `harnesslens events --include-details` does."
+                .into(),
+        ));
+    }
+    let destination = destination(&args.output, context)?;
+    let mut reader = args.selection.open(context)?;
+    let matching = count_and_limit(&mut reader)?;
+    let mut observers = (Cube::new(Some(&reader.selection.zone)), Timelines::default());
+    let outcome = reader.stream(privacy, &mut observers)?;
+
+    let page = Page::new(&reader, &outcome, observers, privacy, matching);
+    let html = inspector::html(&page).map_err(|error| unwritable(&args.output, error))?;
+    destination.write(&html).map_err(|error| unwritable(&args.output, error))?;
+
+    let path = &destination.path().to_string_lossy();
+    let (sessions, sessions_left_out) = (page.sessions.len(), page.sessions_left_out);
+    match format {
+        Format::Json => {
+            out.json(&Json { path, sessions, sessions_left_out, report: &outcome.report })
+        }
+        _ => out.line(path),
+    }?;
+    out.flush()?;
+    if sessions_left_out > 0 {
+        let older = units::counted(sessions_left_out as u64, "older session");
+        output::say(format_args!(
+            "note: the page leaves out {older}; --limit {matching} holds all"
+        ));
+    }
+    if args.open
+        && let Err(reason) = inspector::open(destination.path())
+    {
+        output::say(format_args!("warning: {reason}. Open the page in a browser yourself."));
+    }
+    context.conclude(&reader, &outcome, out)
+}
+
+fn destination(given: &Path, context: &Context<'_>) -> Result<Destination, Failure> {
+    if given == "-" {
+        return Err(Failure::Usage("the page goes to a file. Give --output a file's name.".into()));
+    }
+    let destination = Destination::resolve(given).map_err(|error| unwritable(given, error))?;
+    homes::refuse_inside(destination.path(), context.registry, &context.granted.harnesses)?;
+    Ok(destination)
+}
+
+/// Counts the sessions that match, which takes reading them all, and then sets the limit.
+fn count_and_limit(reader: &mut Reader<'_>) -> Result<usize, Failure> {
+    let given = reader.selection.limit.take();
+    let matching = reader.survey(|| ())?.1.roster.newest_first().len();
+    reader.selection.limit = given.or((matching > DEFAULT_LIMIT).then_some(DEFAULT_LIMIT));
+    Ok(matching)
+}
+
+fn unwritable(path: &Path, error: impl Display) -> Failure {
+    Failure::Failed(format!("cannot write {}: {error}. Give another --output.", path.display()))
 }

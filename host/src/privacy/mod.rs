@@ -72,6 +72,15 @@ impl Privacy {
         self.wants
     }
 
+    /// The length at which text is cut.
+    pub fn max_chars(&self) -> Option<usize> {
+        self.max_chars
+    }
+
+    pub fn redacts(&self) -> bool {
+        !self.keep_secrets
+    }
+
     /// Takes all content out of `event`, and returns the part that may be shown.
     pub fn release(&self, event: &mut Event<'_>) -> Content {
         self.wants.withhold(event);

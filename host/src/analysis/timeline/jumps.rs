@@ -70,6 +70,19 @@ fn jumps(timeline: &Timeline) -> Vec<Jump> {
     jumps
 }
 
+impl Jump {
+    /// How many later calls of its agent's `timeline` sent a context at least as large, up to the
+    /// next compaction.
+    pub fn later_calls(&self, timeline: &Timeline) -> usize {
+        let later = timeline.conversation().filter(|(step, _)| *step > self.step);
+        later
+            .take_while(|(_, call)| !call.after_compaction)
+            .filter_map(|(_, call)| call.context_tokens)
+            .take_while(|&tokens| tokens >= self.context_tokens)
+            .count()
+    }
+}
+
 impl Arrival {
     fn of(tool: &Tool) -> Self {
         Self {

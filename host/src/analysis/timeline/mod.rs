@@ -1,7 +1,11 @@
 //! What happened in a session, step by step, and how its context moved.
 
+mod files;
 mod jumps;
+mod landmarks;
+mod nesting;
 mod step;
+mod turns;
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -12,8 +16,12 @@ use harnesslens_adapter_api::event::Body;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-pub use self::jumps::{Jump, largest_jumps};
+pub use self::files::{FileUse, edited_files, repeated_reads};
+pub use self::jumps::{Arrival, Jump, largest_jumps};
+pub use self::landmarks::Landmark;
+pub use self::nesting::{Place, origins};
 pub use self::step::{Response, Step, Tool, What, status_name};
+pub use self::turns::Turn;
 use super::Time;
 use crate::exit::Failure;
 use crate::scan::{AgentIndex, Observer, Roster, Row, SessionIndex};
@@ -36,6 +44,14 @@ impl Timeline {
     pub fn tools(&self) -> impl Iterator<Item = &Tool> {
         self.steps.iter().filter_map(|step| match &step.what {
             What::Tool(tool) => Some(&**tool),
+            _ => None,
+        })
+    }
+
+    /// The calls that make up the context curve, each with its index in the steps.
+    fn conversation(&self) -> impl Iterator<Item = (usize, &Response)> {
+        self.steps.iter().enumerate().filter_map(|(index, step)| match &step.what {
+            What::ModelResponse(response) if response.purpose.is_none() => Some((index, response)),
             _ => None,
         })
     }

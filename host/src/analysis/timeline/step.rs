@@ -67,6 +67,8 @@ pub struct Response {
     /// Set for a call outside the conversation.
     #[schemars(with = "Option<String>")]
     pub purpose: Option<Purpose>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub duration_ms: Option<u64>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, JsonSchema)]
@@ -77,6 +79,9 @@ pub struct Tool {
     #[schemars(with = "Option<String>")]
     pub tool_kind: Option<ToolKind>,
     pub file_path: Option<String>,
+    /// Any further files that it changes.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub other_paths: Vec<String>,
     /// Whether it is no call of the model's, such as a command inside a script.
     pub nested: bool,
     pub answered: bool,
@@ -146,11 +151,15 @@ impl What {
                 context_delta: row.context_delta,
                 after_compaction: false,
                 purpose: response.purpose,
+                duration_ms: response.duration_ms,
             }),
             Body::UsageReport(report) => {
                 Self::UsageReport { model: owned(&report.model), usage: report.usage.into() }
             }
-            Body::ToolCall(call) => Self::Tool(Box::new(Tool::of(row, Some(&call.call_id)))),
+            Body::ToolCall(call) => Self::Tool(Box::new(Tool {
+                other_paths: call.other_paths.iter().map(|path| path.to_string()).collect(),
+                ..Tool::of(row, Some(&call.call_id))
+            })),
             Body::Compaction(compaction) => Self::Compaction {
                 trigger: owned(&compaction.trigger),
                 tokens_before: compaction.tokens_before,

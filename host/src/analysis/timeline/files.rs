@@ -1,0 +1,50 @@
+//! The files that a session's tools read and changed.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use harnesslens_adapter_api::event::ToolKind;
+use serde::Serialize;
+
+use super::Timeline;
+use crate::analysis::figures::sum;
+
+/// The calls that named one file and did not fail.
+#[derive(Debug, Serialize)]
+pub struct FileUse {
+    pub file_path: String,
+    pub tool_calls: u64,
+    pub tool_result_bytes: Option<u64>,
+}
+
+/// The files that the agents together read more than once, most often first.
+pub fn repeated_reads(timelines: &[Timeline]) -> Vec<FileUse> {
+    let mut reads = uses(timelines, &[ToolKind::Read]);
+    reads.retain(|file| file.tool_calls > 1);
+    reads
+}
+
+/// The files that were written, removed or moved, most often first.
+pub fn edited_files(timelines: &[Timeline]) -> Vec<FileUse> {
+    uses(timelines, &[ToolKind::Edit, ToolKind::Delete, ToolKind::Move])
+}
+
+fn uses(timelines: &[Timeline], kinds: &[ToolKind]) -> Vec<FileUse> {
+    let mut files: BTreeMap<&String, (u64, Option<u64>)> = BTreeMap::new();
+    let tools = timelines.iter().flat_map(Timeline::tools).filter(|tool| !tool.failed());
+    for tool in tools.filter(|tool| tool.tool_kind.is_some_and(|kind| kinds.contains(&kind))) {
+        for path in tool.file_path.iter().chain(&tool.other_paths) {
+            let (calls, bytes) = files.entry(path).or_default();
+            *calls += 1;
+            *bytes = sum([*bytes, tool.result_size]);
+        }
+    }
+    let file_use = |(path, (tool_calls, tool_result_bytes)): (&String, _)| FileUse {
+        file_path: path.clone(),
+        tool_calls,
+        tool_result_bytes,
+    };
+    let mut files: Vec<_> = files.into_iter().map(file_use).collect();
+    files.sort_by_key(|file| Reverse((file.tool_calls, file.tool_result_bytes)));
+    files
+}

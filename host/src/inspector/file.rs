@@ -1,0 +1,59 @@
+//! Puts the page on disk, and in front of the user.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::thread;
+use std::time::Duration;
+
+use tempfile::NamedTempFile;
+
+/// An opener may stay for as long as the browser does, so only an early failure is waited for.
+const OPENER_PATIENCE: Duration = Duration::from_secs(2);
+
+/// Where the page goes: an absolute path without links, in a folder that exists.
+pub struct Destination(PathBuf);
+
+impl Destination {
+    pub fn resolve(given: &Path) -> io::Result<Self> {
+        if let Ok(existing) = given.metadata() {
+            // Renaming over a device or a pipe would replace it.
+            if !existing.is_file() {
+                return Err(io::Error::other("it is not a regular file"));
+            }
+            return given.canonicalize().map(Self);
+        }
+        let absolute = std::path::absolute(given)?;
+        let (folder, name) =
+            absolute.parent().zip(absolute.file_name()).ok_or(io::ErrorKind::InvalidFilename)?;
+        Ok(Self(folder.canonicalize()?.join(name)))
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    /// Leaves either the whole page, or what was there before.
+    pub fn write(&self, html: &str) -> io::Result<()> {
+        let folder = self.0.parent().ok_or(io::ErrorKind::InvalidFilename)?;
+        let mut file = NamedTempFile::with_prefix_in(".harnesslens-", folder)?;
+        file.write_all(html.as_bytes())?;
+        file.as_file().sync_all()?;
+        file.persist(&self.0)?;
+        Ok(())
+    }
+}
+
+/// Hands `page` to the system's opener.
+pub fn open(page: &Path) -> Result<(), String> {
+    let opener = if cfg!(target_os = "macos") { "open" } else { "xdg-open" };
+    let mut command = Command::new(opener);
+    command.arg(page).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    let mut child = command.spawn().map_err(|error| format!("cannot run {opener}: {error}"))?;
+    let (ended, end) = std::sync::mpsc::channel();
+    thread::spawn(move || ended.send(child.wait()));
+    match end.recv_timeout(OPENER_PATIENCE) {
+        Ok(Ok(status)) if !status.success() => Err(format!("{opener} ended with {status}")),
+        _ => Ok(()),
+    }
+}

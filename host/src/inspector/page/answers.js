@@ -1,0 +1,116 @@
+// The questions that open a session: why so many tokens, where it failed, when it compacted.
+
+import { card, el } from "./dom.js";
+import { PROMPT_LANES, laneBar, laneList, tokensOf } from "./figures.js";
+import { markList } from "./marks.js";
+import { counted, exact, percent, rounded } from "./units.js";
+
+/** @import { Session } from "./data.js" */
+/** @import { Mark, MarkKind, Reveal } from "./marks.js" */
+
+/** @type {(session: Session, marks: Mark[], reveal: Reveal) => HTMLElement} */
+export function answers(session, marks, reveal) {
+  const ofKind = (/** @type {MarkKind} */ kind) => marks.filter((mark) => mark.kind === kind);
+  const [compactions, shrinks] = [ofKind("compaction"), ofKind("shrink")];
+  const losses = ofKind("cache_loss");
+  return el(
+    "div",
+    "answers",
+    card("Where did the tokens go?", null, ...tokenAnswer(session, marks, reveal)),
+    card(
+      "Where did it fail?",
+      null,
+      failureAnswer(session),
+      markList(session, ofKind("failure"), reveal),
+    ),
+    el(
+      "div",
+      "stack",
+      card(
+        "When did it compact?",
+        null,
+        compactionAnswer(session, shrinks.length),
+        markList(session, [...compactions, ...shrinks], reveal, 2),
+      ),
+      card(
+        "Did it keep its cache?",
+        null,
+        cacheAnswer(session, losses.length),
+        markList(session, [...losses, ...ofKind("model_change")], reveal, 1),
+      ),
+    ),
+  );
+}
+
+/** @type {(headline: string, ...rest: (string | false)[]) => HTMLElement} */
+const verdict = (headline, ...rest) =>
+  el("p", "verdict", el("strong", "", headline), " ", rest.filter(Boolean).join(" "));
+
+/** @param {Session} session @param {Mark[]} marks @param {Reveal} reveal */
+function tokenAnswer(session, marks, reveal) {
+  const { usage, model_calls: calls, peak_context, partial } = session.totals;
+  const [total, prompt] = [tokensOf(usage), tokensOf(usage, PROMPT_LANES)];
+  if (total === null) {
+    const advice = "The sizes of tool results, below, show what was added to the context.";
+    return [verdict("Usage was not recorded.", session.tools.length > 0 && advice)];
+  }
+  const delegated = session.agents
+    .filter((agent) => agent.agent_id !== null)
+    .reduce((sum, agent) => sum + (tokensOf(agent.counts?.usage) ?? 0), 0);
+  const isPerCall = prompt !== null && !!calls && !!peak_context && !partial;
+  const [largest] = session.jumps;
+  const jump = marks.find(
+    ({ kind, agent, step }) => kind === "jump" && agent === largest.agent && step === largest.step,
+  );
+  return [
+    verdict(
+      isPerCall
+        ? `${counted(calls, "call")} × ${rounded(Math.round(prompt / calls))} of context on average.`
+        : `${partial ? "At least " : ""}${rounded(total)} tokens.`,
+      isPerCall
+        ? "Each call resends the whole context."
+        : "The record does not give the usage of every call.",
+      delegated > 0 && `Subagents used ${percent(delegated, total)}.`,
+    ),
+    laneBar(usage),
+    laneList(usage),
+    jump &&
+      markList(
+        session,
+        [{ ...jump, title: `Largest jump +${rounded(largest.context_delta)}` }],
+        reveal,
+      ),
+  ];
+}
+
+/** @param {Session} session */
+function failureAnswer({ totals, tools }) {
+  const { failed_tool_calls: failed, tool_calls: calls, unanswered_tool_calls: open } = totals;
+  const unanswered = open > 0 && `${counted(open, "call")} had no result.`;
+  if (calls === 0 && failed === 0) return verdict("It called no tool.");
+  if (failed === 0)
+    return verdict(`No failure is recorded in ${counted(calls, "tool call")}.`, unanswered);
+  const [worst] = tools.toSorted((a, b) => b.failed_tool_calls - a.failed_tool_calls);
+  const most =
+    worst?.failed_tool_calls > 1 &&
+    `${worst.tool_name} had ${exact(worst.failed_tool_calls)} of them.`;
+  return verdict(`${exact(failed)} of ${counted(calls, "tool call")} failed.`, most, unanswered);
+}
+
+/** @param {Session} session @param {number} shrinks */
+function compactionAnswer({ totals: { compactions } }, shrinks) {
+  return verdict(
+    compactions ? `${counted(compactions, "compaction")} recorded.` : "No compaction is recorded.",
+    shrinks > 0 && `The context shrank ${howOften(shrinks)} without one.`,
+  );
+}
+
+/** @param {Session} session @param {number} losses */
+function cacheAnswer({ totals: { usage, peak_context } }, losses) {
+  if (losses > 0) return verdict(`It lost the cache ${howOften(losses)}.`);
+  if (usage.cache_read === null || !peak_context) return verdict("Not recorded for each call.");
+  return verdict(usage.cache_read > 0 ? "No call lost the cache." : "No call read from a cache.");
+}
+
+/** @param {number} count */
+const howOften = (count) => (count === 1 ? "once" : `${exact(count)} times`);

@@ -1,0 +1,123 @@
+// Two sessions side by side, on the same scales.
+
+import { toolsCard } from "./breakdowns.js";
+import { contextChart } from "./context.js";
+import { harnessName, page, projectName, shortId } from "./data.js";
+import { aside, attributed, card, el, link, picker } from "./dom.js";
+import { LANES, laneLabel, tokensOf } from "./figures.js";
+import { marksOf } from "./marks.js";
+import { compareRoute, keyOf, sessionRoute, sessionWithKey } from "./routes.js";
+import { shown, table } from "./table.js";
+import { dayAndTime, dotted, duration, exact, percent } from "./units.js";
+
+/** @import { Session, Totals } from "./data.js" */
+/** @import { Child } from "./dom.js" */
+/** @import { Column } from "./table.js" */
+/** @import { Count } from "./units.js" */
+
+/** @typedef {[title: Child, value: (totals: Totals) => Count, word?: (value: Count) => string]} Measure */
+
+const SIDES = ["A", "B"];
+
+/** @returns {Measure[]} */
+const measures = () => [
+  [el("b", "", "Tokens"), (totals) => tokensOf(totals.usage)],
+  ...LANES.map(
+    (lane) => /** @type {Measure} */ ([laneLabel(lane), (totals) => totals.usage[lane.key]]),
+  ),
+  ["Peak context", (totals) => totals.peak_context?.tokens],
+  ["Prompts", (totals) => totals.human_prompts],
+  ["Model calls", (totals) => totals.model_calls],
+  ["Tool calls", (totals) => totals.tool_calls],
+  ["Failed tool calls", (totals) => totals.failed_tool_calls],
+  ["Compactions", (totals) => totals.compactions],
+  ["Subagents", (totals) => totals.subagents],
+  ["Duration", (totals) => totals.wall_time_ms, duration],
+  ["Time in tools", (totals) => totals.tool_time_ms, duration],
+];
+
+/** @param {(Session | undefined)[]} chosen The newest others stand in for those not given. */
+export function compareView(chosen) {
+  const note = aside(
+    "Token lanes mean the same in every harness. Models count tokens differently.",
+  );
+  const heading = el("header", "heading", el("h1", "", "Compare"), note);
+  if (page.sessions.length < 2)
+    return [heading, card("There is nothing to compare", "It takes two sessions")];
+  const first = chosen[0] ?? page.sessions[0];
+  const pair = [first, chosen[1] ?? page.sessions[Number(first === page.sessions[0])]];
+  const reach = Math.max(...pair.map(({ totals }) => totals.peak_context?.tokens ?? 0));
+  const side = (/** @type {Session} */ session, /** @type {number} */ index) =>
+    card(
+      `Session ${SIDES[index]}`,
+      [link(sessionRoute(session), "Open"), session.totals.partial && el("span", "tag", "partial")],
+      sidePicker(pair, index),
+      contextChart(session, 0, marksOf(session), { reach }),
+    );
+  const tools = pair.map((session, index) => toolsCard(session, `Tools of ${SIDES[index]}`));
+  return [heading, el("div", "pair", pair.map(side)), measuresCard(pair), el("div", "pair", tools)];
+}
+
+/** @type {(pair: Session[], index: number) => HTMLElement} */
+function sidePicker(pair, index) {
+  /** @type {[string, string][]} */
+  const choices = page.sessions.map((it) => [
+    keyOf(it),
+    dotted(
+      projectName(it),
+      harnessName(it.harness),
+      it.started !== null && dayAndTime(it.started),
+      shortId(it),
+    ),
+  ]);
+  const choose = (/** @type {string} */ key) => {
+    location.hash = compareRoute(...pair.with(index, sessionWithKey(key) ?? pair[index]));
+  };
+  const select = picker(`Session ${SIDES[index]}`, choices, keyOf(pair[index]), choose);
+  return attributed(select, { id: `side-${index}`, class: "side" });
+}
+
+/** @param {Session[]} pair */
+function measuresCard(pair) {
+  const values = (/** @type {Measure} */ [, value]) => pair.map(({ totals }) => value(totals));
+  /** @type {(session: Session, index: number) => Column<Measure>} */
+  const sideColumn = ({ harness, totals }, index) => ({
+    title: `${SIDES[index]}: ${harnessName(harness)}${totals.partial ? " (partial)" : ""}`,
+    cell: ([, value, word = exact]) => shown(word(value(totals))),
+    classes: "figure",
+  });
+  /** @type {Column<Measure>[]} */
+  const columns = [
+    { title: "Figure", cell: ([title]) => title },
+    ...pair.map(sideColumn),
+    { title: "B against A", cell: (measure) => wordRatio(values(measure)), classes: "figure" },
+    {
+      title: "A above B",
+      cell: (measure) => pairedBars(values(measure)),
+      classes: "wide bars paired",
+    },
+  ];
+  return attributed(card("Figures", null, table(columns, measures(), { limit: Infinity }).node), {
+    id: "measures",
+  });
+}
+
+/** @param {Count[]} values */
+function wordRatio([a, b]) {
+  if (a == null || b == null) return "";
+  if (a === b) return "same";
+  if (a === 0 || b === 0) return a === 0 ? "only B" : "only A";
+  return b >= 2 * a
+    ? `${(b / a).toFixed(1)}×`
+    : `${percent(Math.abs(b - a), a)} ${b > a ? "more" : "less"}`;
+}
+
+/** @param {Count[]} values */
+function pairedBars(values) {
+  const most = Math.max(1, ...values.map((value) => value ?? 0));
+  return values.map((value) => {
+    const part = el("i");
+    part.style.width = `${(100 * (value ?? 0)) / most}%`;
+    return el("span", "bar", part);
+  });
+}

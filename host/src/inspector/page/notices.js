@@ -1,0 +1,85 @@
+// What the reader must know before trusting or sharing the page.
+
+import { harnessName, page } from "./data.js";
+import { el, link, paged } from "./dom.js";
+import { OVERVIEW } from "./routes.js";
+import { counted, dotted, exact } from "./units.js";
+
+/** @import { Notice, Session } from "./data.js" */
+/** @import { Child } from "./dom.js" */
+
+const LISTED_NOTICES = 3;
+
+/** @type {(tone: string, title: string, ...body: Child[]) => HTMLElement} */
+const notice = (tone, title, ...body) =>
+  el("section", `notice ${tone}`, el("h2", "", title), el("div", "", ...body));
+
+/** @type {(tone: string, title: string, lines: string[]) => HTMLElement | false} */
+function listNotice(tone, title, lines) {
+  const line = (/** @type {number} */ index) => ({ node: el("p", "", lines[index]) });
+  return lines.length > 0 && notice(tone, title, paged(lines.length, LISTED_NOTICES, line).node);
+}
+
+export function contentBanner() {
+  if (!page.content) return null;
+  const { includes, redacted, max_chars } = page.content;
+  return notice(
+    "warning content",
+    "Contains content",
+    `This page includes ${includes}, `,
+    max_chars ? `cut at ${counted(max_chars, "character")}. ` : "at full length. ",
+    redacted ? "Recognised secrets are redacted. " : "Secrets are NOT redacted. ",
+    "Read it before you share it.",
+  );
+}
+
+/** @param {Notice} notice */
+function wordNotice({ harness, path, line, pointer, message, count }) {
+  const place = path && `${path}${line ? `:${line}` : ""}${pointer ? `#${pointer}` : ""}`;
+  const times = path && count > 1 ? ` (${exact(count)} times)` : "";
+  return dotted(harness && harnessName(harness), place, message + times);
+}
+
+/** @param {string} [only] A harness. */
+function wordGaps(only) {
+  return page.not_recorded
+    .filter(({ harness }) => !only || harness === only)
+    .map(({ harness, what, count }) =>
+      harness ? `${harnessName(harness)} did not record ${what} (${exact(count)})` : what,
+    );
+}
+
+export function overviewNotices() {
+  const about = (/** @type {Notice["topic"]} */ topic) =>
+    page.notices.filter((it) => it.topic === topic).map(wordNotice);
+  const [held, left] = [page.sessions.length, page.sessions_left_out];
+  const limit =
+    `This page holds the newest ${counted(held, "session")} and leaves out ${exact(left)}. ` +
+    `With --limit ${held + left} it holds them all.`;
+  const partial = page.totals.partial ? wordGaps() : [];
+  if (page.totals.partial && !partial.length) partial.push("Some input could not be used.");
+  return [
+    left > 0 && notice("", "Left out", limit),
+    page.windowed &&
+      notice("", "Time window", "Only events inside --since and --until are counted."),
+    listNotice("warning", "Partial totals", partial),
+    listNotice("warning", "Damage", about("damage")),
+    listNotice("warning", "Format drift", about("drift")),
+    listNotice("", "Notes", about("note")),
+  ];
+}
+
+/** @param {Session} session */
+export function partialNotice({ totals, harness }) {
+  if (!totals.partial) return null;
+  const what = "This session's figures are known to lack a part. ";
+  const gaps = wordGaps(harness);
+  const known = gaps.length > 0 && `Across this page, ${gaps.join("; ")}. `;
+  return notice(
+    "warning",
+    "Partial",
+    what,
+    known,
+    link(OVERVIEW, "The overview lists every cause."),
+  );
+}

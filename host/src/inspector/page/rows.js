@@ -1,0 +1,104 @@
+// One step of a timeline.
+
+import { attributed, el } from "./dom.js";
+import { cacheReuse, tokensOf } from "./figures.js";
+import { MARKS, glyph, wordFall } from "./marks.js";
+import { NOT_RECORDED, bytes, dotted, duration, exact, signed, timeOfDay } from "./units.js";
+
+/** @import { Child } from "./dom.js" */
+/** @import { Mark } from "./marks.js" */
+/** @import { Call, Excerpt, Step, Tool } from "./steps.js" */
+/** @import { Count } from "./units.js" */
+
+/** @typedef {{what: Child[], figures: string, ms?: Count, quotes?: Child[]}} Wording */
+
+/**
+ * @param {Step} step
+ * @param {Mark[]} marks Those at this step.
+ * @param {number} longest The duration that fills the meter.
+ */
+export function stepRow(step, marks, longest) {
+  const { what, figures, ms, quotes = [] } = wordStep(step);
+  const tags = marks
+    .filter(({ kind }) => kind !== "failure" && kind !== "compaction")
+    .map(({ kind, detail }) =>
+      attributed(el("span", "tag", glyph(kind), MARKS[kind].title), { title: detail }),
+    );
+  const failed = step.kind === "tool" && step.outcome === "failed";
+  const row = el(
+    "div",
+    `step is-${step.kind}${failed ? " is-failed" : ""}`,
+    el("time", "", step.time != null && timeOfDay(step.time)),
+    el("span", "what", ...what, tags),
+    el("span", "numbers", figures),
+    meter(ms, longest),
+    ...quotes,
+  );
+  return attributed(row, { tabindex: -1 });
+}
+
+/** A duration, as a bar and in words. @type {(ms: Count, longest: number) => HTMLElement} */
+export function meter(ms, longest) {
+  if (ms == null) return el("span", "meter");
+  const bar = el("i");
+  bar.style.width = `${(100 * ms) / (longest || 1)}%`;
+  return el("span", "meter", el("span", "bar", bar), duration(ms));
+}
+
+/** @type {(step: Step) => Wording} */
+function wordStep(step) {
+  switch (step.kind) {
+    case "message": {
+      const figures = step.size == null ? "" : bytes(step.size);
+      return { what: [el("b", "", step.label)], figures, quotes: [quote(step.text)] };
+    }
+    case "response":
+      return wordCall(step);
+    case "usage":
+      return {
+        what: [`Usage reported for ${step.model ?? "the session"}, of no single call`],
+        figures: step.tokens == null ? NOT_RECORDED : `${exact(step.tokens)} tokens`,
+      };
+    case "tool":
+      return wordTool(step);
+    case "compaction": {
+      const isSized = step.before != null || step.after != null;
+      const figures = isSized ? `the harness reports ${wordFall(step)}` : "";
+      return { what: [glyph("compaction"), el("b", "", MARKS.compaction.title)], figures };
+    }
+  }
+}
+
+/** @type {(call: Call) => Wording} */
+function wordCall({ model, purpose, usage, context, delta, ms }) {
+  const figures = dotted(
+    `context ${exact(context)}${delta == null ? "" : ` (${signed(delta)})`}`,
+    usage.cache_read !== null && `${cacheReuse(usage)} cached`,
+    `output ${exact(usage.output)}`,
+  );
+  return {
+    what: [dotted(model ?? "Model call", purpose)],
+    figures: tokensOf(usage) === null ? `usage ${NOT_RECORDED}` : figures,
+    ms,
+  };
+}
+
+/** @type {(tool: Tool) => Wording} */
+function wordTool({ name, outcome, code, file, size, ms, nested, input, result }) {
+  const what = [
+    nested && "↳ ",
+    el("b", "", name ?? "Result of no recorded call"),
+    file && el("code", "", file),
+    outcome === "failed" && el("span", "tag", glyph("failure"), dotted("Failed", code)),
+    outcome === "unanswered" && el("span", "tag", "No result"),
+  ];
+  const figures = dotted(!outcome && `outcome ${NOT_RECORDED}`, size != null && bytes(size));
+  return { what, figures, ms, quotes: [quote(input, "Input"), quote(result, "Result")] };
+}
+
+/** @type {(excerpt: Excerpt, label?: string) => Child} */
+function quote(excerpt, label) {
+  if (!excerpt?.value) return null;
+  const cut = excerpt.truncated && el("span", "tag", "cut");
+  return el("pre", "quote", label && el("span", "aside line", label), excerpt.value, cut);
+}

@@ -1,0 +1,79 @@
+// Unpacks steps and turns from the arrays that steps.rs writes. Trailing nulls are left off.
+
+import { relativePath } from "./data.js";
+
+/** @import { Agent, Lanes, Session } from "./data.js" */
+/** @import { Count } from "./units.js" */
+
+/** @typedef {{value: string, truncated: boolean} | null | undefined} Excerpt */
+/** @typedef {number | null} Lane */
+
+/**
+ * @typedef {0
+ *   | ["m", time: Count, label: number, size: Count, text: Excerpt]
+ *   | ["r", time: Count, model: Count, lanes: [Lane, Lane, Lane, Lane], context: Count, delta: Count, window: Count, ms: Count, purpose: Count]
+ *   | ["u", time: Count, model: Count, tokens: Count]
+ *   | ["t", time: Count, name: Count, outcome: Count, ms: Count, size: Count, file: Count, code: Count, nested: Count, input: Excerpt, result: Excerpt]
+ *   | ["c", time: Count, before: Count, after: Count]
+ * } PackedStep
+ */
+
+/** @typedef {[start: number, prompted: number, calls: number, tools: number, failed: number, compactions: number, tokens: Count, ms: Count]} PackedTurn */
+
+/** @typedef {{index: number, time: Count}} Placed */
+/** @typedef {Placed & {kind: "message", label?: string, size: Count, text: Excerpt}} Message */
+/** @typedef {Placed & {kind: "response", model?: string, usage: Lanes, context: Count, delta: Count, window: Count, ms: Count, purpose?: string}} Call */
+/** @typedef {Placed & {kind: "usage", model?: string, tokens: Count}} UsageReport */
+/** @typedef {Placed & {kind: "tool", name?: string, outcome?: string, ms: Count, size: Count, file?: string, code?: string, nested: boolean, input: Excerpt, result: Excerpt}} Tool */
+/** @typedef {Placed & {kind: "compaction", before: Count, after: Count}} Compaction */
+/** @typedef {Message | Call | UsageReport | Tool | Compaction} Step */
+
+/**
+ * `null` for a step that has nothing to show.
+ * @param {Session} session
+ * @param {Agent} agent
+ * @param {number} index
+ * @returns {Step | null}
+ */
+export function stepAt(session, agent, index) {
+  const packed = agent.steps[index];
+  if (!packed) return null;
+  const named = (/** @type {Count} */ at) => (at == null ? undefined : session.names[at]);
+  const placed = { index, time: packed[1] == null ? null : (session.started ?? 0) + packed[1] };
+  switch (packed[0]) {
+    case "m": {
+      const [, , label, size, text] = packed;
+      return { kind: "message", ...placed, label: named(label), size, text };
+    }
+    case "r": {
+      const [, , model, lanes, context, delta, window, ms, purpose] = packed;
+      const [input, output, cache_read, cache_creation] = lanes;
+      const usage = { input, output, cache_read, cache_creation };
+      const names = { model: named(model), purpose: named(purpose) };
+      return { kind: "response", ...placed, ...names, usage, context, delta, window, ms };
+    }
+    case "u":
+      return { kind: "usage", ...placed, model: named(packed[2]), tokens: packed[3] };
+    case "t": {
+      const [, , name, outcome, ms, size, path, code, nested, input, result] = packed;
+      const file = path == null ? undefined : relativePath(session, session.names[path]);
+      const names = { name: named(name), outcome: named(outcome), code: named(code), file };
+      return { kind: "tool", ...placed, ...names, ms, size, nested: !!nested, input, result };
+    }
+    case "c":
+      return { kind: "compaction", ...placed, before: packed[2], after: packed[3] };
+  }
+}
+
+/** @type {(session: Session, agent: Agent, start?: number, end?: number) => Step[]} */
+export const stepsOf = (session, agent, start = 0, end = agent.steps.length) =>
+  agent.steps.slice(start, end).flatMap((_, at) => stepAt(session, agent, start + at) ?? []);
+
+/** @param {Agent} agent */
+export const turnsOf = (agent) =>
+  agent.turns.map(([start, prompted, calls, tools, failed, compactions, tokens, ms], index) => {
+    const end = agent.turns[index + 1]?.[0] ?? agent.steps.length;
+    return { start, end, prompted: !!prompted, calls, tools, failed, compactions, tokens, ms };
+  });
+
+/** @typedef {ReturnType<typeof turnsOf>[number]} Turn */

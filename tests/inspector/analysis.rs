@@ -1,0 +1,107 @@
+//! What the page finds in a session.
+
+use serde_json::{Value, json};
+
+use super::{Page, Transcript, home_of, items};
+use crate::program::fixture;
+
+fn session(build: impl FnOnce(Transcript) -> Transcript) -> Value {
+    Page::of_home(home_of([build(Transcript::new("s").prompt("Go."))])).session().clone()
+}
+
+fn landmarks(build: impl FnOnce(Transcript) -> Transcript) -> Value {
+    items(&session(build)["agents"][0]["landmarks"]).iter().map(|at| at[1].clone()).collect()
+}
+
+#[test]
+fn a_fall_is_a_compaction_only_where_one_is_marked() {
+    let found = landmarks(|it| {
+        it.answer("m", [900, 0, 0]).compaction().answer("m", [300, 0, 0]).answer("m", [200, 0, 0])
+    });
+    let expected = json!([
+        {"kind": "compaction", "trigger": "auto", "before": 900, "after": 300},
+        {"kind": "shrink", "before": 300, "after": 200},
+    ]);
+    assert_eq!(found, expected);
+}
+
+#[test]
+fn a_cache_is_lost_when_under_half_of_it_is_read() {
+    let found = landmarks(|it| {
+        it.answer("m", [5, 0, 8000])
+            .answer("m", [5, 4000, 5000])
+            .wait(600)
+            .answer("m", [5, 1000, 8500])
+            .answer("n", [5, 0, 9600])
+    });
+    let expected = json!([
+        {"kind": "cache_loss", "tokens": 4000 + 5000 - 1000, "idle_ms": 601_000,
+            "model_changed": false, "after_compaction": false},
+        {"kind": "model_change", "from": "m", "to": "n"},
+        {"kind": "cache_loss", "tokens": 1000 + 8500, "idle_ms": 1000,
+            "model_changed": true, "after_compaction": false},
+    ]);
+    assert_eq!(found, expected);
+}
+
+#[test]
+fn a_cache_that_was_tiny_or_never_used_is_not_lost() {
+    let found = landmarks(|it| {
+        it.answer("m", [5000, 0, 0]).answer("m", [5000, 0, 1000]).answer("m", [7000, 0, 0])
+    });
+    assert_eq!(found, json!([]));
+}
+
+#[test]
+fn a_jump_names_the_results_before_it_and_lasts_until_a_compaction() {
+    let session = session(|it| {
+        it.tool(100, "Read", "/w/big.log", Ok("12345678"))
+            .answer("m", [5100, 0, 0])
+            .answer("m", [5200, 0, 0])
+            .answer("m", [5300, 0, 0])
+            .compaction()
+            .answer("m", [5400, 0, 0])
+    });
+    let jump = &session["jumps"][0];
+    assert_eq!((&jump["context_delta"], &jump["later_calls"]), (&json!(5000), &json!(2)));
+    let result = json!({"tool_name": "Read", "file_path": "/w/big.log", "size": 8});
+    assert_eq!(jump["preceding_results"], json!([result]));
+}
+
+#[test]
+fn files_count_the_calls_that_did_not_fail() {
+    let session = session(|it| {
+        it.tool(1, "Read", "/w/a", Ok("123"))
+            .tool(2, "Read", "/w/a", Ok("1234"))
+            .tool(3, "Read", "/w/b", Ok("1"))
+            .tool(4, "Read", "/w/b", Err("no"))
+            .tool(5, "Edit", "/w/a", Ok("ok"))
+            .tool(6, "Edit", "/w/c", Err("no"))
+    });
+    let file = |calls, bytes| json!([{"file_path": "/w/a", "tool_calls": calls, "tool_result_bytes": bytes}]);
+    assert_eq!(session["repeated_reads"], file(2, 7));
+    assert_eq!(session["edited_files"], file(1, 2));
+}
+
+#[test]
+fn a_turn_ends_at_its_last_response_and_not_at_the_next_prompt() {
+    let session = session(|it| {
+        let first = it.tool(100, "Read", "/w/a", Err("no")).answer("m", [200, 0, 0]);
+        first.wait(3600).prompt("More.").answer("m", [300, 0, 0])
+    });
+    // Start, prompted, calls, tools, failed, compactions, tokens and milliseconds.
+    let expected = json!([[0, 1, 2, 1, 1, 0, 320, 3000], [5, 1, 1, 0, 0, 0, 310, 1000]]);
+    assert_eq!(session["agents"][0]["turns"], expected);
+}
+
+#[test]
+fn a_subagent_hangs_from_a_tool_call_of_the_agent_that_started_it() {
+    let page = Page::of_home(fixture("gemini/subagent"));
+    let agents = items(&page.session()["agents"]);
+    assert_eq!((agents.len(), &agents[0]["origin"]), (3, &Value::Null));
+    for (parent, child) in agents[1..].iter().enumerate() {
+        let step = child["origin"]["step"].as_u64().unwrap() as usize;
+        assert_eq!(child["origin"]["agent"], parent);
+        assert_eq!(agents[parent]["steps"][step][0], "t");
+    }
+}

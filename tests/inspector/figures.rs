@@ -1,0 +1,77 @@
+//! The page's figures are those of `stats`.
+
+use serde_json::{Value, json};
+
+use super::{Page, Transcript, home_of, items};
+use crate::program::{Adapters, fixture, harnesslens, scenarios};
+
+#[test]
+fn every_fixture_has_the_totals_days_and_models_of_stats() {
+    for scenario in scenarios() {
+        let (page, name) = (Page::of_home(&scenario.home).data, scenario.name);
+        let stats = harnesslens("stats --json --by day").home(&scenario.home).json();
+        assert_eq!(page["totals"], stats["totals"], "{name}");
+        assert_eq!(page["days"], stats["groups"], "{name}");
+        assert_eq!(page["models"], stats["models"], "{name}");
+        assert_eq!(page["not_recorded"], stats["not_recorded"], "{name}");
+        assert_eq!(items(&page["notices"]).len(), items(&stats["diagnostics"]).len(), "{name}");
+        items(&page["sessions"]).iter().for_each(|session| turns_add_up(session, &name));
+    }
+}
+
+fn turns_add_up(session: &Value, name: &str) {
+    let turns = || items(&session["agents"]).iter().flat_map(|agent| items(&agent["turns"]));
+    let figures = ["model_calls", "tool_calls", "failed_tool_calls", "compactions"];
+    for (position, figure) in (2..).zip(figures) {
+        let sum: u64 = turns().map(|turn| turn[position].as_u64().unwrap()).sum();
+        assert_eq!(sum, session["totals"][figure].as_u64().unwrap_or(0), "{name}: {figure}");
+    }
+}
+
+#[test]
+fn drop_ins_give_the_same_page() {
+    let page = |adapters| Page::of(harnesslens("inspector --demo").adapters(adapters)).html;
+    assert!(page(Adapters::Bundled) == page(Adapters::DropIns));
+}
+
+#[test]
+fn the_newest_hundred_are_held_and_the_rest_counted() {
+    let home = home_of((0..103).map(|n| {
+        Transcript::new(&format!("s{n}")).wait(n * 60).prompt("Go.").answer("m", [7, 0, 0])
+    }));
+    for (flags, held) in [("", 100), ("--limit 2", 2), ("--limit 500", 103)] {
+        let page = Page::of(harnesslens(&format!("inspector {flags}")).home(&home));
+        assert_eq!(items(&page.data["sessions"]).len(), held);
+        assert_eq!(page.session()["session_id"], "s102");
+        assert_eq!(page.data["sessions_left_out"], 103 - held);
+        assert_eq!(page.data["totals"]["usage"]["input"], 7 * held);
+        assert_eq!(page.stderr.contains("--limit 103"), held < 103, "{}", page.stderr);
+    }
+}
+
+#[test]
+fn times_are_those_of_a_clock_in_the_zone() {
+    let home = home_of([Transcript::new("s").prompt("Go.")]);
+    let page = Page::of(harnesslens("inspector --timezone +05:30").home(&home));
+    assert_eq!(page.session()["started"], 1_790_000_000 + 5 * 3600 + 30 * 60);
+}
+
+#[test]
+fn drift_and_damage_are_told_apart() {
+    let mut transcript =
+        Transcript::new("s").prompt("Go.").record(json!({"type": "novel", "version": "99.0.0"}));
+    transcript.lines.push("garbage".into());
+    let page = Page::of_home(home_of([transcript]));
+    let topic = |code: &str| {
+        items(&page.data["notices"]).iter().find(|it| it["code"] == code).unwrap()["topic"].clone()
+    };
+    assert_eq!(["damaged-record", "unknown-type"].map(topic), ["damage", "drift"]);
+    assert_eq!(page.session()["totals"]["partial"], true);
+}
+
+#[test]
+fn a_session_without_usage_keeps_its_steps_and_no_zeros() {
+    let page = Page::of_home(fixture("antigravity/older-build"));
+    assert_eq!(page.session()["totals"]["usage"]["input"], Value::Null);
+    assert!(!items(&page.session()["tools"]).is_empty());
+}
