@@ -1,0 +1,103 @@
+// Synthetic Claude Code homes that are too large, or too odd, to keep as fixtures.
+
+import { mkdirSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { scratch } from "./program.js";
+
+const START = Date.parse("2026-09-01T08:00:00Z");
+const HOUR = 3_600_000;
+
+class Transcript {
+  lines = [];
+
+  constructor(time, envelope) {
+    Object.assign(this, { time, envelope: { cwd: "/home/dev/shop", ...envelope } });
+  }
+
+  get nextId() {
+    return `${this.envelope.sessionId}-${this.envelope.agentId ?? "main"}-${this.lines.length}`;
+  }
+
+  record(fields) {
+    const timestamp = this.time ? new Date((this.time += 1700)).toISOString() : undefined;
+    this.lines.push(JSON.stringify({ ...this.envelope, uuid: this.nextId, timestamp, ...fields }));
+    return this;
+  }
+
+  user(content, fields) {
+    return this.record({ type: "user", message: { role: "user", content }, ...fields });
+  }
+
+  call(context, { name = "Read", file, model = "model-a", output = "ok", failed = false, result }) {
+    const id = this.nextId;
+    const content = [{ type: "tool_use", id, name, input: { file_path: file } }];
+    const usage = {
+      input_tokens: 5,
+      cache_read_input_tokens: context - 905,
+      cache_creation_input_tokens: 900,
+      output_tokens: 240,
+    };
+    this.record({ type: "assistant", message: { id, role: "assistant", model, content, usage } });
+    const block = { type: "tool_result", tool_use_id: id, content: output, is_error: failed };
+    return this.user([block], { toolUseResult: result });
+  }
+
+  save(home) {
+    const { sessionId, agentId } = this.envelope;
+    const name = agentId ? `${sessionId}/subagents/agent-${agentId}` : sessionId;
+    const path = join(home, ".claude/projects/-home-dev-shop", `${name}.jsonl`);
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, this.lines.join("\n"));
+    return home;
+  }
+}
+
+/** A prompt every 25 calls, a compaction every 200, and a failure in the last. */
+function work(transcript, calls) {
+  for (let call = 0; call < calls; call += 1) {
+    if (call % 25 === 0) transcript.user("Go on.");
+    if (call > 0 && call % 200 === 0) {
+      transcript.record({ type: "system", subtype: "compact_boundary", compactMetadata: {} });
+    }
+    const file = `/home/dev/shop/src/module${call % 37}.rs`;
+    const name = call % 5 ? "Read" : "Edit";
+    transcript.call(20_000 + (call % 200) * 800, { name, file, failed: call === calls - 1 });
+  }
+  return transcript;
+}
+
+/** 99 sessions of `calls` calls, and `long`, which has 5,000. */
+export function largeHome(calls) {
+  const home = scratch();
+  for (let n = 0; n < 99; n += 1) {
+    work(new Transcript(START + n * 7 * HOUR, { sessionId: `session-${n}` }), calls).save(home);
+  }
+  return work(new Transcript(START + 700 * HOUR, { sessionId: "long" }), 5000).save(home);
+}
+
+/** A session that starts 300 subagents. Each ends in a failure. */
+export function crowdedHome() {
+  const [home, sessionId] = [scratch(), "crowded"];
+  const main = new Transcript(START, { sessionId }).user("Delegate.");
+  for (let n = 0; n < 300; n += 1) {
+    const agentId = `a${n}`;
+    work(new Transcript(main.time + 2000, { sessionId, agentId, isSidechain: true }), 2).save(home);
+    main.call(9000 + n * 100, { name: "Agent", result: { agentId } });
+  }
+  return main.save(home);
+}
+
+export const undatedHome = () =>
+  work(new Transcript(null, { sessionId: "undated" }), 8).save(scratch());
+
+/** A session in which every recorded string is `text`. */
+export function homeSaying(text) {
+  const transcript = new Transcript(START, { sessionId: "odd", cwd: text, gitBranch: text });
+  const everywhere = { name: text, file: text, model: text, output: text, failed: true };
+  transcript
+    .user(text)
+    .call(1000, everywhere)
+    .call(2000, { file: text })
+    .call(3000, { file: text });
+  return transcript.save(scratch());
+}
