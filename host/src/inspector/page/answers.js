@@ -1,8 +1,9 @@
 // The questions that open a session: why so many tokens, where it failed, when it compacted.
 
 import { card, el } from "./dom.js";
-import { PROMPT_LANES, laneBar, laneList, tokensOf } from "./figures.js";
+import { laneBar, laneList, tokensOf } from "./figures.js";
 import { markList } from "./marks.js";
+import { stepsOf } from "./steps.js";
 import { counted, exact, percent, rounded } from "./units.js";
 
 /** @import { Session } from "./data.js" */
@@ -48,8 +49,8 @@ const verdict = (headline, ...rest) =>
 
 /** @param {Session} session @param {Mark[]} marks @param {Reveal} reveal */
 function tokenAnswer(session, marks, reveal) {
-  const { usage, model_calls: calls, peak_context, partial } = session.totals;
-  const [total, prompt] = [tokensOf(usage), tokensOf(usage, PROMPT_LANES)];
+  const { usage, partial } = session.totals;
+  const total = tokensOf(usage);
   if (total === null) {
     const advice = "The sizes of tool results, below, show what was added to the context.";
     return [verdict("Usage was not recorded.", session.tools.length > 0 && advice)];
@@ -57,7 +58,11 @@ function tokenAnswer(session, marks, reveal) {
   const delegated = session.agents
     .filter((agent) => agent.agent_id !== null)
     .reduce((sum, agent) => sum + (tokensOf(agent.counts?.usage) ?? 0), 0);
-  const isPerCall = prompt !== null && !!calls && !!peak_context && !partial;
+  const contexts = session.agents
+    .flatMap((agent) => stepsOf(session, agent))
+    .flatMap((step) => (step.kind === "response" ? (step.context ?? []) : []));
+  const mean = Math.round(contexts.reduce((sum, tokens) => sum + tokens, 0) / contexts.length);
+  const isPerCall = contexts.length > 0;
   const [largest] = session.jumps;
   const jump = marks.find(
     ({ kind, agent, step }) => kind === "jump" && agent === largest.agent && step === largest.step,
@@ -65,11 +70,9 @@ function tokenAnswer(session, marks, reveal) {
   return [
     verdict(
       isPerCall
-        ? `${counted(calls, "call")} × ${rounded(Math.round(prompt / calls))} of context on average.`
+        ? `${counted(contexts.length, "call")} × ${rounded(mean)} of context on average.`
         : `${partial ? "At least " : ""}${rounded(total)} tokens.`,
-      isPerCall
-        ? "Each call resends the whole context."
-        : "The record does not give the usage of every call.",
+      isPerCall ? "Each call resends the whole context." : "No call records its context.",
       delegated > 0 && `Subagents used ${percent(delegated, total)}.`,
     ),
     laneBar(usage),
