@@ -1,12 +1,25 @@
 //! `completions`
 
+use std::io::Write;
+
+use clap_complete::Shell;
+
 use super::Context;
+use crate::cli;
 use crate::exit::{Exit, Failure};
 use crate::output::Out;
 
 #[derive(Debug, clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// The shell. The script offers the flags of the adapters that are loaded now
+    #[arg(value_enum, ignore_case = true)]
+    shell: Shell,
+}
 
-pub fn run(_: &Args, _: &Context<'_>, _: &mut Out) -> Result<Exit, Failure> {
-    Err(Failure::Usage("`completions` is not implemented".into()))
+pub fn run(args: &Args, context: &Context<'_>, out: &mut Out) -> Result<Exit, Failure> {
+    // The generator panics if its writer fails.
+    let mut script = Vec::new();
+    clap_complete::generate(args.shell, &mut cli::command(context.registry), "harnesslens", &mut script);
+    out.write_all(&script)?;
+    Ok(Exit::Done)
 }

@@ -1,0 +1,62 @@
+//! Times commands in turn, so that a change in the machine's load falls on all of them.
+
+use std::ffi::OsStr;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use wait4::Wait4;
+
+use crate::Result;
+
+pub struct Job {
+    name: &'static str,
+    command: Command,
+    times: Vec<Duration>,
+    peak_bytes: u64,
+}
+
+impl Job {
+    pub fn new(name: &'static str, mut command: Command) -> Self {
+        command.stdout(Stdio::null()).stderr(Stdio::null());
+        Self { name, command, times: Vec::new(), peak_bytes: 0 }
+    }
+
+    pub fn with(mut self, argument: impl AsRef<OsStr>) -> Self {
+        self.command.arg(argument);
+        self
+    }
+
+    fn run(&mut self) -> Result<Duration> {
+        let start = Instant::now();
+        let ended = self.command.spawn()?.wait4()?;
+        if !ended.status.success() {
+            return Err(format!("{}: {}", self.name, ended.status).into());
+        }
+        self.peak_bytes = self.peak_bytes.max(ended.rusage.maxrss);
+        Ok(start.elapsed())
+    }
+
+    fn median(&self) -> Duration {
+        self.times[self.times.len() / 2]
+    }
+}
+
+/// Prints each job's median time, beside that of the first.
+pub fn report(jobs: &mut [Job], runs: usize) -> Result<()> {
+    for round in 0..=runs {
+        for job in &mut *jobs {
+            let time = job.run()?;
+            // The first round only fills the page cache.
+            job.times.extend((round > 0).then_some(time));
+            job.times.sort();
+        }
+    }
+    println!("{:20} {:>9} {:>9} {:>9} {:>9} {:>8}", "", "median", "fastest", "slowest", "relative", "memory");
+    for job in &*jobs {
+        let [median, fastest, slowest] = [job.median(), job.times[0], job.times[runs - 1]].map(|time| time.as_secs_f64());
+        let relative = job.median().div_duration_f64(jobs[0].median());
+        let megabytes = job.peak_bytes / 1_000_000;
+        println!("{:20} {median:7.3} s {fastest:7.3} s {slowest:7.3} s {relative:8.2}x {megabytes:5} MB", job.name);
+    }
+    Ok(())
+}
