@@ -3,6 +3,9 @@
 use std::io;
 use std::path::Path;
 
+use serde::Serialize;
+
+use crate::event::Event;
 use crate::wire::{self, Code, Message, Place, Problem};
 
 /// Large enough to make a pipe write cheap, small enough to stay in the cache.
@@ -21,6 +24,19 @@ impl<'h> Outbox<'h> {
     }
 
     pub(crate) fn send(&mut self, message: &Message<'_>) {
+        self.encode(message);
+    }
+
+    /// Sends the bytes of a [`Message::Event`], without moving the event into one.
+    pub(crate) fn send_event(&mut self, place: &Place<'_>, event: &Event<'_>) {
+        #[derive(Serialize)]
+        struct Tagged<'e, 'a> {
+            event: (&'e Place<'a>, &'e Event<'a>),
+        }
+        self.encode(&Tagged { event: (place, event) });
+    }
+
+    fn encode(&mut self, message: &impl Serialize) {
         wire::encode(message, &mut self.batch);
         if self.batch.len() >= BATCH_BYTES {
             self.flush();

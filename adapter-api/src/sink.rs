@@ -28,6 +28,8 @@ pub struct Sink<'h> {
     scope: Option<Scope<'static>>,
     /// Kept only when details are wanted.
     recent: VecDeque<(At, String)>,
+    /// How much has been read since the last report of progress.
+    pub(crate) unreported_bytes: usize,
     /// Whether the record in hand is known to be well-formed.
     pub(crate) well_formed: bool,
     /// Whether the record in hand was picked out of a damaged line. It may be a mere fragment of
@@ -37,8 +39,8 @@ pub struct Sink<'h> {
 
 impl<'h> Sink<'h> {
     pub(crate) fn new(wants: Wants, outbox: Outbox<'h>) -> Self {
-        let (account, recent) = Default::default();
-        Self { outbox, account, wants, scope: None, recent, well_formed: false, salvaged: false }
+        let (account, scope, recent, unreported_bytes, well_formed, salvaged) = Default::default();
+        Self { outbox, account, wants, scope, recent, unreported_bytes, well_formed, salvaged }
     }
 
     /// What the user asked for.
@@ -90,7 +92,7 @@ impl<'h> Sink<'h> {
         if let (Some(text), Some(limit)) = (&mut event.text, self.wants.text_limit) {
             *text = text.cut(limit);
         }
-        self.outbox.send(&Message::Event((self.account.place(at), event)));
+        self.outbox.send_event(&self.account.place(at), &event);
     }
 
     /// A copy of `text` for an event that is emitted later. It holds only the size, unless text

@@ -71,9 +71,9 @@ impl<'a, O: Observer> Collator<'a, O> {
             }
         };
         let mut delivered = Ok(());
-        let decoded = wire::messages(&batch, |message| {
+        let decoded = wire::messages(&batch, |mut message| {
             if delivered.is_ok() && current.broken.is_none() {
-                delivered = self.message(&mut current, message, progress);
+                delivered = self.message(&mut current, &mut message, progress);
             }
         });
         if let Err(malformed) = decoded {
@@ -119,22 +119,22 @@ impl<'a, O: Observer> Collator<'a, O> {
     fn message(
         &mut self,
         current: &mut Current,
-        message: Message<'_>,
+        message: &mut Message<'_>,
         progress: &mut Stage,
     ) -> Result<(), Failure> {
         match message {
-            Message::Event((place, event)) => return self.event(current, &place, event),
+            Message::Event((place, event)) => return self.event(current, place, event),
             Message::Progress(bytes) => {
-                current.bytes_reported = current.bytes_reported.saturating_add(bytes);
-                progress.advance(bytes);
+                current.bytes_reported = current.bytes_reported.saturating_add(*bytes);
+                progress.advance(*bytes);
             }
             _ if !current.wanted => {}
-            Message::Scope(scope) => self.enter(current, &scope),
+            Message::Scope(scope) => self.enter(current, scope),
             Message::File(path) => {
-                current.shown_files.push(self.reader.plan.shown(&path));
-                current.files.push(path);
+                current.shown_files.push(self.reader.plan.shown(path));
+                current.files.push(path.clone());
             }
-            Message::Tally(tally) => self.tally(current, &tally),
+            Message::Tally(tally) => self.tally(current, tally),
             Message::Problem(problem) => {
                 let file = problem.place.as_ref().map(|place| place.file as usize);
                 let path = file.and_then(|file| current.shown_files.get(file));
@@ -142,7 +142,7 @@ impl<'a, O: Observer> Collator<'a, O> {
                 self.observer.problem(current.account.source, path, &problem);
                 current.account.findings.add(Finding::of(
                     current.harness,
-                    &problem,
+                    problem,
                     &current.files,
                 ));
             }
@@ -150,7 +150,7 @@ impl<'a, O: Observer> Collator<'a, O> {
                 let (harness, source) = (current.harness, current.account.source);
                 let path =
                     current.shown_files.get(native.place.file as usize).map_or("", String::as_str);
-                self.observer.native(&NativeRecord { harness, source, path, native: &native });
+                self.observer.native(&NativeRecord { harness, source, path, native });
             }
             other => current.account.findings.add(Finding::unrecognised(
                 current.harness,
@@ -181,9 +181,9 @@ impl<'a, O: Observer> Collator<'a, O> {
         &mut self,
         current: &mut Current,
         place: &Place<'_>,
-        mut event: Event<'_>,
+        event: &mut Event<'_>,
     ) -> Result<(), Failure> {
-        let (id, replayed) = self.ledger.enter(&event);
+        let (id, replayed) = self.ledger.enter(event);
         if !current.wanted {
             return Ok(());
         }
@@ -192,7 +192,7 @@ impl<'a, O: Observer> Collator<'a, O> {
             current.broken = Some("it sent an event that belongs to no session or file".into());
             return Ok(());
         };
-        let shown = self.admit(current, agent, &event, replayed);
+        let shown = self.admit(current, agent, event, replayed);
         let context_delta = current.note(agent, &event.body);
 
         let answered;
@@ -223,7 +223,7 @@ impl<'a, O: Observer> Collator<'a, O> {
         if !shown {
             return Ok(());
         }
-        let content = self.privacy.release(&mut event);
+        let content = self.privacy.release(event);
         self.observer.row(&Row {
             id,
             replayed,
@@ -231,7 +231,7 @@ impl<'a, O: Observer> Collator<'a, O> {
             session: self.roster.session_of(agent),
             agent: &self.roster[agent],
             agent_index: agent,
-            event: &event,
+            event,
             content,
             path: &current.shown_files[place.file as usize],
             place,
