@@ -43,12 +43,20 @@ fn every_link_leads_somewhere_and_every_page_is_linked() {
             let (file, anchor) = link.split_once('#').unwrap_or((&link, ""));
             let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
             assert!(target.exists(), "{}: {link}", page.display());
-            assert!(anchor.is_empty() || anchors(&target).iter().any(|known| known == anchor), "{}: {link}", page.display());
+            assert!(
+                anchor.is_empty() || anchors(&target).iter().any(|known| known == anchor),
+                "{}: {link}",
+                page.display()
+            );
             linked.push(target.canonicalize().unwrap());
         }
     }
     for page in files_in(&project("docs")) {
-        assert!(linked.contains(&page.canonicalize().unwrap()), "nothing links to {}", page.display());
+        assert!(
+            linked.contains(&page.canonicalize().unwrap()),
+            "nothing links to {}",
+            page.display()
+        );
     }
 }
 
@@ -58,11 +66,18 @@ fn the_harness_matrix_is_that_of_the_manifests() {
         let capabilities = adapter["capabilities"].as_array().unwrap().iter();
         let capabilities: Vec<_> = capabilities.filter_map(Value::as_str).collect();
         let (id, validated) = (adapter["id"].as_str().unwrap(), adapter["last_validated"].as_str());
-        format!("[`{id}`](harnesses/{id}.md) | {} | {}", capabilities.join(", "), validated.unwrap_or("-"))
+        format!(
+            "[`{id}`](harnesses/{id}.md) | {} | {}",
+            capabilities.join(", "),
+            validated.unwrap_or("-")
+        )
     };
     let listed = harnesslens("adapters --json").json();
     let rows: Vec<_> = listed["adapters"].as_array().unwrap().iter().map(row).collect();
-    assert_eq!(found(r"(?m)^\| (\[[^|]*\|[^|]*\|[^|]*) \|", &read(&project("docs/harnesses.md"))), rows);
+    assert_eq!(
+        found(r"(?m)^\| (\[[^|]*\|[^|]*\|[^|]*) \|", &read(&project("docs/harnesses.md"))),
+        rows
+    );
 }
 
 #[test]
@@ -71,7 +86,11 @@ fn the_reference_names_every_command_and_event_key() {
     let commands = found(r"(?m)^  ([a-z][a-z-]+)  ", &harnesslens("--help").exits(0).stdout);
     assert!(commands.len() > 10);
     for command in commands.iter().filter(|&command| command != "help") {
-        assert!(reference.contains(&format!("`{command}")) || reference.contains(&format!("harnesslens {command}")), "{command}");
+        assert!(
+            reference.contains(&format!("`{command}"))
+                || reference.contains(&format!("harnesslens {command}")),
+            "{command}"
+        );
     }
     let pages = read(&project("docs/events.md")) + &read(&project("docs/privacy.md"));
     for key in harnesslens("schema events").json()["properties"].as_object().unwrap().keys() {
@@ -102,8 +121,12 @@ fn the_readmes_examples_print_what_it_shows() {
             .current_dir(&checkout)
             .output()
             .unwrap();
-        let printed = String::from_utf8(output.stdout).unwrap().replace(home.path().to_str().unwrap(), "/home/dev");
-        let line = |line: &str| if line == "..." { "(?:.*\n)*".into() } else { regex::escape(line) + "\n" };
+        let printed = String::from_utf8(output.stdout)
+            .unwrap()
+            .replace(home.path().to_str().unwrap(), "/home/dev");
+        let line = |line: &str| {
+            if line == "..." { "(?:.*\n)*".into() } else { regex::escape(line) + "\n" }
+        };
         let pattern = format!(r"(\A{}\z)", shown.lines().map(line).collect::<String>());
         assert_eq!(found(&pattern, &printed).len(), 1, "$ {command}\n{printed}");
     }
@@ -113,7 +136,11 @@ fn the_readmes_examples_print_what_it_shows() {
 fn adapters_depend_on_no_crate_of_the_project_but_the_api() {
     for id in HARNESSES.into_iter().chain(["example"]) {
         let manifest = read(&project(&format!("adapters/{id}/Cargo.toml")));
-        assert_eq!(found(r"(?m)^(harnesslens[a-z-]*|abi_stable|libloading)\b", &manifest), ["harnesslens-adapter-api"], "{id}");
+        assert_eq!(
+            found(r"(?m)^(harnesslens[a-z-]*|abi_stable|libloading)\b", &manifest),
+            ["harnesslens-adapter-api"],
+            "{id}"
+        );
     }
 }
 
@@ -127,7 +154,13 @@ fn the_host_names_no_harness_outside_its_list() {
 
 #[test]
 fn unsafe_code_stays_at_the_boundary() {
-    let mut allowing: Vec<_> = ["adapter-api/src", "adapters", "host"].iter().flat_map(|folder| files_in(&project(folder))).collect();
-    allowing.retain(|file| file.extension().is_some_and(|extension| extension == "rs") && read(file).contains("allow(unsafe_code"));
+    let mut allowing: Vec<_> = ["adapter-api/src", "adapters", "host"]
+        .iter()
+        .flat_map(|folder| files_in(&project(folder)))
+        .collect();
+    allowing.retain(|file| {
+        file.extension().is_some_and(|extension| extension == "rs")
+            && read(file).contains("allow(unsafe_code")
+    });
     assert_eq!(allowing, ["adapter-api/src/abi.rs", "host/src/worker/loader.rs"].map(project));
 }

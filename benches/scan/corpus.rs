@@ -35,11 +35,17 @@ impl Corpus {
         while written < bytes {
             for (name, text) in &originals {
                 let path = match self {
-                    Self::ManyFiles => home.join(String::from_utf8(renumbered(&ids, name.as_bytes(), copies))?),
+                    Self::ManyFiles => {
+                        home.join(String::from_utf8(renumbered(&ids, name.as_bytes(), copies))?)
+                    }
                     Self::OneFile => home.join(name),
                 };
                 fs::create_dir_all(path.parent().unwrap_or(home))?;
-                File::options().create(true).append(true).open(path)?.write_all(&renumbered(&ids, text, copies))?;
+                File::options()
+                    .create(true)
+                    .append(true)
+                    .open(path)?
+                    .write_all(&renumbered(&ids, text, copies))?;
                 written += text.len() as u64;
             }
             copies += 1;

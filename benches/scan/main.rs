@@ -49,7 +49,9 @@ fn main() -> Result<()> {
     for home in &arguments.homes {
         compare(&home.canonicalize()?, &drop_ins, &arguments)?;
     }
-    for corpus in [Corpus::ManyFiles, Corpus::OneFile].into_iter().filter(|_| arguments.homes.is_empty()) {
+    for corpus in
+        [Corpus::ManyFiles, Corpus::OneFile].into_iter().filter(|_| arguments.homes.is_empty())
+    {
         let [single, whole] = ["single", corpus.name()].map(|name| scratch.path().join(name));
         corpus.write(&single, 1)?;
         let copies = corpus.write(&whole, arguments.megabytes * 1_000_000)?;
@@ -76,7 +78,9 @@ fn compare(home: &Path, drop_ins: &Path, arguments: &Arguments) -> Result<()> {
         peer.args(["daily", "--offline", "--json"]);
         jobs.push(Job::new("ccusage daily", peer));
     }
-    jobs.push(job("the same, drop-ins", "stats --by day --no-bundled --adapter-dir").with(drop_ins));
+    jobs.push(
+        job("the same, drop-ins", "stats --by day --no-bundled --adapter-dir").with(drop_ins),
+    );
     jobs.push(job("sessions --limit 20", "sessions --limit 20"));
     // Both would read all of a home that is one session.
     if fs::metadata(file)?.len() < 10_000_000 {
@@ -98,7 +102,9 @@ fn json(home: &Path, line: &str) -> Result<Value> {
 }
 
 fn output_tokens(home: &Path) -> Result<u64> {
-    Ok(json(home, "stats --json")?["totals"]["usage"]["output"].as_u64().ok_or("no tokens were found")?)
+    Ok(json(home, "stats --json")?["totals"]["usage"]["output"]
+        .as_u64()
+        .ok_or("no tokens were found")?)
 }
 
 /// A folder of the first-party libraries, which cargo has built beside this benchmark.
@@ -106,7 +112,12 @@ fn drop_ins(scratch: &Path) -> Result<PathBuf> {
     let folder = scratch.join("adapters");
     fs::create_dir(&folder)?;
     let listed = json(scratch, "adapters --json")?;
-    for id in listed["adapters"].as_array().into_iter().flatten().filter_map(|adapter| adapter["id"].as_str()) {
+    for id in listed["adapters"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter_map(|adapter| adapter["id"].as_str())
+    {
         let name = format!("{DLL_PREFIX}harnesslens_{}_plugin{DLL_SUFFIX}", id.replace('-', "_"));
         fs::copy(env::current_exe()?.with_file_name(&name), folder.join(name))?;
     }

@@ -51,12 +51,19 @@ pub fn report(jobs: &mut [Job], runs: usize) -> Result<()> {
             job.times.sort();
         }
     }
-    println!("{:20} {:>9} {:>9} {:>9} {:>9} {:>8}", "", "median", "fastest", "slowest", "relative", "memory");
+    println!(
+        "{:20} {:>9} {:>9} {:>9} {:>9} {:>8}",
+        "", "median", "fastest", "slowest", "relative", "memory"
+    );
     for job in &*jobs {
-        let [median, fastest, slowest] = [job.median(), job.times[0], job.times[runs - 1]].map(|time| time.as_secs_f64());
+        let [median, fastest, slowest] =
+            [job.median(), job.times[0], job.times[runs - 1]].map(|time| time.as_secs_f64());
         let relative = job.median().div_duration_f64(jobs[0].median());
         let megabytes = job.peak_bytes / 1_000_000;
-        println!("{:20} {median:7.3} s {fastest:7.3} s {slowest:7.3} s {relative:8.2}x {megabytes:5} MB", job.name);
+        println!(
+            "{:20} {median:7.3} s {fastest:7.3} s {slowest:7.3} s {relative:8.2}x {megabytes:5} MB",
+            job.name
+        );
     }
     Ok(())
 }

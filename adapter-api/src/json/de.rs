@@ -69,9 +69,6 @@ impl<'a> Parser<'a, '_> {
     /// Steps to the next member of an object or array, and says whether there is one.
     #[inline(always)]
     fn has_next(&mut self, closer: u8, first: &mut bool) -> Result<bool, Error> {
-        if !*first && self.scanner.eat(b',') {
-            return Ok(true);
-        }
         if self.scanner.peek()? == closer {
             return Ok(false);
         }
@@ -247,8 +244,7 @@ impl<'p, 'a, 'm> Members<'p, 'a, 'm> {
     /// Reads a key that follows white space, holds an escape, or stands near the end.
     #[inline(never)]
     fn unusual_key<S: DeserializeSeed<'a>>(&mut self, seed: S) -> Result<S::Value, Error> {
-        self.key = self.parser.scanner.string()?;
-        self.parser.scanner.expect(b':')?;
+        self.key = self.parser.scanner.key()?;
         match unescape::decode(self.key) {
             Cow::Borrowed(key) => seed.deserialize(BorrowedStrDeserializer::new(key)),
             Cow::Owned(key) => seed.deserialize(de::value::StringDeserializer::new(key)),
@@ -269,15 +265,16 @@ impl<'a> de::MapAccess<'a> for Members<'_, 'a, '_> {
         &mut self,
         seed: S,
     ) -> Result<Option<S::Value>, Error> {
-        if !self.parser.has_next(b'}', &mut self.first)? {
-            return Ok(None);
+        let mut key = if self.first { None } else { self.parser.scanner.plain_key(b",") };
+        if key.is_none() {
+            if !self.parser.has_next(b'}', &mut self.first)? {
+                return Ok(None);
+            }
+            key = self.parser.scanner.plain_key(b"");
         }
-        if let Some(key) = self.parser.scanner.plain_string() {
-            self.parser.scanner.expect(b':')?;
-            self.key = key;
-            return seed.deserialize(BorrowedStrDeserializer::new(key)).map(Some);
-        }
-        self.unusual_key(seed).map(Some)
+        let Some(key) = key else { return self.unusual_key(seed).map(Some) };
+        self.key = key;
+        seed.deserialize(BorrowedStrDeserializer::new(key)).map(Some)
     }
 
     #[inline(always)]

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use super::skip::{
-    LANES, block_at, past_byte, past_literal, past_nested, past_number, past_scalar, past_string,
-    positions, token,
+    past_byte, past_literal, past_nested, past_number, past_scalar, past_string, plain_key_length,
+    plain_string_length, token,
 };
 use super::{Error, unescape};
 
@@ -57,12 +57,14 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    /// Steps over `byte` if it comes next, with no white space before it.
+    /// Reads a key and its colon, if they come next in their usual form: after `lead`, which is a
+    /// comma or nothing, with no white space and no escape.
     #[inline(always)]
-    pub(super) fn eat(&mut self, byte: u8) -> bool {
-        let found = self.text.as_bytes().get(self.at) == Some(&byte);
-        self.at += usize::from(found);
-        found
+    pub(super) fn plain_key(&mut self, lead: &[u8]) -> Option<&'a str> {
+        let start = self.at + lead.len() + 1;
+        let end = start + plain_key_length(self.text.as_bytes(), self.at, lead)?;
+        self.at = end + 2;
+        self.text.get(start..end)
     }
 
     /// Reads a string, and returns what stands between its quotes.
@@ -77,19 +79,10 @@ impl<'a> Scanner<'a> {
     /// Reads a string if it comes next and holds no escape, as nearly all keys and ids do.
     #[inline(always)]
     pub(super) fn plain_string(&mut self) -> Option<&'a str> {
-        let rest = self.text.get(self.at..)?.strip_prefix('"')?;
-        let mut length = 0;
-        loop {
-            let block = block_at(rest.as_bytes(), length)?;
-            let (quotes, backslashes) = (positions(block, b'"'), positions(block, b'\\'));
-            if quotes | backslashes != 0 {
-                let end = quotes.trailing_zeros();
-                length += (end < backslashes.trailing_zeros()).then_some(end as usize)?;
-                self.at += length + 2;
-                return rest.get(..length);
-            }
-            length += LANES;
-        }
+        let start = self.at + 1;
+        let end = start + plain_string_length(self.text.as_bytes(), self.at)?;
+        self.at = end + 1;
+        self.text.get(start..end)
     }
 
     /// Reads any string, and decodes it.
@@ -155,16 +148,22 @@ impl<'a> Scanner<'a> {
     pub(super) fn enter_member(&mut self, key: &str) -> Option<()> {
         self.expect(b'{').ok()?;
         loop {
-            let found = match self.plain_string() {
+            let found = match self.plain_key(b"") {
                 Some(name) => name == key,
-                None => self.decoded_string().ok()? == key,
+                None => unescape::decode(self.key().ok()?) == key,
             };
-            self.expect(b':').ok()?;
             if found {
                 return Some(());
             }
             self.skip_value().ok()?;
             self.expect(b',').ok()?;
         }
+    }
+
+    /// Reads any key and its colon, and returns the key still escaped.
+    #[inline(never)]
+    pub(super) fn key(&mut self) -> Result<&'a str, Error> {
+        let key = self.string()?;
+        self.expect(b':').map(|()| key)
     }
 }

@@ -3,11 +3,13 @@
 //! Most bytes of a transcript are only ever skipped. Each function takes a position and returns
 //! the next, which keeps it in a register.
 
+use std::num::NonZero;
+
 use wide::u8x16;
 
 use super::Error;
 
-pub(super) const LANES: usize = 16;
+const LANES: usize = 16;
 
 /// The first byte from `at` on that is not white space, and its position.
 #[inline(always)]
@@ -55,7 +57,7 @@ pub(super) fn past_string(bytes: &[u8], mut at: usize) -> Result<usize, Error> {
     // Most strings are keys and ids, too short to repay the cost of calling memchr.
     for _ in 0..3 {
         let Some(block) = block_at(bytes, at) else { break };
-        let quotes = positions(block, b'"');
+        let quotes = block.simd_eq(u8x16::splat(b'"')).to_bitmask();
         if quotes != 0 {
             let quote = at + quotes.trailing_zeros() as usize;
             if bytes.get(quote.wrapping_sub(1)) == Some(&b'\\') {
@@ -83,15 +85,41 @@ pub(crate) fn is_escaped(bytes: &[u8], at: usize) -> bool {
     bytes[..at].iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 1
 }
 
+/// The length of the key in `lead"key":` at `at`, if that stands there with no escape.
 #[inline(always)]
-pub(super) fn block_at(bytes: &[u8], at: usize) -> Option<u8x16> {
+pub(super) fn plain_key_length(bytes: &[u8], at: usize, lead: &[u8]) -> Option<usize> {
+    let window: &[u8; 2 * LANES + 4] = bytes.get(at..)?.first_chunk()?;
+    let key = window.strip_prefix(lead)?.strip_prefix(b"\"")?;
+    let length = match special(block_at(key, 0)?) {
+        0 => LANES + NonZero::new(special(block_at(key, LANES)?))?.trailing_zeros() as usize,
+        found => found.trailing_zeros() as usize,
+    };
+    key.get(length..)?.starts_with(b"\":").then_some(length)
+}
+
+/// The length of the string whose opening quote is at `at`, if it is one and has no escape.
+#[inline(always)]
+pub(super) fn plain_string_length(bytes: &[u8], at: usize) -> Option<usize> {
+    let string = bytes.get(at..)?.strip_prefix(b"\"")?;
+    let (blocks, _) = string.as_chunks();
+    let (index, found) = blocks
+        .iter()
+        .map(|&block| special(u8x16::from_array(block)))
+        .enumerate()
+        .find(|&(_, found)| found != 0)?;
+    let length = index * LANES + found.trailing_zeros() as usize;
+    (string.get(length) == Some(&b'"')).then_some(length)
+}
+
+#[inline(always)]
+fn block_at(bytes: &[u8], at: usize) -> Option<u8x16> {
     bytes.get(at..at + LANES)?.try_into().ok().map(u8x16::from_array)
 }
 
-/// One bit for each byte of `block` that equals `byte`.
+/// One bit for each quote or backslash in `block`.
 #[inline(always)]
-pub(super) fn positions(block: u8x16, byte: u8) -> u32 {
-    block.simd_eq(u8x16::splat(byte)).to_bitmask()
+fn special(block: u8x16) -> u32 {
+    (block.simd_eq(u8x16::splat(b'"')) | block.simd_eq(u8x16::splat(b'\\'))).to_bitmask()
 }
 
 #[inline]

@@ -106,13 +106,16 @@ impl Queue {
         let record = |(at, span): &(At, Range<usize>)| Record::new(*at, &self.text[span.clone()]);
         // Whatever is not a flawless record is left to the usual way, which reports it.
         let parse = |line| {
-            let record = Some(record(line)).filter(|&record| record.is_object() && T::skip(record).is_none())?;
+            let record = Some(record(line))
+                .filter(|&record| record.is_object() && T::skip(record).is_none())?;
             json::parse_flawless::<T::Line<'_>>(record.raw().as_str())
         };
         thread::scope(|scope| {
             let (parsed, handfuls) = mpsc::sync_channel::<Vec<_>>(16);
             let mut chunks = self.lines.chunks(HANDFUL);
-            scope.spawn(move || chunks.try_for_each(|lines| parsed.send(lines.iter().map(parse).collect()).ok()));
+            scope.spawn(move || {
+                chunks.try_for_each(|lines| parsed.send(lines.iter().map(parse).collect()).ok())
+            });
             for (lines, parsed) in self.lines.chunks(HANDFUL).zip(handfuls) {
                 for (record, parsed) in lines.iter().map(record).zip(&parsed) {
                     match parsed {

@@ -102,9 +102,11 @@ impl Reader<'_> {
         let sidecar = owner.map(|_| path.with_extension("meta.json")).filter(|path| exists(path));
         let sidecar = sidecar.map(|path| Sidecar::read(&path, out)).unwrap_or_default();
         let mut transcript = Transcript { owner, sidecar, rows: 0, copying: false };
-        out.parsed_lines::<Rows>(path, "transcript", |at, row, out| match Kind::of(row.kind.as_deref()) {
-            Kind::Bookkeeping(reason) => out.skip(at, reason),
-            kind => self.row(at, kind, row, &mut transcript, out),
+        out.parsed_lines::<Rows>(path, "transcript", |at, row, out| {
+            match Kind::of(row.kind.as_deref()) {
+                Kind::Bookkeeping(reason) => out.skip(at, reason),
+                kind => self.row(at, kind, row, &mut transcript, out),
+            }
         });
         for agent in self.subagents.values_mut().chain([&mut self.main]) {
             agent.finish(self.session.id, out);

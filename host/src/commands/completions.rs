@@ -19,7 +19,12 @@ pub struct Args {
 pub fn run(args: &Args, context: &Context<'_>, out: &mut Out) -> Result<Exit, Failure> {
     // The generator panics if its writer fails.
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut cli::command(context.registry), "harnesslens", &mut script);
+    clap_complete::generate(
+        args.shell,
+        &mut cli::command(context.registry),
+        "harnesslens",
+        &mut script,
+    );
     out.write_all(&script)?;
     Ok(Exit::Done)
 }

@@ -139,12 +139,8 @@ impl<'a, O: Observer> Collator<'a, O> {
                 let file = problem.place.as_ref().map(|place| place.file as usize);
                 let path = file.and_then(|file| current.shown_files.get(file));
                 let path = path.map_or("", String::as_str);
-                self.observer.problem(current.account.source, path, &problem);
-                current.account.findings.add(Finding::of(
-                    current.harness,
-                    problem,
-                    &current.files,
-                ));
+                self.observer.problem(current.account.source, path, problem);
+                current.account.findings.add(Finding::of(current.harness, problem, &current.files));
             }
             Message::Native(native) => {
                 let (harness, source) = (current.harness, current.account.source);
