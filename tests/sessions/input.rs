@@ -183,3 +183,26 @@ fn a_file_that_grows_and_vanishes_while_it_is_read_is_read_as_it_was() {
     assert_eq!(lines.filter(|line| line.contains(r#""kind":"model_response""#)).count(), 1500);
     assert!(child.wait().unwrap().success());
 }
+
+#[test]
+fn a_file_large_enough_for_a_second_thread_reads_the_same_with_one() {
+    let long = "x".repeat(30_000);
+    let turns = (0..600).fold(Transcript::new("large"), |all, _| all.prompt(&long).answer("yes"));
+    let mut lines: Vec<_> = turns.text().lines().map(str::to_owned).collect();
+    lines[100].truncate(50);
+    lines[301] = lines[301].replace(r#""output_tokens":5"#, r#""output_tokens":"5""#);
+    lines[500].insert_str(0, "\0\0");
+    lines[700] = lines[700].replace(&long, &long.repeat(100));
+    lines.insert(900, r#"{"type":"mode"}"#.into());
+    let home = scratch();
+    write(&turns.path(&home), lines.join("\n"));
+
+    let read = |command: &str, threads| harnesslens(command).args(["--threads", threads]).home(&home).exits(0);
+    for command in ["stats --json", "events"] {
+        assert!(read(command, "1") == read(command, "2"), "{command}");
+    }
+    let stats = read("stats --json", "2").json();
+    assert_eq!(stats["totals"]["human_prompts"], 599);
+    assert_eq!(stats["totals"]["usage"]["output"], 599 * 5);
+    assert_eq!([&stats["accounting"]["records"], &stats["accounting"]["errors"]], [1201, 2]);
+}

@@ -1,12 +1,67 @@
 //! `schema`
 
-use super::Context;
+use std::io::Write;
+
+use clap::builder::PossibleValuesParser;
+use schemars::generate::SchemaSettings;
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+
+use super::{Context, adapters, assets, checkup, detect, drift, export, sessions, show, sources, stats};
+use crate::cli::Format;
 use crate::exit::{Exit, Failure};
-use crate::output::Out;
+use crate::output::json::Versioned;
+use crate::output::{EventRow, Out};
+
+type Describe = fn(&mut SchemaGenerator) -> Schema;
+
+/// Every JSON output, under the name of its command.
+const OUTPUTS: [(&str, Describe); 14] = [
+    ("events", EventRow::json_schema),
+    ("stats", Versioned::<stats::Json<'_>>::json_schema),
+    ("sessions", Versioned::<sessions::Json<'_>>::json_schema),
+    ("show", Versioned::<show::Json<'_>>::json_schema),
+    ("sources", Versioned::<sources::Json<'_>>::json_schema),
+    ("detect", Versioned::<detect::Json<'_>>::json_schema),
+    ("export", Versioned::<export::Json<'_>>::json_schema),
+    ("drift-scan", Versioned::<drift::scan::Json<'_>>::json_schema),
+    ("assets", Versioned::<assets::Json<'_>>::json_schema),
+    ("checkup", Versioned::<checkup::Json<'_>>::json_schema),
+    ("adapters", Versioned::<adapters::list::Json<'_>>::json_schema),
+    ("adapters-check", Versioned::<adapters::check::Json>::json_schema),
+    ("adapters-install", Versioned::<adapters::install::Json<'_>>::json_schema),
+    ("adapters-remove", Versioned::<adapters::remove::Json<'_>>::json_schema),
+];
 
 #[derive(Debug, clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// Only this command's output. Without it, each is under its name in `$defs`
+    #[arg(value_parser = PossibleValuesParser::new(OUTPUTS.map(|(name, _)| name)))]
+    name: Option<String>,
+}
 
-pub fn run(_: &Args, _: &Context<'_>, _: &mut Out) -> Result<Exit, Failure> {
-    Err(Failure::Usage("`schema` is not implemented".into()))
+pub fn run(args: &Args, context: &Context<'_>, out: &mut Out) -> Result<Exit, Failure> {
+    context.global.format(&[Format::Json])?;
+    let mut generator = SchemaSettings::draft2020_12().for_serialize().into_generator();
+    let mut schema = json_schema!({ "$schema": generator.settings().meta_schema });
+    match OUTPUTS.iter().find(|(name, _)| Some(*name) == args.name.as_deref()) {
+        Some(output) => schema.ensure_object().append(titled(output, &mut generator).ensure_object()),
+        None => {
+            for output in &OUTPUTS {
+                let described = titled(output, &mut generator);
+                generator.definitions_mut().insert(output.0.into(), described.into());
+            }
+            let outputs = OUTPUTS.map(|(name, _)| Schema::new_ref(format!("#/$defs/{name}")).to_value());
+            schema.insert("title".into(), "Any JSON that harnesslens prints".into());
+            schema.insert("anyOf".into(), outputs.into_iter().collect());
+        }
+    }
+    schema.insert("$defs".into(), generator.take_definitions(true).into());
+    writeln!(out, "{:#}", schema.as_value())?;
+    Ok(Exit::Done)
+}
+
+fn titled((name, describe): &(&str, Describe), generator: &mut SchemaGenerator) -> Schema {
+    let mut schema = describe(generator);
+    schema.insert("title".into(), format!("harnesslens {}", name.replace('-', " ")).into());
+    schema
 }
