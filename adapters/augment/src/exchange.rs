@@ -184,12 +184,9 @@ impl<'e, 'a> Turn<'e, 'a> {
         }
     }
 
-    /// The model that this exchange names: the one that answered, or else the one that was asked.
+    /// The session's own setting is only the latest, and says nothing about this exchange.
     fn model(&self) -> Option<&'e Str<'a>> {
-        let billed = self.nodes(ResponseKind::Billing);
-        let answered =
-            billed.filter_map(|node| node.billing_metadata.as_ref()?.effective_model_name.as_ref());
-        answered.chain(&self.entry.exchange.model_id).find(|model| !model.is_empty())
+        self.entry.exchange.model_id.as_ref().filter(|model| !model.is_empty())
     }
 
     /// Emits the tool calls and the rare nodes, and returns the calls that start subagents.

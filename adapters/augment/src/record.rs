@@ -199,7 +199,6 @@ pub(crate) struct ResponseNode<'a> {
     pub thinking: Option<ThinkingNode<'a>>,
     pub tool_use: Option<ToolUse<'a>>,
     pub token_usage: Option<Spanned<'a, TokenUsage>>,
-    pub billing_metadata: Option<Billing<'a>>,
 }
 
 impl ResponseNode<'_> {
@@ -214,6 +213,7 @@ pub(crate) enum ResponseKind {
     Text,
     ToolUse,
     Thinking,
+    /// Left unread.
     Billing,
     TokenUsage,
     /// Marks the end of the text or the start of a tool call, which another node holds.
@@ -265,9 +265,3 @@ pub(crate) struct TokenUsage {
     pub max_context_tokens: Option<u64>,
 }
 
-/// Credits and prices are left unread.
-#[derive(Deserialize)]
-pub(crate) struct Billing<'a> {
-    #[serde(borrow)]
-    pub effective_model_name: Option<Str<'a>>,
-}

@@ -187,7 +187,7 @@ fn a_renamed_or_retyped_usage_key_is_reported() {
 fn the_model_comes_from_the_exchange_and_never_from_the_sessions_setting() {
     let models: Vec<_> =
         all!(ModelResponse in read("basic")).map(|r| r.model.map(String::from)).collect();
-    assert_eq!(models, [Some("model-a".into()), Some("model-b".into()), None]);
+    assert_eq!(models, [None, Some("model-b".to_owned()), None]);
 }
 
 #[test]
