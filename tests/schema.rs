@@ -37,11 +37,18 @@ fn every_commands_json_fits_its_schema() {
         ("show", harnesslens("show 0bc06811 --demo --include-content")),
         ("sources", harnesslens("sources").home(&home)),
         ("detect", harnesslens("detect absent").arg(&transcript)),
+        ("inspector", harnesslens("inspector --demo")),
         ("export", harnesslens("export --demo --output").arg(output.path())),
         ("drift-scan", harnesslens("drift scan --demo --harness-version 99")),
         ("assets", harnesslens("assets --demo")),
         ("checkup", harnesslens("checkup --demo")),
-        ("adapters-check", harnesslens("adapters check").arg(&example).arg("--example-home").arg(fixture("example/basic"))),
+        (
+            "adapters-check",
+            harnesslens("adapters check")
+                .arg(&example)
+                .arg("--example-home")
+                .arg(fixture("example/basic")),
+        ),
         ("adapters-install", harnesslens("adapters install").arg(&example).home(&home)),
         ("adapters", harnesslens("adapters --adapter-dir absent").home(&home)),
         ("adapters-remove", harnesslens("adapters remove example").home(&home)),
@@ -55,7 +62,11 @@ fn every_commands_json_fits_its_schema() {
         checked.insert(name.to_owned());
     }
     let all = harnesslens("schema").json();
-    let named = all["anyOf"].as_array().unwrap().iter().map(|output| output["$ref"].as_str().unwrap().replace("#/$defs/", ""));
+    let named = all["anyOf"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|output| output["$ref"].as_str().unwrap().replace("#/$defs/", ""));
     assert_eq!(checked, named.collect());
 }
 
@@ -64,7 +75,9 @@ fn every_harnesss_events_fit_the_schema_and_have_no_key_beyond_it() {
     let (validator, schema) = (Validator::of("events"), harnesslens("schema events").json());
     let flags = "events --include-replayed --include-content --include-details --max-text 20";
     let homes = HARNESSES.map(|id| harnesslens(flags).home(fixture(&format!("{id}/failures"))));
-    for event in homes.into_iter().chain([harnesslens(flags).arg("--demo")]).flat_map(|run| run.rows()) {
+    for event in
+        homes.into_iter().chain([harnesslens(flags).arg("--demo")]).flat_map(|run| run.rows())
+    {
         assert_eq!(validator.check(&event), Ok(()));
         for key in event.as_object().unwrap().keys() {
             assert!(schema["properties"].get(key).is_some(), "{key}");
@@ -75,7 +88,11 @@ fn every_harnesss_events_fit_the_schema_and_have_no_key_beyond_it() {
 #[test]
 fn the_schema_refuses_what_is_wrong() {
     let (validator, stats) = (Validator::of("stats"), harnesslens("stats --demo --json").json());
-    for (pointer, wrong) in [("/totals/usage/output", json!("12")), ("/totals/partial", json!(null)), ("/accounting", json!({}))] {
+    for (pointer, wrong) in [
+        ("/totals/usage/output", json!("12")),
+        ("/totals/partial", json!(null)),
+        ("/accounting", json!({})),
+    ] {
         let mut changed = stats.clone();
         *changed.pointer_mut(pointer).unwrap() = wrong;
         assert!(validator.check(&changed).is_err(), "{pointer}");
@@ -85,7 +102,11 @@ fn the_schema_refuses_what_is_wrong() {
 #[test]
 fn each_shells_completions_offer_a_drop_ins_flag() {
     for shell in ["bash", "zsh", "fish", "powershell"] {
-        let script = harnesslens("completions").arg(shell).drop_in(&[library("harnesslens-example")]).exits(0).stdout;
+        let script = harnesslens("completions")
+            .arg(shell)
+            .drop_in(&[library("harnesslens-example")])
+            .exits(0)
+            .stdout;
         assert!(script.contains("example-home") && script.contains("checkup"), "{shell}");
     }
 }
@@ -97,6 +118,11 @@ fn bash_completes_a_flag() {
     write(&script, harnesslens("completions bash").exits(0).stdout);
     let complete = r#"source "$0"; COMP_WORDS=(harnesslens stats --wor); COMP_CWORD=2
         _harnesslens harnesslens --wor stats; echo "${COMPREPLY[@]}""#;
-    let completed = Command::new("bash").args(["-c", complete]).arg(script).env("HOME", folder.path()).output().unwrap();
+    let completed = Command::new("bash")
+        .args(["-c", complete])
+        .arg(script)
+        .env("HOME", folder.path())
+        .output()
+        .unwrap();
     assert_eq!(String::from_utf8_lossy(&completed.stdout), "--workspace\n");
 }

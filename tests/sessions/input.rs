@@ -197,7 +197,9 @@ fn a_file_large_enough_for_a_second_thread_reads_the_same_with_one() {
     let home = scratch();
     write(&turns.path(&home), lines.join("\n"));
 
-    let read = |command: &str, threads| harnesslens(command).args(["--threads", threads]).home(&home).exits(0);
+    let read = |command: &str, threads| {
+        harnesslens(command).args(["--threads", threads]).home(&home).exits(0)
+    };
     for command in ["stats --json", "events"] {
         assert!(read(command, "1") == read(command, "2"), "{command}");
     }

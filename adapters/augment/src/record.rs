@@ -264,4 +264,3 @@ pub(crate) struct TokenUsage {
     pub cache_creation_input_tokens: Option<u64>,
     pub max_context_tokens: Option<u64>,
 }
-

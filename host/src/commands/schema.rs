@@ -6,7 +6,10 @@ use clap::builder::PossibleValuesParser;
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 
-use super::{Context, adapters, assets, checkup, detect, drift, export, sessions, show, sources, stats};
+use super::{
+    Context, adapters, assets, checkup, detect, drift, export, inspector, sessions, show, sources,
+    stats,
+};
 use crate::cli::Format;
 use crate::exit::{Exit, Failure};
 use crate::output::json::Versioned;
@@ -15,13 +18,14 @@ use crate::output::{EventRow, Out};
 type Describe = fn(&mut SchemaGenerator) -> Schema;
 
 /// Every JSON output, under the name of its command.
-const OUTPUTS: [(&str, Describe); 14] = [
+const OUTPUTS: [(&str, Describe); 15] = [
     ("events", EventRow::json_schema),
     ("stats", Versioned::<stats::Json<'_>>::json_schema),
     ("sessions", Versioned::<sessions::Json<'_>>::json_schema),
     ("show", Versioned::<show::Json<'_>>::json_schema),
     ("sources", Versioned::<sources::Json<'_>>::json_schema),
     ("detect", Versioned::<detect::Json<'_>>::json_schema),
+    ("inspector", Versioned::<inspector::Json<'_>>::json_schema),
     ("export", Versioned::<export::Json<'_>>::json_schema),
     ("drift-scan", Versioned::<drift::scan::Json<'_>>::json_schema),
     ("assets", Versioned::<assets::Json<'_>>::json_schema),
@@ -44,13 +48,16 @@ pub fn run(args: &Args, context: &Context<'_>, out: &mut Out) -> Result<Exit, Fa
     let mut generator = SchemaSettings::draft2020_12().for_serialize().into_generator();
     let mut schema = json_schema!({ "$schema": generator.settings().meta_schema });
     match OUTPUTS.iter().find(|(name, _)| Some(*name) == args.name.as_deref()) {
-        Some(output) => schema.ensure_object().append(titled(output, &mut generator).ensure_object()),
+        Some(output) => {
+            schema.ensure_object().append(titled(output, &mut generator).ensure_object())
+        }
         None => {
             for output in &OUTPUTS {
                 let described = titled(output, &mut generator);
                 generator.definitions_mut().insert(output.0.into(), described.into());
             }
-            let outputs = OUTPUTS.map(|(name, _)| Schema::new_ref(format!("#/$defs/{name}")).to_value());
+            let outputs =
+                OUTPUTS.map(|(name, _)| Schema::new_ref(format!("#/$defs/{name}")).to_value());
             schema.insert("title".into(), "Any JSON that harnesslens prints".into());
             schema.insert("anyOf".into(), outputs.into_iter().collect());
         }
