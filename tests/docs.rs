@@ -148,7 +148,8 @@ fn adapters_depend_on_no_crate_of_the_project_but_the_api() {
 fn the_host_names_no_harness_outside_its_list() {
     let names = format!(r"(?i)(?:\b|_)({}|claude)(?:\b|_)", HARNESSES.join("|"));
     let mut naming = files_in(&project("host"));
-    naming.retain(|file| !found(&names, &read(file)).is_empty());
+    // That one is a method of clap's.
+    naming.retain(|file| !found(&names, &read(file).replace("augment_args", "")).is_empty());
     assert_eq!(naming, [project("host/src/registry/bundled.rs")]);
 }
 

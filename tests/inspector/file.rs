@@ -51,7 +51,7 @@ fn nothing_is_written_under_the_home_of_any_harness() {
         inspector_in(&home, "--output link").home(&home),
         inspector_in(&home, "--claude-code-home .claude --output .claude/page.html"),
     ] {
-        assert!(run.exits(2).stderr.contains("a harness's home"));
+        assert!(run.exits(2).stderr.contains("keeps its files"));
     }
     assert_eq!(fs::read(&transcript).unwrap(), before);
     assert_eq!(files_in(&home.path().join(".claude")), [transcript]);

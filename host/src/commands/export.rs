@@ -1,20 +1,19 @@
 //! `export`
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Context;
 use crate::cli::{ContentArgs, FilesArgs, Format};
-use crate::discover::homes;
+use crate::discover::guard;
 use crate::exit::{Exit, Failure};
 use crate::export::{self, Changes, FORMAT_VERSION, Folder, PartitionChanges, Spill};
 use crate::output::table::{Column, Table, cells};
 use crate::output::{self, Out, units};
 use crate::report::Report;
-use crate::scan::Reader;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -48,7 +47,7 @@ pub struct Json<'a> {
 pub fn run(args: &Args, context: &Context<'_>, out: &mut Out) -> Result<Exit, Failure> {
     let format = context.global.format(&[Format::Table, Format::Json])?;
     let reader = args.input.open(context)?;
-    refuse_a_harness_folder(&args.output, &reader, context)?;
+    guard::refuse_inside(&args.output, &reader, context.registry)?;
 
     let shown = args.output.display();
     let folder = Folder::open(&args.output, || {
@@ -82,28 +81,6 @@ pub fn run(args: &Args, context: &Context<'_>, out: &mut Out) -> Result<Exit, Fa
         ));
     }
     Ok(exit)
-}
-
-/// Nothing is ever written where a harness keeps its files, selected or not.
-fn refuse_a_harness_folder(
-    output: &Path,
-    reader: &Reader<'_>,
-    context: &Context<'_>,
-) -> Result<(), Failure> {
-    let roots = reader.plan.roots.iter();
-    let searched = roots.map(|root| (reader.harnesses[root.harness].id(), root.path.to_path_buf()));
-    let usual = context.registry.plugins().iter().flat_map(|plugin| {
-        let folders = plugin.manifest.homes.iter().filter_map(homes::from_environment);
-        folders.map(|folder| (plugin.id(), folder))
-    });
-    match searched.chain(usual).find(|(_, folder)| export::lies_in(output, folder)) {
-        None => Ok(()),
-        Some((harness, folder)) => Err(Failure::Usage(format!(
-            "--output {} is in {}, where {harness} keeps its files. Give a folder outside it.",
-            output.display(),
-            folder.display()
-        ))),
-    }
 }
 
 fn print(result: &Json<'_>, out: &mut Out) -> io::Result<()> {

@@ -11,7 +11,7 @@ use super::Context;
 use crate::analysis::Cube;
 use crate::analysis::timeline::Timelines;
 use crate::cli::{ContentArgs, Format, SelectionArgs};
-use crate::discover::homes;
+use crate::discover::guard;
 use crate::exit::{Exit, Failure};
 use crate::inspector::{self, Destination, Page};
 use crate::output::{self, Out, units};
@@ -56,8 +56,9 @@ pub fn run(args: &Args, context: &Context<'_>, out: &mut Out) -> Result<Exit, Fa
                 .into(),
         ));
     }
-    let destination = destination(&args.output, context)?;
+    let destination = destination(&args.output)?;
     let mut reader = args.selection.open(context)?;
+    guard::refuse_inside(destination.path(), &reader, context.registry)?;
     let matching = count_and_limit(&mut reader)?;
     let mut observers = (Cube::new(Some(&reader.selection.zone)), Timelines::default());
     let outcome = reader.stream(privacy, &mut observers)?;
@@ -89,13 +90,11 @@ pub fn run(args: &Args, context: &Context<'_>, out: &mut Out) -> Result<Exit, Fa
     context.conclude(&reader, &outcome, out)
 }
 
-fn destination(given: &Path, context: &Context<'_>) -> Result<Destination, Failure> {
+fn destination(given: &Path) -> Result<Destination, Failure> {
     if given == "-" {
         return Err(Failure::Usage("the page goes to a file. Give --output a file's name.".into()));
     }
-    let destination = Destination::resolve(given).map_err(|error| unwritable(given, error))?;
-    homes::refuse_inside(destination.path(), context.registry, &context.granted.harnesses)?;
-    Ok(destination)
+    Destination::resolve(given).map_err(|error| unwritable(given, error))
 }
 
 /// Counts the sessions that match, which takes reading them all, and then sets the limit.

@@ -6,7 +6,7 @@ use std::{env, fs};
 use harnesslens_adapter_api::Manifest;
 
 use crate::exit::Failure;
-use crate::registry::{Harness, Registry};
+use crate::registry::Harness;
 
 /// One folder of one harness.
 #[derive(Debug)]
@@ -47,27 +47,6 @@ pub fn of_all(harnesses: &[Harness<'_>], user_home: Option<&Path>) -> Result<Vec
     Ok(homes)
 }
 
-/// Refuses to write to `real_path`, which has no links in it, below the home of any harness:
-/// those that the run reads, and those that it does not.
-pub fn refuse_inside(
-    real_path: &Path,
-    registry: &Registry,
-    harnesses: &[Harness<'_>],
-) -> Result<(), Failure> {
-    let read = of_all(harnesses, None)?.into_iter().map(|home| home.path);
-    let declared = registry.plugins().iter().flat_map(|plugin| &plugin.manifest.homes);
-    let mut homes = read.chain(declared.filter_map(from_environment));
-    match homes.find(|home| home.canonicalize().is_ok_and(|home| real_path.starts_with(home))) {
-        None => Ok(()),
-        Some(home) => Err(Failure::Usage(format!(
-            "{} is inside {}, a harness's home, where harnesslens never writes. Give a path \
-             outside it.",
-            real_path.display(),
-            home.display(),
-        ))),
-    }
-}
-
 /// `--<id>-home` takes the harness's own folder, or a copy of a user's home that holds one.
 pub fn named_home(manifest: &Manifest, folder: &Path) -> Result<Vec<PathBuf>, Failure> {
     fs::read_dir(folder).map_err(|error| {
@@ -82,7 +61,7 @@ fn defaults_below(manifest: &Manifest, user_home: &Path) -> impl Iterator<Item =
 }
 
 /// Where a harness keeps its files unless a flag says otherwise.
-pub fn from_environment(home: &harnesslens_adapter_api::Home) -> Option<PathBuf> {
+pub(super) fn from_environment(home: &harnesslens_adapter_api::Home) -> Option<PathBuf> {
     let moved = home.moved_by.iter().find_map(|(variable, below)| {
         let folder = PathBuf::from(env::var_os(variable).filter(|value| !value.is_empty())?);
         Some(if below.is_empty() { folder } else { folder.join(below) })

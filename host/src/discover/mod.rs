@@ -3,6 +3,7 @@
 pub mod census;
 pub mod demo;
 mod files;
+pub mod guard;
 pub mod homes;
 mod lineage;
 

@@ -5,8 +5,9 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::error::{About, Error};
-use super::place::{self, Partition};
+use super::place::Partition;
 use super::read::Stored;
+use crate::discover::guard;
 
 // Spark and Arrow pass over a name that starts with a dot, and `*.parquet` matches neither.
 const LOCK: &str = ".harnesslens.lock";
@@ -31,7 +32,7 @@ impl Folder {
     ///
     /// It fails if any partition is one that this version must not write.
     pub fn open(path: &Path, waiting: impl FnOnce()) -> Result<Self, Error> {
-        let path = place::resolved(path);
+        let path = guard::resolved(path);
         fs::create_dir_all(&path).writing(&path)?;
         let _lock = lock(&path.join(LOCK), waiting).writing(&path)?;
         let mut folder = Self { path, partitions: Vec::new(), other_files: Vec::new(), _lock };

@@ -22,7 +22,6 @@ mod write;
 
 pub use self::folder::Folder;
 pub use self::merge::{Changes, PartitionChanges, merge};
-pub use self::place::lies_in;
 pub use self::spill::Spill;
 
 /// The version of the files. Columns may be added within one, since unknown columns are kept.

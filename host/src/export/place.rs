@@ -1,7 +1,7 @@
-//! Where things are: a row's partition, and the output folder itself.
+//! Where a row belongs: its partition.
 
 use std::fmt;
-use std::path::{self, Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use jiff::tz::Offset;
 
@@ -64,23 +64,4 @@ impl Partition {
     pub fn path(&self) -> PathBuf {
         format!("harness={}/month={}/{FILE_NAME}", self.harness, self.month).into()
     }
-}
-
-/// Whether `path` is `folder` or below it, through any links. Neither has to exist.
-pub fn lies_in(path: &Path, folder: &Path) -> bool {
-    resolved(path).starts_with(resolved(folder))
-}
-
-/// Where `path` leads, or would lead once its folders were made.
-pub fn resolved(path: &Path) -> PathBuf {
-    let mut real = PathBuf::new();
-    for component in path::absolute(path).as_deref().unwrap_or(path).components() {
-        if component == Component::ParentDir {
-            real.pop();
-        } else {
-            real.push(component);
-            real = real.canonicalize().unwrap_or(real);
-        }
-    }
-    real
 }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Context, has_sources, read_baselines};
 use crate::cli::{FilesArgs, Format};
+use crate::discover::guard;
 use crate::drift::{self, Baseline, Baselines};
 use crate::exit::{Exit, Failure};
 use crate::output::{self, Out, units};
@@ -29,6 +30,9 @@ pub fn run(args: &Args, context: &Context<'_>, out: &mut Out) -> Result<Exit, Fa
     }
     let mut file = existing.map(read_baselines).transpose()?.unwrap_or_default();
     let reader = args.input.open(context)?;
+    if let Some(output) = &args.output {
+        guard::refuse_inside(output, &reader, context.registry)?;
+    }
     let starts: Vec<_> = (reader.harnesses.iter().enumerate())
         .map(|(index, harness)| has_sources(&reader, index).then(|| start(harness, &file)))
         .collect();
