@@ -1,1 +1,50 @@
 //! Tests of drift.
+
+mod baseline;
+mod mutant;
+mod mutation;
+mod scan;
+mod upgrade;
+
+use std::fs;
+use std::path::Path;
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+use crate::program::{copy_of, files_in, fixture};
+
+/// A copy of a scenario's home, with each text replaced wherever it stands.
+#[track_caller]
+fn edited(scenario: &str, edits: &[(&str, &str)]) -> TempDir {
+    let home = copy_of(&fixture(scenario));
+    for (old, new) in edits {
+        let changed = files_in(home.path()).iter().filter(|file| replace(file, old, new)).count();
+        assert!(changed > 0, "{scenario} has no {old}");
+    }
+    home
+}
+
+fn replace(file: &Path, old: &str, new: &str) -> bool {
+    if file.extension().is_some_and(|extension| extension == "db") {
+        let db = rusqlite::Connection::open(file).unwrap();
+        let columns = [("message", "data"), ("part", "data"), ("session", "version")];
+        let changed = columns.map(|(table, it)| {
+            let sql =
+                format!("UPDATE {table} SET {it} = replace({it}, ?1, ?2) WHERE instr({it}, ?1)");
+            db.execute(&sql, [old, new]).unwrap()
+        });
+        return changed != [0; 3];
+    }
+    let Ok(text) = fs::read_to_string(file) else { return false };
+    fs::write(file, text.replace(old, new)).unwrap();
+    text.contains(old)
+}
+
+/// Each finding of a scan, as `severity: message`.
+fn findings(scan: &Value) -> Vec<String> {
+    let line = |it: &Value| {
+        format!("{}: {}", it["severity"].as_str().unwrap(), it["message"].as_str().unwrap())
+    };
+    scan["findings"].as_array().unwrap().iter().map(line).collect()
+}
