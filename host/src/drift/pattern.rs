@@ -22,7 +22,12 @@ impl Pattern {
 
     /// Whether it matches `path`, or something inside it.
     pub fn passes_through(&self, path: &str) -> bool {
-        self.rests(path).any(|rest| rest.is_empty() || rest.starts_with(['.', '[', '(']))
+        self.matches(path) || self.leads_into(path)
+    }
+
+    /// Whether it matches something inside `path`.
+    pub fn leads_into(&self, path: &str) -> bool {
+        self.rests(path).any(|rest| rest.starts_with(['.', '[', '(']))
     }
 
     /// Whether it matches `path` with no wildcard standing for the last key.

@@ -18,7 +18,7 @@ pub struct Rules {
     subtypes: BTreeMap<Pattern, String>,
     /// Fields whose values are vocabulary.
     values: Patterns,
-    /// Fields that hold user data, and are never looked into.
+    /// Fields that hold user data, and are not looked into unless a figure needs a part of one.
     opaque: Patterns,
     /// Objects whose keys are user data, and whose values are not.
     maps: Patterns,
@@ -121,7 +121,9 @@ impl Rules {
                 .or_else(|| lookup(&self.required_since, path).map(Need::Since))
                 .unwrap_or(if listed(&self.optional) { Need::Never } else { Need::Always })
         };
-        let inside = match (listed(&self.opaque), listed(&self.maps)) {
+        let mut needed = self.figures.values().flatten();
+        let is_opaque = listed(&self.opaque) && !needed.any(|field| field.leads_into(path));
+        let inside = match (is_opaque, listed(&self.maps)) {
             (true, _) => Inside::Opaque,
             (false, true) => Inside::Map,
             (false, false) => Inside::Shapes,
