@@ -92,4 +92,4 @@ pub use crate::usage::{Usage, UsageKeys};
 pub use crate::wants::Wants;
 
 /// The version of this crate, which a manifest carries. Hosts accept any with the same major.
-pub const API_VERSION: &str = env!("CARGO_PKG_VERSION");
+const API_VERSION: &str = env!("CARGO_PKG_VERSION");

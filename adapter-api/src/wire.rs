@@ -313,4 +313,4 @@ growing_struct! {
 }
 
 /// The reason given for a record that an adapter neither used nor skipped, which is a bug in it.
-pub const UNACCOUNTED: &str = "unaccounted";
+pub(crate) const UNACCOUNTED: &str = "unaccounted";

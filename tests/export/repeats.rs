@@ -100,9 +100,9 @@ fn the_table_says_what_changed() {
     let home = home_with("a", [(1, 8, 10), (2, 9, 20), (3, 9, 30)]);
     let ran = harnesslens("export --output").arg(folder.path()).home(&home).exits(0);
     insta::assert_snapshot!(ran.stdout.replace(folder.path().to_str().unwrap(), "DIR"), @r"
-    harness      months  added  updated  kept
+    Harness      Months  Added  Updated  Kept
     claude-code       2      2        1     4
-    total                    2        1     4
+    Total                    2        1     4
 
     DIR holds 7 events.
     ");

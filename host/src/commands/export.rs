@@ -84,15 +84,15 @@ pub fn run(args: &Args, context: &Context<'_>, out: &mut Out) -> Result<Exit, Fa
 }
 
 fn print(result: &Json<'_>, out: &mut Out) -> io::Result<()> {
-    let figures = ["months", "added", "updated", "kept"].map(|title| (title, Column::Figure));
-    let mut table = Table::new([("harness", Column::Name)].into_iter().chain(figures));
+    let figures = ["Months", "Added", "Updated", "Kept"].map(|title| (title, Column::Figure));
+    let mut table = Table::new([("Harness", Column::Name)].into_iter().chain(figures));
     for months in result.partitions.chunk_by(|a, b| a.harness == b.harness) {
         let Changes { added, updated, kept } = months.iter().map(|month| month.changes).sum();
         table.row(cells![&*months[0].harness, months.len() as u64, added, updated, kept]);
     }
     let Changes { added, updated, kept } = result.totals;
     if !result.partitions.is_empty() {
-        table.row(cells!["total", "", added, updated, kept]);
+        table.row(cells!["Total", "", added, updated, kept]);
         table.print(out)?;
         out.line("")?;
     }
