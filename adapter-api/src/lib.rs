@@ -80,7 +80,6 @@ pub use crate::adapter::{Adapter, Error};
 pub use crate::key::Key;
 pub use crate::listing::Listing;
 pub use crate::manifest::{Capability, Home, InvalidManifest, Manifest};
-pub use crate::read::ahead::LineType;
 pub use crate::read::peek::Peek;
 pub use crate::read::records::Record;
 pub use crate::read::walk::{Entry, Walk, walk};

@@ -28,8 +28,6 @@ pub struct Sink<'h> {
     scope: Option<Scope<'static>>,
     /// Kept only when details are wanted.
     recent: VecDeque<(At, String)>,
-    /// How much has been read since the last report of progress.
-    pub(crate) unreported_bytes: usize,
     /// Whether the record in hand is known to be well-formed.
     pub(crate) well_formed: bool,
     /// Whether the record in hand was picked out of a damaged line. It may be a mere fragment of
@@ -39,8 +37,8 @@ pub struct Sink<'h> {
 
 impl<'h> Sink<'h> {
     pub(crate) fn new(wants: Wants, outbox: Outbox<'h>) -> Self {
-        let (account, scope, recent, unreported_bytes, well_formed, salvaged) = Default::default();
-        Self { outbox, account, wants, scope, recent, unreported_bytes, well_formed, salvaged }
+        let (account, scope, recent, well_formed, salvaged) = Default::default();
+        Self { outbox, account, wants, scope, recent, well_formed, salvaged }
     }
 
     /// What the user asked for.

@@ -30,8 +30,6 @@ pub struct Wants {
     pub figures_only: bool,
     /// Every record as written, for the host to compare with the baseline.
     pub native: bool,
-    /// The adapter may use a second thread for this source.
-    pub parallel: bool,
 }
 
 impl Wants {

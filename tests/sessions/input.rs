@@ -185,7 +185,7 @@ fn a_file_that_grows_and_vanishes_while_it_is_read_is_read_as_it_was() {
 }
 
 #[test]
-fn a_file_large_enough_for_a_second_thread_reads_the_same_with_one() {
+fn damage_deep_in_a_long_file_costs_only_its_lines() {
     let long = "x".repeat(30_000);
     let turns = (0..600).fold(Transcript::new("large"), |all, _| all.prompt(&long).answer("yes"));
     let mut lines: Vec<_> = turns.text().lines().map(str::to_owned).collect();
@@ -197,13 +197,7 @@ fn a_file_large_enough_for_a_second_thread_reads_the_same_with_one() {
     let home = scratch();
     write(&turns.path(&home), lines.join("\n"));
 
-    let read = |command: &str, threads| {
-        harnesslens(command).args(["--threads", threads]).home(&home).exits(0)
-    };
-    for command in ["stats --json", "events"] {
-        assert!(read(command, "1") == read(command, "2"), "{command}");
-    }
-    let stats = read("stats --json", "2").json();
+    let stats = harnesslens("stats --json").home(&home).json();
     assert_eq!(stats["totals"]["human_prompts"], 599);
     assert_eq!(stats["totals"]["usage"]["output"], 599 * 5);
     assert_eq!([&stats["accounting"]["records"], &stats["accounting"]["errors"]], [1201, 2]);

@@ -42,12 +42,6 @@ pub fn parse<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T, Error> {
     parse_noting(json, |_| {})
 }
 
-/// Parses `json`, if it is well-formed and no field is retyped.
-#[inline(always)]
-pub(crate) fn parse_flawless<'a, T: Deserialize<'a>>(json: &'a str) -> Option<T> {
-    de::from_str(json, &[]).ok()
-}
-
 /// Parses `json`, and calls `retyped` for each `Option` field that had to be read as `None`.
 #[inline(always)]
 pub(crate) fn parse_noting<'a, T: Deserialize<'a>>(

@@ -1,6 +1,5 @@
 //! Reading files as they really are: compressed, re-encoded, damaged, linked or still growing.
 
-pub(crate) mod ahead;
 mod input;
 pub(crate) mod peek;
 pub(crate) mod records;

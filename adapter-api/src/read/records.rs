@@ -1,6 +1,5 @@
 //! Reads a file into records, counting each one and reporting the damaged.
 
-use std::io;
 use std::path::Path;
 
 use serde::Deserialize;
@@ -27,14 +26,6 @@ pub struct Record<'a> {
 }
 
 impl<'a> Record<'a> {
-    pub(super) fn new(at: At, json: &'a str) -> Self {
-        Self { at, json }
-    }
-
-    pub(super) fn is_object(self) -> bool {
-        self.json.starts_with('{')
-    }
-
     /// Parses the whole record. An `Option` field of the wrong type reads as `None`, with a warning
     /// that names it.
     #[inline(always)]
@@ -70,56 +61,42 @@ impl Sink<'_> {
         mut each: impl FnMut(Record<'_>, &mut Self) -> Result<(), json::Error>,
     ) {
         let Some((file, mut input)) = self.open(path) else { return };
+        let mut unreported = 0;
         for number in 1.. {
             let line = input.next_line();
-            let going_on = self.advance(&line);
-            self.take_line(file, number, line, family, &mut each);
-            if !going_on {
-                break;
+            if let Ok(Some(line)) = &line {
+                unreported += line.bytes_read();
             }
-        }
-    }
-
-    /// Reports progress through a long file, and says whether to read on after `line`.
-    pub(super) fn advance(&mut self, line: &io::Result<Option<Line<'_>>>) -> bool {
-        let Ok(Some(line)) = line else { return false };
-        self.unreported_bytes += line.bytes_read();
-        if self.unreported_bytes >= PROGRESS_BYTES {
-            self.outbox.send(&Message::Progress(std::mem::take(&mut self.unreported_bytes) as u64));
-            self.outbox.flush();
-        }
-        !self.is_closed()
-    }
-
-    pub(super) fn take_line(
-        &mut self,
-        file: u32,
-        number: u64,
-        line: io::Result<Option<Line<'_>>>,
-        family: &'static str,
-        each: &mut impl FnMut(Record<'_>, &mut Self) -> Result<(), json::Error>,
-    ) {
-        match line {
-            Ok(Some(Line::Clean(bytes))) => {
-                let line = input::text(bytes);
-                if !line.is_empty() {
+            match line {
+                Ok(Some(Line::Clean(bytes))) => {
+                    let line = input::text(bytes);
+                    if !line.is_empty() {
+                        let at = self.account.line(file, number);
+                        self.line(Record { at, json: &line }, family, &mut each);
+                    }
+                }
+                Ok(Some(Line::Zeroed(bytes))) => {
                     let at = self.account.line(file, number);
-                    self.line(Record { at, json: &line }, family, each);
+                    self.damaged(at, Code::DamagedRecord, "the line holds NUL bytes");
+                    self.salvage(at, &input::text(bytes), &mut each);
+                }
+                Ok(Some(Line::TooLong)) => {
+                    let at = self.account.line(file, number);
+                    self.damaged(at, Code::LimitExceeded, &over("record", MAX_RECORD_BYTES));
+                }
+                Ok(None) => break,
+                Err(error) => {
+                    let at = self.account.line(file, number);
+                    self.damaged(at, Code::UnreadableFile, &error.to_string());
+                    break;
                 }
             }
-            Ok(Some(Line::Zeroed(bytes))) => {
-                let at = self.account.line(file, number);
-                self.damaged(at, Code::DamagedRecord, "the line holds NUL bytes");
-                self.salvage(at, &input::text(bytes), each);
+            if unreported >= PROGRESS_BYTES {
+                self.outbox.send(&Message::Progress(std::mem::take(&mut unreported) as u64));
+                self.outbox.flush();
             }
-            Ok(Some(Line::TooLong)) => {
-                let at = self.account.line(file, number);
-                self.damaged(at, Code::LimitExceeded, &over("record", MAX_RECORD_BYTES));
-            }
-            Ok(None) => {}
-            Err(error) => {
-                let at = self.account.line(file, number);
-                self.damaged(at, Code::UnreadableFile, &error.to_string());
+            if self.is_closed() {
+                break;
             }
         }
     }
@@ -158,7 +135,7 @@ impl Sink<'_> {
         self.account.fail(file);
     }
 
-    pub(super) fn open(&mut self, path: &Path) -> Option<(u32, Input)> {
+    fn open(&mut self, path: &Path) -> Option<(u32, Input)> {
         match Input::open(path, FULL_READ) {
             Ok(input) => return Some((self.declare(path, Fate::Read, None), input)),
             Err(Unopened::Skipped(reason)) => self.pass_over(path, reason),
@@ -170,27 +147,22 @@ impl Sink<'_> {
         None
     }
 
-    pub(super) fn line(
+    fn line(
         &mut self,
         record: Record<'_>,
         family: &'static str,
         each: &mut impl FnMut(Record<'_>, &mut Self) -> Result<(), json::Error>,
     ) {
-        if !record.is_object() {
+        if !record.json.starts_with('{') {
             self.damaged(record.at, Code::DamagedRecord, "the line is not a JSON object");
             return self.salvage(record.at, record.json, each);
         }
-        self.show(record, family);
+        self.native(record.at, family, record.json);
+        self.remember(record.at, record.json);
         if let Err(syntax) = self.hand_over(record, &mut *each) {
             self.reject(record.at, &syntax);
             self.salvage(record.at, record.json, each);
         }
-    }
-
-    /// Passes a line on to the drift scan, and keeps it for details, if either is wanted.
-    pub(super) fn show(&mut self, record: Record<'_>, family: &'static str) {
-        self.native(record.at, family, record.json);
-        self.remember(record.at, record.json);
     }
 
     /// Lets the adapter read `record`. It fails only if the record is not well-formed, which is

@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
 use harnesslens_adapter_api::event::{Body, Event};
-use harnesslens_adapter_api::{At, Key, Sink, Source, Text, Timestamp};
+use harnesslens_adapter_api::{At, Key, Record, Sink, Source, Text, Timestamp, json};
 
 use crate::agent::Agent;
 use crate::discover::{self, ANY_DEPTH, Layout};
 use crate::family::{Chains, Family, Sidecar};
-use crate::record::{Kind, Row, Rows};
+use crate::record::{Kind, Row};
 use crate::side_call::{self, SideCalls};
 
 /// The record in hand: where it stands, and what its events are known by.
@@ -102,15 +102,33 @@ impl Reader<'_> {
         let sidecar = owner.map(|_| path.with_extension("meta.json")).filter(|path| exists(path));
         let sidecar = sidecar.map(|path| Sidecar::read(&path, out)).unwrap_or_default();
         let mut transcript = Transcript { owner, sidecar, rows: 0, copying: false };
-        out.parsed_lines::<Rows>(path, "transcript", |at, row, out| {
-            match Kind::of(row.kind.as_deref()) {
-                Kind::Bookkeeping(reason) => out.skip(at, reason),
-                kind => self.row(at, kind, row, &mut transcript, out),
-            }
-        });
+        out.lines(path, "transcript", |record, out| self.record(record, &mut transcript, out));
         for agent in self.subagents.values_mut().chain([&mut self.main]) {
             agent.finish(self.session.id, out);
         }
+    }
+
+    fn record(
+        &mut self,
+        record: Record<'_>,
+        file: &mut Transcript<'_>,
+        out: &mut Sink<'_>,
+    ) -> Result<(), json::Error> {
+        // Bookkeeping rows lead with their type, and are most of the bytes in a new release.
+        if record.raw().as_str().starts_with(r#"{"type""#)
+            && let Kind::Bookkeeping(reason) = Kind::of(record.find_str(&["type"]).as_deref())
+        {
+            out.skip(record.at, reason);
+            return Ok(());
+        }
+        // A row is large enough for moving it out of its `Result` to show in a profile.
+        let parsed = record.parse::<Row<'_>>(out);
+        let row = parsed.as_ref().map_err(Clone::clone)?;
+        match Kind::of(row.kind.as_deref()) {
+            Kind::Bookkeeping(reason) => out.skip(record.at, reason),
+            kind => self.row(record.at, kind, row, file, out),
+        }
+        Ok(())
     }
 
     fn row(

@@ -1,7 +1,7 @@
 //! The native format, as far as it is used.
 
 use harnesslens_adapter_api::json::{Raw, Spanned, TextOr};
-use harnesslens_adapter_api::{LineType, Record, Str, Text, Timestamp};
+use harnesslens_adapter_api::{Str, Text, Timestamp};
 use serde::Deserialize;
 
 /// What a row's `type` makes it.
@@ -45,22 +45,6 @@ impl Kind {
 
     pub(crate) fn is_conversation(self) -> bool {
         !matches!(self, Self::Bookkeeping(_) | Self::Unknown)
-    }
-}
-
-/// The lines of a transcript.
-pub(crate) struct Rows;
-
-impl LineType for Rows {
-    type Line<'a> = Row<'a>;
-
-    /// Bookkeeping rows lead with their type, and are most of the bytes in a new release.
-    fn skip(record: Record<'_>) -> Option<&'static str> {
-        let leads = record.raw().as_str().starts_with(r#"{"type""#);
-        match Kind::of(leads.then(|| record.find_str(&["type"]))?.as_deref()) {
-            Kind::Bookkeeping(reason) => Some(reason),
-            _ => None,
-        }
     }
 }
 

@@ -100,10 +100,9 @@ impl<'a> Reader<'a> {
         let order: Vec<usize> = (0..needed.len()).filter(|&source| needed[source]).collect();
         let mut wants = privacy.wants();
         wants.native = observer.wants_native();
-        wants.parallel = self.threads > 1;
         // A source that is read only for its ids must give the same kinds of event, and no content.
         let mut witness_wants = Wants::default();
-        (witness_wants.figures_only, witness_wants.parallel) = (wants.figures_only, wants.parallel);
+        witness_wants.figures_only = wants.figures_only;
         let wants_of = |source: usize| if wanted.sources[source] { wants } else { witness_wants };
 
         let bytes = order.iter().filter_map(|&source| sources[source].source.bytes);
