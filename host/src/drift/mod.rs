@@ -2,7 +2,7 @@
 //!
 //! A *shape* is a kind of JSON object, named by the way to it from its family of records, with
 //! each discriminator's value in brackets: `log(reply).content[](text)`. A [`Baseline`] lists the
-//! fields of every shape. [`learn`] adds to one, and [`scan`] reports what departs from one.
+//! fields of every shape. [`learn()`] adds to one, and [`scan`] reports what departs from one.
 
 mod baseline;
 mod change;
