@@ -39,7 +39,7 @@ fn anchors(page: &Path) -> Vec<String> {
 fn every_link_leads_somewhere_and_every_page_is_linked() {
     let mut linked = Vec::new();
     for page in pages() {
-        for link in found(r"\]\(([^):]+)\)", &read(&page)) {
+        for link in found(r"\[[^\]]+\]\(([^):]+)\)", &read(&page)) {
             let (file, anchor) = link.split_once('#').unwrap_or((&link, ""));
             let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
             assert!(target.exists(), "{}: {link}", page.display());
