@@ -143,7 +143,8 @@ fn until_the_fault(run: &mut Run, signal: &Path) -> (Child, u32) {
 #[cfg(target_os = "linux")]
 fn no_worker_outlives_the_host() {
     for name in ["open.hang", "read.spin"] {
-        for signal in [Signal::INT, Signal::KILL] {
+        // TERM stands for Ctrl-C, which a test that runs as a background job is born ignoring.
+        for signal in [Signal::TERM, Signal::KILL] {
             let home = faulty_home(name, 1);
             let mut run = stats(&home);
             let (mut host, worker) = until_the_fault(&mut run, &home.path().join("signal"));
