@@ -1,4 +1,7 @@
 //! A cursor over JSON text, which reads one token or value at a time.
+//!
+//! An unoptimised build does not inline these methods. It would give each copy its own stack
+//! slots, in every frame of a deeply nested value.
 
 use std::borrow::Cow;
 
@@ -29,7 +32,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// The next byte that is not white space, left unread.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn peek(&mut self) -> Result<u8, Error> {
         let byte;
         (self.at, byte) = token(self.text.as_bytes(), self.at)?;
@@ -37,12 +40,12 @@ impl<'a> Scanner<'a> {
     }
 
     /// Steps over the byte that [`Self::peek`] returned.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn bump(&mut self) {
         self.at += 1;
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn expect(&mut self, byte: u8) -> Result<(), Error> {
         self.at = past_byte(self.text.as_bytes(), self.at, byte)?;
         Ok(())
@@ -59,7 +62,7 @@ impl<'a> Scanner<'a> {
 
     /// Reads a key and its colon, if they come next in their usual form: after `lead`, which is a
     /// comma or nothing, with no white space and no escape.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn plain_key(&mut self, lead: &[u8]) -> Option<&'a str> {
         let start = self.at + lead.len() + 1;
         let end = start + plain_key_length(self.text.as_bytes(), self.at, lead)?;
@@ -68,7 +71,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// Reads a string, and returns what stands between its quotes.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn string(&mut self) -> Result<&'a str, Error> {
         self.expect(b'"')?;
         let start = self.at;
@@ -77,7 +80,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// Reads a string if it comes next and holds no escape, as nearly all keys and ids do.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn plain_string(&mut self) -> Option<&'a str> {
         let start = self.at + 1;
         let end = start + plain_string_length(self.text.as_bytes(), self.at)?;
@@ -92,7 +95,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// Reads a number if it comes next and is a small whole one, as nearly all are.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn plain_count(&mut self) -> Option<u64> {
         let mut count = 0;
         for (length, &byte) in self.text.as_bytes().get(self.at..)?.iter().take(19).enumerate() {
@@ -117,7 +120,7 @@ impl<'a> Scanner<'a> {
         Ok(self.since(start))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn literal(&mut self, word: &[u8]) -> Result<(), Error> {
         self.at = past_literal(self.text.as_bytes(), self.at, word)?;
         Ok(())
@@ -133,7 +136,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// Steps over one value, checking its grammar.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn skip_value(&mut self) -> Result<(), Error> {
         let first = self.peek()?;
         let bytes = self.text.as_bytes();
