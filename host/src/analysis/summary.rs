@@ -116,19 +116,23 @@ pub struct SessionSummary {
 }
 
 impl Cube<'_> {
-    pub fn stats(&self, outcome: &Outcome) -> Stats {
-        let roster = &outcome.roster;
+    pub fn totals(&self, outcome: &Outcome) -> Totals {
         let (mut all, mut wall_time_ms) = (Figures::default(), None);
-        for (_, session) in self.by_session(roster) {
+        for (_, session) in self.by_session(&outcome.roster) {
             wall_time_ms = sum([wall_time_ms, session.wall_time_ms()]);
             all.merge(&session);
         }
+        Totals { wall_time_ms, ..Totals::of(all, outcome.report.partial) }
+    }
+
+    pub fn stats(&self, outcome: &Outcome) -> Stats {
+        let roster = &outcome.roster;
         let tools =
             self.sum_by(roster, |cell| cell.tool.as_ref().map(|(name, kind)| (Some(name), *kind)));
         let tool_kinds =
             self.sum_by(roster, |cell| cell.tool.as_ref().map(|(_, kind)| (None, *kind)));
         Stats {
-            totals: Totals { wall_time_ms, ..Totals::of(all, outcome.report.partial) },
+            totals: self.totals(outcome),
             models: self.models(roster),
             tools: tool_uses(tools),
             tool_kinds: tool_uses(tool_kinds),

@@ -50,15 +50,21 @@ pub fn run(args: &Args, context: &Context<'_>, out: &mut Out) -> Result<Exit, Fa
     let zone = &reader.selection.zone;
     let days = by.iter().any(|dimension| dimension.is_time()).then_some(zone);
     let (cube, outcome) = reader.survey(|| Cube::new(days))?;
-    let (stats, report) = (cube.stats(&outcome), &outcome.report);
+    let report = &outcome.report;
     let groups = cube.groups(&by, &outcome.roster, reader.harnesses);
     let timezone = days.map(|zone| zone.name());
 
     match format {
-        Format::Json => {
-            out.json(&Json { stats: &stats, by: &by, timezone, groups: &groups, report })?
+        Format::Json => out.json(&Json {
+            stats: &cube.stats(&outcome),
+            by: &by,
+            timezone,
+            groups: &groups,
+            report,
+        })?,
+        Format::Csv if by.is_empty() => {
+            csv::write(out, [], [(Vec::new(), &cube.totals(&outcome).counts)])?
         }
-        Format::Csv if by.is_empty() => csv::write(out, [], [(Vec::new(), &stats.totals.counts)])?,
         Format::Csv => {
             let labels = |group: &Group| {
                 by.iter().map(|dimension| group.labels[dimension].clone()).collect()
@@ -68,12 +74,13 @@ pub fn run(args: &Args, context: &Context<'_>, out: &mut Out) -> Result<Exit, Fa
         }
         _ if !outcome.roster.any_selected() => {}
         _ if by.is_empty() => {
+            let stats = cube.stats(&outcome);
             totals::print(&stats.totals, zone, out)?;
             print_splits(&stats, out)?;
             totals::print_report(report, out)?;
         }
         _ => {
-            print_groups(&by, &groups, &stats.totals.counts, out)?;
+            print_groups(&by, &groups, &cube.totals(&outcome).counts, out)?;
             timezone.map_or(Ok(()), |zone| out.line(format_args!("Dates are in {zone}.")))?;
             totals::print_report(report, out)?;
         }

@@ -140,7 +140,8 @@ impl Courier {
 impl Answers for Courier {
     fn batch(&mut self, batch: &[u8]) -> bool {
         let answer = &mut self.answer;
-        if self.wary && answer.bytes <= HELD_BYTES {
+        // Most answers are one batch, and decoding each twice would slow every drop-in by a tenth.
+        if self.wary && (1..=HELD_BYTES).contains(&answer.bytes) {
             answer.malformed = wire::messages(batch, drop).err();
             if answer.malformed.is_some() {
                 return false;
