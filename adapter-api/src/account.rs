@@ -55,7 +55,7 @@ pub(crate) struct Account {
 
 impl Account {
     pub(crate) fn open(&mut self, number: u32, fate: Fate, reason: Option<&'static str>) {
-        self.files.push(File { number, fate, reason, records: Vec::new() });
+        self.files.push(File { number, fate, reason, records: Vec::with_capacity(256) });
     }
 
     fn file(&mut self, number: u32) -> &mut File {

@@ -6,7 +6,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::json::Raw;
-use crate::schema::{growing_enum, growing_struct};
+use crate::pack::packed_struct;
+use crate::schema::{growing_enum, growing_names, growing_struct};
 use crate::{Key, Str, Text, Timestamp, Usage};
 
 /// One thing that happened. Send it with [`Sink::emit`](crate::Sink::emit).
@@ -35,14 +36,18 @@ pub struct Event<'a> {
     pub replayed: bool,
 }
 
+packed_struct!(Event<'a> required [key body] optional [time text size details replayed]);
+
 impl<'a> Event<'a> {
     /// An event of the kind that `body` is.
+    #[inline(always)]
     pub fn new(key: Key, body: impl Into<Body<'a>>) -> Self {
         let body = body.into();
         Self { key, body, time: None, text: None, size: None, details: None, replayed: false }
     }
 
     /// Sets [`time`](field@Self::time).
+    #[inline(always)]
     #[must_use]
     pub fn time(mut self, time: Option<Timestamp>) -> Self {
         self.time = time;
@@ -50,6 +55,7 @@ impl<'a> Event<'a> {
     }
 
     /// Sets [`text`](field@Self::text).
+    #[inline(always)]
     #[must_use]
     pub fn text(mut self, text: Option<impl Into<Text<'a>>>) -> Self {
         self.text = text.map(Into::into);
@@ -57,6 +63,7 @@ impl<'a> Event<'a> {
     }
 
     /// Sets [`details`](field@Self::details), for a record that is not a line of JSON Lines.
+    #[inline(always)]
     #[must_use]
     pub fn details(mut self, record: Raw<'a>) -> Self {
         self.details = Some(record.as_str().into());
@@ -67,6 +74,7 @@ impl<'a> Event<'a> {
     ///
     /// Use it only where a copy cannot be given its original's [`Key`]. A shared key is better: it
     /// still counts the event once after the original's file is deleted.
+    #[inline(always)]
     #[must_use]
     pub fn replayed(mut self, replayed: bool) -> Self {
         self.replayed = replayed;
@@ -84,6 +92,7 @@ macro_rules! kinds {
         }
 
         $(impl<'a> From<$kind $(<$life>)?> for Body<'a> {
+            #[inline(always)]
             fn from(body: $kind $(<$life>)?) -> Self {
                 Self::$kind(body)
             }
@@ -145,18 +154,17 @@ growing_struct! {
     }
 }
 
-/// Who wrote a message.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Origin {
-    /// A person. Each such event is one human prompt.
-    Human,
-    /// Another agent, such as the parent that gives a subagent its task.
-    Agent,
-    /// The harness: notifications, summaries, and the echo of a command such as `/compact`.
-    #[serde(other)]
-    Harness,
+growing_names! {
+    /// Who wrote a message.
+    pub enum Origin {
+        /// A person. Each such event is one human prompt.
+        Human = "human",
+        /// Another agent, such as the parent that gives a subagent its task.
+        Agent = "agent",
+    } otherwise {
+        /// The harness: notifications, summaries, and the echo of a command such as `/compact`.
+        Harness = "harness",
+    }
 }
 
 growing_struct! {
@@ -191,16 +199,15 @@ growing_struct! {
     }
 }
 
-/// Why a model was called outside the conversation.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Purpose {
-    /// To write a compaction's summary.
-    Compaction,
-    /// To advise, to name the session, or for anything else.
-    #[serde(other)]
-    Other,
+growing_names! {
+    /// Why a model was called outside the conversation.
+    pub enum Purpose {
+        /// To write a compaction's summary.
+        Compaction = "compaction",
+    } otherwise {
+        /// To advise, to name the session, or for anything else.
+        Other = "other",
+    }
 }
 
 growing_struct! {
@@ -252,32 +259,32 @@ growing_struct! {
     }
 }
 
-/// What a tool does, from the Agent Client Protocol's list.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum ToolKind {
-    /// Reads files or data.
-    Read,
-    /// Creates or changes files.
-    Edit,
-    /// Removes files.
-    Delete,
-    /// Moves or renames files.
-    Move,
-    /// Searches files or the web.
-    Search,
-    /// Runs a command or code.
-    Execute,
-    /// Plans or reasons.
-    Think,
-    /// Retrieves a URL.
-    Fetch,
-    /// Changes the session's mode.
-    SwitchMode,
-    /// Anything else, subagents and MCP tools included.
-    #[serde(other)]
-    Other,
+growing_names! {
+    /// What a tool does, from the Agent Client Protocol's list.
+    #[derive(PartialOrd, Ord, Hash)]
+    pub enum ToolKind {
+        /// Reads files or data.
+        Read = "read",
+        /// Creates or changes files.
+        Edit = "edit",
+        /// Removes files.
+        Delete = "delete",
+        /// Moves or renames files.
+        Move = "move",
+        /// Searches files or the web.
+        Search = "search",
+        /// Runs a command or code.
+        Execute = "execute",
+        /// Plans or reasons.
+        Think = "think",
+        /// Retrieves a URL.
+        Fetch = "fetch",
+        /// Changes the session's mode.
+        SwitchMode = "switch_mode",
+    } otherwise {
+        /// Anything else, subagents and MCP tools included.
+        Other = "other",
+    }
 }
 
 growing_struct! {
@@ -313,18 +320,17 @@ growing_struct! {
     }
 }
 
-/// How a tool call ended.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Status {
-    /// It did what was asked.
-    Ok,
-    /// It was refused, could not run, or ran and failed, as a nonzero exit does.
-    Failed,
-    /// The record cannot tell.
-    #[serde(other)]
-    Unobserved,
+growing_names! {
+    /// How a tool call ended.
+    pub enum Status {
+        /// It did what was asked.
+        Ok = "ok",
+        /// It was refused, could not run, or ran and failed, as a nonzero exit does.
+        Failed = "failed",
+    } otherwise {
+        /// The record cannot tell.
+        Unobserved = "unobserved",
+    }
 }
 
 growing_struct! {

@@ -22,7 +22,7 @@ use xxhash_rust::xxh3::xxh3_128;
 /// assert_ne!(Key::new("ab").and("c"), Key::new("a").and("bc"));
 /// ```
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Key([u8; 16]);
+pub struct Key(pub(crate) [u8; 16]);
 
 impl Key {
     /// A key from its first part.

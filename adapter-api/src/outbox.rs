@@ -1,15 +1,20 @@
 //! Gathers the messages of one answer into batches.
 
+use std::cell::Cell;
 use std::io;
 use std::path::Path;
 
-use serde::Serialize;
-
 use crate::event::Event;
-use crate::wire::{self, Code, Message, Place, Problem};
+use crate::pack::{Packed, write};
+use crate::wire::{Code, Message, Place, Problem};
 
 /// Large enough to make a pipe write cheap, small enough to stay in the cache.
 const BATCH_BYTES: usize = 48 << 10;
+
+thread_local! {
+    /// The last buffer that this thread used. Freeing one for each source keeps the allocator busy.
+    static SPARE: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
+}
 
 pub(crate) struct Outbox<'h> {
     batch: Vec<u8>,
@@ -20,24 +25,25 @@ pub(crate) struct Outbox<'h> {
 
 impl<'h> Outbox<'h> {
     pub(crate) fn new(write: &'h mut dyn FnMut(&[u8]) -> bool) -> Self {
-        Self { batch: Vec::with_capacity(BATCH_BYTES + (4 << 10)), write, closed: false, files: 0 }
+        let mut batch = SPARE.take();
+        batch.reserve(BATCH_BYTES + (4 << 10));
+        Self { batch, write, closed: false, files: 0 }
     }
 
     pub(crate) fn send(&mut self, message: &Message<'_>) {
-        self.encode(message);
+        message.pack(&mut self.batch);
+        self.flush_if_full();
     }
 
     /// Sends the bytes of a [`Message::Event`], without moving the event into one.
     pub(crate) fn send_event(&mut self, place: &Place<'_>, event: &Event<'_>) {
-        #[derive(Serialize)]
-        struct Tagged<'e, 'a> {
-            event: (&'e Place<'a>, &'e Event<'a>),
-        }
-        self.encode(&Tagged { event: (place, event) });
+        let mut message = write::Map::<1>::begin(&mut self.batch);
+        write::pair(message.key("event"), place, event);
+        message.end();
+        self.flush_if_full();
     }
 
-    fn encode(&mut self, message: &impl Serialize) {
-        wire::encode(message, &mut self.batch);
+    fn flush_if_full(&mut self) {
         if self.batch.len() >= BATCH_BYTES {
             self.flush();
         }
@@ -45,7 +51,7 @@ impl<'h> Outbox<'h> {
 
     /// Sends the batch now. Even an empty one tells the host that the adapter is alive.
     pub(crate) fn flush(&mut self) {
-        self.batch.push(wire::END_OF_BATCH);
+        write::nil(&mut self.batch);
         self.closed = self.closed || !(self.write)(&self.batch);
         self.batch.clear();
     }
@@ -70,5 +76,14 @@ impl<'h> Outbox<'h> {
 
     pub(crate) fn unreadable(&mut self, file: u32, error: &io::Error) {
         self.file_problem(file, Code::UnreadableFile, &error.to_string());
+    }
+}
+
+impl Drop for Outbox<'_> {
+    fn drop(&mut self) {
+        if self.batch.capacity() <= 8 * BATCH_BYTES {
+            self.batch.clear();
+            SPARE.set(std::mem::take(&mut self.batch));
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! The two shapes of type that can grow without breaking a compiled plugin.
+//! The three shapes of type that can grow without breaking a compiled plugin.
 
 /// A struct that crosses the ABI: `new` takes the required fields, and each optional field has a
 /// setter. An unset field is not sent, and a field that the other side does not know is ignored.
@@ -28,9 +28,16 @@ macro_rules! growing_struct {
             )*)?
         }
 
+        $crate::pack::packed_struct! {
+            $name $(<$life>)?
+            required [$($($required)*)?]
+            optional [$($($optional)*)? $($($list)*)?]
+        }
+
         #[allow(clippy::new_without_default, reason = "only some have no required field")]
         impl $(<$life>)? $name $(<$life>)? {
             /// Starts from the required fields. All others are unobserved until they are set.
+            #[inline]
             pub fn new($($($required: impl Into<$required_type>),*)?) -> Self {
                 Self {
                     $($($required: $required.into(),)*)?
@@ -41,6 +48,7 @@ macro_rules! growing_struct {
 
             $($(
                 #[doc = concat!("Sets [`", stringify!($optional), "`](field@Self::", stringify!($optional), ").")]
+                #[inline]
                 #[must_use]
                 pub fn $optional(mut self, value: Option<impl Into<$optional_type>>) -> Self {
                     self.$optional = value.map(Into::into);
@@ -61,7 +69,7 @@ macro_rules! growing_struct {
 }
 
 /// An enum that crosses the ABI as a one-entry map. A tag from a later version of this crate
-/// reads as `Unrecognised`. Serde's own way to do that buffers every value, at twice the cost.
+/// reads as `Unrecognised`.
 macro_rules! growing_enum {
     (
         $(#[$meta:meta])*
@@ -85,6 +93,36 @@ macro_rules! growing_enum {
                     $(Self::$variant(_) => $tag,)*
                     Self::Unrecognised(tag) => tag,
                 }
+            }
+        }
+
+        impl<'p: $life, $life> $crate::pack::Packed<'p> for $name<$life> {
+            #[inline]
+            fn pack(&self, out: &mut Vec<u8>) {
+                let mut map = $crate::pack::write::Map::<1>::begin(out);
+                match self {
+                    $(Self::$variant(payload) => map.entry($tag, payload),)*
+                    Self::Unrecognised(tag) => map.entry(tag, &()),
+                }
+                map.end();
+            }
+
+            #[inline(always)]
+            fn blank() -> Self {
+                Self::Unrecognised("".into())
+            }
+
+            #[inline]
+            fn unpack(&mut self, input: &mut $crate::pack::Unpacker<'p>) -> Option<()> {
+                input.map().filter(|&entries| entries == 1)?;
+                let tag = input.bytes()?;
+                $(if tag == $tag.as_bytes() {
+                    *self = Self::$variant($crate::pack::Packed::blank());
+                    let Self::$variant(payload) = self else { return None };
+                    return payload.unpack(input);
+                })*
+                *self = Self::Unrecognised(String::from_utf8_lossy(tag).into());
+                input.skip()
             }
         }
 
@@ -113,7 +151,6 @@ macro_rules! growing_enum {
                         f.write_str("a map of one entry")
                     }
 
-                    #[inline(always)]
                     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
                         let tag: &[u8] = map.next_key()?.ok_or_else(|| Error::invalid_length(0, &self))?;
                         $(if tag == $tag.as_bytes() {
@@ -130,4 +167,47 @@ macro_rules! growing_enum {
     };
 }
 
-pub(crate) use {growing_enum, growing_struct};
+/// An enum that crosses the ABI as a name. One from a later version of this crate reads as the
+/// `otherwise` variant.
+macro_rules! growing_names {
+    (
+        $(#[$meta:meta])*
+        pub enum $name:ident {
+            $($(#[$variant_meta:meta])* $variant:ident = $tag:literal,)*
+        } otherwise {
+            $(#[$other_meta:meta])* $other:ident = $other_tag:literal,
+        }
+    ) => {
+        $(#[$meta])*
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, ::serde::Serialize, ::serde::Deserialize)]
+        #[non_exhaustive]
+        pub enum $name {
+            $($(#[$variant_meta])* #[serde(rename = $tag)] $variant,)*
+            $(#[$other_meta])* #[serde(rename = $other_tag, other)] $other,
+        }
+
+        impl<'p> $crate::pack::Packed<'p> for $name {
+            fn pack(&self, out: &mut Vec<u8>) {
+                match self {
+                    $(Self::$variant => $crate::pack::write::text(out, $tag),)*
+                    Self::$other => $crate::pack::write::text(out, $other_tag),
+                }
+            }
+
+            #[inline(always)]
+            fn blank() -> Self {
+                Self::$other
+            }
+
+            fn unpack(&mut self, input: &mut $crate::pack::Unpacker<'p>) -> Option<()> {
+                *self = match input.bytes()? {
+                    $(name if name == $tag.as_bytes() => Self::$variant,)*
+                    _ => Self::$other,
+                };
+                Some(())
+            }
+        }
+    };
+}
+
+pub(crate) use {growing_enum, growing_names, growing_struct};

@@ -67,30 +67,33 @@ impl<'h> Sink<'h> {
     }
 
     /// Sends an event that the record `at` gave, without the content that was not asked for.
-    #[inline]
-    pub fn emit(&mut self, at: At, event: Event<'_>) {
+    #[inline(always)]
+    pub fn emit(&mut self, at: At, mut event: Event<'_>) {
         self.account.book(at, Outcome::Emitted);
         if self.wants.event(&event.body) {
-            self.send(at, event);
+            self.send(at, &mut event);
         }
     }
 
-    fn send(&mut self, at: At, event: Event<'_>) {
-        let mut event: Event<'_> = event;
+    fn send(&mut self, at: At, event: &mut Event<'_>) {
         self.wants.abridge(&mut event.body);
         if self.wants.size(&event.body) {
             event.size = event.text.as_ref().map(Text::size);
         }
-        if self.wants.details && event.details.is_none() {
-            let line = self.recent.iter().rev().find(|(line, _)| *line == at);
-            event.details = line.map(|(_, json)| json.as_str().into());
-        }
-        self.wants.withhold(&mut event);
-        event.text = event.text.take().filter(|text| !text.is_withheld());
+        self.wants.withhold(event);
+        event.text.take_if(|text| text.is_withheld());
         if let (Some(text), Some(limit)) = (&mut event.text, self.wants.text_limit) {
             *text = text.cut(limit);
         }
-        self.outbox.send_event(&self.account.place(at), &event);
+        let place = self.account.place(at);
+        if self.wants.details(&event.body)
+            && event.details.is_none()
+            && let Some((_, json)) = self.recent.iter().rev().find(|(line, _)| *line == at)
+        {
+            let event = Event { details: Some(json.as_str().into()), ..event.clone() };
+            return self.outbox.send_event(&place, &event);
+        }
+        self.outbox.send_event(&place, event);
     }
 
     /// A copy of `text` for an event that is emitted later. It holds only the size, unless text

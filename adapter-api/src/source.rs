@@ -46,6 +46,16 @@ growing_struct! {
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct NativePath(PathBuf);
 
+impl NativePath {
+    pub(crate) fn from_bytes(bytes: &[u8]) -> Self {
+        #[cfg(unix)]
+        let path = <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes);
+        #[cfg(not(unix))]
+        let path = String::from_utf8_lossy(bytes).into_owned();
+        path.into()
+    }
+}
+
 impl std::ops::Deref for NativePath {
     type Target = std::path::Path;
 
@@ -68,11 +78,6 @@ impl Serialize for NativePath {
 
 impl<'de> Deserialize<'de> for NativePath {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let bytes = <&[u8]>::deserialize(deserializer)?;
-        #[cfg(unix)]
-        let path = <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes);
-        #[cfg(not(unix))]
-        let path = String::from_utf8_lossy(bytes).into_owned();
-        Ok(path.into())
+        <&[u8]>::deserialize(deserializer).map(Self::from_bytes)
     }
 }

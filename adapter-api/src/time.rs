@@ -1,9 +1,11 @@
 //! Points in time.
 
-use std::fmt;
+use std::{array, fmt};
 
+use jiff::civil::Date;
 use serde::de::{self, Deserialize, Deserializer, Unexpected, Visitor};
 use serde::{Serialize, Serializer};
+use wide::u8x16;
 
 /// As seconds, the years 2001 to 2286. As milliseconds, a part of 1970.
 const SECONDS: std::ops::Range<i64> = 1_000_000_000..10_000_000_000;
@@ -16,6 +18,8 @@ const SECONDS: std::ops::Range<i64> = 1_000_000_000..10_000_000_000;
 pub struct Timestamp(i64);
 
 impl Timestamp {
+    pub(crate) const EPOCH: Self = Self(0);
+
     /// The instant `millis` after the start of 1970, or `None` if that is out of range.
     pub fn from_millis(millis: i64) -> Option<Self> {
         jiff::Timestamp::from_millisecond(millis).ok().map(|_| Self(millis))
@@ -23,27 +27,28 @@ impl Timestamp {
 
     /// Reads RFC 3339 text, such as `2026-03-01T09:30:00.250Z`.
     pub fn parse(text: &str) -> Option<Self> {
-        Self::parse_usual(text.as_bytes()).or_else(|| Self::parse_any(text))
+        text.as_bytes().as_array().and_then(Self::parse_usual).or_else(|| Self::parse_any(text))
     }
 
-    /// Nearly every line has a time in this one form, which is ten times cheaper to read alone.
-    fn parse_usual(text: &[u8]) -> Option<Self> {
-        let &[y0, y1, y2, y3, b'-', m0, m1, b'-', d0, d1, b'T', ref clock @ ..] = text else {
+    /// Nearly every line has a time in this one form, which is far cheaper to read alone.
+    #[inline]
+    pub(crate) fn parse_usual(text: &[u8; 24]) -> Option<Self> {
+        const LEAST: &[u8; 24] = b"0000-00-00T00:00:00.000Z";
+        const MOST: &[u8; 24] = b"8999-19-39T29:59:59.999Z";
+        let fits = |at: usize| {
+            let block =
+                |bytes: &[u8; 24]| u8x16::from_array(array::from_fn(|lane| bytes[at + lane]));
+            block(text).max(block(LEAST)).min(block(MOST)).simd_eq(block(text)).all()
+        };
+        let digit = |at: usize| u32::from(text[at] & 0xf);
+        let two = |at: usize| digit(at) * 10 + digit(at + 1);
+        if !(fits(0) && fits(8)) || two(11) > 23 {
             return None;
-        };
-        let &[h0, h1, b':', n0, n1, b':', s0, s1, b'.', f0, f1, f2, b'Z'] = clock else {
-            return None;
-        };
-        let number = |digits: &[u8]| {
-            digits.iter().try_fold(0, |sum, &digit| {
-                digit.is_ascii_digit().then(|| sum * 10 + i16::from(digit - b'0'))
-            })
-        };
-        let two = |tens, ones| number(&[tens, ones]).map(|number| number as i8);
-        let date = jiff::civil::Date::new(number(&[y0, y1, y2, y3])?, two(m0, m1)?, two(d0, d1)?);
-        let time = jiff::civil::Time::new(two(h0, h1)?, two(n0, n1)?, two(s0, s1)?, 0);
-        let second = jiff::tz::Offset::UTC.to_timestamp(date.ok()?.to_datetime(time.ok()?)).ok()?;
-        Self::from_millis(second.as_second() * 1000 + i64::from(number(&[f0, f1, f2])?))
+        }
+        let date = Date::new((two(0) * 100 + two(2)) as i16, two(5) as i8, two(8) as i8).ok()?;
+        let clock = ((two(11) * 60 + two(14)) * 60 + two(17)) * 1000;
+        let clock = clock + two(20) * 10 + digit(22);
+        Some(Self(days_since_1970(date) * 86_400_000 + i64::from(clock)))
     }
 
     fn parse_any(text: &str) -> Option<Self> {
@@ -59,6 +64,16 @@ impl Timestamp {
     pub fn since(self, earlier: Timestamp) -> Option<u64> {
         u64::try_from(self.0 - earlier.0).ok()
     }
+}
+
+#[inline]
+fn days_since_1970(date: Date) -> i64 {
+    // In years that begin in March, a leap day comes last. Starting 400 years early keeps all
+    // the terms positive.
+    let months = (date.year() as u32 + 400) * 12 + date.month() as u32 - 3;
+    let (year, month) = (months / 12, months % 12);
+    let days = year * 365 + year / 4 - year / 100 + year / 400 + (month * 153 + 2) / 5;
+    i64::from(days + date.day() as u32) - 865_566
 }
 
 /// RFC 3339 in UTC, always with milliseconds.

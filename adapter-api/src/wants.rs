@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::event::{Body, Event, Origin};
+use crate::pack::packed_struct;
 
 /// What the host wants from a read.
 ///
@@ -32,6 +33,12 @@ pub struct Wants {
     pub native: bool,
 }
 
+packed_struct! {
+    Wants
+    required [user_text command_text content details delivered text_limit figures_only native]
+    optional []
+}
+
 impl Wants {
     /// All text, whole, and every native record as details.
     pub fn everything() -> Self {
@@ -39,6 +46,7 @@ impl Wants {
     }
 
     /// Whether an event of this kind is sent at all.
+    #[inline]
     pub(crate) fn event(&self, body: &Body<'_>) -> bool {
         !self.figures_only
             || match body {
@@ -70,6 +78,16 @@ impl Wants {
         }
     }
 
+    /// Whether the text of an event of this kind is sent.
+    fn text(&self, body: &Body<'_>) -> bool {
+        (self.content || (self.user_text && body.is_human_prompt())) && !body.is_sealed()
+    }
+
+    /// Whether the native record of an event of this kind is sent.
+    pub(crate) fn details(&self, body: &Body<'_>) -> bool {
+        self.details && !body.is_sealed()
+    }
+
     /// Whether any text at all is wanted.
     pub fn any_text(&self) -> bool {
         self.content || self.user_text || self.command_text
@@ -77,16 +95,14 @@ impl Wants {
 
     /// Removes from `event` all content that was not asked for.
     pub fn withhold(&self, event: &mut Event<'_>) {
-        // A compaction's record holds the summary, and an unrecognised kind could hold anything.
-        let sealed = matches!(event.body, Body::Compaction(_) | Body::Unrecognised(_));
-        if sealed || !(self.content || (self.user_text && event.body.is_human_prompt())) {
+        if event.text.is_some() && !self.text(&event.body) {
             event.text = None;
         }
-        if sealed || !self.details {
+        if event.details.is_some() && !self.details(&event.body) {
             event.details = None;
         }
         if !(self.content || self.command_text)
-            && let Some(command) = event.body.command_mut()
+            && let Some(command @ Some(_)) = event.body.command_mut()
         {
             *command = None;
         }
@@ -101,6 +117,11 @@ impl<'a> Body<'a> {
             Body::System(system) => system.origin == Some(Origin::Human),
             _ => false,
         }
+    }
+
+    /// A compaction's record holds the summary, and an unrecognised kind could hold anything.
+    fn is_sealed(&self) -> bool {
+        matches!(self, Body::Compaction(_) | Body::Unrecognised(_))
     }
 
     /// The command line, for the kinds that can have one.

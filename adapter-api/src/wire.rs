@@ -1,14 +1,13 @@
 //! What crosses the ABI. This module is for hosts; an adapter never needs it.
 //!
 //! A [`Request`] goes in, and batches of [`Message`]s come back. Both are MessagePack with named
-//! fields, so either side may be newer than the other. A batch is messages laid end to end.
-
-use serde::{Deserialize, Serialize};
+//! fields, so either side may be newer than the other. A batch is messages laid end to end, and
+//! then a nil.
 
 use crate::assets::{Asset, Flaw, Trace};
 use crate::event::Event;
-use crate::schema::{growing_enum, growing_struct};
-use crate::unpack::Unpacker;
+use crate::pack::{Packed, Unpacker};
+use crate::schema::{growing_enum, growing_names, growing_struct};
 use crate::{NativePath, Source, Str, Wants};
 
 /// Something that answers requests: a linked adapter, or a worker that has loaded one.
@@ -43,20 +42,13 @@ pub struct Malformed;
 
 /// Decodes the messages of one batch, in order.
 pub fn messages<'a>(batch: &'a [u8], mut each: impl FnMut(Message<'a>)) -> Result<(), Malformed> {
-    let mut unpacker = Unpacker::new(batch);
-    while !unpacker.nil() {
-        each(Message::deserialize(&mut unpacker)?);
+    let mut input = Unpacker::new(batch);
+    while !input.nil() {
+        let mut message = Message::blank();
+        message.unpack(&mut input).ok_or(Malformed)?;
+        each(message);
     }
     Ok(())
-}
-
-/// MessagePack's nil, which ends every batch.
-pub(crate) const END_OF_BATCH: u8 = 0xc0;
-
-pub(crate) fn encode(value: &impl Serialize, bytes: &mut Vec<u8>) {
-    value
-        .serialize(&mut rmp_serde::Serializer::new(bytes).with_struct_map())
-        .expect("these types have no fallible field, and a Vec takes any write");
 }
 
 growing_enum! {
@@ -81,12 +73,13 @@ impl<'a> Request<'a> {
     /// The request as it crosses the ABI.
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut bytes = Vec::with_capacity(512);
-        encode(self, &mut bytes);
+        self.pack(&mut bytes);
         bytes
     }
 
     pub(crate) fn from_bytes(bytes: &'a [u8]) -> Result<Self, Malformed> {
-        Self::deserialize(&mut Unpacker::new(bytes))
+        let mut request = Self::blank();
+        request.unpack(&mut Unpacker::new(bytes)).map(|()| request).ok_or(Malformed)
     }
 }
 
@@ -222,30 +215,30 @@ growing_struct! {
     }
 }
 
-/// The kinds of problem.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Code {
-    /// A record is not well-formed.
-    DamagedRecord,
-    /// A record, file or folder is over a limit.
-    LimitExceeded,
-    /// A file or folder cannot be read.
-    UnreadableFile,
-    /// The subject is a type of record or block that the adapter does not know.
-    UnknownType,
-    /// The subject is a field that holds another type than expected.
-    RetypedField,
-    /// The subject is a field that is needed and absent.
-    MissingField,
-    /// The subject is a field that is absent, while an unknown one stands beside it.
-    RenamedField,
-    /// The transcript is sound, but shows that something was left out of it.
-    NotRecorded,
-    /// A kind from a later version of this crate.
-    #[serde(other)]
-    Other,
+growing_names! {
+    /// The kinds of problem.
+    #[derive(PartialOrd, Ord, Hash)]
+    pub enum Code {
+        /// A record is not well-formed.
+        DamagedRecord = "damaged-record",
+        /// A record, file or folder is over a limit.
+        LimitExceeded = "limit-exceeded",
+        /// A file or folder cannot be read.
+        UnreadableFile = "unreadable-file",
+        /// The subject is a type of record or block that the adapter does not know.
+        UnknownType = "unknown-type",
+        /// The subject is a field that holds another type than expected.
+        RetypedField = "retyped-field",
+        /// The subject is a field that is needed and absent.
+        MissingField = "missing-field",
+        /// The subject is a field that is absent, while an unknown one stands beside it.
+        RenamedField = "renamed-field",
+        /// The transcript is sound, but shows that something was left out of it.
+        NotRecorded = "not-recorded",
+    } otherwise {
+        /// A kind from a later version of this crate.
+        Other = "other",
+    }
 }
 
 growing_struct! {
@@ -269,20 +262,19 @@ growing_struct! {
     }
 }
 
-/// What became of a file.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Fate {
-    /// Its records were accounted for.
-    Read,
-    /// It was looked into for facts about a session, and holds no records.
-    Consulted,
-    /// It could not be read.
-    Failed,
-    /// It was left alone, for a reason.
-    #[serde(other)]
-    Skipped,
+growing_names! {
+    /// What became of a file.
+    pub enum Fate {
+        /// Its records were accounted for.
+        Read = "read",
+        /// It was looked into for facts about a session, and holds no records.
+        Consulted = "consulted",
+        /// It could not be read.
+        Failed = "failed",
+    } otherwise {
+        /// It was left alone, for a reason.
+        Skipped = "skipped",
+    }
 }
 
 growing_struct! {

@@ -8,51 +8,49 @@ pub mod config;
 
 use std::path::Path;
 
-use serde::{Deserialize, Serialize};
-
 use crate::NativePath;
 use crate::outbox::Outbox;
-use crate::schema::growing_struct;
+use crate::schema::{growing_names, growing_struct};
 use crate::wire::{Message, Survey};
 
-/// The kinds of asset.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Kind {
-    /// A file of standing instructions or rules.
-    Instructions,
-    /// A folder with a `SKILL.md`.
-    Skill,
-    /// The definition of a type of subagent.
-    Subagent,
-    /// A prompt that is started by name.
-    Command,
-    /// One handler of an event, named for the event.
-    Hook,
-    /// An MCP server.
-    McpServer,
-    /// A bundle of other assets.
-    Plugin,
-    /// A kind from a later version of this crate.
-    #[serde(other)]
-    Other,
+growing_names! {
+    /// The kinds of asset.
+    #[derive(PartialOrd, Ord, Hash)]
+    pub enum Kind {
+        /// A file of standing instructions or rules.
+        Instructions = "instructions",
+        /// A folder with a `SKILL.md`.
+        Skill = "skill",
+        /// The definition of a type of subagent.
+        Subagent = "subagent",
+        /// A prompt that is started by name.
+        Command = "command",
+        /// One handler of an event, named for the event.
+        Hook = "hook",
+        /// An MCP server.
+        McpServer = "mcp_server",
+        /// A bundle of other assets.
+        Plugin = "plugin",
+    } otherwise {
+        /// A kind from a later version of this crate.
+        Other = "other",
+    }
 }
 
-/// Whom an asset applies to.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Scope {
-    /// This user, in every workspace.
-    User,
-    /// Everyone who works in this workspace.
-    Project,
-    /// This user, in this workspace.
-    Local,
-    /// A scope from a later version of this crate.
-    #[serde(other)]
-    Other,
+growing_names! {
+    /// Whom an asset applies to.
+    #[derive(PartialOrd, Ord, Hash)]
+    pub enum Scope {
+        /// This user, in every workspace.
+        User = "user",
+        /// Everyone who works in this workspace.
+        Project = "project",
+        /// This user, in this workspace.
+        Local = "local",
+    } otherwise {
+        /// A scope from a later version of this crate.
+        Other = "other",
+    }
 }
 
 growing_struct! {
@@ -87,34 +85,34 @@ growing_struct! {
     }
 }
 
-/// What can be wrong with a configuration.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Fault {
-    /// The file or folder cannot be opened, is a broken link, or is no regular file.
-    Unreadable,
-    /// The file is too large, or too deeply nested, to be parsed.
-    OverLimit,
-    /// The file is not JSON as the harness accepts it.
-    InvalidJson,
-    /// The file is not TOML.
-    InvalidToml,
-    /// The key that is the subject, or else the whole file, holds another type than it must.
-    WrongType,
-    /// The file does not open with front matter between two `---` lines.
-    NoFrontMatter,
-    /// The front matter is not a YAML mapping.
-    InvalidFrontMatter,
-    /// The key that is the subject is required, and absent.
-    MissingKey,
-    /// A hook runs a script that does not exist. The subject is the script's file name.
-    MissingScript,
-    /// The key that is the subject holds a secret, in a file that the project shares.
-    LiteralSecret,
-    /// A fault from a later version of this crate.
-    #[serde(other)]
-    Other,
+growing_names! {
+    /// What can be wrong with a configuration.
+    #[derive(PartialOrd, Ord, Hash)]
+    pub enum Fault {
+        /// The file or folder cannot be opened, is a broken link, or is no regular file.
+        Unreadable = "unreadable",
+        /// The file is too large, or too deeply nested, to be parsed.
+        OverLimit = "over-limit",
+        /// The file is not JSON as the harness accepts it.
+        InvalidJson = "invalid-json",
+        /// The file is not TOML.
+        InvalidToml = "invalid-toml",
+        /// The key that is the subject, or else the whole file, holds another type than it must.
+        WrongType = "wrong-type",
+        /// The file does not open with front matter between two `---` lines.
+        NoFrontMatter = "no-front-matter",
+        /// The front matter is not a YAML mapping.
+        InvalidFrontMatter = "invalid-front-matter",
+        /// The key that is the subject is required, and absent.
+        MissingKey = "missing-key",
+        /// A hook runs a script that does not exist. The subject is the script's file name.
+        MissingScript = "missing-script",
+        /// The key that is the subject holds a secret, in a file that the project shares.
+        LiteralSecret = "literal-secret",
+    } otherwise {
+        /// A fault from a later version of this crate.
+        Other = "other",
+    }
 }
 
 growing_struct! {

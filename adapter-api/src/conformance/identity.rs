@@ -6,7 +6,8 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use super::answer::Decoded;
 use super::{Check, Report, Seen, strings};
-use crate::{Source, Wants, wire};
+use crate::pack::Packed;
+use crate::{Source, Wants};
 
 pub(super) fn check_scopes(source: &Source, read: &Decoded<'_>, report: &mut Report) {
     for seen in &read.events {
@@ -68,7 +69,10 @@ fn counted<'a>(wants: Wants, read: &Decoded<'a>) -> Vec<Seen<'a>> {
 pub(super) fn fingerprint(read: &Decoded<'_>) -> u128 {
     let mut bytes = Vec::new();
     for Seen { event, scope, place, .. } in &read.events {
-        wire::encode(&(event, scope, place.line, &place.pointer), &mut bytes);
+        event.pack(&mut bytes);
+        scope.pack(&mut bytes);
+        place.line.pack(&mut bytes);
+        place.pointer.pack(&mut bytes);
     }
     xxh3_128(&bytes)
 }

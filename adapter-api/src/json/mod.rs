@@ -14,18 +14,23 @@
 mod de;
 mod error;
 mod lazy;
+pub(crate) mod quotes;
 pub(crate) mod scan;
-pub(crate) mod skip;
+mod skim;
+mod skip;
 pub(crate) mod unescape;
 
 use std::borrow::Cow;
 
+pub use harnesslens_adapter_derive::Skim;
 use serde::Deserialize;
 
 pub use self::error::Error;
 pub(crate) use self::lazy::TEXT;
 pub use self::lazy::{Raw, Spanned, TextOr};
 use self::scan::Scanner;
+pub(crate) use self::skim::skim_or;
+pub use self::skim::{Skim, skim_object, skip_member};
 use crate::Str;
 
 /// The deepest nesting that is decoded. Parts that are skipped may nest without limit.
@@ -40,6 +45,12 @@ const MAX_RETYPED: usize = 64;
 /// depend on use [`Sink::parse`](crate::Sink::parse), which reports such fields.
 pub fn parse<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T, Error> {
     parse_noting(json, |_| {})
+}
+
+/// Gives what [`parse`] gives, but sooner if `json` is compact and every field has its type.
+#[inline(always)]
+pub fn skim<'a, T: Skim<'a>>(json: &'a str) -> Result<T, Error> {
+    skim_or(json, || parse(json))
 }
 
 /// Parses `json`, and calls `retyped` for each `Option` field that had to be read as `None`.

@@ -5,10 +5,8 @@
 
 use std::borrow::Cow;
 
-use super::skip::{
-    past_byte, past_literal, past_nested, past_number, past_scalar, past_string, plain_key_length,
-    plain_string_length, token,
-};
+use super::quotes::{past_plain_key, past_string, plain_string_end};
+use super::skip::{past_byte, past_literal, past_number, past_value, token};
 use super::{Error, unescape};
 
 /// A position in JSON text.
@@ -64,10 +62,10 @@ impl<'a> Scanner<'a> {
     /// comma or nothing, with no white space and no escape.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn plain_key(&mut self, lead: &[u8]) -> Option<&'a str> {
-        let start = self.at + lead.len() + 1;
-        let end = start + plain_key_length(self.text.as_bytes(), self.at, lead)?;
-        self.at = end + 2;
-        self.text.get(start..end)
+        let (bytes, start) = (self.text.as_bytes(), self.at + lead.len() + 1);
+        bytes.get(self.at..)?.strip_prefix(lead)?;
+        self.at = past_plain_key(bytes, start - 1)?;
+        self.text.get(start..self.at - 2)
     }
 
     /// Reads a string, and returns what stands between its quotes.
@@ -75,7 +73,7 @@ impl<'a> Scanner<'a> {
     pub(super) fn string(&mut self) -> Result<&'a str, Error> {
         self.expect(b'"')?;
         let start = self.at;
-        self.at = past_string(self.text.as_bytes(), start)?;
+        self.at = past_string(self.text.as_bytes(), start).ok_or_else(Error::cut_short)?;
         Ok(&self.text[start..self.at - 1])
     }
 
@@ -83,7 +81,7 @@ impl<'a> Scanner<'a> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn plain_string(&mut self) -> Option<&'a str> {
         let start = self.at + 1;
-        let end = start + plain_string_length(self.text.as_bytes(), self.at)?;
+        let end = plain_string_end(self.text.as_bytes(), self.at)?;
         self.at = end + 1;
         self.text.get(start..end)
     }
@@ -138,29 +136,33 @@ impl<'a> Scanner<'a> {
     /// Steps over one value, checking its grammar.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn skip_value(&mut self) -> Result<(), Error> {
-        let first = self.peek()?;
-        let bytes = self.text.as_bytes();
-        self.at = match first {
-            b'{' | b'[' => past_nested(bytes, self.at)?,
-            _ => past_scalar(bytes, self.at, first)?,
-        };
+        self.peek()?;
+        self.at = past_value(self.text.as_bytes(), self.at)?;
         Ok(())
     }
 
     /// Enters the object that comes next, and stops before the value of `key`.
     pub(super) fn enter_member(&mut self, key: &str) -> Option<()> {
         self.expect(b'{').ok()?;
-        loop {
-            let found = match self.plain_key(b"") {
-                Some(name) => name == key,
-                None => unescape::decode(self.key().ok()?) == key,
-            };
-            if found {
+        let (bytes, mut at) = (self.text.as_bytes(), self.at);
+        // Compact members are passed with the position in a register.
+        while let Some(value) = past_plain_key(bytes, at) {
+            if bytes.get(at + 1..value - 2) == Some(key.as_bytes()) {
+                self.at = value;
                 return Some(());
             }
+            match past_value(bytes, value) {
+                Ok(end) if bytes.get(end) == Some(&b',') => at = end + 1,
+                Ok(end) if bytes.get(end) == Some(&b'}') => return None,
+                _ => break,
+            }
+        }
+        self.at = at;
+        while unescape::decode(self.key().ok()?) != key {
             self.skip_value().ok()?;
             self.expect(b',').ok()?;
         }
+        Some(())
     }
 
     /// Reads any key and its colon, and returns the key still escaped.

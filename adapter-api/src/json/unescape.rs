@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use super::quotes::backslash;
+
 /// The whole of `escaped`, decoded.
 pub(crate) fn decode(escaped: &str) -> Cow<'_, str> {
     decode_head(escaped, usize::MAX)
@@ -10,13 +12,13 @@ pub(crate) fn decode(escaped: &str) -> Cow<'_, str> {
 /// As many whole characters of `escaped` as fit in `limit` bytes, decoded.
 pub(crate) fn decode_head(escaped: &str, limit: usize) -> Cow<'_, str> {
     let plain = head(escaped, limit);
-    if !plain.contains('\\') {
+    if backslash(plain.as_bytes()).is_none() {
         return Cow::Borrowed(plain);
     }
     let mut decoded = String::with_capacity(plain.len());
     let mut rest = escaped;
     while decoded.len() < limit && !rest.is_empty() {
-        let run = memchr::memchr(b'\\', rest.as_bytes()).unwrap_or(rest.len());
+        let run = backslash(rest.as_bytes()).unwrap_or(rest.len());
         let kept = head(&rest[..run], limit - decoded.len());
         decoded.push_str(kept);
         if kept.len() < run || run == rest.len() {
@@ -34,7 +36,7 @@ pub(crate) fn decode_head(escaped: &str, limit: usize) -> Cow<'_, str> {
 pub(crate) fn decoded_len(escaped: &str) -> usize {
     let mut rest = escaped.as_bytes();
     let mut total = 0;
-    while let Some(run) = memchr::memchr(b'\\', rest) {
+    while let Some(run) = backslash(rest) {
         let (character, length) = escape(&rest[run..]);
         total += run + character.len_utf8();
         rest = &rest[run + length..];
@@ -47,6 +49,7 @@ pub(crate) fn head(text: &str, limit: usize) -> &str {
 }
 
 /// The character that the escape at the start of `bytes` stands for, and the escape's length.
+#[inline(always)]
 fn escape(bytes: &[u8]) -> (char, usize) {
     match bytes.get(1) {
         Some(b'n') => ('\n', 2),
@@ -55,13 +58,17 @@ fn escape(bytes: &[u8]) -> (char, usize) {
         Some(b'b') => ('\u{8}', 2),
         Some(b'f') => ('\u{c}', 2),
         Some(&literal @ (b'"' | b'\\' | b'/')) => (char::from(literal), 2),
-        _ => match (code_unit(bytes), bytes.get(6..).and_then(code_unit)) {
-            (Some(high @ 0xD800..0xDC00), Some(low @ 0xDC00..0xE000)) => {
-                (scalar(0x1_0000 + ((high - 0xD800) << 10) + (low - 0xDC00)), 12)
-            }
-            (Some(unit), _) => (scalar(unit), 6),
-            (None, _) => (char::REPLACEMENT_CHARACTER, 1),
-        },
+        _ => unicode_escape(bytes),
+    }
+}
+
+fn unicode_escape(bytes: &[u8]) -> (char, usize) {
+    match (code_unit(bytes), bytes.get(6..).and_then(code_unit)) {
+        (Some(high @ 0xD800..0xDC00), Some(low @ 0xDC00..0xE000)) => {
+            (scalar(0x1_0000 + ((high - 0xD800) << 10) + (low - 0xDC00)), 12)
+        }
+        (Some(unit), _) => (scalar(unit), 6),
+        (None, _) => (char::REPLACEMENT_CHARACTER, 1),
     }
 }
 

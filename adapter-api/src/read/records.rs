@@ -7,7 +7,7 @@ use serde::Deserialize;
 use super::input::{self, FULL_READ, Input, Line, MAX_RECORD_BYTES, Unopened};
 use super::salvage;
 use crate::account::{At, Outcome};
-use crate::json::{self, Raw};
+use crate::json::{self, Raw, Skim};
 use crate::wire::{Code, Fate, Message, Problem};
 use crate::{Sink, Str};
 
@@ -33,6 +33,20 @@ impl<'a> Record<'a> {
         let parsed = out.parse(self.at, "", self.raw());
         out.well_formed = parsed.is_ok();
         parsed
+    }
+
+    /// Does what [`Self::parse`] does, but sooner if the record is compact and every field has its
+    /// type.
+    #[inline(always)]
+    pub fn skim<T: Skim<'a>>(self, out: &mut Sink<'_>) -> Result<T, json::Error> {
+        out.well_formed = true;
+        json::skim_or(self.json, || self.parse_unusual(out))
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn parse_unusual<T: Deserialize<'a>>(self, out: &mut Sink<'_>) -> Result<T, json::Error> {
+        self.parse(out)
     }
 
     /// The string at a path of keys, found without reading what follows it. Use it to choose the

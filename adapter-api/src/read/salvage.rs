@@ -3,7 +3,7 @@
 //! A writer that dies leaves a cut record or a run of NULs, and the next writer appends to it. So
 //! whole records stand at the start or at the end of what lies between NULs.
 
-use crate::json::{self, scan, skip};
+use crate::json::{self, quotes, scan};
 
 /// The complete JSON objects on `line`, in order. It takes time linear in the line's length.
 pub(super) fn whole_records(line: &str) -> Vec<&str> {
@@ -38,7 +38,7 @@ fn trailing(text: &str) -> Option<(&str, &str)> {
     let (mut depth, mut in_string) = (0_usize, false);
     for (at, &byte) in bytes.iter().enumerate().rev() {
         match byte {
-            b'"' if !skip::is_escaped(bytes, at) => in_string = !in_string,
+            b'"' if !quotes::is_escaped(bytes, at) => in_string = !in_string,
             b'}' if !in_string => depth += 1,
             b'{' if !in_string => depth -= 1,
             _ => {}

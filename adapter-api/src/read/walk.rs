@@ -173,6 +173,7 @@ mod tests {
         let mut outbox = Outbox::new(&mut write);
         let entries = report(walk_at_most(limit, folder.path(), 1), folder.path(), &mut outbox);
         outbox.flush();
+        drop(outbox);
         (entries.len(), causes)
     }
 

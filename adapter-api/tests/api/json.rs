@@ -8,9 +8,9 @@ use serde::de::IgnoredAny;
 use serde_json::Value;
 
 /// Long enough to cross the scanner's blocks, and dense in what needs escaping.
-const STRING: &str = "[a-c \"\\\\/u{}\n\t\u{1}\u{8}\u{c}\ré€😀]{0,90}";
+pub const STRING: &str = "[a-c \"\\\\/u{}\n\t\u{1}\u{8}\u{c}\ré€😀]{0,90}";
 
-fn value() -> impl Strategy<Value = Value> {
+pub fn value() -> impl Strategy<Value = Value> {
     let leaf = prop_oneof![
         Just(Value::Null),
         any::<bool>().prop_map(Value::from),
@@ -28,7 +28,7 @@ fn value() -> impl Strategy<Value = Value> {
 }
 
 /// `value` as writers of several languages would write it.
-fn spellings(value: &Value) -> [String; 3] {
+pub fn spellings(value: &Value) -> [String; 3] {
     let escape = |c: char| match c {
         '/' => r"\/".to_owned(),
         _ if c.is_ascii() => c.to_string(),

@@ -6,6 +6,8 @@ mod json;
 mod key;
 mod limits;
 mod manifest;
+mod skim;
+mod time;
 mod toy;
 mod usage;
 #[cfg(unix)]

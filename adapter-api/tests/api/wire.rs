@@ -103,15 +103,19 @@ fn an_unknown_request_is_refused_and_a_malformed_one_too() {
 }
 
 #[test]
-fn a_batch_that_is_cut_or_nests_without_end_is_malformed() {
+fn a_cut_batch_is_malformed() {
     let whole = event(json!({"user_message": {"origin": "human"}}));
     for cut in 0..=whole.len() {
         assert_eq!(decode(&whole[..cut]), Err(Malformed), "cut to {cut} bytes");
     }
+}
+
+#[test]
+fn an_unknown_message_may_nest_deeper_than_a_stack_could() {
     let (map_of_one, array_of_one) = (0x81, 0x91);
     let deep =
         [vec![map_of_one], pack(&"deep"), vec![array_of_one; 100_000], vec![NIL; 2]].concat();
-    assert_eq!(decode(&deep), Err(Malformed));
+    assert_eq!(decode(&deep), Ok(vec![Message::Unrecognised("deep".into())]));
 }
 
 proptest! {

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::path::Path;
 
 use harnesslens_adapter_api::event::SessionMeta;
-use harnesslens_adapter_api::{Key, Peek, Sink, json};
+use harnesslens_adapter_api::json::{self, Skim};
+use harnesslens_adapter_api::{Key, Peek, Sink};
 use serde::Deserialize;
 
 use crate::agent::Agent;
@@ -16,7 +17,7 @@ const SIDECAR_BYTES: usize = 1 << 20;
 const CHAIN_ROWS: usize = 1024;
 
 /// A subagent's `meta.json`.
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, Skim)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Sidecar {
     pub agent_type: Option<String>,
@@ -25,7 +26,7 @@ pub(crate) struct Sidecar {
 
 impl Sidecar {
     pub(crate) fn read(path: &Path, out: &mut Sink<'_>) -> Self {
-        let sidecar = json::parse(&Peek::open(path).head(SIDECAR_BYTES)).ok();
+        let sidecar = json::skim(&Peek::open(path).head(SIDECAR_BYTES)).ok();
         match sidecar {
             Some(_) => out.consulted(path),
             // No figure depends on it.

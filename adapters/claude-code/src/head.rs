@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use harnesslens_adapter_api::json::{self, Raw};
+use harnesslens_adapter_api::json::{self, Raw, Skim};
 use harnesslens_adapter_api::{Key, Peek, Source, Str, Timestamp};
 use serde::Deserialize;
 
@@ -11,7 +11,7 @@ use crate::record::{Fork, Kind};
 /// How far to look past damaged and bookkeeping lines.
 const LINES: usize = 200;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 #[serde(rename_all = "camelCase")]
 struct Glance<'a> {
     #[serde(borrow, rename = "type")]
@@ -83,7 +83,7 @@ impl Head {
         let stem = file.file_stem().unwrap_or_default().to_string_lossy();
         let mut head = Self { named: is_uuid(&stem).then(|| stem.to_string()), ..Self::default() };
         let mut peek = Peek::open(file);
-        peek.find_line(LINES, |line| head.take(&json::parse(line).ok()?).then_some(()));
+        peek.find_line(LINES, |line| head.take(&json::skim(line).ok()?).then_some(()));
 
         let session = head.named.take().or(head.recorded.take()).unwrap_or(stem.into_owned());
         let lineage = match head.opening {

@@ -27,6 +27,7 @@ impl Line {
         Self { key, ..self }
     }
 
+    #[inline]
     pub(crate) fn emit<'a>(
         self,
         body: impl Into<Body<'a>>,
@@ -122,7 +123,7 @@ impl Reader<'_> {
             return Ok(());
         }
         // A row is large enough for moving it out of its `Result` to show in a profile.
-        let parsed = record.parse::<Row<'_>>(out);
+        let parsed = record.skim::<Row<'_>>(out);
         let row = parsed.as_ref().map_err(Clone::clone)?;
         match Kind::of(row.kind.as_deref()) {
             Kind::Bookkeeping(reason) => out.skip(record.at, reason),

@@ -1,6 +1,6 @@
 //! The native format, as far as it is used.
 
-use harnesslens_adapter_api::json::{Raw, Spanned, TextOr};
+use harnesslens_adapter_api::json::{Raw, Skim, Spanned, TextOr};
 use harnesslens_adapter_api::{Str, Text, Timestamp};
 use serde::Deserialize;
 
@@ -50,7 +50,7 @@ impl Kind {
 
 /// A line of any type. One struct serves them all because `type` follows the bulk of an
 /// `assistant` or `attachment` row, so choosing a struct by it would scan those twice.
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Row<'a> {
     #[serde(borrow, rename = "type")]
@@ -101,14 +101,14 @@ impl Row<'_> {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Fork<'a> {
     #[serde(borrow)]
     pub session_id: Option<Str<'a>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 pub(crate) struct Message<'a> {
     #[serde(borrow)]
     pub id: Option<Str<'a>>,
@@ -142,7 +142,7 @@ pub(crate) fn text<'a>(content: &Content<'a>) -> Option<Text<'a>> {
     Text::join(texts(content).cloned())
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 pub(crate) struct Block<'a> {
     #[serde(borrow, rename = "type")]
     pub kind: Option<Str<'a>>,
@@ -157,7 +157,7 @@ pub(crate) struct Block<'a> {
 }
 
 /// A usage object, or one of the iterations inside it.
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 pub(crate) struct Tokens<'a> {
     pub input_tokens: Option<u64>,
     pub output_tokens: Option<u64>,
@@ -174,17 +174,17 @@ pub(crate) struct Tokens<'a> {
     pub model: Option<Str<'a>>,
 }
 
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, Deserialize, Skim)]
 pub(crate) struct CacheCreation {
     pub ephemeral_1h_input_tokens: Option<u64>,
 }
 
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, Deserialize, Skim)]
 pub(crate) struct OutputDetails {
     pub thinking_tokens: Option<u64>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct CompactMetadata<'a> {
     #[serde(borrow)]

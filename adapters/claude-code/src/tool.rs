@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use harnesslens_adapter_api::event::{Status, ToolCall, ToolKind, ToolResult};
-use harnesslens_adapter_api::json::{self, Raw};
+use harnesslens_adapter_api::json::{self, Raw, Skim};
 use harnesslens_adapter_api::{Key, Sink, Str, Text};
 use serde::Deserialize;
 
@@ -27,7 +27,7 @@ fn kind_of(name: &str) -> ToolKind {
     }
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, Skim)]
 struct Input<'a> {
     #[serde(borrow)]
     file_path: Option<Str<'a>>,
@@ -39,7 +39,7 @@ struct Input<'a> {
 }
 
 /// A row's `toolUseResult`.
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, Skim)]
 #[serde(rename_all = "camelCase")]
 struct Outcome<'a> {
     code: Option<u16>,
@@ -78,7 +78,7 @@ impl Tools {
         };
         let kind = kind_of(name);
         let input = || -> Input<'_> {
-            block.input.and_then(|input| json::parse(input.as_str()).ok()).unwrap_or_default()
+            block.input.and_then(|input| json::skim(input.as_str()).ok()).unwrap_or_default()
         };
         let call = ToolCall::new(id, name, kind).response_id(response);
         let call = match (name, kind) {
@@ -120,7 +120,7 @@ impl Tools {
         };
         let index = self.awaited.iter().position(|(call, _)| call == id);
         let awaited = index.and_then(|index| self.awaited.remove(index)).map(|(_, what)| what);
-        let outcome = awaited.and(outcome).and_then(|outcome| json::parse(outcome.as_str()).ok());
+        let outcome = awaited.and(outcome).and_then(|outcome| json::skim(outcome.as_str()).ok());
         let outcome: Outcome<'_> = outcome.unwrap_or_default();
 
         let text = block.content.and_then(output);
@@ -156,7 +156,7 @@ fn mcp_server(name: &str) -> Option<&str> {
 fn output(content: Raw<'_>) -> Option<Text<'_>> {
     let json = content.as_str();
     match json.as_bytes().first()? {
-        b'[' => record::text(&json::parse(json).ok()?),
+        b'[' => record::text(&json::skim(json).ok()?),
         b'{' => Some(json::find(json, &["text"]).unwrap_or(content).to_text()),
         _ => Some(content.to_text()),
     }

@@ -73,8 +73,14 @@ impl Responses {
                 ModelResponse::new(Usage::new())
             }
         };
-        let response = response.response_id(id).model(message.model.as_ref());
-        self.observe(line, response.stop_reason(message.stop_reason.as_ref()), out);
+        let mut response = response.model(message.model.as_ref());
+        // Holding a response back means copying its words, so leave out those that are unwanted.
+        if out.wants().figures_only {
+            (response.speed, response.service_tier) = (None, None);
+        } else {
+            response = response.response_id(id).stop_reason(message.stop_reason.as_ref());
+        }
+        self.observe(line, &response, out);
 
         // The other iterations are already in the sums around them.
         let iterations = message.usage.iter().flat_map(|tokens| tokens.iterations.iter().flatten());
@@ -82,11 +88,11 @@ impl Responses {
         for (index, tokens) in (0..).zip(advisors) {
             let advice = call(line.at, tokens, &IN_ITERATION, out);
             let advice = advice.model(tokens.model.as_ref()).purpose(Some(Purpose::Other));
-            self.observe(line.keyed(line.key.and("advisor").nth(index)), advice, out);
+            self.observe(line.keyed(line.key.and("advisor").nth(index)), &advice, out);
         }
     }
 
-    fn observe(&mut self, line: Line, seen: ModelResponse<'_>, out: &mut Sink<'_>) {
+    fn observe(&mut self, line: Line, seen: &ModelResponse<'_>, out: &mut Sink<'_>) {
         if let Some((_, held)) = self.held.iter_mut().find(|(first, _)| first.key == line.key) {
             return merge(held, seen);
         }
@@ -96,9 +102,8 @@ impl Responses {
         if seen.purpose.is_none() {
             self.release(out);
         }
-        let mut held = ModelResponse::new(Usage::new()).purpose(seen.purpose);
-        merge(&mut held, seen);
-        self.held.push((line, held));
+        let blank = ModelResponse::new(Usage::new()).purpose(seen.purpose);
+        merge(&mut self.held.push_mut((line, blank)).1, seen);
     }
 
     pub(crate) fn is_holding(&self) -> bool {
@@ -115,26 +120,26 @@ impl Responses {
     }
 }
 
-fn merge(held: &mut ModelResponse<'static>, seen: ModelResponse<'_>) {
-    let latest = |held: &mut Option<Str<'static>>, seen: Option<Str<'_>>| {
+fn merge(held: &mut ModelResponse<'static>, seen: &ModelResponse<'_>) {
+    let latest = |held: &mut Option<Str<'static>>, seen: &Option<Str<'_>>| {
         if seen.is_some() && held.as_deref() != seen.as_deref() {
-            *held = seen.map(Str::into_owned);
+            *held = seen.clone().map(Str::into_owned);
         }
     };
     held.usage = held.usage.max(seen.usage);
-    latest(&mut held.response_id, seen.response_id);
-    latest(&mut held.model, seen.model);
-    latest(&mut held.stop_reason, seen.stop_reason);
-    latest(&mut held.speed, seen.speed);
-    latest(&mut held.service_tier, seen.service_tier);
+    latest(&mut held.response_id, &seen.response_id);
+    latest(&mut held.model, &seen.model);
+    latest(&mut held.stop_reason, &seen.stop_reason);
+    latest(&mut held.speed, &seen.speed);
+    latest(&mut held.service_tier, &seen.service_tier);
 }
 
 /// Keeps the totals exact when a row of a call that was already emitted holds more.
-fn report_growth(line: Line, seen: ModelResponse<'_>, reported: &mut Usage, out: &mut Sink<'_>) {
+fn report_growth(line: Line, seen: &ModelResponse<'_>, reported: &mut Usage, out: &mut Sink<'_>) {
     let whole = reported.max(seen.usage);
     let growth = whole.minus(*reported);
     if growth.total().is_some_and(|tokens| tokens > 0) {
-        let report = UsageReport::new(growth, "late_row").model(seen.model);
+        let report = UsageReport::new(growth, "late_row").model(seen.model.as_ref());
         line.keyed(line.key.nth(whole.total().unwrap_or_default())).emit(report, None, out);
         *reported = whole;
     }

@@ -4,9 +4,8 @@ mod conversation;
 mod session;
 
 use harnesslens_adapter_api::event::{Body, Compaction, System};
-use harnesslens_adapter_api::json::{self, TextOr};
+use harnesslens_adapter_api::json::{self, Skim, TextOr};
 use harnesslens_adapter_api::{Key, Record, Sink, Source, Str, Text, Timestamp};
-use serde::Deserialize;
 
 use self::session::Session;
 use crate::calls::Calls;
@@ -112,13 +111,13 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn open<'a, P: Deserialize<'a>>(
+    fn open<'a, P: Skim<'a>>(
         &mut self,
         record: Record<'a>,
         kind: Kind,
         out: &mut Sink<'_>,
     ) -> Result<(Stamp, P), json::Error> {
-        let line: Line<P> = record.parse(out)?;
+        let line: Line<P> = record.skim(out)?;
         self.release(Some(kind), out);
         let inherited = self.session.inherits(line.ordinal);
         Ok((Stamp { at: record.at, time: line.timestamp, inherited }, line.payload))

@@ -4,14 +4,14 @@ mod kind;
 
 use std::collections::BTreeMap;
 
-use harnesslens_adapter_api::json::{Raw, Spanned, TextOr};
+use harnesslens_adapter_api::json::{Raw, Skim, Spanned, TextOr};
 use harnesslens_adapter_api::{Str, Text, Timestamp};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 pub(crate) use self::kind::{Activity, Hosted, Kind, Wrapping, native_type};
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 pub(crate) struct Line<P> {
     pub timestamp: Option<Timestamp>,
     pub ordinal: Option<u64>,
@@ -19,12 +19,12 @@ pub(crate) struct Line<P> {
 }
 
 /// The payload of an `item_completed`.
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 pub(crate) struct Completed<I> {
     pub item: I,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 pub(crate) struct Meta<'a> {
     #[serde(borrow)]
     pub id: Str<'a>,
@@ -41,7 +41,7 @@ pub(crate) struct Meta<'a> {
     pub history_base: Option<IgnoredAny>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 pub(crate) struct Git<'a> {
     #[serde(borrow)]
     pub branch: Option<Str<'a>>,
@@ -49,7 +49,7 @@ pub(crate) struct Git<'a> {
 }
 
 /// A `turn_context` or a `task_started`.
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 pub(crate) struct Turn<'a> {
     #[serde(borrow)]
     pub turn_id: Option<Str<'a>>,
@@ -58,7 +58,7 @@ pub(crate) struct Turn<'a> {
     pub model_context_window: Option<u64>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 pub(crate) struct Notice<'a> {
     #[serde(borrow)]
     pub message: Option<Text<'a>>,
@@ -66,14 +66,14 @@ pub(crate) struct Notice<'a> {
 }
 
 /// A piece of content. An image or an encrypted block has no text.
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 pub(crate) struct Block<'a> {
     #[serde(borrow)]
     pub text: Option<Text<'a>>,
 }
 
 /// A string, or a list of blocks.
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 #[serde(transparent)]
 pub(crate) struct Content<'a>(#[serde(borrow)] TextOr<'a, Vec<Block<'a>>>);
 
@@ -91,7 +91,7 @@ impl<'a> Content<'a> {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 pub(crate) struct Message<'a> {
     #[serde(borrow)]
     pub id: Option<Str<'a>>,
@@ -100,7 +100,7 @@ pub(crate) struct Message<'a> {
     internal_chat_message_metadata_passthrough: Option<Provenance<'a>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 struct Provenance<'a> {
     #[serde(borrow)]
     content_item_kinds: Option<Vec<Str<'a>>>,
@@ -116,7 +116,7 @@ impl Message<'_> {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 pub(crate) struct Mail<'a> {
     #[serde(borrow)]
     pub id: Option<Str<'a>>,
@@ -124,7 +124,7 @@ pub(crate) struct Mail<'a> {
     pub content: Option<Content<'a>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 pub(crate) struct Prompt<'a> {
     #[serde(borrow, alias = "message")]
     pub content: Option<Content<'a>>,
@@ -132,7 +132,7 @@ pub(crate) struct Prompt<'a> {
     pub kind: Option<Str<'a>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 pub(crate) struct Reasoning<'a> {
     #[serde(borrow)]
     pub id: Option<Str<'a>>,
@@ -141,7 +141,7 @@ pub(crate) struct Reasoning<'a> {
     pub encrypted_content: Option<Text<'a>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 pub(crate) struct Call<'a> {
     #[serde(borrow, rename = "type")]
     pub tag: Str<'a>,
@@ -155,7 +155,7 @@ pub(crate) struct Call<'a> {
     pub input: Option<Raw<'a>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 pub(crate) struct Output<'a> {
     #[serde(borrow)]
     pub call_id: Option<Str<'a>>,
@@ -163,7 +163,7 @@ pub(crate) struct Output<'a> {
 }
 
 /// Telemetry about a tool: the union of what each [`Activity`] records.
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 pub(crate) struct Report<'a> {
     #[serde(borrow, rename = "type")]
     pub tag: Str<'a>,
@@ -188,7 +188,7 @@ pub(crate) struct Report<'a> {
 }
 
 /// A command line, or a program with its arguments.
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 #[serde(transparent)]
 pub(crate) struct Command<'a>(#[serde(borrow)] TextOr<'a, Vec<Text<'a>>>);
 
@@ -206,14 +206,14 @@ impl<'a> Command<'a> {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 pub(crate) struct ParsedCommand<'a> {
     #[serde(borrow, rename = "type")]
     pub tag: Option<Str<'a>>,
     pub path: Option<Str<'a>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 pub(crate) struct Change<'a> {
     #[serde(borrow, rename = "type")]
     pub tag: Option<Str<'a>>,
@@ -223,7 +223,7 @@ pub(crate) struct Change<'a> {
     pub unified_diff: Option<Text<'a>>,
 }
 
-#[derive(Deserialize, Clone, Copy)]
+#[derive(Deserialize, Skim, Clone, Copy)]
 pub(crate) struct Tokens {
     /// Includes both cache lanes.
     pub input_tokens: Option<u64>,
@@ -233,7 +233,7 @@ pub(crate) struct Tokens {
     pub reasoning_output_tokens: Option<u64>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 pub(crate) struct UsageRecord<'a> {
     #[serde(borrow)]
     pub response_id: Option<Str<'a>>,
@@ -241,14 +241,14 @@ pub(crate) struct UsageRecord<'a> {
     pub usage: Option<Spanned<'a, Tokens>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 pub(crate) struct TokenCount<'a> {
     /// `null` before the first call.
     #[serde(borrow)]
     pub info: Option<Counters<'a>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 pub(crate) struct Counters<'a> {
     #[serde(borrow)]
     pub total_token_usage: Option<Spanned<'a, Tokens>>,
@@ -256,7 +256,7 @@ pub(crate) struct Counters<'a> {
     pub model_context_window: Option<u64>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 pub(crate) struct Compacted<'a> {
     /// The summary. It is empty if the server made it.
     #[serde(borrow)]

@@ -12,6 +12,7 @@ pub(crate) struct Stamp {
 }
 
 impl Stamp {
+    #[inline]
     pub fn emit<'a>(
         self,
         out: &mut Sink<'_>,

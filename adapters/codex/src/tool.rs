@@ -1,7 +1,8 @@
 //! What a tool call does, told from its name and input.
 
 use harnesslens_adapter_api::event::{ToolCall, ToolKind};
-use harnesslens_adapter_api::{Str, Text, json};
+use harnesslens_adapter_api::json::{self, Skim};
+use harnesslens_adapter_api::{Str, Text};
 use serde::Deserialize;
 
 use crate::record::{Call, Command};
@@ -12,7 +13,7 @@ pub(crate) const SCRIPT: &str = "exec";
 const PATCH_HEADERS: [&str; 4] =
     ["*** Update File: ", "*** Add File: ", "*** Delete File: ", "*** Move to: "];
 
-#[derive(Deserialize, Default)]
+#[derive(Deserialize, Skim, Default)]
 struct Arguments<'a> {
     #[serde(borrow, alias = "cmd")]
     command: Option<Command<'a>>,
@@ -38,7 +39,7 @@ pub(crate) fn describe<'c>(call: &'c Call<'_>, id: &'c str, input: &'c str) -> T
     if let Some(server) = mcp_server(call.namespace.as_deref().unwrap_or(name)) {
         return of_kind(ToolKind::Other).mcp_server(Some(server));
     }
-    let arguments = || json::parse::<Arguments<'_>>(input).unwrap_or_default();
+    let arguments = || json::skim::<Arguments<'_>>(input).unwrap_or_default();
     match name {
         SCRIPT | "write_stdin" | "js_repl" => of_kind(ToolKind::Execute),
         "exec_command" | "shell" | "shell_command" | "local_shell" | "container.exec" => {

@@ -1,6 +1,6 @@
 //! The types of record, told from their tags alone.
 
-use harnesslens_adapter_api::Record;
+use harnesslens_adapter_api::{Record, Str, json};
 
 /// What a record means. Releases name the same thing differently, so this goes by shape.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -74,13 +74,20 @@ const NOTICES: [&str; 9] = [
 
 impl Kind {
     pub fn of(record: Record<'_>) -> Self {
-        let inner = || record.find_str(&["payload", "type"]).unwrap_or_default();
-        match &*record.find_str(&["type"]).unwrap_or_default() {
+        if let Some((tag, payload)) = usual_start(record.raw().as_str()) {
+            return Self::of_tags(tag, |path| json::find_str(payload, &path[1..]));
+        }
+        Self::of_tags(&record.find_str(&["type"]).unwrap_or_default(), |path| record.find_str(path))
+    }
+
+    fn of_tags<'a>(outer: &str, find: impl Fn(&[&str]) -> Option<Str<'a>>) -> Self {
+        let inner = || find(&["payload", "type"]).unwrap_or_default();
+        match outer {
             "response_item" => Self::of_response_item(&inner()),
             "event_msg" => match &*inner() {
-                "item_completed" => Self::of_completed_item(
-                    &record.find_str(&["payload", "item", "type"]).unwrap_or_default(),
-                ),
+                "item_completed" => {
+                    Self::of_completed_item(&find(&["payload", "item", "type"]).unwrap_or_default())
+                }
                 tag => Self::of_event(tag),
             },
             "session_meta" => Self::SessionMeta,
@@ -162,6 +169,21 @@ impl Kind {
             _ => Self::Unknown,
         }
     }
+}
+
+/// The type of a line that starts as Codex writes it, and all from its payload on. That saves
+/// searching the line from its start for each tag.
+fn usual_start(line: &str) -> Option<(&str, &str)> {
+    let (time, rest) = line.strip_prefix(r#"{"timestamp":""#)?.split_at_checked(24)?;
+    let mut rest = rest.strip_prefix('"').filter(|_| !time.contains('"'))?;
+    if let Some(ordinal) = rest.strip_prefix(r#","ordinal":"#) {
+        rest =
+            ordinal.split_at_checked(ordinal.bytes().position(|byte| !byte.is_ascii_digit())?)?.1;
+    }
+    let rest = rest.strip_prefix(r#","type":""#)?;
+    let (tag, rest) =
+        rest.split_at_checked(rest.bytes().position(|byte| !matches!(byte, b'_'..=b'z'))?)?;
+    Some((tag, rest.strip_prefix(r#"","payload":"#)?))
 }
 
 /// A record's tags from the outside in, such as `event_msg/item_completed/FileChange`.

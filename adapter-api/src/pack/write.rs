@@ -1,0 +1,121 @@
+//! Writes MessagePack values, each in its shortest form.
+
+use super::Packed;
+use super::marker::{
+    ARRAY_16, ARRAY_32, BIN_8, FALSE, FIX_ARRAY, FIX_MAP, FIX_STR, INT_8, NIL, STR_8, TRUE, UINT_8,
+};
+
+pub(crate) fn nil(out: &mut Vec<u8>) {
+    out.push(NIL);
+}
+
+pub(super) fn boolean(out: &mut Vec<u8>, value: bool) {
+    out.push(if value { TRUE } else { FALSE });
+}
+
+#[inline]
+pub(super) fn unsigned(out: &mut Vec<u8>, number: u64) {
+    match number {
+        ..0x80 => out.push(number as u8),
+        _ => wide(out, UINT_8, number),
+    }
+}
+
+#[inline]
+pub(super) fn signed(out: &mut Vec<u8>, number: i64) {
+    match number {
+        0.. => unsigned(out, number as u64),
+        -32..0 => out.push(number as u8),
+        -0x80..-32 => fixed::<2>(out, INT_8, number as u64),
+        -0x8000..-0x80 => fixed::<3>(out, INT_8 + 1, number as u64),
+        -0x8000_0000..-0x8000 => fixed::<5>(out, INT_8 + 2, number as u64),
+        _ => fixed::<9>(out, INT_8 + 3, number as u64),
+    }
+}
+
+#[inline(always)]
+pub(crate) fn text(out: &mut Vec<u8>, text: &str) {
+    match text.len() as u64 {
+        length @ ..32 => out.push(FIX_STR | length as u8),
+        length => wide(out, STR_8, length),
+    }
+    out.extend_from_slice(text.as_bytes());
+}
+
+#[inline(always)]
+pub(super) fn binary(out: &mut Vec<u8>, bytes: &[u8]) {
+    wide(out, BIN_8, bytes.len() as u64);
+    out.extend_from_slice(bytes);
+}
+
+#[inline]
+pub(super) fn array(out: &mut Vec<u8>, length: usize) {
+    match length as u64 {
+        length @ ..16 => out.push(FIX_ARRAY | length as u8),
+        length @ ..=0xffff => fixed::<3>(out, ARRAY_16, length),
+        length => fixed::<5>(out, ARRAY_32, length),
+    }
+}
+
+/// Writes `number` after the first marker of `family` that has room for it.
+#[inline(always)]
+fn wide(out: &mut Vec<u8>, family: u8, number: u64) {
+    match number {
+        ..0x100 => fixed::<2>(out, family, number),
+        0x100..0x1_0000 => fixed::<3>(out, family + 1, number),
+        0x1_0000..0x1_0000_0000 => fixed::<5>(out, family + 2, number),
+        _ => fixed::<9>(out, family + 3, number),
+    }
+}
+
+/// Writes `marker`, and then the low bytes of `number`, for `LENGTH` bytes in all.
+#[inline(always)]
+fn fixed<const LENGTH: usize>(out: &mut Vec<u8>, marker: u8, number: u64) {
+    let mut bytes = [marker; LENGTH];
+    bytes[1..].copy_from_slice(&number.to_be_bytes()[9 - LENGTH..]);
+    out.extend_from_slice(&bytes);
+}
+
+/// A map of up to `MOST` entries, which are counted as they are written.
+pub(crate) struct Map<'o, const MOST: usize> {
+    out: &'o mut Vec<u8>,
+    start: usize,
+    entries: u8,
+}
+
+impl<'o, const MOST: usize> Map<'o, MOST> {
+    #[inline(always)]
+    pub(crate) fn begin(out: &'o mut Vec<u8>) -> Self {
+        const { assert!(MOST < 16, "a larger map needs a longer marker") };
+        let start = out.len();
+        out.push(FIX_MAP);
+        Self { out, start, entries: 0 }
+    }
+
+    /// Writes `key`, and returns where its value must be written.
+    #[inline(always)]
+    pub(crate) fn key(&mut self, key: &str) -> &mut Vec<u8> {
+        self.entries += 1;
+        let mut bytes = [FIX_STR | key.len() as u8; 32];
+        bytes[1..=key.len()].copy_from_slice(key.as_bytes());
+        self.out.extend_from_slice(&bytes[..=key.len()]);
+        self.out
+    }
+
+    #[inline(always)]
+    pub(crate) fn entry<'a>(&mut self, key: &str, value: &impl Packed<'a>) {
+        value.pack(self.key(key));
+    }
+
+    #[inline(always)]
+    pub(crate) fn end(self) {
+        self.out[self.start] = FIX_MAP | self.entries;
+    }
+}
+
+#[inline(always)]
+pub(crate) fn pair<'a, 'b>(out: &mut Vec<u8>, first: &impl Packed<'a>, second: &impl Packed<'b>) {
+    array(out, 2);
+    first.pack(out);
+    second.pack(out);
+}
