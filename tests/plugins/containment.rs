@@ -43,7 +43,10 @@ fn a_crash_costs_its_source() {
         ("segfault", "it crashed"),
         ("exit", "it exited before it had answered"),
     ] {
-        assert_costs_one_source(fault, CALLS, "60", reason);
+        // After one call, the worker has not yet sent the answer for the source before.
+        for calls in [1, CALLS] {
+            assert_costs_one_source(fault, calls, "60", reason);
+        }
     }
 }
 
@@ -61,6 +64,7 @@ fn a_malformed_or_endless_frame_costs_its_source() {
 
 #[test]
 fn a_hang_costs_its_source() {
+    assert_costs_one_source("hang", 1, "0.3", "it hung");
     assert_costs_one_source("hang", CALLS, "0.3", "it hung");
     assert_costs_one_source("spin", CALLS, "0.3", "it hung");
 }
@@ -168,8 +172,9 @@ fn a_run_keeps_its_library_when_another_is_installed() {
     at(&home, "adapters install").arg(successor).exits(0);
     assert!(!home.path().join(USER_FOLDER).join("read.linger.so").exists());
 
-    // The worker now aborts, so the last source needs a new one, and its file is gone.
-    fs::remove_file(signal).unwrap();
+    // The worker now aborts, so a new one is needed, and its file is gone. Without that file's name
+    // the library is sound, so even the source that was being read is whole at the second attempt.
+    fs::write(signal.with_extension("go"), "").unwrap();
     let result: Value = serde_json::from_slice(&host.wait_with_output().unwrap().stdout).unwrap();
-    assert_eq!(result["totals"]["model_calls"], 1 + 10);
+    assert_eq!(result["totals"]["model_calls"], 1 + 1 + 10);
 }

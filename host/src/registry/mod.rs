@@ -1,6 +1,7 @@
 //! The adapters that this run knows, and the gate through which commands get them.
 
 mod bundled;
+mod crew;
 mod gate;
 mod installed;
 mod library;

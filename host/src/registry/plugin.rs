@@ -2,19 +2,16 @@
 
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use harnesslens_adapter_api::abi::ModuleRef;
 use harnesslens_adapter_api::wire::{Endpoint, Request};
 use harnesslens_adapter_api::{Capability, Manifest};
 
+use super::crew::Crew;
 use super::library::Library;
 use super::search;
 use crate::privacy;
-use crate::worker::{Fault, Worker};
 
-/// How many bytes of requests a worker is sent ahead. Any socket holds this much.
-const REQUESTS_AHEAD_BYTES: usize = 8 << 10;
 /// Only the answer to a read is streamed. The host keeps any other in memory.
 const MAX_KEPT_BYTES: usize = 512 << 20;
 
@@ -59,7 +56,7 @@ pub struct Plugin {
 
 enum Runner {
     Linked(ModuleRef),
-    Workers { library: Library, idle: Mutex<Vec<Worker>> },
+    Workers(Crew),
 }
 
 /// Takes the answers to a series of requests, in order.
@@ -68,6 +65,10 @@ pub trait Answers {
     fn batch(&mut self, batch: &[u8]) -> bool;
     /// Ends the current answer, and returns whether to go on.
     fn end(&mut self, outcome: Result<(), String>) -> bool;
+    /// Forgets the batches of the current answer, and returns whether that was still possible.
+    fn restart(&mut self) -> bool {
+        false
+    }
 }
 
 impl Plugin {
@@ -80,9 +81,8 @@ impl Plugin {
     pub fn drop_in(library: &Path) -> Result<Self, Refusal> {
         let held = Library::open(library).map_err(|error| search::unreadable(&error));
         let started = held.and_then(|library| {
-            let (worker, json) =
-                Worker::start(&library.loadable()).map_err(|fault| fault.to_string())?;
-            Ok((Runner::Workers { library, idle: vec![worker].into() }, json))
+            let (crew, json) = Crew::start(library).map_err(|fault| fault.to_string())?;
+            Ok((Runner::Workers(crew), json))
         });
         Self::new(Origin::DropIn(library.into()), started)
     }
@@ -116,11 +116,10 @@ impl Plugin {
         names.join(", ")
     }
 
-    /// Answers encoded `requests` in order. A worker that is lost costs only the request that it
-    /// was answering: a new one takes the rest.
-    pub(super) fn answer(&self, mut requests: &[Vec<u8>], answers: &mut dyn Answers) {
-        let (library, idle) = match &self.runner {
-            Runner::Workers { library, idle } => (library, idle),
+    /// Answers encoded `requests` in order.
+    pub(super) fn answer(&self, requests: &[Vec<u8>], answers: &mut dyn Answers) {
+        match &self.runner {
+            Runner::Workers(crew) => crew.answer(requests, answers),
             Runner::Linked(module) => {
                 for request in requests {
                     let outcome = module.call_encoded(request, &mut |batch| answers.batch(batch));
@@ -128,49 +127,9 @@ impl Plugin {
                         break;
                     }
                 }
-                return;
             }
-        };
-        while !requests.is_empty() {
-            let ahead = requests_ahead(requests);
-            let worker = lock(idle).pop();
-            let mut worker =
-                worker.map_or_else(|| Ok(Worker::start(&library.loadable())?.0), Ok).and_then(
-                    |mut worker| worker.send(ahead.iter().map(Vec::as_slice)).map(|()| worker),
-                );
-            for _ in ahead {
-                requests = &requests[1..];
-                let outcome = match &mut worker {
-                    Ok(worker) => worker.receive(&mut |batch| answers.batch(batch)),
-                    Err(fault) => Err(Fault::Lost(fault.to_string())),
-                };
-                if let Err(Fault::Lost(reason)) = &outcome {
-                    worker = Err(Fault::Lost(reason.clone()));
-                }
-                if !answers.end(outcome.map_err(|fault| fault.to_string())) {
-                    return;
-                }
-                if worker.is_err() {
-                    break;
-                }
-            }
-            lock(idle).extend(worker);
         }
     }
-}
-
-/// Sending requests ahead saves a worker from waiting for the host after every small source.
-fn requests_ahead(requests: &[Vec<u8>]) -> &[Vec<u8>] {
-    let mut bytes = 0;
-    let fitting = requests.iter().take_while(|request| {
-        bytes += request.len();
-        bytes <= REQUESTS_AHEAD_BYTES
-    });
-    &requests[..fitting.count().max(1)]
-}
-
-fn lock(idle: &Mutex<Vec<Worker>>) -> MutexGuard<'_, Vec<Worker>> {
-    idle.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Endpoint for &Plugin {

@@ -167,4 +167,12 @@ impl Answers for Courier {
         })));
         self.open
     }
+
+    fn restart(&mut self) -> bool {
+        let possible = self.open && self.answer.bytes <= HELD_BYTES;
+        if possible {
+            self.answer = Answer::default();
+        }
+        possible
+    }
 }

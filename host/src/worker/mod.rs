@@ -7,6 +7,7 @@
 mod child;
 mod frame;
 mod loader;
+mod outgoing;
 mod process;
 mod watch;
 

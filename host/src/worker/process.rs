@@ -20,12 +20,15 @@ const MAX_ANSWER_BYTES: u64 = 16 << 30;
 const LEAST_FRAME_BYTES: u64 = 1 << 10;
 
 /// Why a worker gave no whole answer.
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug, Clone, thiserror::Error)]
 pub enum Fault {
     /// The adapter said that it failed. The worker can go on.
     #[error("{0}")]
     Declined(String),
-    /// The worker is of no further use.
+    /// The worker took too long over this answer.
+    #[error("{0}")]
+    Hung(String),
+    /// The worker is of no further use. It may have been at work on a later answer already.
     #[error("{0}")]
     Lost(String),
 }
@@ -102,7 +105,7 @@ impl Worker {
 
     fn lost(&mut self, error: &io::Error) -> Fault {
         Fault::Lost(match error.kind() {
-            ErrorKind::TimedOut => error.to_string(),
+            ErrorKind::TimedOut => return Fault::Hung(error.to_string()),
             ErrorKind::FileTooLarge => {
                 format!("it sent a frame over the limit of {} MiB", frame::MAX_BYTES >> 20)
             }

@@ -109,7 +109,7 @@ fn misbehave(moment: &str) {
         "hang" => thread::sleep(Duration::MAX),
         "spin" => spin(Duration::MAX),
         "toil" => spin(Duration::from_millis(1500)),
-        "linger" => abort_once_deleted(&signal.unwrap()),
+        "linger" => abort_once_present(&signal.unwrap().with_extension("go")),
         _ => corrupt(fault),
     }
 }
@@ -121,8 +121,8 @@ fn spin(length: Duration) {
     }
 }
 
-fn abort_once_deleted(signal: &Path) {
-    while signal.exists() {
+fn abort_once_present(signal: &Path) {
+    while !signal.exists() {
         thread::sleep(Duration::from_millis(10));
     }
     process::abort();
@@ -140,7 +140,11 @@ fn corrupt(fault: &str) {
     };
     match fault {
         "bad-frame" => drop(send(99, 0, &[])),
-        "bad-message" => drop(send(BATCH, 2, &[0xc1, 0xc1])),
+        "bad-message" => {
+            // A real one could not overtake the answers that the worker has yet to send.
+            thread::sleep(Duration::from_secs(1));
+            send(BATCH, 2, &[0xc1, 0xc1]);
+        }
         "endless-frame" => drop(send(BATCH, u32::MAX, &[0; 1024])),
         "flood" => {
             let padding = vec![NIL; 1 << 20];
