@@ -7,10 +7,10 @@ pub mod guard;
 pub mod homes;
 mod lineage;
 
-use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::thread;
 
+use foldhash::{HashMap, HashSet, HashSetExt};
 use harnesslens_adapter_api::wire::{Discover, Message, Request};
 use harnesslens_adapter_api::{NativePath, Source};
 use tempfile::TempDir;
@@ -137,7 +137,7 @@ impl Plan {
     /// sessions the smaller is taken for the original, since a fork adds to what it copies. Of
     /// copies the larger comes first, since its last call is the more complete.
     fn sort(&mut self) {
-        let mut listed = HashSet::new();
+        let mut listed = HashSet::with_capacity(self.sources.len());
         let repeats: Vec<bool> = (self.sources.iter())
             .map(|found| (found.harness, found.source.path.as_os_str(), &found.source.part))
             .map(|identity| !listed.insert(identity))
@@ -154,10 +154,10 @@ impl Plan {
                 source.copied_from_home.is_some(),
             )
         };
-        self.sources.sort_by_key(when);
+        self.sources.sort_by_cached_key(when);
         for together in self.sources.chunk_by_mut(|a, b| when(a) == when(b)) {
             if together.len() > 1 {
-                let mut largest = HashMap::new();
+                let mut largest = HashMap::default();
                 for Found { source, .. } in &*together {
                     let bytes = largest.entry(source.session_id.clone()).or_default();
                     *bytes = source.bytes.max(*bytes);

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashMapExt};
 use harnesslens_adapter_api::wire::Fate;
 use semver::Version;
 
@@ -175,7 +175,7 @@ fn accounting<'a>(
     accounts: impl Iterator<Item = &'a SourceAccount>,
 ) -> Accounting {
     let mut accounting = Accounting::default();
-    let mut first_readers = HashMap::default();
+    let mut first_readers = HashMap::with_capacity(2 * reader.plan.sources.len());
     for account in accounts {
         let source = &reader.plan.sources[account.source].source;
         let mut fresh = false;
