@@ -15,6 +15,8 @@ use crate::{Key, Text, Timestamp, Wants};
 
 /// How many lines back an event that is emitted late can still be given its details.
 const RECENT_LINES: usize = 256;
+/// How much of a string the drift scan is shown. It looks into none that is longer than a word.
+const NATIVE_STRING_BYTES: usize = 1 << 20;
 
 /// The reading of one source, handed to [`Adapter::read`](crate::Adapter::read).
 ///
@@ -184,6 +186,7 @@ impl<'h> Sink<'h> {
     /// [`Self::document`] do so themselves; a [store](Self::store) does it for each row.
     pub fn native(&mut self, at: At, family: &'static str, json: &str) {
         if self.wants.native && !self.salvaged && json::validate(json).is_ok() {
+            let json = json::shortened(json, NATIVE_STRING_BYTES);
             self.outbox.send(&Message::Native(Native::new(self.account.place(at), family, json)));
         }
     }
@@ -221,7 +224,8 @@ impl<'h> Sink<'h> {
             if self.recent.len() == RECENT_LINES {
                 self.recent.pop_front();
             }
-            self.recent.push_back((at, json.to_owned()));
+            let json = json::shortened(json, self.wants.text_limit.unwrap_or(usize::MAX));
+            self.recent.push_back((at, json.into_owned()));
         }
     }
 

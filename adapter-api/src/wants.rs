@@ -23,7 +23,7 @@ pub struct Wants {
     pub details: bool,
     /// Injected text with the wrapper that the harness delivered it in.
     pub delivered: bool,
-    /// No more than this many bytes of a text will be used.
+    /// No more than this many bytes of a text, or of a string in details, will be used.
     pub text_limit: Option<usize>,
     /// Only the events that figures are made from: no assistant messages, no thinking, no plain
     /// system events, no size but a tool result's, and no file paths, response ids, stop reasons or

@@ -201,7 +201,7 @@ growing_struct! {
 }
 
 growing_struct! {
-    /// A well-formed record as the harness wrote it.
+    /// A well-formed record as the harness wrote it, but for the end of any string over 1 MiB.
     pub struct Native<'a> {
         required {
             /// Where it stands.

@@ -15,12 +15,11 @@ mod de;
 mod error;
 mod lazy;
 pub(crate) mod quotes;
+mod rewrite;
 pub(crate) mod scan;
 mod skim;
 mod skip;
 pub(crate) mod unescape;
-
-use std::borrow::Cow;
 
 pub use harnesslens_adapter_derive::Skim;
 use serde::Deserialize;
@@ -28,6 +27,7 @@ use serde::Deserialize;
 pub use self::error::Error;
 pub(crate) use self::lazy::TEXT;
 pub use self::lazy::{Raw, Spanned, TextOr};
+pub(crate) use self::rewrite::{compact, shortened};
 use self::scan::Scanner;
 pub(crate) use self::skim::skim_or;
 pub use self::skim::{Skim, skim_object, skip_member};
@@ -122,33 +122,4 @@ pub(crate) fn validate(json: &str) -> Result<(), Error> {
     let mut scanner = Scanner::new(json);
     scanner.skip_value()?;
     scanner.end()
-}
-
-/// `json` without the white space between its tokens and without needless escapes, so that the
-/// way in which it was written changes neither its text nor its size.
-pub(crate) fn compact(json: &str) -> Cow<'_, str> {
-    let mut compacted = String::new();
-    let (mut copied, mut at) = (0, 0);
-    while let Some(&byte) = json.as_bytes().get(at) {
-        let (length, replacement) = match byte {
-            b'"' => match Scanner::new(&json[at..]).string() {
-                Ok(escaped) => (escaped.len() + 2, respelled(escaped)),
-                Err(_) => break,
-            },
-            _ => (1, byte.is_ascii_whitespace().then(String::new)),
-        };
-        if let Some(replacement) = replacement {
-            compacted.extend([&json[copied..at], &replacement]);
-            copied = at + length;
-        }
-        at += length;
-    }
-    if copied == 0 { Cow::Borrowed(json) } else { Cow::Owned(compacted + &json[copied..]) }
-}
-
-/// The string with the fewest escapes, in quotes, if it has one that writers disagree about.
-fn respelled(escaped: &str) -> Option<String> {
-    let bytes = escaped.as_bytes();
-    memchr::memchr_iter(b'\\', bytes).find(|at| matches!(bytes.get(at + 1), Some(b'u' | b'/')))?;
-    serde_json::to_string(&unescape::decode(escaped)).ok()
 }

@@ -7,6 +7,7 @@ use harnesslens_adapter_api::abi::ModuleRef;
 use harnesslens_adapter_api::conformance::Reading;
 use harnesslens_adapter_api::wire::{Code, Endpoint, Message, Read, Request};
 use harnesslens_adapter_api::{Source, Wants};
+use serde_json::{Value, json};
 
 use crate::toy::{Home, Toy, counts, problems, prompt, texts, zstd};
 
@@ -38,6 +39,26 @@ fn a_record_of_20_mib_is_read() {
         Home::of([zstd(r#"{"type":"prompt","id":"1","text":""#), text, zstd("\"}")].concat());
     let reading = Reading::of::<Toy>(home.path(), Wants::default());
     assert_eq!(reading.events()[0].event.size, Some(20 * MIB as u64));
+}
+
+#[test]
+fn a_long_string_is_not_copied_whole_into_details_or_for_the_drift_scan() {
+    let (key, text) = ("k".repeat(20), "é\n".repeat(MIB));
+    let record = |text: &str| json!({"type": "prompt", "id": "1", &key: [text, 1], "text": text});
+    let home = Home::of(record(&text).to_string());
+    let mut wants = Wants::everything();
+    (wants.native, wants.text_limit) = (true, Some(8));
+    let read = Request::Read(Read::new(Source::new(home.path().join("log.jsonl")), wants));
+    let mut records: Vec<Value> = Vec::new();
+    let mut note = |message: Message<'_>| match message {
+        Message::Native(native) => records.push(native.json.parse().unwrap()),
+        Message::Event((_, event)) => {
+            records.push(event.details.unwrap().decode().parse().unwrap())
+        }
+        _ => {}
+    };
+    ModuleRef::of::<Toy>().each(&read, &mut note).unwrap();
+    assert!(records == [record(&text[..MIB + 4]), record(&text[..8 + 4])]);
 }
 
 #[test]
