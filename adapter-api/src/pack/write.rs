@@ -26,10 +26,10 @@ pub(super) fn signed(out: &mut Vec<u8>, number: i64) {
     match number {
         0.. => unsigned(out, number as u64),
         -32..0 => out.push(number as u8),
-        -0x80..-32 => fixed::<2>(out, INT_8, number as u64),
-        -0x8000..-0x80 => fixed::<3>(out, INT_8 + 1, number as u64),
-        -0x8000_0000..-0x8000 => fixed::<5>(out, INT_8 + 2, number as u64),
-        _ => fixed::<9>(out, INT_8 + 3, number as u64),
+        -0x80..-32 => fixed::<1>(out, INT_8, number as u64),
+        -0x8000..-0x80 => fixed::<2>(out, INT_8 + 1, number as u64),
+        -0x8000_0000..-0x8000 => fixed::<4>(out, INT_8 + 2, number as u64),
+        _ => fixed::<8>(out, INT_8 + 3, number as u64),
     }
 }
 
@@ -52,8 +52,8 @@ pub(super) fn binary(out: &mut Vec<u8>, bytes: &[u8]) {
 pub(super) fn array(out: &mut Vec<u8>, length: usize) {
     match length as u64 {
         length @ ..16 => out.push(FIX_ARRAY | length as u8),
-        length @ ..=0xffff => fixed::<3>(out, ARRAY_16, length),
-        length => fixed::<5>(out, ARRAY_32, length),
+        length @ ..=0xffff => fixed::<2>(out, ARRAY_16, length),
+        length => fixed::<4>(out, ARRAY_32, length),
     }
 }
 
@@ -61,19 +61,18 @@ pub(super) fn array(out: &mut Vec<u8>, length: usize) {
 #[inline(always)]
 fn wide(out: &mut Vec<u8>, family: u8, number: u64) {
     match number {
-        ..0x100 => fixed::<2>(out, family, number),
-        0x100..0x1_0000 => fixed::<3>(out, family + 1, number),
-        0x1_0000..0x1_0000_0000 => fixed::<5>(out, family + 2, number),
-        _ => fixed::<9>(out, family + 3, number),
+        ..0x100 => fixed::<1>(out, family, number),
+        0x100..0x1_0000 => fixed::<2>(out, family + 1, number),
+        0x1_0000..0x1_0000_0000 => fixed::<4>(out, family + 2, number),
+        _ => fixed::<8>(out, family + 3, number),
     }
 }
 
-/// Writes `marker`, and then the low bytes of `number`, for `LENGTH` bytes in all.
+/// Writes `marker`, and then the low `LENGTH` bytes of `number`.
 #[inline(always)]
 fn fixed<const LENGTH: usize>(out: &mut Vec<u8>, marker: u8, number: u64) {
-    let mut bytes = [marker; LENGTH];
-    bytes[1..].copy_from_slice(&number.to_be_bytes()[9 - LENGTH..]);
-    out.extend_from_slice(&bytes);
+    out.push(marker);
+    out.extend_from_slice(&number.to_be_bytes()[8 - LENGTH..]);
 }
 
 /// A map of up to `MOST` entries, which are counted as they are written.
@@ -96,9 +95,7 @@ impl<'o, const MOST: usize> Map<'o, MOST> {
     #[inline(always)]
     pub(crate) fn key(&mut self, key: &str) -> &mut Vec<u8> {
         self.entries += 1;
-        let mut bytes = [FIX_STR | key.len() as u8; 32];
-        bytes[1..=key.len()].copy_from_slice(key.as_bytes());
-        self.out.extend_from_slice(&bytes[..=key.len()]);
+        text(self.out, key);
         self.out
     }
 
