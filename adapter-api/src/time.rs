@@ -1,6 +1,6 @@
 //! Points in time.
 
-use std::{array, fmt};
+use std::fmt;
 
 use jiff::civil::Date;
 use serde::de::{self, Deserialize, Deserializer, Unexpected, Visitor};
@@ -33,16 +33,16 @@ impl Timestamp {
     /// Nearly every line has a time in this one form, which is far cheaper to read alone.
     #[inline]
     pub(crate) fn parse_usual(text: &[u8; 24]) -> Option<Self> {
-        const LEAST: &[u8; 24] = b"0000-00-00T00:00:00.000Z";
-        const MOST: &[u8; 24] = b"8999-19-39T29:59:59.999Z";
-        let fits = |at: usize| {
-            let block =
-                |bytes: &[u8; 24]| u8x16::from_array(array::from_fn(|lane| bytes[at + lane]));
-            block(text).max(block(LEAST)).min(block(MOST)).simd_eq(block(text)).all()
+        let fits = |part: Option<&[u8; 16]>, least: &[u8; 16], most: &[u8; 16]| {
+            part.map(|&part| u8x16::new(part)).is_some_and(|part| {
+                part.max(u8x16::new(*least)).min(u8x16::new(*most)).simd_eq(part).all()
+            })
         };
+        let is_usual = fits(text.first_chunk(), b"0000-00-00T00:00", b"8999-19-39T29:59")
+            && fits(text.last_chunk(), b"00T00:00:00.000Z", b"39T29:59:59.999Z");
         let digit = |at: usize| u32::from(text[at] & 0xf);
         let two = |at: usize| digit(at) * 10 + digit(at + 1);
-        if !(fits(0) && fits(8)) || two(11) > 23 {
+        if !is_usual || two(11) > 23 {
             return None;
         }
         let date = Date::new((two(0) * 100 + two(2)) as i16, two(5) as i8, two(8) as i8).ok()?;

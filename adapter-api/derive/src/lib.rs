@@ -6,41 +6,48 @@ use std::collections::BTreeMap;
 
 use proc_macro2::{Literal, TokenStream};
 use quote::quote;
-use syn::{Data, DeriveInput, Error, Fields, Generics, parse_macro_input, parse_quote};
+use syn::{Data, DeriveInput, Error, Fields, Generics, Variant, parse_macro_input, parse_quote};
 
 use crate::names::Style;
 
-/// Implements `Skim` for a struct, going by its `serde` attributes.
+/// Implements `Skim` for a type, going by its `serde` attributes.
 #[proc_macro_derive(Skim, attributes(serde))]
 pub fn derive_skim(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
     implement(&parse_macro_input!(input)).unwrap_or_else(Error::into_compile_error).into()
 }
 
 fn implement(input: &DeriveInput) -> syn::Result<TokenStream> {
-    let Data::Struct(data) = &input.data else {
-        return Err(Error::new_spanned(&input.ident, "Skim can be derived only for a struct"));
+    let (blank, body) = match &input.data {
+        Data::Struct(data) => {
+            let fields = data.fields.members();
+            (quote!(Self { #(#fields: Skim::blank(),)* }), structure(input, &data.fields)?)
+        }
+        Data::Enum(data)
+            if let Some(Variant { ident: first, .. }) = data.variants.first()
+                && data.variants.iter().all(|variant| variant.fields.is_empty()) =>
+        {
+            (quote!(Self::#first), quote!(skim_by_parsing(self, json, at)))
+        }
+        _ => {
+            return Err(Error::new_spanned(
+                &input.ident,
+                "Skim needs a struct or an enum of names",
+            ));
+        }
     };
-    let style = Style::of(&input.attrs)?;
-    let fields: Vec<_> = data.fields.members().collect();
-    let body = match (&data.fields, &fields[..]) {
-        (_, [only]) if style.transparent => quote!(self.#only.skim(json, at, depth)),
-        (Fields::Named(_), _) if fields.len() <= 64 => object(&data.fields, &style)?,
-        _ => return Err(Error::new_spanned(&input.ident, "Skim needs up to 64 named fields")),
-    };
-
     let (name, generics) = (&input.ident, bounded(&input.generics));
     let (parameters, _, bounds) = generics.split_for_impl();
     let (_, arguments, _) = input.generics.split_for_impl();
     Ok(quote! {
         const _: () = {
             use ::core::option::Option;
-            use ::harnesslens_adapter_api::json::{Skim, skim_object, skip_member};
+            use ::harnesslens_adapter_api::json::{Skim, skim_by_parsing, skim_object, skip_member};
 
             #[automatically_derived]
             impl #parameters Skim<'json> for #name #arguments #bounds {
                 #[inline(always)]
                 fn blank() -> Self {
-                    Self { #(#fields: Skim::blank(),)* }
+                    #blank
                 }
 
                 #[inline]
@@ -50,6 +57,18 @@ fn implement(input: &DeriveInput) -> syn::Result<TokenStream> {
             }
         };
     })
+}
+
+fn structure(input: &DeriveInput, fields: &Fields) -> syn::Result<TokenStream> {
+    let style = Style::of(&input.attrs)?;
+    match (fields, &Vec::from_iter(fields.members())[..]) {
+        (Fields::Named(_), _) if fields.len() <= 64 && !style.transparent => object(fields, &style),
+        (_, [only]) => {
+            fields.iter().try_for_each(|field| style.keys(field).map(drop))?;
+            Ok(quote!(self.#only.skim(json, at, depth)))
+        }
+        _ => Err(Error::new_spanned(&input.ident, "Skim needs one field, or up to 64 named ones")),
+    }
 }
 
 /// Reads an object. A known key is compared as written, which saves searching for its end. Each

@@ -4,7 +4,7 @@
 
 use syn::ext::IdentExt;
 use syn::meta::ParseNestedMeta;
-use syn::{Attribute, Field, LitStr};
+use syn::{Attribute, Field, LitStr, Token};
 
 /// What the attributes of a struct say.
 #[derive(Default)]
@@ -35,7 +35,8 @@ impl Style {
             match name {
                 "rename" => keys[0] = text(setting)?,
                 "alias" => keys.push(text(setting)?),
-                "borrow" => {}
+                // The default of an `Option` is `None`. Any other absent field is left to serde.
+                "borrow" | "default" if !setting.input.peek(Token![=]) => {}
                 _ => return Err(unsupported(setting)),
             }
             Ok(())
@@ -60,7 +61,7 @@ fn text(setting: &ParseNestedMeta<'_>) -> syn::Result<String> {
 
 fn unsupported(setting: &ParseNestedMeta<'_>) -> syn::Error {
     setting.error(
-        r#"Skim follows only alias, borrow, rename, rename_all = "camelCase" and transparent"#,
+        r#"Skim follows only alias, borrow, default, rename, rename_all = "camelCase" and transparent"#,
     )
 }
 

@@ -30,7 +30,7 @@ pub use self::lazy::{Raw, Spanned, TextOr};
 pub(crate) use self::rewrite::{compact, shortened};
 use self::scan::Scanner;
 pub(crate) use self::skim::skim_or;
-pub use self::skim::{Skim, skim_object, skip_member};
+pub use self::skim::{Skim, skim_by_parsing, skim_object, skip_member};
 use crate::Str;
 
 /// The deepest nesting that is decoded. Parts that are skipped may nest without limit.

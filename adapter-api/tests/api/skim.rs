@@ -29,7 +29,22 @@ struct Row<'a, P> {
     ignored: Option<IgnoredAny>,
     by_name: Option<BTreeMap<Str<'a>, u64>>,
     payload: Option<Spanned<'a, P>>,
+    status: Option<Status>,
+    #[serde(default)]
+    wait: Millis,
 }
+
+#[derive(Debug, PartialEq, Deserialize, Skim)]
+#[serde(rename_all = "snake_case")]
+enum Status {
+    Done,
+    TimedOut,
+    #[serde(other)]
+    Other,
+}
+
+#[derive(Debug, Default, PartialEq, Deserialize, Skim)]
+struct Millis(f64);
 
 #[derive(Debug, PartialEq, Deserialize, Skim)]
 #[serde(transparent)]
@@ -58,7 +73,8 @@ fn record() -> impl Strategy<Value = Value> {
         let record = json!({
             "rowId": id, "kind": tag, "time": time, "final": last, "count": count, "code": code,
             "exit": exit, "owned": id, "raw": raw, "ignored": other, "byName": {"a": 1, "é": 20},
-            "payload": payload, "rowIds_and_more_than_two_blocks_of_key": other,
+            "payload": payload, "status": if last == Some(true) { "timed_out" } else { "new" },
+            "wait": 2.5, "rowIds_and_more_than_two_blocks_of_key": other,
         });
         Vec::from_iter(record.as_object().unwrap().clone())
     });
@@ -107,6 +123,9 @@ proptest! {
 #[test]
 fn what_only_the_parser_can_judge_is_left_to_it() {
     let deep = format!("{}{{}}{}", r#"{"inner":"#.repeat(600), "}".repeat(600));
+    let without_a_default = r#"{"rowId":"a"}"#;
+    assert_eq!(json::skim::<Record<'_>>(without_a_default).unwrap().wait, Millis(0.0));
+    assert!(skimmed(r#"{"wait":1,"rowId":"a"}"#).is_some());
     for members in [
         r#""count":1"#,
         r#""rowId":"a","rowId":"b""#,
@@ -123,7 +142,7 @@ fn what_only_the_parser_can_judge_is_left_to_it() {
         r#""rowId":"a","#,
         &format!(r#""rowId":"a","payload":[{deep}]"#),
     ] {
-        let json = format!("{{{members}}}");
+        let json = format!(r#"{{"wait":1,{members}}}"#);
         assert_eq!(skimmed(&json), None, "{json}");
         assert_eq!(json::skim::<Record<'_>>(&json), json::parse(&json), "{json}");
     }

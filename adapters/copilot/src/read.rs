@@ -5,9 +5,8 @@ use std::mem;
 use std::path::Path;
 
 use harnesslens_adapter_api::event::{SessionMeta, System};
-use harnesslens_adapter_api::json::{self, Error};
+use harnesslens_adapter_api::json::{self, Error, Skim};
 use harnesslens_adapter_api::{At, Key, Record, Sink, Source, Str, Timestamp};
-use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use crate::kind::Kind;
@@ -152,13 +151,13 @@ impl<'p> Reader<'p> {
     }
 
     /// Parses `record` and passes it to `read`, unless it repeats an earlier one.
-    fn parse<'a, Data: Deserialize<'a>>(
+    fn parse<'a, Data: Skim<'a>>(
         &mut self,
         record: Record<'a>,
         out: &mut Sink<'_>,
         read: impl FnOnce(&mut Self, Line<'a, Data>, &mut Sink<'_>),
     ) -> Result<(), Error> {
-        let Envelope { id, timestamp, agent_id, data } = record.parse(out)?;
+        let Envelope { id, timestamp, agent_id, data } = record.skim(out)?;
         let stamp = self.stamp(record.at, id.as_deref(), timestamp);
         if !self.seen.insert(stamp.key) {
             out.skip(record.at, "duplicate");
@@ -174,7 +173,7 @@ impl<'p> Reader<'p> {
     }
 
     /// Like [`Self::parse`], in the scope of the agent that wrote `record`.
-    fn enter<'a, Data: Deserialize<'a>>(
+    fn enter<'a, Data: Skim<'a>>(
         &mut self,
         record: Record<'a>,
         out: &mut Sink<'_>,

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use harnesslens_adapter_api::json::{Raw, Spanned};
+use harnesslens_adapter_api::json::{Raw, Skim, Spanned};
 use harnesslens_adapter_api::{Str, Text, Timestamp};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Envelope<'a, Data> {
     #[serde(borrow)]
@@ -18,7 +18,7 @@ pub(crate) struct Envelope<'a, Data> {
 }
 
 /// `session.start` and `session.resume`. Only the first has an id and a version.
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Launch<'a> {
     #[serde(borrow)]
@@ -29,7 +29,7 @@ pub(crate) struct Launch<'a> {
 }
 
 /// Where the session works. It is also the whole of `session.context_changed`.
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, Skim)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Context<'a> {
     #[serde(borrow)]
@@ -38,14 +38,14 @@ pub(crate) struct Context<'a> {
     pub branch: Option<Str<'a>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct ModelChange<'a> {
     #[serde(borrow)]
     pub new_model: Option<Str<'a>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Info<'a> {
     #[serde(borrow)]
@@ -54,7 +54,7 @@ pub(crate) struct Info<'a> {
 }
 
 /// The keys under which the many kinds of activity keep their text.
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 pub(crate) struct Activity<'a> {
     #[serde(borrow)]
     pub content: Option<Raw<'a>>,
@@ -63,7 +63,7 @@ pub(crate) struct Activity<'a> {
     pub error: Option<Raw<'a>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Prompt<'a> {
     #[serde(borrow)]
@@ -74,7 +74,7 @@ pub(crate) struct Prompt<'a> {
     pub attachments: Option<Vec<IgnoredAny>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Reply<'a> {
     #[serde(borrow)]
@@ -91,14 +91,14 @@ pub(crate) struct Reply<'a> {
     pub reasoning_blocks: Option<ReasoningBlocks<'a>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 pub(crate) struct ReasoningBlocks<'a> {
     #[serde(borrow)]
     pub blocks: Option<Vec<ReasoningBlock<'a>>>,
 }
 
 /// A block as the provider sent it.
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 pub(crate) struct ReasoningBlock<'a> {
     #[serde(borrow, rename = "type")]
     pub shape: Option<Str<'a>>,
@@ -106,20 +106,20 @@ pub(crate) struct ReasoningBlock<'a> {
     pub summary: Option<Vec<SummaryPart<'a>>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 pub(crate) struct SummaryPart<'a> {
     #[serde(borrow)]
     pub text: Option<Text<'a>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 pub(crate) struct Reasoning<'a> {
     #[serde(borrow)]
     pub content: Option<Text<'a>>,
 }
 
 /// An element of `toolRequests`, `tool.execution_start` or `tool.user_requested`.
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct ToolRequest<'a> {
     #[serde(borrow)]
@@ -131,7 +131,7 @@ pub(crate) struct ToolRequest<'a> {
 }
 
 /// The arguments of the built-in tools.
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, Skim)]
 pub(crate) struct Arguments<'a> {
     #[serde(borrow)]
     pub path: Option<Str<'a>>,
@@ -142,7 +142,7 @@ pub(crate) struct Arguments<'a> {
     pub patch: Option<Text<'a>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct ToolEnd<'a> {
     #[serde(borrow)]
@@ -153,25 +153,25 @@ pub(crate) struct ToolEnd<'a> {
     pub shell_execution: Option<ShellExecution>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 pub(crate) struct ToolOutput<'a> {
     #[serde(borrow)]
     pub content: Option<Raw<'a>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 pub(crate) struct ToolError<'a> {
     #[serde(borrow)]
     pub message: Option<Raw<'a>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct ShellExecution {
     pub exit_code: Option<i64>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct SubagentStart<'a> {
     #[serde(borrow)]
@@ -184,7 +184,7 @@ pub(crate) struct SubagentStart<'a> {
 }
 
 /// `skill.invoked` has the body, and `skill.invoked_ref` its hash.
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Skill<'a> {
     #[serde(borrow)]
@@ -194,7 +194,7 @@ pub(crate) struct Skill<'a> {
 }
 
 /// `skill.context_delivered` has the whole text, and its `_ref` form what stood around the body.
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct SkillDelivery<'a> {
     #[serde(borrow)]
@@ -205,14 +205,14 @@ pub(crate) struct SkillDelivery<'a> {
     pub suffix: Option<Str<'a>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 pub(crate) struct UsageRecord<'a> {
     #[serde(borrow)]
     pub usage: Option<Spanned<'a, Tokens<'a>>>,
 }
 
 /// The usage of a call, of a compaction, or of a model at shutdown.
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Tokens<'a> {
     /// Includes both cache lanes.
@@ -233,7 +233,7 @@ pub(crate) struct Tokens<'a> {
     pub duration: Option<f64>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Compacted<'a> {
     pub success: Option<bool>,
@@ -245,21 +245,21 @@ pub(crate) struct Compacted<'a> {
     pub compaction_tokens_used: Option<Spanned<'a, Tokens<'a>>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Shutdown<'a> {
     #[serde(borrow)]
     pub model_metrics: Option<BTreeMap<Str<'a>, ModelMetrics<'a>>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 pub(crate) struct ModelMetrics<'a> {
     pub requests: Option<Requests>,
     #[serde(borrow)]
     pub usage: Option<Spanned<'a, Tokens<'a>>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 pub(crate) struct Requests {
     pub count: Option<u64>,
 }

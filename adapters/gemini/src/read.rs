@@ -85,12 +85,12 @@ impl<'s> Reader<'s> {
 
     fn line(&mut self, record: Record<'_>, out: &mut Sink<'_>) -> Result<(), json::Error> {
         if record.find_str(&["id"]).is_some() && record.find_str(&["type"]).is_some() {
-            let message = record.parse(out)?;
+            let message = record.skim(out)?;
             self.message(record.at, &message, record.raw(), out);
             return Ok(());
         }
         let at = record.at;
-        match record.parse(out)? {
+        match record.skim(out)? {
             Change { set: Some(fields), .. } => {
                 if fields.session_id.is_some() {
                     self.importing = false;
@@ -110,7 +110,7 @@ impl<'s> Reader<'s> {
                 out.emit(at, Event::new(self.line_key().and(&id), System::new("rewind")));
             }
             Change { session_id: Some(_), .. } => {
-                let header: Fields<'_> = record.parse(out)?;
+                let header: Fields<'_> = record.skim(out)?;
                 if header.directories.is_none() {
                     self.introduce(at, out);
                 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use harnesslens_adapter_api::json::{self, Raw, Spanned, TextOr};
+use harnesslens_adapter_api::json::{self, Raw, Skim, Spanned, TextOr};
 use harnesslens_adapter_api::{Str, Text, Timestamp};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -13,7 +13,7 @@ use crate::usage::Tokens;
 pub const IMPORT_NOTE: &str = "import-";
 
 /// A header, a whole document, or the fields that a `$set` replaces.
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 #[serde(rename_all = "camelCase")]
 pub struct Fields<'a> {
     #[serde(borrow)]
@@ -23,7 +23,7 @@ pub struct Fields<'a> {
 }
 
 /// A line that is no message. Lines have no common tag, and are told apart by their keys.
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 pub struct Change<'a> {
     #[serde(borrow, rename = "$set")]
     pub set: Option<Fields<'a>>,
@@ -35,13 +35,13 @@ pub struct Change<'a> {
     pub session_id: Option<IgnoredAny>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 #[serde(rename_all = "camelCase")]
 pub struct Patch {
     pub remove_ids: Option<IgnoredAny>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 #[serde(rename_all = "camelCase")]
 pub struct Message<'a> {
     #[serde(borrow)]
@@ -65,7 +65,7 @@ impl Message<'_> {
 }
 
 /// A string, or a list of strings and parts.
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, Skim)]
 pub struct Content<'a>(#[serde(borrow)] Option<TextOr<'a, Vec<Item<'a>>>>);
 
 type Item<'a> = TextOr<'a, Spanned<'a, Part<'a>>>;
@@ -131,7 +131,7 @@ pub fn keys(object: Raw<'_>) -> Vec<Str<'_>> {
     members.into_keys().collect()
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 #[serde(rename_all = "camelCase")]
 pub struct Part<'a> {
     #[serde(borrow)]
@@ -146,28 +146,28 @@ impl Part<'_> {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 pub struct FunctionResponse<'a> {
     #[serde(borrow)]
     pub id: Option<Str<'a>>,
     pub response: Option<Spanned<'a, Response<'a>>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 pub struct Response<'a> {
     #[serde(borrow)]
     pub output: Option<Raw<'a>>,
     pub error: Option<Raw<'a>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 pub struct Thought<'a> {
     #[serde(borrow)]
     pub subject: Option<Text<'a>>,
     pub description: Option<Text<'a>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 #[serde(rename_all = "camelCase")]
 pub struct Call<'a> {
     #[serde(borrow)]
@@ -181,7 +181,7 @@ pub struct Call<'a> {
     pub agent_id: Option<Str<'a>>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize, Skim)]
 #[serde(rename_all = "snake_case")]
 pub enum CallStatus {
     Success,

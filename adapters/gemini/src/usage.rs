@@ -1,6 +1,6 @@
 //! Token counts: `input` includes the cache, and `output` leaves out the thoughts.
 
-use harnesslens_adapter_api::json::Spanned;
+use harnesslens_adapter_api::json::{Skim, Spanned};
 use harnesslens_adapter_api::{At, Sink, Usage, UsageKeys};
 use serde::Deserialize;
 
@@ -8,7 +8,7 @@ const KEYS: UsageKeys = UsageKeys::new("tokens", &["input", "output"])
     .optional(&["cached", "thoughts", "tool"])
     .unused(&["total"]);
 
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, Deserialize, Skim)]
 pub struct Tokens {
     input: Option<u64>,
     output: Option<u64>,

@@ -61,16 +61,16 @@ impl<'s> Reader<'s> {
         self.main.enter(out);
         let kind = record.find_str(&["type"]).ok_or_else(|| json::Error::missing("type"))?;
         match &*kind {
-            "session" => self.header(record.at, &record.parse(out)?, out),
+            "session" => self.header(record.at, &record.skim(out)?, out),
             "message" => {
-                let MessageEntry { id, timestamp, message } = record.parse(out)?;
+                let MessageEntry { id, timestamp, message } = record.skim(out)?;
                 let spot = self.spot(record.at, Envelope { id, timestamp }, message.timestamp);
                 self.main.message(spot, &message, out)?;
             }
             "label" | "session_info" => out.skip(record.at, "label"),
             "custom" => out.skip(record.at, "extension-state"),
             kind => {
-                let spot = self.spot(record.at, record.parse(out)?, None);
+                let spot = self.spot(record.at, record.skim(out)?, None);
                 other(kind, spot, record, out)?;
             }
         }
@@ -112,23 +112,23 @@ fn other<'a>(
     match kind {
         "model_change" | "thinking_level_change" => spot.emit(System::new(kind), None, out),
         "custom_message" | "context_edit" => {
-            let entry: ContextEntry<'_> = record.parse(out)?;
+            let entry: ContextEntry<'_> = record.skim(out)?;
             let text = message::text(spot, entry.content.as_ref(), out);
             spot.emit(System::new(kind), text.or(entry.replacement.map(Raw::to_text)), out);
         }
         "compaction" => {
-            let entry: SummaryEntry<'_> = record.parse(out)?;
+            let entry: SummaryEntry<'_> = record.skim(out)?;
             summary_call(spot, &entry, Purpose::Compaction, out);
             spot.emit(Compaction::new().tokens_before(entry.tokens_before), None, out);
             spot.emit(System::new("compaction_summary"), entry.summary, out);
         }
         "branch_summary" => {
-            let entry: SummaryEntry<'_> = record.parse(out)?;
+            let entry: SummaryEntry<'_> = record.skim(out)?;
             summary_call(spot, &entry, Purpose::Other, out);
             spot.emit(System::new(kind), entry.summary, out);
         }
         "usage" => {
-            let entry: UsageEntry<'_> = record.parse(out)?;
+            let entry: UsageEntry<'_> = record.skim(out)?;
             let tokens = entry.usage.ok_or_else(|| json::Error::missing("usage"))?;
             let usage = usage::lanes(spot.at, &tokens, &usage::OF_ENTRY, out);
             let basis = entry.kind.unwrap_or("usage_entry".into());

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use harnesslens_adapter_api::json::{Raw, Spanned, TextOr};
+use harnesslens_adapter_api::json::{Raw, Skim, Spanned, TextOr};
 use harnesslens_adapter_api::{Str, Text, Timestamp};
 use serde::Deserialize;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 #[serde(rename_all = "camelCase")]
 pub struct Header<'a> {
     #[serde(borrow)]
@@ -26,14 +26,14 @@ impl Header<'_> {
 }
 
 /// What every entry has. Format 1 has no `id`.
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 pub struct Envelope<'a> {
     #[serde(borrow)]
     pub id: Option<Str<'a>>,
     pub timestamp: Option<Timestamp>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 pub struct MessageEntry<'a> {
     #[serde(borrow)]
     pub id: Option<Str<'a>>,
@@ -42,7 +42,7 @@ pub struct MessageEntry<'a> {
 }
 
 /// A `compaction` or a `branch_summary`.
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 #[serde(rename_all = "camelCase")]
 pub struct SummaryEntry<'a> {
     #[serde(borrow)]
@@ -53,7 +53,7 @@ pub struct SummaryEntry<'a> {
     pub from_hook: Option<bool>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 pub struct UsageEntry<'a> {
     #[serde(borrow)]
     pub kind: Option<Str<'a>>,
@@ -62,7 +62,7 @@ pub struct UsageEntry<'a> {
 }
 
 /// A `custom_message` or a `context_edit`.
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 pub struct ContextEntry<'a> {
     #[serde(borrow)]
     pub content: Option<Content<'a>>,
@@ -70,7 +70,7 @@ pub struct ContextEntry<'a> {
 }
 
 /// A message of any role. Each role has only some of the fields.
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 #[serde(rename_all = "camelCase")]
 pub struct Message<'a> {
     #[serde(borrow)]
@@ -102,7 +102,7 @@ pub struct Message<'a> {
 
 pub type Content<'a> = TextOr<'a, Vec<Block<'a>>>;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 pub struct Block<'a> {
     #[serde(borrow, rename = "type")]
     pub kind: Str<'a>,
@@ -114,13 +114,13 @@ pub struct Block<'a> {
 }
 
 /// The calls that a tool made to other tools.
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 pub struct NestedCalls<'a> {
     #[serde(borrow)]
     pub calls: Vec<NestedCall<'a>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 pub struct NestedCall<'a> {
     #[serde(borrow)]
     pub name: Str<'a>,
@@ -128,7 +128,7 @@ pub struct NestedCall<'a> {
     pub status: Option<Str<'a>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 #[serde(rename_all = "camelCase")]
 pub struct Tokens {
     pub input: Option<u64>,

@@ -109,7 +109,7 @@ impl Reader<'_> {
             out.unknown(at, key, None, kind.as_deref().unwrap_or("untyped"));
             return Ok(());
         }
-        let line: Line<'_> = record.parse(out)?;
+        let line: Line<'_> = record.skim(out)?;
         self.settle(at, &line, out);
         match &*line.kind {
             "user" => self.user(at, &line, out),

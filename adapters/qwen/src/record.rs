@@ -1,10 +1,10 @@
 //! The native format.
 
-use harnesslens_adapter_api::json::{Raw, Spanned};
+use harnesslens_adapter_api::json::{Raw, Skim, Spanned};
 use harnesslens_adapter_api::{Str, Text, Timestamp};
 use serde::Deserialize;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 #[serde(rename_all = "camelCase")]
 pub struct Line<'a> {
     #[serde(borrow)]
@@ -41,20 +41,20 @@ impl<'a> Line<'a> {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 #[serde(rename_all = "camelCase")]
 pub struct ForkedFrom<'a> {
     #[serde(borrow)]
     pub session_id: Option<Str<'a>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 pub struct Message<'a> {
     #[serde(borrow)]
     pub parts: Vec<Spanned<'a, Part<'a>>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 #[serde(rename_all = "camelCase")]
 pub struct Part<'a> {
     #[serde(borrow)]
@@ -64,7 +64,7 @@ pub struct Part<'a> {
     pub function_response: Option<FunctionResponse<'a>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 pub struct FunctionCall<'a> {
     #[serde(borrow)]
     pub id: Option<Str<'a>>,
@@ -72,7 +72,7 @@ pub struct FunctionCall<'a> {
     pub args: Option<Raw<'a>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 pub struct FunctionResponse<'a> {
     #[serde(borrow)]
     pub id: Option<Str<'a>>,
@@ -80,14 +80,14 @@ pub struct FunctionResponse<'a> {
     pub response: Option<Spanned<'a, Response<'a>>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 pub struct Response<'a> {
     #[serde(borrow)]
     pub output: Option<Raw<'a>>,
     pub error: Option<Raw<'a>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 #[serde(rename_all = "camelCase")]
 pub struct CallResult<'a> {
     #[serde(borrow)]
@@ -97,7 +97,7 @@ pub struct CallResult<'a> {
     pub result_display: Option<Raw<'a>>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize, Skim)]
 #[serde(rename_all = "snake_case")]
 pub enum CallStatus {
     Success,
@@ -108,7 +108,7 @@ pub enum CallStatus {
 }
 
 /// A duration, which the harness does not always round.
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, Deserialize, Skim)]
 pub struct Millis(f64);
 
 impl From<Millis> for u64 {
@@ -117,7 +117,7 @@ impl From<Millis> for u64 {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 #[serde(rename_all = "camelCase")]
 pub struct UsageMetadata {
     pub prompt_token_count: Option<u64>,
@@ -127,7 +127,7 @@ pub struct UsageMetadata {
     pub total_token_count: Option<u64>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 #[serde(rename_all = "camelCase")]
 pub struct Payload<'a> {
     #[serde(borrow)]
@@ -136,7 +136,7 @@ pub struct Payload<'a> {
     pub info: Option<Raw<'a>>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, Skim)]
 #[serde(rename_all = "camelCase")]
 pub struct CompactionInfo<'a> {
     #[serde(borrow)]
@@ -146,7 +146,7 @@ pub struct CompactionInfo<'a> {
 }
 
 /// An event about a model call or a tool call, the main agent's or a subagent's.
-#[derive(Deserialize)]
+#[derive(Deserialize, Skim)]
 pub struct Telemetry<'a> {
     #[serde(borrow, rename = "event.name")]
     pub name: Str<'a>,

@@ -9,19 +9,21 @@ mod scalars;
 
 use serde::Deserialize;
 
+use super::de;
 use super::quotes::past_plain_key;
 use super::skip::past_value;
 
 /// How deep lists, maps and boxes are followed. Only through them can a type recurse.
 const MAX_DEPTH: u8 = 16;
 
-/// A type that [`skim`](super::skim()) and [`Record::skim`](crate::Record::skim) can read in a
-/// third of the instructions that serde takes. Derive it, beside `Deserialize`.
+/// A type that [`skim`](super::skim()) and [`Record::skim`](crate::Record::skim) can read sooner
+/// than serde does. Derive it, beside `Deserialize`.
 ///
-/// The derive follows serde's `alias`, `borrow`, `rename`, `rename_all = "camelCase"` and
-/// `transparent`, and refuses other attributes. A field can be another such struct, `bool`, `u16`,
-/// `u64`, `i64`, `String`, `IgnoredAny`, a type of this crate that records hold, or an `Option`,
-/// `Vec`, `Box` or `BTreeMap` of these.
+/// It takes a struct, a newtype, or an enum of names. On a struct it follows serde's `alias`,
+/// `borrow`, `default`, `rename`, `rename_all = "camelCase"` and `transparent`, and refuses other
+/// attributes. A field can be another such type, `bool`, `u16`, `u64`, `i64`, `f64`, `String`,
+/// `IgnoredAny`, a type of this crate that records hold, or an `Option`, `Vec`, `Box` or
+/// `BTreeMap` of these.
 ///
 /// ```
 /// use harnesslens_adapter_api::Str;
@@ -127,4 +129,17 @@ pub fn skim_object(
 #[inline(never)]
 pub fn skip_member(json: &str, at: usize) -> Option<usize> {
     past_value(json.as_bytes(), past_plain_key(json.as_bytes(), at)?).ok()
+}
+
+/// Leaves one scalar, of a rare type or form, to the deserializer.
+#[doc(hidden)]
+#[inline(never)]
+pub fn skim_by_parsing<'a, T: Deserialize<'a>>(
+    place: &mut T,
+    json: &'a str,
+    at: usize,
+) -> Option<usize> {
+    let end = past_value(json.as_bytes(), at).ok()?;
+    *place = de::from_str(json.get(at..end)?, &[]).ok()?;
+    Some(end)
 }

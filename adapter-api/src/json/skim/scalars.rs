@@ -2,7 +2,7 @@
 
 use serde::de::IgnoredAny;
 
-use super::{Skim, null_or_some};
+use super::{Skim, null_or_some, skim_by_parsing};
 use crate::json::quotes::{past_string, plain_string_end, short_string_end};
 use crate::json::skip::past_value;
 use crate::json::{Raw, unescape};
@@ -118,17 +118,20 @@ impl<'j> Skim<'j> for Timestamp {
             Some([b'"', usual @ .., b'"']) => (Self::parse_usual(usual), at + 26),
             _ => (None, at),
         };
-        let Some(time) = time else { return other_time(self, json, at) };
+        let Some(time) = time else { return skim_by_parsing(self, json, at) };
         *self = time;
         Some(end)
     }
 }
 
-#[inline(never)]
-fn other_time(place: &mut Timestamp, json: &str, at: usize) -> Option<usize> {
-    let end = past_value(json.as_bytes(), at).ok()?;
-    *place = crate::json::parse(json.get(at..end)?).ok()?;
-    Some(end)
+impl<'j> Skim<'j> for f64 {
+    fn blank() -> Self {
+        0.0
+    }
+
+    fn skim(&mut self, json: &'j str, at: usize, _: u8) -> Option<usize> {
+        skim_by_parsing(self, json, at)
+    }
 }
 
 impl<'j> Skim<'j> for bool {
