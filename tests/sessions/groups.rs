@@ -70,7 +70,11 @@ fn each_call_falls_on_its_own_day_in_the_zone() {
         assert_eq!(calls_by("day", stats().env("TZ", zone)), days, "{zone}");
     }
     let stats = |flags| harnesslens(flags).home(&home);
-    assert_eq!(calls_by("day", stats("stats --timezone -08:00")), json!([["2026-12-31", 3]]));
+    for west in ["-08:00", "UTC-08", "UTC-8", "gmt-8:00"] {
+        let days = calls_by("day", stats("stats --timezone").arg(west));
+        assert_eq!(days, json!([["2026-12-31", 3]]), "{west}");
+    }
+    assert_eq!(calls_by("day", stats("stats --timezone UTC+05:30")), json!([["2027-01-01", 3]]));
     assert_eq!(calls_by("week", stats("stats")), json!([["2026-W53", 3]]));
     assert_eq!(calls_by("month", stats("stats")), json!([["2026-12", 1], ["2027-01", 2]]));
 }
