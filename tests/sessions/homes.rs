@@ -2,14 +2,16 @@
 
 use std::fs;
 use std::os::unix::fs::symlink;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use harnesslens_adapter_api::walk;
 use serde_json::Value;
 
 use super::figures::{Figures, column, list};
 use super::transcript::Transcript;
-use crate::program::{HARNESSES, Run, copy_of, fixture, harnesslens, scratch};
+use crate::program::{
+    HARNESSES, Run, Scenario, copy_of, files_in, fixture, harnesslens, scenarios, scratch,
+};
 
 fn totals(run: Run) -> Value {
     run.arg("--json").json()["totals"].take()
@@ -53,6 +55,33 @@ fn a_home_its_copy_and_a_link_to_it_count_once() {
         let folders = [&home, copy.path(), &link, &home];
         let run = folders.iter().fold(harnesslens("stats"), |run, home| run.arg(&flag).arg(home));
         assert_eq!(totals(run), totals(harnesslens("stats").home(&home)), "{harness}");
+    }
+}
+
+#[test]
+fn an_older_copy_of_a_home_changes_no_count_and_adds_no_gap() {
+    for Scenario { name, home, .. } in scenarios() {
+        let flag = format!("--{}-home", name.split_once('/').unwrap().0);
+        let stats = || harnesslens("stats --json").arg(&flag).arg(&home);
+        let counts = |run: Run| {
+            let mut result = run.json();
+            // A copy that ends between a prompt and its twin has an event, and a time, of its own.
+            result["totals"]["wall_time_ms"].take();
+            [result["totals"].take(), result["not_recorded"].take()]
+        };
+        let alone = counts(stats());
+        for quarters in 2..=4 {
+            let older = copy_of(&home);
+            let is_lines = |file: &PathBuf| file.extension().is_some_and(|it| it == "jsonl");
+            for file in files_in(older.path()).into_iter().filter(is_lines) {
+                let text = fs::read(&file).unwrap();
+                let lines: Vec<_> = text.split_inclusive(|&byte| byte == b'\n').collect();
+                let kept = (lines.len() * quarters).div_ceil(4);
+                fs::write(&file, lines[..kept].concat()).unwrap();
+            }
+            let both = counts(stats().arg(&flag).arg(older.path()));
+            assert_eq!(both, alone, "{quarters}/4 of {name}");
+        }
     }
 }
 

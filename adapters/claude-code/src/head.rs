@@ -83,7 +83,10 @@ impl Head {
         let stem = file.file_stem().unwrap_or_default().to_string_lossy();
         let mut head = Self { named: is_uuid(&stem).then(|| stem.to_string()), ..Self::default() };
         let mut peek = Peek::open(file);
-        peek.find_line(LINES, |line| head.take(&json::skim(line).ok()?).then_some(()));
+        let settled =
+            peek.find_line(LINES, |line| head.take(&json::skim(line).ok()?).then_some(()));
+        // Until its reply, a subagent may name the wrong session. So any whole copy comes first.
+        let is_copy = if head.sidechain { settled.is_none() } else { head.copied };
 
         let session = head.named.take().or(head.recorded.take()).unwrap_or(stem.into_owned());
         let lineage = match head.opening {
@@ -96,7 +99,7 @@ impl Head {
             .source()
             .session_id(Some(session))
             .started(head.started)
-            .copied_from_home((head.copied && !head.sidechain).then_some(home))
+            .copied_from_home(is_copy.then_some(home))
             .lineage(lineage);
         (head, source)
     }

@@ -99,6 +99,10 @@ impl Diagnostics {
         }
     }
 
+    pub fn forget(&mut self, code: Code) {
+        self.by_code.retain(|of| of.code != code);
+    }
+
     pub fn listed_mut(&mut self) -> impl Iterator<Item = &mut Finding> {
         self.by_code.iter_mut().flat_map(|of| &mut of.listed)
     }

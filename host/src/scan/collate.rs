@@ -13,7 +13,7 @@ use super::wanted::Wanted;
 use super::{AgentIndex, Call, NativeRecord, Observer, Outcome, Reader, Roster, Row};
 use crate::exit::Failure;
 use crate::privacy::{self, Privacy};
-use crate::report::{FileAccount, Finding, Records, release};
+use crate::report::{Code, FileAccount, Finding, Records, release};
 
 pub struct Collator<'a, O> {
     reader: &'a Reader<'a>,
@@ -40,6 +40,8 @@ struct Current {
     /// The size of each agent's last prompt.
     context: HashMap<AgentIndex, u64>,
     bytes_reported: u64,
+    /// `None` until it has given an event.
+    is_all_copies: Option<bool>,
     /// Set once the answer has stopped making sense.
     broken: Option<String>,
 }
@@ -100,6 +102,10 @@ impl<'a, O: Observer> Collator<'a, O> {
         progress.advance(source.bytes.unwrap_or(0).saturating_sub(current.bytes_reported));
         for call in self.open_calls.close().filter(|call| call.counted) {
             self.observer.unanswered(&call);
+        }
+        // The original may be whole where an older copy breaks off, and else reports the gap itself.
+        if current.is_all_copies == Some(true) {
+            current.account.findings.forget(Code::NotRecorded);
         }
         if let Some(reason) = current.broken.or(outcome.err()) {
             current.account.failed = true;
@@ -180,6 +186,7 @@ impl<'a, O: Observer> Collator<'a, O> {
         event: &mut Event<'_>,
     ) -> Result<(), Failure> {
         let (id, replayed) = self.ledger.enter(event);
+        *current.is_all_copies.get_or_insert(true) &= replayed;
         if !current.wanted {
             return Ok(());
         }
