@@ -5,6 +5,7 @@ mod check;
 mod compatibility;
 mod containment;
 mod install;
+mod progress;
 mod refusal;
 mod search;
 

@@ -1,9 +1,11 @@
 //! A progress bar, for a terminal that has waited long enough to wonder.
 
+use std::env;
 use std::io::{self, IsTerminal};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
+use console::Term;
 use crossbeam_channel::{Sender, bounded};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
@@ -22,7 +24,9 @@ pub struct Stage {
 
 impl Progress {
     pub fn new() -> Self {
-        Self { show_from: io::stderr().is_terminal().then(|| Instant::now() + PATIENCE) }
+        let is_dumb = env::var_os("TERM").is_some_and(|terminal| terminal == "dumb");
+        let can_show = io::stderr().is_terminal() && !is_dumb;
+        Self { show_from: can_show.then(|| Instant::now() + PATIENCE) }
     }
 
     pub fn hide(&mut self) {
@@ -45,7 +49,9 @@ impl Progress {
                 let still_running =
                     |until| stopped.recv_deadline(until).is_err_and(|e| e.is_timeout());
                 if still_running(show_from) {
-                    drawn.set_draw_target(ProgressDrawTarget::stderr());
+                    // indicatif's own target takes a terminal without `TERM` for a dumb one.
+                    let terminal = Box::new(Term::buffered_stderr());
+                    drawn.set_draw_target(ProgressDrawTarget::term_like_with_hz(terminal, 20));
                     drawn.tick();
                     while still_running(Instant::now() + TICK) {
                         drawn.tick();
