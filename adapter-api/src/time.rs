@@ -34,8 +34,11 @@ impl Timestamp {
     #[inline]
     pub(crate) fn parse_usual(text: &[u8; 24]) -> Option<Self> {
         let fits = |part: Option<&[u8; 16]>, least: &[u8; 16], most: &[u8; 16]| {
-            part.map(|&part| u8x16::new(part)).is_some_and(|part| {
-                part.max(u8x16::new(*least)).min(u8x16::new(*most)).simd_eq(part).all()
+            part.map(|&part| u8x16::from_array(part)).is_some_and(|part| {
+                part.max(u8x16::from_array(*least))
+                    .min(u8x16::from_array(*most))
+                    .simd_eq(part)
+                    .all()
             })
         };
         let is_usual = fits(text.first_chunk(), b"0000-00-00T00:00", b"8999-19-39T29:59")

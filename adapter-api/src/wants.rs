@@ -33,6 +33,7 @@ pub struct Wants {
     pub native: bool,
 }
 
+// A library built for 1.0 may insist on these. A new field is optional, as older hosts lack it.
 packed_struct! {
     Wants
     required [user_text command_text content details delivered text_limit figures_only native]

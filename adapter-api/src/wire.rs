@@ -40,6 +40,13 @@ pub trait Endpoint {
 #[error("it sent a malformed message")]
 pub struct Malformed;
 
+// Nothing here needs this, but it is part of the surface of 1.0.
+impl serde::de::Error for Malformed {
+    fn custom<T: std::fmt::Display>(_: T) -> Self {
+        Self
+    }
+}
+
 /// Decodes the messages of one batch, in order.
 pub fn messages<'a>(batch: &'a [u8], mut each: impl FnMut(Message<'a>)) -> Result<(), Malformed> {
     let mut input = Unpacker::new(batch);

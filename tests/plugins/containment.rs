@@ -137,7 +137,7 @@ fn eventually<T>(what: &str, look: impl Fn() -> Option<T>) -> T {
 
 /// Starts `run`, and returns it with the process id of its worker once that misbehaves.
 fn until_the_fault(run: &mut Run, signal: &Path) -> (Child, u32) {
-    run.command.env("FAULTY_SIGNAL", signal).stdout(Stdio::piped()).stderr(Stdio::null());
+    run.command.env("FAULTY_SIGNAL", signal).stdout(Stdio::piped()).stderr(Stdio::piped());
     let host = run.command.spawn().unwrap();
     let worker = || fs::read_to_string(signal).ok()?.strip_suffix('\n')?.parse().ok();
     (host, eventually("the fault came", worker))
@@ -175,6 +175,8 @@ fn a_run_keeps_its_library_when_another_is_installed() {
     // The worker now aborts, so a new one is needed, and its file is gone. Without that file's name
     // the library is sound, so even the source that was being read is whole at the second attempt.
     fs::write(signal.with_extension("go"), "").unwrap();
-    let result: Value = serde_json::from_slice(&host.wait_with_output().unwrap().stdout).unwrap();
+    let output = host.wait_with_output().unwrap();
+    assert_says(&String::from_utf8_lossy(&output.stderr), "Its sources were read again");
+    let result: Value = serde_json::from_slice(&output.stdout).unwrap();
     assert_eq!(result["totals"]["model_calls"], 1 + 1 + 10);
 }

@@ -45,6 +45,11 @@ fn numbers_and_lengths_agree_on_both_sides_of_every_width() {
 }
 
 #[test]
+fn a_time_that_a_record_would_give_in_seconds_crosses_as_it_is() {
+    assert_agrees(&Timestamp::parse("1970-01-20T00:00:00.000Z").unwrap());
+}
+
+#[test]
 fn a_value_of_the_wrong_type_or_range_is_malformed() {
     assert_eq!(unpacked::<u16>(&[0xce, 0, 1, 0, 0]), None);
     assert_eq!(unpacked::<u64>(&[0xff]), None);

@@ -4,6 +4,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::Answers;
 use super::library::Library;
+use crate::output;
 use crate::worker::{Fault, Worker};
 
 /// How many bytes of requests a worker is sent ahead. Any socket holds this much.
@@ -24,7 +25,7 @@ impl Crew {
     /// Answers encoded `requests` in order. A worker that is lost costs only the request that it
     /// was answering: a new one takes the rest.
     pub fn answer(&self, mut requests: &[Vec<u8>], answers: &mut dyn Answers) {
-        let mut singly = false;
+        let (mut singly, mut unexplained) = (false, None);
         while !requests.is_empty() {
             let ahead = if singly { &requests[..1] } else { requests_ahead(requests) };
             let mut worker = self.engage(ahead);
@@ -34,11 +35,11 @@ impl Crew {
                     Err(fault) => Err(fault.clone()),
                 };
                 if let Err(fault @ (Fault::Hung(_) | Fault::Lost(_))) = &outcome {
-                    worker = Err(fault.clone());
+                    (worker, unexplained) = (Err(fault.clone()), None);
                 }
                 // A later request may be to blame. Asking for one at a time shows which is.
                 if ahead.len() > 1 && matches!(outcome, Err(Fault::Lost(_))) && answers.restart() {
-                    singly = true;
+                    (singly, unexplained) = (true, outcome.err());
                     break;
                 }
                 requests = &requests[1..];
@@ -50,6 +51,12 @@ impl Crew {
                 }
             }
             self.idle().extend(worker);
+        }
+        if let Some(fault) = unexplained {
+            output::say(format_args!(
+                "warning: a worker of {} was lost: {fault}. Its sources were read again, whole",
+                self.library.path.display()
+            ));
         }
     }
 

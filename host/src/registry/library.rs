@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::{io, process};
 
 pub struct Library {
-    path: PathBuf,
+    pub path: PathBuf,
     file: File,
 }
 
