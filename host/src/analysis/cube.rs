@@ -11,6 +11,7 @@ use harnesslens_adapter_api::Timestamp;
 use harnesslens_adapter_api::event::{Body, ToolKind};
 use jiff::civil::Date;
 
+use super::Dimension;
 use super::figures::Figures;
 use crate::exit::Failure;
 use crate::scan::{AgentIndex, Call, Names, Observer, Roster, Row, SessionIndex};
@@ -43,8 +44,12 @@ struct Beginning {
 pub struct Cube<'z> {
     /// Without one, cells are not split by day.
     zone: Option<&'z Zone>,
+    /// Whether cells are split by branch, by model and by tool.
+    splits: [bool; 3],
     cells: Vec<(Cell, Figures)>,
     indexes: HashMap<Cell, usize>,
+    /// The cell of the last event, which is often that of the next.
+    latest: usize,
     beginnings: HashMap<Actor, Beginning>,
     models: Names,
 }
@@ -52,19 +57,44 @@ pub struct Cube<'z> {
 impl<'z> Cube<'z> {
     /// With a `zone`, the figures can be grouped by day.
     pub fn new(zone: Option<&'z Zone>) -> Self {
-        let (cells, indexes, beginnings, models) = Default::default();
-        Self { zone, cells, indexes, beginnings, models }
+        let (cells, indexes, latest, beginnings, models) = Default::default();
+        Self { zone, splits: [true; 3], cells, indexes, latest, beginnings, models }
+    }
+
+    /// Leaves branch, model and tool unattributed unless they are `needed`, for far fewer cells.
+    pub fn only_for(self, needed: &[Dimension]) -> Self {
+        let optional = [Dimension::Branch, Dimension::Model, Dimension::Tool];
+        Self { splits: optional.map(|dimension| needed.contains(&dimension)), ..self }
     }
 
     fn day(&self, time: Option<Timestamp>) -> Option<Date> {
         Some(self.zone?.civil(time?).date())
     }
 
-    fn index(&mut self, cell: Cell) -> usize {
-        *self.indexes.entry(cell).or_insert_with_key(|cell| {
-            self.cells.push((cell.clone(), Figures::default()));
-            self.cells.len() - 1
-        })
+    /// Finds or adds the cell of an event.
+    fn index(
+        &mut self,
+        agent: AgentIndex,
+        time: Option<Timestamp>,
+        branch: Option<&Rc<str>>,
+        model: Option<&str>,
+        call: Option<&Call>,
+    ) -> usize {
+        let [by_branch, by_model, by_tool] = self.splits;
+        let cell = Cell {
+            agent,
+            day: self.day(time),
+            branch: branch.filter(|_| by_branch).cloned(),
+            model: model.filter(|_| by_model).map(|model| self.models.get(model)),
+            tool: call.filter(|_| by_tool).map(|call| (Rc::clone(&call.name), call.kind)),
+        };
+        if self.cells.get(self.latest).is_none_or(|(latest, _)| *latest != cell) {
+            self.latest = *self.indexes.entry(cell).or_insert_with_key(|cell| {
+                self.cells.push((cell.clone(), Figures::default()));
+                self.cells.len() - 1
+            });
+        }
+        self.latest
     }
 
     /// Sums the cells of the selected sessions by `key`, in the order in which keys first occur.
@@ -115,10 +145,7 @@ impl Observer for Cube<'_> {
         if !active && self.beginnings.contains_key(&session) {
             return Ok(());
         }
-        let model = model.map(|model| self.models.get(model));
-        let tool = row.call.map(|call| (Rc::clone(&call.name), call.kind));
-        let (day, branch) = (self.day(row.event.time), row.agent.branch.clone());
-        let cell = self.index(Cell { agent, day, branch, model, tool });
+        let cell = self.index(agent, row.event.time, row.agent.branch.as_ref(), model, row.call);
         if self.cells[cell].1.is_empty() {
             for actor in
                 [session].into_iter().chain(row.agent.id.as_ref().map(|_| Actor::Subagent(agent)))
@@ -136,14 +163,7 @@ impl Observer for Cube<'_> {
     }
 
     fn unanswered(&mut self, call: &Call) {
-        let (day, tool) = (self.day(call.time), Some((Rc::clone(&call.name), call.kind)));
-        let cell = self.index(Cell {
-            agent: call.agent,
-            day,
-            branch: call.branch.clone(),
-            model: None,
-            tool,
-        });
+        let cell = self.index(call.agent, call.time, call.branch.as_ref(), None, Some(call));
         self.cells[cell].1.unanswered += 1;
     }
 }

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Context;
-use crate::analysis::{Cube, SessionSummary};
+use crate::analysis::{Cube, Dimension, SessionSummary};
 use crate::cli::{Format, SelectionArgs};
 use crate::exit::{Exit, Failure};
 use crate::output::table::Column::{Figure, Path, Whole};
@@ -37,7 +37,7 @@ pub fn run(args: &Args, context: &Context<'_>, out: &mut Out) -> Result<Exit, Fa
     let format =
         context.global.format(&[Format::Table, Format::Json, Format::Csv, Format::Paths])?;
     let reader = args.selection.open(context)?;
-    let (cube, outcome) = reader.survey(|| Cube::new(None))?;
+    let (cube, outcome) = reader.survey(|| Cube::new(None).only_for(&[Dimension::Model]))?;
     let sessions = cube.sessions(&reader, &outcome);
     match format {
         Format::Json => out.json(&Json { sessions: &sessions, report: &outcome.report })?,

@@ -49,7 +49,9 @@ pub fn run(args: &Args, context: &Context<'_>, out: &mut Out) -> Result<Exit, Fa
     let reader = args.input.open(context)?;
     let zone = &reader.selection.zone;
     let days = by.iter().any(|dimension| dimension.is_time()).then_some(zone);
-    let (cube, outcome) = reader.survey(|| Cube::new(days))?;
+    let has_splits = format == Format::Json || (format == Format::Table && by.is_empty());
+    let splits: &[_] = if has_splits { &[Dimension::Model, Dimension::Tool] } else { &[] };
+    let (cube, outcome) = reader.survey(|| Cube::new(days).only_for(&[&by, splits].concat()))?;
     let report = &outcome.report;
     let groups = cube.groups(&by, &outcome.roster, reader.harnesses);
     let timezone = days.map(|zone| zone.name());
