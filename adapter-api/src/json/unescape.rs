@@ -4,6 +4,8 @@ use std::borrow::Cow;
 
 use super::quotes::backslash;
 
+const BLOCK: usize = 64;
+
 /// The whole of `escaped`, decoded.
 pub(crate) fn decode(escaped: &str) -> Cow<'_, str> {
     decode_head(escaped, usize::MAX)
@@ -36,12 +38,28 @@ pub(crate) fn decode_head(escaped: &str, limit: usize) -> Cow<'_, str> {
 pub(crate) fn decoded_len(escaped: &str) -> usize {
     let mut rest = escaped.as_bytes();
     let mut total = 0;
-    while let Some(run) = backslash(rest) {
+    loop {
+        while let Some(escapes) = rest.first_chunk().and_then(usual_escapes) {
+            (total, rest) = (total + BLOCK - escapes, &rest[BLOCK..]);
+        }
+        let Some(run) = backslash(rest) else { return total + rest.len() };
         let (character, length) = escape(&rest[run..]);
         total += run + character.len_utf8();
         rest = &rest[run + length..];
     }
-    total + rest.len()
+}
+
+/// How many escapes begin in a block, if each is one of those that code and logs are full of.
+/// It has no branch, and compiles to vector instructions.
+#[inline(always)]
+fn usual_escapes(block: &[u8; BLOCK + 1]) -> Option<usize> {
+    let (mut escapes, mut unusual) = (0_u8, 0_u8);
+    for (&byte, &next) in block.iter().zip(&block[1..]) {
+        let usual = (next == b'n') | (next == b'"') | (next == b't');
+        escapes += u8::from(byte == b'\\');
+        unusual |= u8::from((byte == b'\\') & !usual);
+    }
+    (unusual == 0).then_some(escapes.into())
 }
 
 pub(crate) fn head(text: &str, limit: usize) -> &str {

@@ -82,6 +82,14 @@ proptest! {
     }
 
     #[test]
+    fn long_code_has_the_size_that_it_decodes_to(
+        code in "([a-cnté\"\n\t]{0,100}[\\\\\r\u{1}]?){0,5}",
+    ) {
+        let json = Value::from(code.as_str()).to_string();
+        prop_assert_eq!(json::parse::<Text<'_>>(&json).unwrap().size(), code.len() as u64);
+    }
+
+    #[test]
     fn find_reaches_a_member_in_a_head(before in value(), wanted in STRING) {
         let value = serde_json::json!({"a": before, "é": {"b": wanted}});
         for json in spellings(&value) {
