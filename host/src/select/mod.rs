@@ -2,9 +2,11 @@
 
 mod window;
 mod workspace;
+mod zone;
 
-pub use self::window::{Window, Zone};
+pub use self::window::Window;
 pub use self::workspace::Workspace;
+pub use self::zone::Zone;
 
 /// The selection flags, checked and resolved.
 #[derive(Debug, Default)]
