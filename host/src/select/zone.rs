@@ -58,7 +58,7 @@ fn offset_in(name: &str) -> Option<String> {
 }
 
 /// The zone that `link` leads to. `jiff` finds the same, but first lists every zone on the machine,
-/// which is a third of the time for one transcript.
+/// which shows in the time for one transcript.
 fn linked(link: &Path) -> Option<TimeZone> {
     let target = link.read_link().ok()?;
     let (_, name) = target.to_str()?.rsplit_once("zoneinfo/")?;
