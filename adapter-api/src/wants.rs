@@ -29,7 +29,7 @@ pub struct Wants {
     /// system events, no size but a tool result's, and no file paths, response ids, stop reasons or
     /// tiers. The others are still accounted for.
     pub figures_only: bool,
-    /// Every record as written, for the host to compare with the baseline.
+    /// Every record, as a [`Native`](crate::wire::Native), for the host to compare with the baseline.
     pub native: bool,
 }
 

@@ -156,7 +156,7 @@ growing_enum! {
         Scope(Scope<'a>) = "scope",
         /// An event, and where it was recorded.
         Event((Place<'a>, Event<'a>)) = "event",
-        /// A record as written, if [`Wants::native`] is set. It precedes the record's events.
+        /// A whole record, if [`Wants::native`] is set. It precedes the record's events.
         Native(Native<'a>) = "native",
         /// Something that the user should know.
         Problem(Problem<'a>) = "problem",

@@ -6,7 +6,7 @@
 use std::borrow::Cow;
 
 use super::quotes::{past_plain_key, past_string, plain_string_end};
-use super::skip::{past_byte, past_literal, past_number, past_value, token};
+use super::skip::{past_byte, past_literal, past_number, past_value, plain_count, token};
 use super::{Error, unescape};
 
 /// A position in JSON text.
@@ -95,20 +95,10 @@ impl<'a> Scanner<'a> {
     /// Reads a number if it comes next and is a small whole one, as nearly all are.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn plain_count(&mut self) -> Option<u64> {
-        let mut count = 0;
-        for (length, &byte) in self.text.as_bytes().get(self.at..)?.iter().take(19).enumerate() {
-            match byte {
-                b'0'..=b'9' if length == 0 || count > 0 => {
-                    count = count * 10 + u64::from(byte - b'0')
-                }
-                b',' | b'}' if length > 0 => {
-                    self.at += length;
-                    return Some(count);
-                }
-                _ => break,
-            }
-        }
-        None
+        let (count, end) = plain_count(self.text.as_bytes(), self.at)?;
+        self.text.as_bytes().get(end).filter(|next| matches!(next, b',' | b'}'))?;
+        self.at = end;
+        Some(count)
     }
 
     /// Reads a number, and returns it as written.

@@ -66,6 +66,20 @@ pub(super) fn past_number(bytes: &[u8], mut at: usize) -> Result<usize, Error> {
     Ok(at)
 }
 
+/// The digits at `at`, and their end. A fraction or exponent is left for the caller to stumble on.
+#[inline(always)]
+pub(super) fn plain_count(bytes: &[u8], at: usize) -> Option<(u64, usize)> {
+    let digit = |at: usize| bytes.get(at).map(|byte| byte.wrapping_sub(b'0')).filter(|&it| it < 10);
+    let (mut count, mut end) = (u64::from(digit(at)?), at + 1);
+    if count > 0 {
+        while let Some(digit) = digit(end) {
+            (count, end) = (count.wrapping_mul(10).wrapping_add(digit.into()), end + 1);
+        }
+    }
+    // Nineteen digits cannot have wrapped.
+    (end - at <= 19).then_some((count, end))
+}
+
 #[inline(always)]
 pub(super) fn past_literal(bytes: &[u8], at: usize, word: &[u8]) -> Result<usize, Error> {
     match bytes.get(at..at + word.len()) {

@@ -4,7 +4,7 @@ use serde::de::IgnoredAny;
 
 use super::{Skim, null_or_some, skim_by_parsing};
 use crate::json::quotes::{past_string, plain_string_end, short_string_end};
-use crate::json::skip::past_value;
+use crate::json::skip::{past_value, plain_count};
 use crate::json::{Raw, unescape};
 use crate::{Str, Text, Timestamp};
 
@@ -158,7 +158,7 @@ macro_rules! counts {
 
             #[inline(always)]
             fn skim(&mut self, json: &'j str, at: usize, _: u8) -> Option<usize> {
-                let (count, end) = count(json.as_bytes(), at)?;
+                let (count, end) = plain_count(json.as_bytes(), at)?;
                 *self = count.try_into().ok()?;
                 Some(end)
             }
@@ -167,17 +167,3 @@ macro_rules! counts {
 }
 
 counts!(u16, u64, i64);
-
-/// The digits at `at`, and their end. A fraction or exponent is left for the caller to stumble on.
-#[inline(always)]
-fn count(bytes: &[u8], at: usize) -> Option<(u64, usize)> {
-    let digit = |at: usize| bytes.get(at).map(|byte| byte.wrapping_sub(b'0')).filter(|&it| it < 10);
-    let (mut count, mut end) = (u64::from(digit(at)?), at + 1);
-    if count > 0 {
-        while let Some(digit) = digit(end) {
-            (count, end) = (count.wrapping_mul(10).wrapping_add(digit.into()), end + 1);
-        }
-    }
-    // Nineteen digits cannot have wrapped.
-    (end - at <= 19).then_some((count, end))
-}
