@@ -5,6 +5,9 @@ use std::cmp::Ordering;
 use harnesslens_adapter_api::Manifest;
 use semver::Version;
 
+/// Ends the note on a newer release.
+pub const ADVICE: &str = "; `harnesslens drift scan` shows whether figures still hold";
+
 /// Reads a release as harnesses write them: `2.1.358`, `v1.2`, `0.9.0-alpha.3`, `1.0.7 (Tool)`.
 pub fn parse(recorded: &str) -> Option<Version> {
     let word = recorded.split_whitespace().next()?;

@@ -162,8 +162,7 @@ impl NewerReleases {
         for (harness, (newest, count)) in self.0 {
             let comparison = release::comparison(&newest, reader.harnesses[harness].manifest())
                 .unwrap_or_default();
-            let message =
-                format!("{comparison}; `harnesslens drift scan` shows whether figures still hold");
+            let message = comparison + release::ADVICE;
             findings
                 .add(Finding { count, ..Finding::new(Code::NewerRelease, Some(harness), message) });
         }

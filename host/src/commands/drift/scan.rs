@@ -93,6 +93,8 @@ pub fn run(args: &Args, context: &Context<'_>, out: &mut Out) -> Result<Exit, Fa
     let diagnostics = &mut outcome.report.diagnostics;
     let strict = diagnostics.iter().map(|it| it.code.exit(context.global.strict)).max();
     diagnostics.retain(|diagnostic| !diagnostic.code.is_about_parsing());
+    // The user is following that advice already.
+    diagnostics.iter_mut().for_each(|it| it.message = it.message.replace(release::ADVICE, ""));
     match format {
         Format::Json => out.json(&Json {
             fail_on: args.fail_on,
