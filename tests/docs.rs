@@ -133,14 +133,12 @@ fn the_readmes_examples_print_what_it_shows() {
 }
 
 #[test]
-fn adapters_depend_on_no_crate_of_the_project_but_the_api() {
+fn adapters_depend_on_no_crate_of_the_project_but_the_api_and_the_sqlite_reader() {
     for id in HARNESSES.into_iter().chain(["example"]) {
         let manifest = read(&project(&format!("adapters/{id}/Cargo.toml")));
-        assert_eq!(
-            found(r"(?m)^(harnesslens[a-z-]*|abi_stable|libloading)\b", &manifest),
-            ["harnesslens-adapter-api"],
-            "{id}"
-        );
+        let mut crates = found(r"(?m)^(harnesslens[a-z-]*|abi_stable|libloading)\b", &manifest);
+        crates.retain(|name| name != "harnesslens-adapter-sqlite");
+        assert_eq!(crates, ["harnesslens-adapter-api"], "{id}");
     }
 }
 

@@ -91,6 +91,22 @@ macro_rules! kinds {
             }
         }
 
+        /// A kind of event, without its facts.
+        #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+        #[non_exhaustive]
+        pub enum Kind {
+            $($(#[$meta])* $kind,)*
+        }
+
+        impl Kind {
+            /// What [`Body::tag`] gives for an event of this kind.
+            pub fn tag(self) -> &'static str {
+                match self {
+                    $(Self::$kind => $tag,)*
+                }
+            }
+        }
+
         $(impl<'a> From<$kind $(<$life>)?> for Body<'a> {
             #[inline(always)]
             fn from(body: $kind $(<$life>)?) -> Self {
@@ -145,6 +161,8 @@ growing_struct! {
             parent_call_id: Str<'a>,
             /// The configured type of this subagent.
             agent_type: Str<'a>,
+            /// The SHA-256 of the workspace's path, in hexadecimal, where only that is recorded.
+            workspace_sha256: Str<'a>,
         }
         lists {
             /// Workspace folders, repository roots and working directories, as recorded. The first
@@ -334,8 +352,9 @@ growing_names! {
 }
 
 growing_struct! {
-    /// The outcome of a tool call: at most one for each call, emitted after it. The output is the
-    /// event's text.
+    /// The outcome of a tool call: at most one for each call. The output is the event's text.
+    ///
+    /// It may come before its call, where the harness wrote the two in that order.
     pub struct ToolResult<'a> {
         required {
             /// The call that it answers.

@@ -7,7 +7,7 @@ use std::{env, panic, thread};
 use crate::Source;
 use crate::outbox::Outbox;
 use crate::read::walk::{self, Entry};
-use crate::wire::{Discover, Message};
+use crate::wire::{Code, Discover, Message};
 
 /// Below this many items, starting a thread costs more than it saves.
 const WORTH_A_THREAD: usize = 128;
@@ -34,6 +34,17 @@ impl<'h> Listing<'h> {
         env::var_os(name).filter(|value| !self.request.named && !value.is_empty())
     }
 
+    /// A path from a variable or a setting, with a leading `~` replaced by the user's home folder.
+    pub fn expand(&self, path: impl AsRef<Path>) -> PathBuf {
+        let path = path.as_ref();
+        let user_home =
+            self.request.user_home.as_deref().map(Path::to_owned).or_else(env::home_dir);
+        match (path.strip_prefix("~"), user_home) {
+            (Ok(below), Some(user_home)) => user_home.join(below),
+            _ => path.to_owned(),
+        }
+    }
+
     /// Declares that `path`, relative to the home or absolute, is searched, and returns it in full.
     ///
     /// `harnesslens sources` accounts for every file below a root, so choose the narrowest.
@@ -49,6 +60,17 @@ impl<'h> Listing<'h> {
     /// What lies in `folder`, down to `depth` levels. See [`walk`](crate::walk()).
     pub fn walk(&mut self, folder: &Path, depth: usize) -> Vec<Entry> {
         walk::reported(folder, depth, &mut self.outbox)
+    }
+
+    /// Whether there is anything at `path`. If the system cannot tell, that is reported.
+    pub fn exists(&mut self, path: &Path) -> bool {
+        walk::exists(path, &mut self.outbox)
+    }
+
+    /// Reports a file that says where sessions are, such as an index, and that cannot be read.
+    pub fn unreadable(&mut self, path: &Path, cause: &'static str) {
+        let file = self.outbox.file(path);
+        self.outbox.file_problem(file, Code::UnreadableFile, cause);
     }
 
     /// Adds one source.

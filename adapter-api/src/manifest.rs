@@ -5,7 +5,7 @@ use std::fmt;
 use semver::Version;
 use serde::{Deserialize, Serialize};
 
-use crate::API_VERSION;
+use crate::{API_VERSION, Home};
 
 const MAX_NAME_BYTES: usize = 40;
 
@@ -30,6 +30,9 @@ pub struct Manifest {
     pub last_validated: Option<String>,
     /// Where the harness keeps its data.
     pub homes: Vec<Home>,
+    /// Regular expressions for the parts of its file names that are content.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub private_names: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) unseen: Vec<Unseen>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -88,6 +91,21 @@ impl Manifest {
     #[must_use]
     pub fn home(mut self, home: Home) -> Self {
         self.homes.push(home);
+        self
+    }
+
+    /// Adds several such folders, as [`Home::in_app_data`] gives.
+    #[must_use]
+    pub fn homes(mut self, homes: impl IntoIterator<Item = Home>) -> Self {
+        self.homes.extend(homes);
+        self
+    }
+
+    /// Says that the harness puts content, such as words of a prompt, into the names of files.
+    /// Where the regular expression `pattern` matches a path, its first group is shown as `*`.
+    #[must_use]
+    pub fn private_name(mut self, pattern: &str) -> Self {
+        self.private_names.push(pattern.into());
         self
     }
 
@@ -168,31 +186,6 @@ pub enum InvalidManifest {
     /// The strings at this path are listed as unseen without a reason of one line.
     #[error("its reason for the unseen strings at {0:?} is not one line of text")]
     Reason(String),
-}
-
-/// A folder in which a harness keeps its data.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
-#[non_exhaustive]
-pub struct Home {
-    /// Its usual place, relative to the user's home folder.
-    pub default: String,
-    /// The variables that move it, each with the path to add to its value. The first set wins.
-    pub moved_by: Vec<(String, String)>,
-}
-
-impl Home {
-    /// The folder `default`, relative to the user's home folder.
-    pub fn new(default: &str) -> Self {
-        Self { default: default.into(), moved_by: Vec::new() }
-    }
-
-    /// When `variable` is set, the home is `below` that folder; `""` is the folder itself.
-    #[must_use]
-    pub fn moved_by(mut self, variable: &str, below: &str) -> Self {
-        self.moved_by.push((variable.into(), below.into()));
-        self
-    }
 }
 
 /// A family of commands that an adapter serves.

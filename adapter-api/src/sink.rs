@@ -1,17 +1,19 @@
 //! Where an adapter sends the events of a source, and accounts for its records.
 
 use std::collections::VecDeque;
+use std::io;
 use std::path::Path;
 
 use serde::Deserialize;
 
 use crate::account::{Account, At, Outcome};
-use crate::event::{Event, Unknown};
+use crate::event::{Event, Kind, Unknown};
 use crate::json::{self, Raw};
 use crate::outbox::Outbox;
+use crate::read::input::Unopened;
 use crate::read::walk::{self, Entry};
-use crate::wire::{Code, Fate, Message, Native, Problem, Scope};
-use crate::{Key, Text, Timestamp, Wants};
+use crate::wire::{Code, Fate, Message, Native, Problem, Retraction, Scope};
+use crate::{Gap, Key, Peek, Text, Timestamp, Wants};
 
 /// How many lines back an event that is emitted late can still be given its details.
 const RECENT_LINES: usize = 256;
@@ -126,9 +128,39 @@ impl<'h> Sink<'h> {
     }
 
     /// Makes the totals partial, with no warning, because a sound transcript shows that it lacks
-    /// something. `what` completes "not recorded: ", as in `the usage of a compaction call`.
+    /// something. `what` completes "not recorded: ", as in `the start of the session`.
+    ///
+    /// For what a model call lacks, use [`Self::gap`].
     pub fn not_recorded(&mut self, at: At, what: &'static str) {
         self.report(at, Problem::new(Code::NotRecorded).cause(Some(what)));
+    }
+
+    /// Does the same for one model call of the current agent, so that users learn how many calls
+    /// are affected. Send it after the call's event, and not for one that is marked as
+    /// [`replayed`](Event::replayed).
+    pub fn gap(&mut self, at: At, gap: Gap) {
+        let problem = Problem::new(Code::NotRecorded).cause(Some(gap.what));
+        self.report(at, problem.call(Some(gap.call)).lack(Some(gap.lack)).time(gap.time));
+    }
+
+    /// Says that exports may hold a wrong row for this kind and key: an earlier release of the
+    /// adapter misread the record, or another record now gives the same figures in more detail.
+    ///
+    /// An export then removes the row, or replaces it if an event with this key is emitted too.
+    /// Without this, a stored count only ever rises. Retract only what the record in hand proves
+    /// wrong, never what a transcript merely lacks. `time` is the record's.
+    pub fn retract(&mut self, kind: Kind, key: Key, time: Option<Timestamp>) {
+        if self.wants.retractions {
+            self.outbox.send(&Message::Retraction(Retraction::new(kind.tag(), key).time(time)));
+        }
+    }
+
+    /// Says that an earlier release of the adapter [entered](Self::enter) the current agent under
+    /// these ids. An export gives its stored rows the current ones.
+    pub fn formerly(&mut self, session_id: &str, agent_id: Option<&str>) {
+        if self.wants.retractions {
+            self.outbox.send(&Message::FormerScope(Scope::new(session_id).agent_id(agent_id)));
+        }
     }
 
     /// Parses the part of the record `at` that stands at the dotted `path`.
@@ -196,6 +228,26 @@ impl<'h> Sink<'h> {
         self.declare(path, Fate::Consulted, None);
     }
 
+    /// Opens a side file that may be absent, and accounts for it. One that is there and cannot be
+    /// read is reported.
+    pub fn consult<'p>(&mut self, path: &'p Path) -> Option<Peek<'p>> {
+        match Peek::try_open(path) {
+            Ok(peek) => {
+                self.consulted(path);
+                return Some(peek);
+            }
+            Err(Unopened::Absent) => {}
+            Err(Unopened::Skipped(reason)) => self.pass_over(path, reason),
+            Err(Unopened::Failed(error)) => self.failed(path, &error),
+        }
+        None
+    }
+
+    /// Whether there is anything at `path`. If the system cannot tell, that is reported.
+    pub fn exists(&mut self, path: &Path) -> bool {
+        walk::exists(path, &mut self.outbox)
+    }
+
     /// Accounts for a file that is left unread. `reason` is a short name such as `duplicate`.
     pub fn pass_over(&mut self, path: &Path, reason: &'static str) {
         self.declare(path, Fate::Skipped, Some(reason));
@@ -210,6 +262,11 @@ impl<'h> Sink<'h> {
     /// What lies in `folder`, down to `depth` levels. See [`walk`](crate::walk()).
     pub fn walk(&mut self, folder: &Path, depth: usize) -> Vec<Entry> {
         walk::reported(folder, depth, &mut self.outbox)
+    }
+
+    pub(crate) fn failed(&mut self, path: &Path, error: &io::Error) {
+        let file = self.declare(path, Fate::Failed, None);
+        self.outbox.unreadable(file, error);
     }
 
     pub(crate) fn declare(&mut self, path: &Path, fate: Fate, reason: Option<&'static str>) -> u32 {

@@ -31,13 +31,16 @@ pub struct Wants {
     pub figures_only: bool,
     /// Every record, as a [`Native`](crate::wire::Native), for the host to compare with the baseline.
     pub native: bool,
+    /// Corrections to what earlier releases of the adapter have exported.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub retractions: bool,
 }
 
 // A library built for 1.0 may insist on these. A new field is optional, as older hosts lack it.
 packed_struct! {
     Wants
     required [user_text command_text content details delivered text_limit figures_only native]
-    optional []
+    optional [retractions]
 }
 
 impl Wants {

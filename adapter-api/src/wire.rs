@@ -8,7 +8,7 @@ use crate::assets::{Asset, Flaw, Trace};
 use crate::event::Event;
 use crate::pack::{Packed, Unpacker};
 use crate::schema::{growing_enum, growing_names, growing_struct};
-use crate::{NativePath, Source, Str, Wants};
+use crate::{Key, Lack, NativePath, Source, Str, Timestamp, Wants};
 
 /// Something that answers requests: a linked adapter, or a worker that has loaded one.
 pub trait Endpoint {
@@ -101,6 +101,10 @@ growing_struct! {
             /// How many threads the adapter may use.
             threads: usize,
         }
+        optional {
+            /// The user's home folder that `home` belongs to, which is what `~` stands for.
+            user_home: NativePath,
+        }
     }
 }
 
@@ -172,6 +176,10 @@ growing_enum! {
         Flaw(Flaw) = "flaw",
         /// What events show of the use of one kind of asset.
         Trace(Trace) = "trace",
+        /// An event that exports may hold wrongly, if [`Wants::retractions`] is set.
+        Retraction(Retraction<'a>) = "retraction",
+        /// What exports may call the current scope, if [`Wants::retractions`] is set.
+        FormerScope(Scope<'a>) = "former_scope",
     }
 }
 
@@ -186,6 +194,23 @@ growing_struct! {
         optional {
             /// The subagent, at any depth.
             agent_id: Str<'a>,
+        }
+    }
+}
+
+growing_struct! {
+    /// See [`Sink::retract`](crate::Sink::retract).
+    pub struct Retraction<'a> {
+        required {
+            /// The tag of the event's kind.
+            #[serde(borrow)]
+            kind: Str<'a>,
+            /// The key that it was given.
+            key: Key,
+        }
+        optional {
+            /// The time of the record that gave it.
+            time: Timestamp,
         }
     }
 }
@@ -265,6 +290,12 @@ growing_struct! {
             successor: Str<'a>,
             /// The cause, in words that do not come from the transcript.
             cause: Str<'a>,
+            /// For a [`Gap`](crate::Gap): the key of the model call.
+            call: Key,
+            /// For a [`Gap`](crate::Gap): the part of the call that is not recorded.
+            lack: Lack,
+            /// For a [`Gap`](crate::Gap): the time of the call.
+            time: Timestamp,
         }
     }
 }

@@ -3,7 +3,7 @@
 use super::figures::{Figures, LANES, column, list, number};
 use crate::program::{Adapters, HARNESSES, Scenario, files_in, fixture, harnesslens, scenarios};
 
-const COUNTS: [&str; 8] = [
+const COUNTS: [&str; 10] = [
     "sessions",
     "subagents",
     "human_prompts",
@@ -11,6 +11,8 @@ const COUNTS: [&str; 8] = [
     "tool_calls",
     "failed_tool_calls",
     "compactions",
+    "unanswered_tool_calls",
+    "orphaned_tool_results",
     "partial",
 ];
 

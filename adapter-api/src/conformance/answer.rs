@@ -4,7 +4,8 @@ use std::path::Path;
 
 use super::Seen;
 use crate::wire::{
-    self, Discover, Endpoint, Identify, Message, Place, Problem, Read, Request, Tally,
+    self, Discover, Endpoint, Identify, Message, Place, Problem, Read, Request, Retraction, Scope,
+    Tally,
 };
 use crate::{NativePath, Source, Wants};
 
@@ -41,6 +42,8 @@ pub(super) struct Decoded<'a> {
     pub(super) natives: Vec<Place<'a>>,
     pub(super) problems: Vec<Problem<'a>>,
     pub(super) tallies: Vec<Tally<'a>>,
+    pub(super) retractions: Vec<Retraction<'a>>,
+    pub(super) former_scopes: Vec<Scope<'a>>,
 }
 
 impl Answer {
@@ -73,6 +76,8 @@ impl Answer {
                 Message::Native(native) => decoded.natives.push(native.place),
                 Message::Problem(problem) => decoded.problems.push(problem),
                 Message::Tally(tally) => decoded.tallies.push(tally),
+                Message::Retraction(retraction) => decoded.retractions.push(retraction),
+                Message::FormerScope(former) => decoded.former_scopes.push(former),
                 _ => {}
             });
             sorted.expect("every batch was decoded when it arrived");

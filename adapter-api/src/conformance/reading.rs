@@ -5,7 +5,7 @@ use std::path::Path;
 use super::answer::{self, Answer};
 use crate::abi::ModuleRef;
 use crate::event::Event;
-use crate::wire::{Endpoint, Place, Problem, Scope, Tally};
+use crate::wire::{Endpoint, Place, Problem, Retraction, Scope, Tally};
 use crate::{Adapter, NativePath, Source, Wants};
 
 /// An adapter's answers for every source of a home, copies included.
@@ -62,6 +62,16 @@ impl Reading {
     /// Every problem that was reported while reading.
     pub fn problems(&self) -> Vec<Problem<'_>> {
         self.answers.iter().flat_map(|(_, answer)| answer.decode().problems).collect()
+    }
+
+    /// Every retraction, if [`Wants::retractions`] was set.
+    pub fn retractions(&self) -> Vec<Retraction<'_>> {
+        self.answers.iter().flat_map(|(_, answer)| answer.decode().retractions).collect()
+    }
+
+    /// Every former name of a session or agent, if [`Wants::retractions`] was set.
+    pub fn former_scopes(&self) -> Vec<Scope<'_>> {
+        self.answers.iter().flat_map(|(_, answer)| answer.decode().former_scopes).collect()
     }
 
     /// The account of every file.

@@ -94,7 +94,7 @@ proptest! {
 
         let source = Source::new("a").part(one).started(time).bytes(size).lineage([key]);
         let text_limit = count.map(|count| count as usize);
-        let wants = Wants { text_limit, native: flag, ..Wants::everything() };
+        let wants = Wants { text_limit, native: flag, retractions: flag, ..Wants::everything() };
         assert_agrees(&Request::Read(Read::new(source, wants)));
     }
 }

@@ -23,7 +23,8 @@ thread_local! {
 }
 
 /// Why a file was not opened.
-pub(super) enum Unopened {
+pub(crate) enum Unopened {
+    Absent,
     Skipped(&'static str),
     Failed(io::Error),
 }
@@ -179,11 +180,18 @@ fn open_without_blocking(path: &Path) -> io::Result<File> {
     File::open(path)
 }
 
+/// Whether `error` says that there is nothing at a path, as opposed to something unreadable.
+pub(super) fn is_absence(error: &io::Error) -> bool {
+    matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
+}
+
 fn classify(path: &Path, error: io::Error) -> Unopened {
     match fs::metadata(path) {
         Ok(metadata) if !metadata.is_file() => Unopened::Skipped("not-a-regular-file"),
-        Err(_) if path.is_symlink() => Unopened::Skipped("broken-link"),
-        _ if error.kind() == ErrorKind::NotFound => Unopened::Skipped("vanished"),
+        Err(error) if path.is_symlink() && error.kind() != ErrorKind::PermissionDenied => {
+            Unopened::Skipped("broken-link")
+        }
+        _ if is_absence(&error) => Unopened::Absent,
         _ => Unopened::Failed(error),
     }
 }

@@ -1,6 +1,6 @@
 //! Reading files as they really are: compressed, re-encoded, damaged, linked or still growing.
 
-mod input;
+pub(crate) mod input;
 pub(crate) mod peek;
 pub(crate) mod records;
 mod salvage;

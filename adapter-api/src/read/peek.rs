@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::path::Path;
 
-use super::input::{self, GLANCE, Input, Line};
+use super::input::{self, GLANCE, Input, Line, Unopened};
 use crate::Source;
 
 /// A look at the start of a transcript, or into a side file.
@@ -19,6 +19,10 @@ impl<'p> Peek<'p> {
     /// Opens `path`, and reads its first few kilobytes.
     pub fn open(path: &'p Path) -> Self {
         Self { path, input: Input::open(path, GLANCE).ok() }
+    }
+
+    pub(crate) fn try_open(path: &'p Path) -> Result<Self, Unopened> {
+        Ok(Self { path, input: Some(Input::open(path, GLANCE)?) })
     }
 
     /// The file as a source, with its size: 0 if it cannot be read.

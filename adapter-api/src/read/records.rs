@@ -153,10 +153,8 @@ impl Sink<'_> {
         match Input::open(path, FULL_READ) {
             Ok(input) => return Some((self.declare(path, Fate::Read, None), input)),
             Err(Unopened::Skipped(reason)) => self.pass_over(path, reason),
-            Err(Unopened::Failed(error)) => {
-                let file = self.declare(path, Fate::Failed, None);
-                self.outbox.unreadable(file, &error);
-            }
+            Err(Unopened::Absent) => self.pass_over(path, "vanished"),
+            Err(Unopened::Failed(error)) => self.failed(path, &error),
         }
         None
     }

@@ -1,9 +1,11 @@
 //! Lists a folder, following links without looping or finding a file twice.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use super::input::is_absence;
 use crate::outbox::Outbox;
 use crate::wire::Code;
 
@@ -20,12 +22,23 @@ pub struct Entry {
     pub depth: usize,
     /// Whether it is a folder. A FIFO or a broken link is listed as a file, which reading skips.
     pub is_folder: bool,
+    /// The name as text, kept only if it is not Unicode.
+    lossy_name: Option<String>,
 }
 
 impl Entry {
-    /// The last part of the path, or `""` if that is not Unicode.
+    fn new(path: PathBuf, depth: usize, is_folder: bool) -> Self {
+        let lossy_name = match path.file_name().unwrap_or_default().to_string_lossy() {
+            Cow::Borrowed(_) => None,
+            Cow::Owned(name) => Some(name),
+        };
+        Self { path, depth, is_folder, lossy_name }
+    }
+
+    /// The last part of the path, with U+FFFD for what is not Unicode.
     pub fn name(&self) -> &str {
-        self.path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+        let name = self.path.file_name().and_then(|name| name.to_str());
+        name.or(self.lossy_name.as_deref()).unwrap_or_default()
     }
 }
 
@@ -64,6 +77,15 @@ fn walk_at_most(max_entries: usize, folder: &Path, max_depth: usize) -> Walk {
 
 pub(crate) fn reported(folder: &Path, depth: usize, outbox: &mut Outbox<'_>) -> Vec<Entry> {
     report(walk(folder, depth), folder, outbox)
+}
+
+pub(crate) fn exists(path: &Path, outbox: &mut Outbox<'_>) -> bool {
+    let Err(error) = fs::symlink_metadata(path) else { return true };
+    if !is_absence(&error) {
+        let file = outbox.file(path);
+        outbox.unreadable(file, &error);
+    }
+    false
 }
 
 fn report(walk: Walk, folder: &Path, outbox: &mut Outbox<'_>) -> Vec<Entry> {
@@ -110,7 +132,7 @@ impl Walker {
                 self.links.push((entry.path(), depth));
             } else {
                 let real = real.map(|real| real.join(entry.file_name()));
-                self.add(Entry { path: entry.path(), depth, is_folder: kind.is_dir() }, real);
+                self.add(Entry::new(entry.path(), depth, kind.is_dir()), real);
             }
         }
     }
@@ -143,7 +165,7 @@ impl Walker {
             for (path, depth) in links {
                 let real = path.canonicalize().ok();
                 let is_folder = real.as_deref().is_some_and(Path::is_dir);
-                self.add(Entry { path, depth, is_folder }, real);
+                self.add(Entry::new(path, depth, is_folder), real);
             }
         }
     }

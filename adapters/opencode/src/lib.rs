@@ -4,8 +4,7 @@
 //! (`database`), and before 1.2.0 as one JSON file each (`storage`). Both hold the same JSON, so
 //! both feed one reader (`read`). A source is a top-level session with its subagents.
 //!
-//! Two things are hard: reading a live database without disturbing it (`snapshot`), and
-//! recognising the copies in a fork, which all have new ids (`key`).
+//! The hard thing is recognising the copies in a fork, which all have new ids (`key`).
 
 mod database;
 mod discover;
@@ -15,7 +14,6 @@ mod read;
 mod record;
 mod reply;
 mod schema;
-mod snapshot;
 mod storage;
 mod tool;
 mod tree;

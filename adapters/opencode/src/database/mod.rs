@@ -5,21 +5,21 @@ mod query;
 use std::path::Path;
 
 use harnesslens_adapter_api::{At, Key, Sink, Source};
+use harnesslens_adapter_sqlite::{Refusal, snapshot};
 
 use self::query::{Rows, SessionRows};
 use crate::read::{Document, Facts, Family};
 use crate::record::SessionRow;
-use crate::schema::Schema;
-use crate::snapshot::{self, Refusal};
+use crate::schema::{Schema, TABLES};
 use crate::tree::{self, Selection};
 
 pub fn is_opencode(path: &Path) -> Result<bool, Refusal> {
-    snapshot::take(path, |db| Ok(Schema::of(db)?.is_opencode()))
+    snapshot(path, &TABLES, |db| Ok(Schema::of(db)?.is_opencode()))
 }
 
 /// One source for each top-level session, or else one that stands for the whole file.
 pub fn sources(path: &Path) -> Vec<Source> {
-    let outlines = snapshot::take(path, query::outlines).unwrap_or_default();
+    let outlines = snapshot(path, &TABLES, query::outlines).unwrap_or_default();
     let bytes = path.metadata().map_or(0, |file| file.len());
     if outlines.is_empty() {
         return vec![Selection::Database.source(path).bytes(Some(bytes))];
@@ -37,7 +37,7 @@ pub fn sources(path: &Path) -> Vec<Source> {
 /// The rows are fetched before any is emitted: a slow consumer then holds no lock that would make
 /// the harness's log grow, and a look that has to be repeated has sent nothing yet.
 pub fn read(path: &Path, root: Option<&str>, out: &mut Sink<'_>) {
-    match snapshot::take(path, |db| query::rows(db, root)) {
+    match snapshot(path, &TABLES, |db| query::rows(db, root)) {
         Ok(rows) => emit(&rows, root.unwrap_or_default(), Store { path, first: None }, out),
         Err(Refusal::Skipped(reason)) => out.pass_over(path, reason),
         Err(Refusal::Failed(cause)) => out.unreadable(path, cause),

@@ -1,7 +1,7 @@
 //! One consistent look into a database that the harness may be writing, which leaves no trace.
 //!
 //! An ordinary read-only connection creates `-wal` and `-shm` files, and writes its read mark into
-//! the second. So the way in depends on which of them exist: see [`Access`].
+//! the second. So the way in depends on which of them exist.
 
 use std::fs::{self, File};
 use std::io::Read;
@@ -12,8 +12,6 @@ use std::time::{Duration, SystemTime};
 use rusqlite::config::DbConfig;
 use rusqlite::hooks::{AuthAction, AuthContext, Authorization};
 use rusqlite::{Connection, ErrorCode, OpenFlags};
-
-use crate::schema::TABLES;
 
 const ATTEMPTS: u32 = 10;
 /// Grows with each attempt, to a little over two seconds in all.
@@ -46,8 +44,11 @@ impl From<rusqlite::Error> for Refusal {
 }
 
 /// Runs `look` in one transaction, and again if the database changed under it.
-pub fn take<T>(
+///
+/// It can read only `tables`, because harnesses keep credentials in the same file.
+pub fn snapshot<T>(
     path: &Path,
+    tables: &'static [&'static str],
     look: impl Fn(&Connection) -> rusqlite::Result<T>,
 ) -> Result<T, Refusal> {
     // SQLite looks for the log beside the real file.
@@ -60,7 +61,8 @@ pub fn take<T>(
         thread::sleep(PAUSE * attempt);
         let before = Files::beside(&path)?;
         let access = before.access(&path);
-        let answer = connect(&path, access).and_then(|db| look(&db)).map_err(Refusal::from);
+        let db = connect(&path, access, tables);
+        let answer = db.and_then(|db| look(&db)).map_err(Refusal::from);
         let locked_throughout = access == Access::Shared && answer.is_ok();
         if locked_throughout || (Files::beside(&path)? == before && !matches!(answer, Err(BUSY))) {
             return answer;
@@ -128,7 +130,11 @@ fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
     name.into()
 }
 
-fn connect(path: &Path, access: Access) -> rusqlite::Result<Connection> {
+fn connect(
+    path: &Path,
+    access: Access,
+    tables: &'static [&'static str],
+) -> rusqlite::Result<Connection> {
     let options = match access {
         Access::Immutable => "immutable=1",
         Access::Shared => "readonly_shm=1",
@@ -141,13 +147,13 @@ fn connect(path: &Path, access: Access) -> rusqlite::Result<Connection> {
     let mut db = Connection::open_with_flags(format!("file:{}?{options}", escaped(path)), flags)?;
     db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
     // The lock may be that of a harness which is removing its log. Waiting for it here would make
-    // SQLite create a new log, so `take` waits instead, and looks at the files again.
+    // SQLite create a new log, so `snapshot` waits instead, and looks at the files again.
     db.busy_timeout(Duration::ZERO)?;
     if access == Access::Recovered {
         db.execute_batch("PRAGMA locking_mode = EXCLUSIVE")?;
     }
     db.execute_batch("PRAGMA temp_store = MEMORY; BEGIN")?;
-    db.authorizer(Some(transcripts_only))?;
+    db.authorizer(Some(|context: AuthContext<'_>| authorize(context, tables)))?;
     Ok(db)
 }
 
@@ -159,10 +165,9 @@ fn escaped(path: &Path) -> String {
     path.as_os_str().as_encoded_bytes().iter().map(escape).collect()
 }
 
-/// Accounts and credentials share the file, so SQLite is told to refuse all but the transcripts.
-fn transcripts_only(context: AuthContext<'_>) -> Authorization {
+fn authorize(context: AuthContext<'_>, tables: &[&str]) -> Authorization {
     match context.action {
-        AuthAction::Read { table_name, .. } if TABLES.contains(&table_name) => Authorization::Allow,
+        AuthAction::Read { table_name, .. } if tables.contains(&table_name) => Authorization::Allow,
         AuthAction::Select
         | AuthAction::Function { .. }
         | AuthAction::Pragma { pragma_name: "table_info", .. } => Authorization::Allow,
@@ -176,14 +181,16 @@ mod tests {
 
     use super::*;
 
+    const TABLES: &[&str] = &["session", "message"];
+
     fn database(folder: &Path, sql: &str) -> PathBuf {
-        let path = folder.join("opencode.db");
+        let path = folder.join("sessions.db");
         Connection::open(&path).unwrap().execute_batch(sql).unwrap();
         path
     }
 
     #[test]
-    fn account_tables_are_refused_even_through_a_view() {
+    fn other_tables_are_refused_even_through_a_view() {
         let folder = tempfile::tempdir().unwrap();
         let path = database(
             folder.path(),
@@ -193,7 +200,7 @@ mod tests {
         );
         let outcome = |table: &str| {
             let query = |db: &Connection| Ok(db.prepare(&format!("SELECT * FROM {table}")).err());
-            take(&path, query).unwrap().and_then(|error| error.sqlite_error_code())
+            snapshot(&path, TABLES, query).unwrap().and_then(|error| error.sqlite_error_code())
         };
         assert_eq!(outcome("session"), None);
         for table in ["account", "control_account", "credential", "session_share", "message"] {
@@ -206,7 +213,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let path = database(folder.path(), "PRAGMA journal_mode = WAL; CREATE TABLE session (id)");
         let written = Cell::new(false);
-        let rows = take(&path, |db| {
+        let rows = snapshot(&path, TABLES, |db| {
             let rows: i64 = db.query_row("SELECT count(*) FROM session", [], |row| row.get(0))?;
             if !written.replace(true) {
                 database(folder.path(), "INSERT INTO session VALUES (zeroblob(10000))");
