@@ -67,6 +67,10 @@ impl Account {
         self.file(file).fate = Fate::Failed;
     }
 
+    pub(crate) fn has_errors(&mut self, file: u32) -> bool {
+        self.file(file).records.contains(&Outcome::Error)
+    }
+
     pub(crate) fn line(&mut self, file: u32, line: u64) -> At {
         self.record(file, Spot::Line(line))
     }

@@ -6,6 +6,7 @@ use std::{env, panic, thread};
 
 use crate::Source;
 use crate::outbox::Outbox;
+use crate::read::arrivals::Arrivals;
 use crate::read::walk::{self, Entry};
 use crate::wire::{Code, Discover, Message};
 
@@ -16,11 +17,12 @@ const WORTH_A_THREAD: usize = 128;
 pub struct Listing<'h> {
     request: Discover,
     outbox: Outbox<'h>,
+    arrivals: Arrivals,
 }
 
 impl<'h> Listing<'h> {
     pub(crate) fn new(request: Discover, outbox: Outbox<'h>) -> Self {
-        Self { request, outbox }
+        Self { request, outbox, arrivals: Arrivals::new() }
     }
 
     /// The harness's folder, such as `~/.codex`.
@@ -59,7 +61,9 @@ impl<'h> Listing<'h> {
 
     /// What lies in `folder`, down to `depth` levels. See [`walk`](crate::walk()).
     pub fn walk(&mut self, folder: &Path, depth: usize) -> Vec<Entry> {
-        walk::reported(folder, depth, &mut self.outbox)
+        let walk = walk::walk(folder, depth);
+        self.arrivals.note(folder, depth, &walk);
+        walk::report(walk, folder, &mut self.outbox)
     }
 
     /// Whether there is anything at `path`. If the system cannot tell, that is reported.
@@ -98,6 +102,9 @@ impl<'h> Listing<'h> {
     }
 
     pub(crate) fn finish(mut self) {
+        for path in self.arrivals.find() {
+            self.unreadable(&path, "it was moved here during the search; run this again");
+        }
         self.outbox.flush();
     }
 }

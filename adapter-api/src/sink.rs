@@ -57,7 +57,8 @@ impl<'h> Sink<'h> {
 
     /// Says whose events follow. Call it before the first event; repeating it costs nothing.
     ///
-    /// A subagent at any depth has the id of its top-level session, and an `agent_id`.
+    /// A subagent at any depth has the id of its top-level session, and an `agent_id`. If a
+    /// session's main agent gets no event at all, the host takes its transcript to be gone.
     pub fn enter(&mut self, session_id: &str, agent_id: Option<&str>) {
         if let Some(scope) = &self.scope
             && scope.session_id == session_id
@@ -261,7 +262,7 @@ impl<'h> Sink<'h> {
 
     /// What lies in `folder`, down to `depth` levels. See [`walk`](crate::walk()).
     pub fn walk(&mut self, folder: &Path, depth: usize) -> Vec<Entry> {
-        walk::reported(folder, depth, &mut self.outbox)
+        walk::report(walk::walk(folder, depth), folder, &mut self.outbox)
     }
 
     pub(crate) fn failed(&mut self, path: &Path, error: &io::Error) {

@@ -183,6 +183,16 @@ growing_enum! {
     }
 }
 
+impl Message<'_> {
+    /// A batch of this message alone, in which it outlasts the batch that it came in.
+    pub fn to_batch(&self) -> Vec<u8> {
+        let mut batch = Vec::new();
+        self.pack(&mut batch);
+        ().pack(&mut batch);
+        batch
+    }
+}
+
 growing_struct! {
     /// A session's main agent, or one of its subagents.
     pub struct Scope<'a> {

@@ -91,6 +91,10 @@ impl Error {
         self.0.cause == Cause::Missing
     }
 
+    pub(crate) fn is_cut_short(&self) -> bool {
+        self.0.cause == Cause::CutShort
+    }
+
     pub(crate) fn is_too_deep(&self) -> bool {
         self.0.cause == Cause::TooDeep
     }

@@ -31,6 +31,8 @@ pub(crate) enum Unopened {
 
 pub(super) enum Line<'a> {
     Clean(&'a [u8]),
+    /// The last line, if it has no LF.
+    Unended(&'a [u8]),
     /// It holds NUL bytes, which a crash leaves where data was never written.
     Zeroed(&'a [u8]),
     TooLong,
@@ -41,6 +43,7 @@ impl Line<'_> {
     pub(super) fn bytes_read(&self) -> usize {
         match self {
             Self::Clean(bytes) | Self::Zeroed(bytes) => bytes.len() + 1,
+            Self::Unended(bytes) => bytes.len(),
             Self::TooLong => MAX_RECORD_BYTES,
         }
     }
@@ -146,8 +149,10 @@ impl Input {
             Some(Line::TooLong)
         } else if zeroed {
             Some(Line::Zeroed(line))
+        } else if consumed > length {
+            Some(Line::Clean(line))
         } else {
-            (consumed > 0).then_some(Line::Clean(line))
+            (length > 0).then_some(Line::Unended(line))
         })
     }
 }

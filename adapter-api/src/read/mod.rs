@@ -1,5 +1,6 @@
 //! Reading files as they really are: compressed, re-encoded, damaged, linked or still growing.
 
+pub(crate) mod arrivals;
 pub(crate) mod input;
 pub(crate) mod peek;
 pub(crate) mod records;

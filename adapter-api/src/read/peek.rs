@@ -46,7 +46,9 @@ impl<'p> Peek<'p> {
         let mut left = lines;
         while left > 0 {
             let line = match input.next_line().ok()?? {
-                Line::Clean(bytes) | Line::Zeroed(bytes) => input::text(bytes),
+                Line::Clean(bytes) | Line::Unended(bytes) | Line::Zeroed(bytes) => {
+                    input::text(bytes)
+                }
                 Line::TooLong => continue,
             };
             let line = line.trim_matches('\0');

@@ -1,6 +1,7 @@
 //! Reads a file into records, counting each one and reporting the damaged.
 
 use std::path::Path;
+use std::time::Duration;
 
 use serde::Deserialize;
 
@@ -15,6 +16,8 @@ use crate::{Sink, Str};
 const MAX_DOCUMENT_BYTES: usize = 512 << 20;
 /// How much of a long file is read between two reports of progress.
 const PROGRESS_BYTES: usize = 8 << 20;
+/// How long after its last change a file may still be in the middle of a line.
+const WRITING_TIME: Duration = Duration::from_secs(60);
 
 /// One line of JSON Lines, or one whole document. It may yet turn out to be damaged, so
 /// [`parse`](Self::parse) it before you emit an event or change your state.
@@ -66,8 +69,8 @@ impl Sink<'_> {
     ///
     /// The file may be zstd-compressed, or UTF-16 with a byte order mark. A line that is damaged,
     /// or for which `each` returns an error, is counted and reported, and any whole record on it
-    /// is still passed to `each`. A file that cannot be read is accounted for too. `family` names
-    /// these records in the baseline.
+    /// is still passed to `each`. A last line that is still being written is skipped. A file that
+    /// cannot be read is accounted for too. `family` names these records in the baseline.
     pub fn lines(
         &mut self,
         path: &Path,
@@ -82,7 +85,11 @@ impl Sink<'_> {
                 unreported += line.bytes_read();
             }
             match line {
-                Ok(Some(Line::Clean(bytes))) => {
+                Ok(Some(Line::Unended(bytes))) if self.is_being_written(bytes, file, path) => {
+                    let at = self.account.line(file, number);
+                    self.skip(at, "being-written");
+                }
+                Ok(Some(Line::Clean(bytes) | Line::Unended(bytes))) => {
                     let line = input::text(bytes);
                     if !line.is_empty() {
                         let at = self.account.line(file, number);
@@ -147,6 +154,16 @@ impl Sink<'_> {
             }
         }
         self.account.fail(file);
+    }
+
+    /// Whether the last `line` of a file is only the part of a record that has been written so far.
+    /// In a file that has other damage, a cut line is more likely to be damage too.
+    fn is_being_written(&mut self, line: &[u8], file: u32, path: &Path) -> bool {
+        let line = input::text(line);
+        line.starts_with('{')
+            && json::validate(&line).is_err_and(|error| error.is_cut_short())
+            && changed_lately(path)
+            && !self.account.has_errors(file)
     }
 
     fn open(&mut self, path: &Path) -> Option<(u32, Input)> {
@@ -215,6 +232,12 @@ impl Sink<'_> {
         self.account.book(at, Outcome::Error);
         self.report(at, Problem::new(code).cause(Some(cause)));
     }
+}
+
+fn changed_lately(path: &Path) -> bool {
+    let Ok(modified) = path.metadata().and_then(|file| file.modified()) else { return false };
+    // Another machine's clock can be ahead.
+    modified.elapsed().unwrap_or_else(|ahead| ahead.duration()) < WRITING_TIME
 }
 
 fn over(what: &str, limit: usize) -> String {

@@ -75,10 +75,6 @@ fn walk_at_most(max_entries: usize, folder: &Path, max_depth: usize) -> Walk {
     walker.walk
 }
 
-pub(crate) fn reported(folder: &Path, depth: usize, outbox: &mut Outbox<'_>) -> Vec<Entry> {
-    report(walk(folder, depth), folder, outbox)
-}
-
 pub(crate) fn exists(path: &Path, outbox: &mut Outbox<'_>) -> bool {
     let Err(error) = fs::symlink_metadata(path) else { return true };
     if !is_absence(&error) {
@@ -88,7 +84,7 @@ pub(crate) fn exists(path: &Path, outbox: &mut Outbox<'_>) -> bool {
     false
 }
 
-fn report(walk: Walk, folder: &Path, outbox: &mut Outbox<'_>) -> Vec<Entry> {
+pub(crate) fn report(walk: Walk, folder: &Path, outbox: &mut Outbox<'_>) -> Vec<Entry> {
     for (path, error) in &walk.unreadable {
         let file = outbox.file(path);
         outbox.unreadable(file, error);
@@ -114,9 +110,11 @@ struct Walker {
 impl Walker {
     /// `real` is the folder's real path, if a link led to it.
     fn list(&mut self, folder: &Path, real: Option<&Path>, depth: usize) {
-        let entries = match fs::read_dir(folder) {
+        // The `.` makes this fail for a folder that may be listed and not entered.
+        let entries = match fs::read_dir(folder.join(".")) {
             Ok(entries) => entries,
-            Err(_) if !folder.is_dir() => return,
+            // A folder further down was there a moment ago, so it has moved.
+            Err(error) if depth == 1 && is_absence(&error) => return,
             Err(error) => return self.walk.unreadable.push((folder.to_owned(), error)),
         };
         for entry in entries {
@@ -128,11 +126,12 @@ impl Walker {
                 Ok((kind, entry)) => (entry, kind),
                 Err(error) => return self.walk.unreadable.push((folder.to_owned(), error)),
             };
+            let name = entry.file_name();
             if kind.is_symlink() {
-                self.links.push((entry.path(), depth));
+                self.links.push((folder.join(name), depth));
             } else {
-                let real = real.map(|real| real.join(entry.file_name()));
-                self.add(Entry::new(entry.path(), depth, kind.is_dir()), real);
+                let real = real.map(|real| real.join(&name));
+                self.add(Entry::new(folder.join(name), depth, kind.is_dir()), real);
             }
         }
     }
@@ -163,7 +162,13 @@ impl Walker {
             let mut links = std::mem::take(&mut self.links);
             links.sort_unstable();
             for (path, depth) in links {
-                let real = path.canonicalize().ok();
+                let real = match path.canonicalize() {
+                    Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
+                        self.walk.unreadable.push((path, error));
+                        continue;
+                    }
+                    real => real.ok(),
+                };
                 let is_folder = real.as_deref().is_some_and(Path::is_dir);
                 self.add(Entry::new(path, depth, is_folder), real);
             }

@@ -229,6 +229,24 @@ fn a_transcript_cut_at_any_byte_keeps_every_whole_line() {
     }
 }
 
+#[test]
+fn a_last_line_that_is_being_written_is_no_damage_wherever_it_is_cut() {
+    let home = Home::empty();
+    let path = home.write("log.jsonl", "");
+    let last =
+        r#"{"type":"call","id":"2","input":{"a":[true,false,null,-1.5e+3],"b":"\u00e9é\n"}}"#;
+    for cut in 1..last.len() {
+        fs::write(&path, [CLEAN.as_bytes(), &last.as_bytes()[..cut]].concat()).unwrap();
+        let reading = home.read();
+        assert_eq!(reading.tallies()[0].skipped, [("being-written".into(), 1)], "cut to {cut}");
+        assert_eq!(problems(&reading), [], "cut to {cut}");
+    }
+    for (text, errors) in [("{\"type\n", 1), ("{]", 1), ("garbage\n{\"type", 2)] {
+        fs::write(&path, text).unwrap();
+        assert_eq!(home.read().tallies()[0].errors, errors, "{text}");
+    }
+}
+
 proptest! {
     #![proptest_config(crate::seeded())]
 
