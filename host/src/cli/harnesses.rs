@@ -49,8 +49,8 @@ fn home_flag(plugin: &Plugin, registry: &Registry) -> Arg {
             && registry.named(alias).is_some_and(|owner| owner.id() == plugin.id())
     };
     let aliases: BTreeSet<_> = manifest.aliases.iter().filter(owns).collect();
-    let defaults: Vec<_> =
-        manifest.homes.iter().map(|home| format!("~/{}", home.default)).collect();
+    let main_homes = manifest.homes.iter().filter(|home| !home.sessions_only);
+    let defaults: Vec<_> = main_homes.map(|home| format!("~/{}", home.default)).collect();
     let help = match defaults.as_slice() {
         [] => format!("Read {} from here", manifest.display_name),
         _ => format!("Read {} from here, not {}", manifest.display_name, defaults.join(", ")),

@@ -21,6 +21,7 @@ use crate::commands::{Command, Context};
 use crate::exit::{Exit, Failure};
 use crate::output::{self, Out};
 use crate::registry::{self, Registry};
+use crate::report::{Detail, Report};
 use crate::worker;
 
 const EXAMPLES: &str = "\
@@ -55,6 +56,9 @@ pub struct Global {
     /// Exit with 1 if any record is damaged or unknown
     #[arg(long, global = true)]
     pub strict: bool,
+    /// List every warning, not a summary
+    #[arg(long, global = true)]
+    verbose: bool,
     /// Read on this many threads [default: one for each core]
     #[arg(long, global = true, value_name = "N")]
     pub threads: Option<NonZero<usize>>,
@@ -78,6 +82,17 @@ pub enum Format {
 }
 
 impl Global {
+    pub fn detail(&self) -> Detail {
+        if self.verbose { Detail::Full } else { Detail::Brief }
+    }
+
+    /// Prints the diagnostics that follow a result in `format`, and says how the run ends.
+    pub fn conclude(&self, report: &Report, format: Format) -> Exit {
+        // A program that reads another format may have only standard error to learn them from.
+        report.print(if format == Format::Table { self.detail() } else { Detail::Full });
+        report.exit(self.strict)
+    }
+
     /// The format that was asked for, which must be `offered`. The first is the default.
     pub fn format(&self, offered: &[Format]) -> Result<Format, Failure> {
         let name =

@@ -91,6 +91,7 @@ impl SelectionArgs {
             self.resolve().map_err(Failure::Usage)?,
             input,
             context.global.threads,
+            context.global.detail(),
         )
     }
 

@@ -64,7 +64,7 @@ pub fn run(args: &Args, context: &Context<'_>, out: &mut Out) -> Result<Exit, Fa
     say_left_out(context, &capability);
     let strict = context.global.strict;
     let own = if strict && !findings.is_empty() { Exit::Findings } else { Exit::Done };
-    Ok(report.conclude(strict).max(own))
+    Ok(context.global.conclude(&report, format).max(own))
 }
 
 /// Names the adapters that the gate kept from a command which was given no `--harness`.

@@ -60,7 +60,8 @@ pub fn run(args: Args, context: &Context<'_>, out: &mut Out) -> Result<Exit, Fai
     selection.workspace = None;
     let readers = session_readers(context)?;
     let input = if flags.demo { Input::Demo } else { Input::Homes };
-    let reader = Reader::open(&readers, selection, input, context.global.threads)?;
+    let reader =
+        Reader::open(&readers, selection, input, context.global.threads, context.global.detail())?;
     let (uses, outcome) = reader.survey(Uses::default)?;
     let uses = uses.finish(&outcome.roster);
     report.diagnostics.extend(outcome.report.diagnostics);
@@ -86,7 +87,7 @@ pub fn run(args: Args, context: &Context<'_>, out: &mut Out) -> Result<Exit, Fai
     say_left_out(context, &Capability::Checkup);
     let is_broken = checkup.findings.iter().any(|finding| finding.severity == Severity::Broken);
     let own = if is_broken { Exit::Findings } else { Exit::Done };
-    Ok(report.conclude(context.global.strict).max(own))
+    Ok(context.global.conclude(&report, format).max(own))
 }
 
 /// The demo's sessions have fixed dates, and a session that is named is wanted however old it is.

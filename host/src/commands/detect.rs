@@ -53,6 +53,6 @@ pub fn run(args: &Args, context: &Context<'_>, out: &mut Out) -> Result<Exit, Fa
         }
     }
     out.flush()?;
-    report.conclude(context.global.strict);
+    context.global.conclude(&report, format);
     Ok(if files.iter().all(|file| file.harness.is_some()) { Exit::Done } else { Exit::Incomplete })
 }

@@ -18,7 +18,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, context: &Context<'_>, out: &mut Out) -> Result<Exit, Failure> {
-    context.global.format(&[Format::Json])?;
+    let format = context.global.format(&[Format::Json])?;
     let mut reader = args.input.open(context)?;
     if out.is_terminal {
         reader.hide_progress();
@@ -26,7 +26,7 @@ pub fn run(args: &Args, context: &Context<'_>, out: &mut Out) -> Result<Exit, Fa
     let mut printer =
         Printer { out, lines: json::Lines::default(), include_replayed: args.include_replayed };
     let outcome = reader.stream(args.content.privacy(), &mut printer)?;
-    context.conclude(&reader, &outcome, out)
+    context.conclude(&reader, &outcome, format, out)
 }
 
 struct Printer<'o> {

@@ -17,7 +17,7 @@ use crate::report::Report;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    /// The folder to add to; it is made if need be, and its rows are never removed
+    /// The folder to add to; it is made if need be, and its rows outlive their transcripts
     #[arg(long, short, value_name = "DIR")]
     output: PathBuf,
     #[command(flatten)]
@@ -73,7 +73,7 @@ pub fn run(args: &Args, context: &Context<'_>, out: &mut Out) -> Result<Exit, Fa
     } else {
         print(&result, out)?;
     }
-    let exit = context.conclude(&reader, &outcome, out)?;
+    let exit = context.conclude(&reader, &outcome, format, out)?;
     if let Some(first) = result.other_files.first() {
         let files = units::counted(result.other_files.len() as u64, "other Parquet file");
         output::say(format_args!(
@@ -87,14 +87,18 @@ fn print(result: &Json<'_>, out: &mut Out) -> io::Result<()> {
     let figures = ["Months", "Added", "Updated", "Kept"].map(|title| (title, Column::Figure));
     let mut table = Table::new([("Harness", Column::Name)].into_iter().chain(figures));
     for months in result.partitions.chunk_by(|a, b| a.harness == b.harness) {
-        let Changes { added, updated, kept } = months.iter().map(|month| month.changes).sum();
+        let Changes { added, updated, kept, .. } = months.iter().map(|month| month.changes).sum();
         table.row(cells![&*months[0].harness, months.len() as u64, added, updated, kept]);
     }
-    let Changes { added, updated, kept } = result.totals;
+    let Changes { added, updated, kept, retracted } = result.totals;
     if !result.partitions.is_empty() {
         table.row(cells!["Total", "", added, updated, kept]);
         table.print(out)?;
         out.line("")?;
+    }
+    if retracted > 0 {
+        let rows = units::counted(retracted, "row");
+        out.line(format_args!("Removed {rows} that the transcripts show to be wrong or copies."))?;
     }
     let events = units::counted(kept.saturating_add(added + updated), "event");
     out.line(format_args!("{} holds {events}.", result.output))

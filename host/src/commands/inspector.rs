@@ -87,7 +87,7 @@ pub fn run(args: &Args, context: &Context<'_>, out: &mut Out) -> Result<Exit, Fa
     {
         output::say(format_args!("warning: {reason}. Open the page in a browser yourself."));
     }
-    context.conclude(&reader, &outcome, out)
+    context.conclude(&reader, &outcome, format, out)
 }
 
 fn destination(given: &Path) -> Result<Destination, Failure> {

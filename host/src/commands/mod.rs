@@ -20,10 +20,11 @@ use std::io::Write;
 use clap::Subcommand;
 use harnesslens_adapter_api::Capability;
 
-use crate::cli::Global;
+use crate::cli::{Format, Global};
 use crate::exit::{Exit, Failure};
 use crate::output::{self, Out};
 use crate::registry::{Granted, Registry};
+use crate::report::Detail;
 use crate::scan::{Outcome, Reader};
 
 const NO_ADAPTER: &str =
@@ -123,18 +124,22 @@ impl Context<'_> {
         &self,
         reader: &Reader<'_>,
         outcome: &Outcome,
+        format: Format,
         out: &mut Out,
     ) -> Result<Exit, Failure> {
         out.flush()?;
-        let exit = outcome.report.conclude(self.global.strict);
+        let exit = self.global.conclude(&outcome.report, format);
         if !outcome.roster.any_selected() {
-            explain_nothing(reader);
+            let has_more_to_say =
+                !reader.plan.sources.is_empty() || !outcome.report.diagnostics.is_empty();
+            let is_brief = format == Format::Table && has_more_to_say;
+            explain_nothing(reader, if is_brief { self.global.detail() } else { Detail::Full });
         }
         Ok(exit)
     }
 }
 
-fn explain_nothing(reader: &Reader<'_>) {
+fn explain_nothing(reader: &Reader<'_>, detail: Detail) {
     let plan = &reader.plan;
     if reader.harnesses.is_empty() {
         return output::say(NO_ADAPTER);
@@ -145,10 +150,13 @@ fn explain_nothing(reader: &Reader<'_>) {
     if !plan.files.is_empty() {
         return output::say(found);
     }
+    if detail == Detail::Brief {
+        return output::say(format_args!("{found} `harnesslens sources` says what was searched."));
+    }
     output::say(format_args!("{found} Searched:"));
     let width = reader.harnesses.iter().map(|harness| harness.id().len()).max().unwrap_or(0);
     for root in &plan.roots {
-        let absent = if root.path.exists() { "" } else { " (absent)" };
+        let absent = if root.may_exist() { "" } else { " (absent)" };
         let (id, path) = (reader.harnesses[root.harness].id(), plan.shown(&root.path));
         output::say(format_args!("  {id:width$}  {path}{absent}"));
     }

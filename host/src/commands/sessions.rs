@@ -14,7 +14,7 @@ use crate::output::table::Column::{Figure, Path, Whole};
 use crate::output::table::{Table, cells};
 use crate::output::{Out, csv, units};
 use crate::report::Report;
-use crate::scan::Reader;
+use crate::scan::{Outcome, Reader};
 
 /// The fewest characters of an id that the table shows.
 const SHORT_ID: usize = 8;
@@ -42,18 +42,25 @@ pub fn run(args: &Args, context: &Context<'_>, out: &mut Out) -> Result<Exit, Fa
     match format {
         Format::Json => out.json(&Json { sessions: &sessions, report: &outcome.report })?,
         Format::Csv => print_csv(&sessions, out)?,
-        Format::Paths => {
-            let mut printed = HashSet::default();
-            let mut paths = sessions
-                .iter()
-                .flat_map(|session| &session.paths)
-                .filter(|&path| printed.insert(path));
-            paths.try_for_each(|path| out.line(path))?;
-        }
+        Format::Paths => print_paths(&reader, &outcome, out)?,
         _ if sessions.is_empty() => {}
         _ => print_table(&sessions, &reader, out)?,
     }
-    context.conclude(&reader, &outcome, out)
+    context.conclude(&reader, &outcome, format, out)
+}
+
+/// Other programs open these, so they are the real paths, with no private name hidden.
+fn print_paths(reader: &Reader<'_>, outcome: &Outcome, out: &mut Out) -> io::Result<()> {
+    let files = outcome.files_by_session();
+    let mut printed = HashSet::default();
+    for session in outcome.roster.newest_first() {
+        for &path in files.get(&session).into_iter().flatten() {
+            if printed.insert(path) {
+                out.path(&reader.plan.without_scratch(path))?;
+            }
+        }
+    }
+    Ok(())
 }
 
 fn print_csv(sessions: &[SessionSummary], out: &mut Out) -> io::Result<()> {

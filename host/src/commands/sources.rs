@@ -42,7 +42,7 @@ pub fn run(args: &Args, context: &Context<'_>, out: &mut Out) -> Result<Exit, Fa
         }
     }
     out.flush()?;
-    Ok(outcome.report.conclude(context.global.strict))
+    Ok(context.global.conclude(&outcome.report, format))
 }
 
 fn print_table(roots: &[RootCensus<'_>], out: &mut Out) -> io::Result<()> {

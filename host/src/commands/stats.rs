@@ -90,7 +90,7 @@ pub fn run(args: &Args, context: &Context<'_>, out: &mut Out) -> Result<Exit, Fa
     if format == Format::Csv && report.partial {
         output::say("note: these totals are partial; the table and JSON formats say why");
     }
-    let exit = context.conclude(&reader, &outcome, out);
+    let exit = context.conclude(&reader, &outcome, format, out);
     // The process is about to end, which frees these sooner than dropping each session would.
     std::mem::forget((cube, outcome));
     exit

@@ -10,6 +10,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Root;
+use super::obstacle::Obstacle;
 use crate::report::Records;
 use crate::scan::{Outcome, Reader};
 
@@ -21,6 +22,7 @@ const DEPTH: usize = 32;
 pub struct RootCensus<'a> {
     pub harness: &'a str,
     pub path: String,
+    /// `true` also for one that cannot be reached, which is an error.
     pub exists: bool,
     pub read: u64,
     pub skipped: u64,
@@ -56,6 +58,11 @@ pub fn take<'a>(reader: &'a Reader<'_>, outcome: &'a Outcome) -> Vec<RootCensus<
     let mut counted = HashSet::default();
     let census = |root: &Root| {
         let mut files = files_in(&root.path, |path| accounts.get(&(root.harness, path)).copied());
+        if files.is_empty()
+            && let Some(obstacle) = Obstacle::before(&root.path)
+        {
+            files.push((obstacle.path, (Status::Error, None, Records::default())));
+        }
         // Roots may overlap, and a file belongs to the first that holds it.
         files.retain(|(path, _)| counted.insert((root.harness, path.clone())));
         let count = |status| files.iter().filter(|(_, account)| account.0 == status).count() as u64;
@@ -72,7 +79,7 @@ pub fn take<'a>(reader: &'a Reader<'_>, outcome: &'a Outcome) -> Vec<RootCensus<
         RootCensus {
             harness: reader.harnesses[root.harness].id(),
             path: reader.plan.shown(&root.path),
-            exists: root.path.exists(),
+            exists: root.may_exist(),
             read: count(Status::Read),
             skipped: count(Status::Skipped),
             errors: count(Status::Error),

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use harnesslens_adapter_api::Source;
 use harnesslens_adapter_api::wire::{Identify, Message, Request};
@@ -13,7 +14,7 @@ use super::homes::Home;
 use super::{Found, Plan};
 use crate::exit::{Exit, Failure};
 use crate::registry::Harness;
-use crate::report::{Code, Finding};
+use crate::report::{Code, Detail, Finding};
 
 /// A file that the user named.
 #[derive(Debug)]
@@ -66,7 +67,7 @@ impl Plan {
         if self.files.is_empty() || failures.count() < self.files.len() {
             return Ok(());
         }
-        self.report(harnesses).conclude(false);
+        self.report(harnesses).print(Detail::Full);
         Err(Failure::Reported)
     }
 
@@ -77,7 +78,10 @@ impl Plan {
         }
         let spooled = TempDir::with_prefix("harnesslens-stdin-").and_then(|folder| {
             let path = folder.path().join("stdin.jsonl");
-            io::copy(&mut io::stdin().lock(), &mut File::create(&path)?)?;
+            let mut file = File::create(&path)?;
+            io::copy(&mut io::stdin().lock(), &mut file)?;
+            // The input has ended, so a cut last line must not pass for one that is being written.
+            file.set_modified(SystemTime::UNIX_EPOCH)?;
             self.scratch = Some((folder, "-"));
             Ok(path)
         });
@@ -91,7 +95,13 @@ impl Plan {
             if let Some(path) = &source.copied_from_home
                 && !homes.iter().any(|home| (home.harness, &*home.path) == (*harness, path))
             {
-                homes.push(Home { harness: *harness, path: path.to_path_buf(), named: true });
+                homes.push(Home {
+                    harness: *harness,
+                    path: path.to_path_buf(),
+                    named: true,
+                    user_home: None,
+                    sessions_only: true,
+                });
             }
         }
         let mut around = Self::default();

@@ -2,7 +2,7 @@
 
 use std::path::{self, Component, Path, PathBuf};
 
-use super::homes;
+use super::homes::{self, Homes};
 use crate::exit::Failure;
 use crate::registry::Registry;
 use crate::scan::Reader;
@@ -14,13 +14,13 @@ pub fn refuse_inside(
     registry: &Registry,
 ) -> Result<(), Failure> {
     let id = |harness: usize| reader.harnesses[harness].id();
-    let read = homes::of_all(reader.harnesses, None)?
+    let read = Homes::of_all(reader.harnesses, None)?
+        .found
         .into_iter()
         .map(|home| (id(home.harness), home.path));
     let searched = reader.plan.roots.iter().map(|root| (id(root.harness), root.path.to_path_buf()));
     let usual = registry.plugins().iter().flat_map(|plugin| {
-        let folders = plugin.manifest.homes.iter().filter_map(homes::from_environment);
-        folders.map(|folder| (plugin.id(), folder))
+        homes::usual_homes(&plugin.manifest).into_iter().map(|folder| (plugin.id(), folder))
     });
     let real = resolved(output);
     match read.chain(searched).chain(usual).find(|(_, folder)| real.starts_with(resolved(folder))) {

@@ -6,21 +6,25 @@ mod files;
 pub mod guard;
 pub mod homes;
 mod lineage;
+mod obstacle;
+mod search;
+mod wildcard;
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
-use std::thread;
 
 use foldhash::{HashMap, HashSet, HashSetExt};
-use harnesslens_adapter_api::wire::{Discover, Message, Request};
 use harnesslens_adapter_api::{NativePath, Source};
 use tempfile::TempDir;
 
 pub use self::files::NamedFile;
+use self::homes::Homes;
 pub use self::homes::named_home;
 pub use self::lineage::with_originals;
 use crate::exit::Failure;
+use crate::privacy::PrivateName;
 use crate::registry::Harness;
-use crate::report::{Diagnostics, Finding, Report};
+use crate::report::{Detail, Diagnostics, Finding, Report};
 
 /// Where the transcripts are.
 #[derive(Debug, Clone, Copy)]
@@ -50,6 +54,13 @@ pub struct Root {
     pub path: NativePath,
 }
 
+impl Root {
+    /// Whether it is there, or is out of reach.
+    pub fn may_exist(&self) -> bool {
+        obstacle::may_exist(&self.path)
+    }
+}
+
 /// All that a run may read.
 #[derive(Debug, Default)]
 pub struct Plan {
@@ -59,6 +70,7 @@ pub struct Plan {
     pub files: Vec<NamedFile>,
     /// What went wrong while searching.
     pub findings: Vec<Finding>,
+    private_names: Vec<PrivateName>,
     /// Holds the demo or standard input, and is shown under this name instead of its own.
     scratch: Option<(TempDir, &'static str)>,
 }
@@ -69,12 +81,13 @@ impl Plan {
         input: Input<'_>,
         threads: usize,
     ) -> Result<Self, Failure> {
-        let mut plan = Self::default();
+        let private_names = harnesses.iter().flat_map(Harness::private_names).cloned().collect();
+        let mut plan = Self { private_names, ..Self::default() };
         match input {
-            Input::Homes => plan.search(harnesses, &homes::of_all(harnesses, None)?, threads),
+            Input::Homes => plan.search_all(harnesses, Homes::of_all(harnesses, None)?, threads),
             Input::Demo => {
                 let demo = demo::unpack()?;
-                plan.search(harnesses, &homes::of_all(harnesses, Some(demo.path()))?, threads);
+                plan.search_all(harnesses, Homes::of_all(harnesses, Some(demo.path()))?, threads);
                 plan.scratch = Some((demo, demo::NAME));
             }
             Input::Files(paths) => plan.identify(harnesses, paths, threads)?,
@@ -85,52 +98,24 @@ impl Plan {
 
     /// A path as the user should see it.
     pub fn shown(&self, path: &Path) -> String {
+        let shown = self.without_scratch(path).to_string_lossy().into_owned();
+        self.private_names.iter().fold(shown, |shown, name| name.hide(shown))
+    }
+
+    /// `path`, with a temporary folder replaced by the name of what it holds.
+    pub fn without_scratch<'p>(&self, path: &'p Path) -> Cow<'p, Path> {
         let in_scratch = self.scratch.as_ref().and_then(|(folder, name)| {
             let below = path.strip_prefix(folder.path()).ok()?;
             Some(if *name == "-" { name.into() } else { Path::new(name).join(below) })
         });
-        in_scratch.as_deref().unwrap_or(path).to_string_lossy().into_owned()
+        in_scratch.map_or(Cow::Borrowed(path), Cow::Owned)
     }
 
     /// What went wrong while searching, for a command that reads no further.
     pub fn report(&self, harnesses: &[Harness<'_>]) -> Report {
-        let findings: Diagnostics = self.findings.iter().collect();
+        let mut findings = Diagnostics::new(Detail::Brief);
+        findings.add_all(&self.findings);
         Report { diagnostics: findings.finish(harnesses, self).0, ..Report::default() }
-    }
-
-    /// Lists `homes` side by side, and adds what they hold in the order given.
-    fn search(&mut self, harnesses: &[Harness<'_>], homes: &[homes::Home], threads: usize) {
-        let list = |home: &homes::Home| Self::of_home(&harnesses[home.harness], home, threads);
-        let lists: Vec<Self> = thread::scope(|scope| {
-            let spawn = |home: &homes::Home| threads > 1 && home.path.exists();
-            let running: Vec<_> =
-                homes.iter().map(|home| spawn(home).then(|| scope.spawn(|| list(home)))).collect();
-            let finished = running.into_iter().map(|thread| thread?.join().ok());
-            finished.zip(homes).map(|(listed, home)| listed.unwrap_or_else(|| list(home))).collect()
-        });
-        for list in lists {
-            self.sources.extend(list.sources);
-            self.roots.extend(list.roots);
-            self.findings.extend(list.findings);
-        }
-    }
-
-    fn of_home(adapter: &Harness<'_>, home: &homes::Home, threads: usize) -> Self {
-        let (mut list, mut files, harness) = (Self::default(), Vec::new(), home.harness);
-        let request = Request::Discover(Discover::new(&home.path, home.named, threads));
-        let outcome = adapter.ask(&request, |message| match message {
-            Message::Root(path) => list.roots.push(Root { harness, path }),
-            Message::Source(source) => {
-                list.sources.push(Found { harness, source, witness_only: false })
-            }
-            Message::File(path) => files.push(path),
-            Message::Problem(problem) => list.findings.push(Finding::of(harness, &problem, &files)),
-            _ => {}
-        });
-        if let Err(reason) = outcome {
-            list.findings.push(Finding::adapter_failed(harness, &home.path, &reason));
-        }
-        list
     }
 
     /// Sources that began together are a session and its forks, or copies of one session. Of

@@ -5,12 +5,13 @@
 //! - A partition is one file, and is only ever replaced whole, by a rename ([`folder`]).
 //! - A row never moves. An id that is stored anywhere under its harness is not added again, so no
 //!   step needs two files to change together ([`mod@merge`]).
-//! - A stored row only gains ([`record`]).
+//! - A stored row only gains ([`record`]), unless a transcript shows it to be wrong ([`corrections`]).
 //!
 //! Events wait on disk ([`spill`]) and files are streamed ([`read`], [`mod@write`]), so memory holds
 //! one row group and a few bytes for each event of this run, however large the folder is.
 
 mod column;
+mod corrections;
 mod error;
 mod folder;
 mod merge;
@@ -18,6 +19,7 @@ mod place;
 mod read;
 mod record;
 mod spill;
+mod superseded;
 mod write;
 
 pub use self::folder::Folder;

@@ -23,7 +23,7 @@ pub const ID: usize = position("id");
 const BATCH_ROWS: usize = 128;
 
 /// What a file holds that this version did not put there, and that a rewrite has to keep.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Extras {
     pub columns: Vec<TypePtr>,
     pub metadata: Vec<KeyValue>,

@@ -73,14 +73,32 @@ impl Record {
         changed
     }
 
-    fn set(&mut self, at: usize, cell: Cell) -> bool {
+    /// Takes the figures and facts of `reading`, which has shown the stored ones to be wrong. Text
+    /// that an earlier export was asked for stays. Says whether anything changed.
+    pub fn correct(&mut self, reading: Record) -> bool {
+        let is_local = OWNER.iter().all(|&at| self.0[at] == reading.0[at]);
+        let mut changed = false;
+        for (at, column) in COLUMNS.iter().enumerate() {
+            if matches!(column.rule, Rule::Fact | Rule::Tokens)
+                || (column.rule == Rule::Local && is_local)
+            {
+                changed |= at != SIZE && self.set(at, reading.0[at].clone());
+            }
+        }
+        self.absorb(reading) || changed
+    }
+
+    pub fn tokens(&self) -> Option<i64> {
+        LANES.iter().filter_map(|&at| self.0[at].integer()).reduce(i64::saturating_add)
+    }
+
+    pub fn set(&mut self, at: usize, cell: Cell) -> bool {
         mem::replace(&mut self.0[at], cell) != self.0[at]
     }
 
     fn progress(&self) -> Progress {
-        let lanes = LANES.iter().filter_map(|&at| self.0[at].integer());
         Progress {
-            tokens: lanes.reduce(i64::saturating_add),
+            tokens: self.tokens(),
             has_failed: self.0[STATUS].bytes() == b"failed",
             is_automatic: !matches!(self.0[ORIGIN].bytes(), b"" | b"human"),
             size: self.0[SIZE].integer(),

@@ -11,12 +11,13 @@ use parquet::data_type::ByteArray;
 
 use super::Folder;
 use super::column::{COLUMNS, Cell, Source};
+use super::corrections::Corrections;
 use super::error::{About, Error};
 use super::place::Month;
 use super::record::Record;
 use crate::exit::Failure;
 use crate::output::EventRow;
-use crate::scan::{Observer, Row};
+use crate::scan::{Observer, Renaming, Retraction, Row};
 
 /// An event's id, as the number that its digits spell.
 pub type Id = [u8; 16];
@@ -36,8 +37,15 @@ pub struct Entry {
     length: u32,
 }
 
-/// The entries of each harness.
-pub type Index = BTreeMap<String, Vec<Entry>>;
+/// What this run has read of one harness.
+#[derive(Default)]
+pub struct Reading {
+    pub entries: Vec<Entry>,
+    pub corrections: Corrections,
+}
+
+/// The reading of each harness.
+pub type Index = BTreeMap<String, Reading>;
 
 /// Takes the events of a scan. Each is written as its cells that are not null: the column's
 /// position, then a number, which for text is its length or its place among the names.
@@ -77,11 +85,16 @@ impl Spill {
             length: self.encoded.len().try_into().map_err(io::Error::other)?,
         };
         self.written += u64::from(entry.length);
-        match self.index.get_mut(event.harness) {
-            Some(entries) => entries.push(entry),
-            None => drop(self.index.insert(event.harness.into(), vec![entry])),
-        }
+        self.reading(event.harness).entries.push(entry);
         self.file.write_all(&self.encoded)
+    }
+
+    fn reading(&mut self, harness: &str) -> &mut Reading {
+        // `entry` would copy the name for every event.
+        if !self.index.contains_key(harness) {
+            self.index.insert(harness.into(), Reading::default());
+        }
+        self.index.get_mut(harness).expect("it has just been added")
     }
 
     fn encode(&mut self, event: &EventRow<'_>) {
@@ -138,6 +151,20 @@ impl Observer for Spill {
             self.add(&EventRow::of(row)).writing(&self.folder)?;
         }
         Ok(())
+    }
+
+    fn wants_retractions(&self) -> bool {
+        true
+    }
+
+    fn retraction(&mut self, retraction: &Retraction<'_>) {
+        if let Some(id) = parse_id(retraction.id.to_string().as_bytes()) {
+            self.reading(retraction.harness).corrections.add_retraction(id, retraction);
+        }
+    }
+
+    fn renaming(&mut self, renaming: &Renaming<'_>) {
+        self.reading(renaming.harness).corrections.add_renaming(renaming);
     }
 }
 

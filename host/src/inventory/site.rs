@@ -6,7 +6,8 @@ use std::{env, fs};
 use harnesslens_adapter_api::wire::Survey;
 use tempfile::TempDir;
 
-use crate::discover::{demo, homes};
+use crate::discover::demo;
+use crate::discover::homes::{Home, Homes};
 use crate::exit::Failure;
 use crate::registry::Harness;
 
@@ -85,19 +86,12 @@ impl Site {
             let message = format!("--{}-home cannot be used with --demo", harness.id());
             return Err(Failure::Usage(message));
         }
-        let survey = |home: homes::Home| {
+        let survey = |home: Home| {
             let path = path::absolute(&home.path).unwrap_or(home.path);
-            // A named home is someone's copy, to which this user's other folders do not belong.
-            let defaults = harnesses[home.harness].manifest().homes.iter();
-            let mut around = defaults.filter_map(|default| above(&path, &default.default));
-            let user_home = if home.named { around.next() } else { self.user_home.as_deref() };
-            (home.harness, Survey::new(&path, &self.workspace).user_home(user_home))
+            let user_home = home.user_home.and_then(|folder| path::absolute(folder).ok());
+            (home.harness, Survey::new(path, &self.workspace).user_home(user_home))
         };
-        Ok(homes::of_all(harnesses, self.demo_home())?.into_iter().map(survey).collect())
+        let homes = Homes::of_all(harnesses, self.demo_home())?.found;
+        Ok(homes.into_iter().filter(|home| !home.sessions_only).map(survey).collect())
     }
-}
-
-/// The folder in which `home` stands at its `default` place.
-fn above<'p>(home: &'p Path, default: &str) -> Option<&'p Path> {
-    home.ancestors().find(|folder| folder.join(default) == home)
 }

@@ -10,6 +10,7 @@ pub mod units;
 use std::borrow::Cow;
 use std::fmt::Display;
 use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
+use std::path::Path;
 
 use serde::Serialize;
 
@@ -44,6 +45,18 @@ impl Out {
     /// Prints one line, with any control characters made visible.
     pub fn line(&mut self, text: impl Display) -> io::Result<()> {
         writeln!(self.writer, "{}", printable(text.to_string().trim_end_matches(' ')))
+    }
+
+    /// Prints a path on a line. Bytes that are not UTF-8 are kept for a program, which needs them.
+    pub fn path(&mut self, path: &Path) -> io::Result<()> {
+        if self.is_terminal {
+            return self.line(path.display());
+        }
+        for chunk in path.as_os_str().as_encoded_bytes().utf8_chunks() {
+            self.writer.write_all(printable(chunk.valid()).as_bytes())?;
+            self.writer.write_all(chunk.invalid())?;
+        }
+        writeln!(self.writer)
     }
 
     /// Prints a line in bold, on a terminal that wants that.

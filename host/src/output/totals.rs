@@ -81,11 +81,7 @@ pub fn print_report(report: &Report, out: &mut Out) -> io::Result<()> {
     if report.partial {
         out.line("The totals are partial:")?;
         for gap in &report.not_recorded {
-            let harness = gap.harness.as_deref().unwrap_or("a harness");
-            out.paragraph(
-                "  ",
-                &format!("{harness} did not record {} ({})", gap.what, exact(gap.count)),
-            )?;
+            out.paragraph("  ", &gap.message)?;
         }
         if report.diagnostics.iter().any(|diagnostic| diagnostic.code.makes_partial()) {
             out.line("  some input could not be used; see the warnings")?;

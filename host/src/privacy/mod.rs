@@ -4,7 +4,10 @@
 //! that: it takes all text out of every event, and hands on only an [`Excerpt`], which nothing
 //! outside this module can make.
 
+mod private_name;
 mod redact;
+
+pub use self::private_name::PrivateName;
 
 use std::borrow::Cow;
 

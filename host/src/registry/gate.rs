@@ -7,6 +7,7 @@ use harnesslens_adapter_api::{Capability, Manifest};
 
 use super::{Answers, Plugin, Registry};
 use crate::exit::Failure;
+use crate::privacy::PrivateName;
 
 /// The harnesses that the user named, by `--harness` or by `--<id>-home`.
 #[derive(Debug, Default)]
@@ -30,6 +31,10 @@ impl<'r> Harness<'r> {
 
     pub fn manifest(&self) -> &'r Manifest {
         &self.plugin.manifest
+    }
+
+    pub fn private_names(&self) -> &'r [PrivateName] {
+        &self.plugin.private_names
     }
 
     /// Whether it was loaded from a library, and so may send anything at all.

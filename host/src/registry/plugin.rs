@@ -10,7 +10,7 @@ use harnesslens_adapter_api::{Capability, Manifest};
 use super::crew::Crew;
 use super::library::Library;
 use super::search;
-use crate::privacy;
+use crate::privacy::{self, PrivateName};
 
 /// Only the answer to a read is streamed. The host keeps any other in memory.
 const MAX_KEPT_BYTES: usize = 512 << 20;
@@ -51,6 +51,7 @@ pub struct Plugin {
     pub origin: Origin,
     /// The adapters of the same id that it takes the place of.
     pub overrides: Vec<(Origin, Manifest)>,
+    pub private_names: Vec<PrivateName>,
     runner: Runner,
 }
 
@@ -99,7 +100,12 @@ impl Plugin {
         manifest
             .validate()
             .map_err(|reason| refuse(Some(manifest.id.clone()), reason.to_string()))?;
-        Ok(Self { manifest, origin, overrides: Vec::new(), runner })
+        let private_names = manifest.private_names.iter().map(|pattern| PrivateName::new(pattern));
+        let Some(private_names) = private_names.collect() else {
+            let reason = "one of its private names is not a regular expression with a group";
+            return Err(refuse(Some(manifest.id), reason.into()));
+        };
+        Ok(Self { manifest, origin, overrides: Vec::new(), private_names, runner })
     }
 
     pub fn id(&self) -> &str {

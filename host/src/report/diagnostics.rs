@@ -5,12 +5,27 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Code, Finding};
+use super::{Code, Finding, Gap};
 use crate::discover::Plan;
 use crate::registry::Harness;
 
-/// How many diagnostics of one code are listed. The rest are counted.
-const LISTED_PER_CODE: usize = 20;
+/// How much is said about diagnostics.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Detail {
+    #[default]
+    Brief,
+    Full,
+}
+
+impl Detail {
+    /// How many diagnostics of one code are listed. The rest are counted.
+    fn listed_per_code(self) -> usize {
+        match self {
+            Self::Brief => 20,
+            Self::Full => 1000,
+        }
+    }
+}
 
 /// Something that the user should know about the reading. It never quotes a transcript.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -48,19 +63,12 @@ impl fmt::Display for Diagnostic {
     }
 }
 
-/// Something that a sound transcript shows to have happened, and does not record.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
-pub struct Gap {
-    pub harness: Option<String>,
-    pub what: String,
-    pub count: u64,
-}
-
 /// Findings, with those that are alike merged, and no more than a few of each code.
 #[derive(Debug, Default)]
 pub struct Diagnostics {
     /// In order of code.
     by_code: Vec<OfCode>,
+    detail: Detail,
 }
 
 #[derive(Debug)]
@@ -71,6 +79,10 @@ struct OfCode {
 }
 
 impl Diagnostics {
+    pub fn new(detail: Detail) -> Self {
+        Self { by_code: Vec::new(), detail }
+    }
+
     fn of_code(&mut self, code: Code) -> &mut OfCode {
         let index =
             self.by_code.binary_search_by_key(&code, |of| of.code).unwrap_or_else(|index| {
@@ -82,14 +94,19 @@ impl Diagnostics {
     }
 
     pub fn add(&mut self, finding: Finding) {
+        let most = self.detail.listed_per_code();
         let OfCode { listed, unlisted, .. } = self.of_code(finding.code);
         if let Some(first) = listed.iter_mut().find(|first| first.is_like(&finding)) {
             first.count += finding.count;
-        } else if listed.len() < LISTED_PER_CODE {
+        } else if listed.len() < most {
             listed.push(finding);
         } else {
             *unlisted += finding.count;
         }
+    }
+
+    pub fn add_all(&mut self, findings: &[Finding]) {
+        findings.iter().for_each(|finding| self.add(finding.clone()));
     }
 
     pub fn extend(&mut self, other: Diagnostics) {
@@ -124,7 +141,7 @@ impl Diagnostics {
             {
                 let harness = harness.map(|harness| harnesses[harness].id().to_owned());
                 if code == Code::NotRecorded {
-                    gaps.push(Gap { harness, what: message, count });
+                    gaps.push(Gap::new(harness, message, count));
                 } else {
                     let path = path.map(|path| plan.shown(&path));
                     diagnostics.push(Diagnostic {
@@ -140,13 +157,5 @@ impl Diagnostics {
             }
         }
         (diagnostics, gaps)
-    }
-}
-
-impl<'a> FromIterator<&'a Finding> for Diagnostics {
-    fn from_iter<I: IntoIterator<Item = &'a Finding>>(findings: I) -> Self {
-        let mut merged = Self::default();
-        findings.into_iter().for_each(|finding| merged.add(finding.clone()));
-        merged
     }
 }

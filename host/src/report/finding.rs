@@ -89,6 +89,11 @@ impl Finding {
         Self { path: Some(path.into()), ..Self::new(code, None, message) }
     }
 
+    pub fn unreadable(harness: usize, path: &Path, cause: &str) -> Self {
+        let message = format!("cannot read: {cause}");
+        Self { harness: Some(harness), ..Self::about_file(Code::UnreadableFile, path, message) }
+    }
+
     pub fn adapter_failed(harness: usize, path: &Path, reason: &str) -> Self {
         let message = format!("the adapter failed here: {}", privacy::one_line(reason));
         Self { harness: Some(harness), ..Self::about_file(Code::AdapterFailed, path, message) }

@@ -3,14 +3,17 @@
 mod accounting;
 mod diagnostics;
 mod finding;
+mod gap;
 pub mod release;
+mod summary;
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
 pub use self::accounting::{Accounting, FileAccount, Records};
-pub use self::diagnostics::{Diagnostic, Diagnostics, Gap};
+pub use self::diagnostics::{Detail, Diagnostic, Diagnostics};
 pub use self::finding::{Code, Finding};
+pub use self::gap::Gap;
 use crate::exit::Exit;
 use crate::output;
 
@@ -27,9 +30,16 @@ pub struct Report {
 }
 
 impl Report {
-    /// Prints the diagnostics, and says how the run ends.
-    pub fn conclude(&self, strict: bool) -> Exit {
-        self.diagnostics.iter().for_each(output::say);
+    /// Prints the diagnostics to standard error.
+    pub fn print(&self, detail: Detail) {
+        match detail {
+            Detail::Brief => summary::summary(&self.diagnostics).iter().for_each(output::say),
+            Detail::Full => self.diagnostics.iter().for_each(output::say),
+        }
+    }
+
+    /// How the run ends.
+    pub fn exit(&self, strict: bool) -> Exit {
         let exits = self.diagnostics.iter().map(|diagnostic| diagnostic.code.exit(strict));
         exits.max().unwrap_or(Exit::Done)
     }

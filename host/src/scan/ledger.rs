@@ -3,8 +3,8 @@
 use std::collections::hash_map::Entry;
 
 use foldhash::{HashMap, HashSet};
-use harnesslens_adapter_api::Key;
-use harnesslens_adapter_api::event::Event;
+use harnesslens_adapter_api::event::{Event, Kind};
+use harnesslens_adapter_api::{Key, Lack};
 
 use super::{AgentIndex, Call};
 
@@ -12,26 +12,63 @@ use super::{AgentIndex, Call};
 #[derive(Default)]
 pub struct Ledger {
     harness: Option<Key>,
-    seen: HashSet<Key>,
+    /// The number of the source that is being read.
+    source: u32,
+    /// For each id, the source that has the original.
+    sources: HashMap<Key, u32>,
+    gaps: HashSet<Key>,
+}
+
+/// Where the original of an event is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Original {
+    Unseen,
+    InThisSource,
+    InAnotherSource,
 }
 
 impl Ledger {
-    /// Turns to a harness. Ids of different harnesses never meet, so the last one's are let go.
+    /// Turns to the next source. Ids of different harnesses never meet, so the last one's are let go.
     pub fn open(&mut self, harness: &str) {
+        self.source += 1;
         let harness = Some(Key::new(harness));
         if self.harness != harness {
             self.harness = harness;
-            self.seen.clear();
+            self.sources.clear();
+            self.gaps.clear();
         }
     }
 
-    /// The event's id, and whether it is a copy.
-    ///
     /// Users keep these ids in their exports, so how one is made can never change.
+    pub fn id(&self, key: Key, kind: &str) -> Key {
+        self.harness.map_or(key, |harness| harness.with(key)).and(kind)
+    }
+
+    /// The event's id, and whether it is a copy.
     pub fn enter(&mut self, event: &Event<'_>) -> (Key, bool) {
-        let id =
-            self.harness.map_or(event.key, |harness| harness.with(event.key)).and(event.body.tag());
-        (id, event.replayed || !self.seen.insert(id))
+        let id = self.id(event.key, event.body.tag());
+        match self.sources.entry(id) {
+            Entry::Vacant(slot) if !event.replayed => {
+                slot.insert(self.source);
+                (id, false)
+            }
+            _ => (id, true),
+        }
+    }
+
+    pub fn original(&self, id: Key) -> Original {
+        match self.sources.get(&id) {
+            None => Original::Unseen,
+            Some(&source) if source == self.source => Original::InThisSource,
+            Some(_) => Original::InAnotherSource,
+        }
+    }
+
+    /// Whether a gap in the model call with the key `call` counts. One in a copy does not, since
+    /// the original may be whole, and else has reported the gap itself.
+    pub fn enter_gap(&mut self, call: Key, lack: Lack) -> bool {
+        let id = self.id(call, Kind::ModelResponse.tag());
+        self.original(id) != Original::InAnotherSource && self.gaps.insert(id.nth(lack as u64))
     }
 }
 
@@ -55,6 +92,10 @@ impl OpenCalls {
                 (&slot.into_mut().1, Some(displaced))
             }
         }
+    }
+
+    pub fn has(&self, agent: AgentIndex, call_id: &str) -> bool {
+        self.calls.contains_key(&(agent, Key::new(call_id)))
     }
 
     pub fn answer(&mut self, agent: AgentIndex, call_id: &str) -> Option<Call> {

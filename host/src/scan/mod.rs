@@ -1,8 +1,11 @@
 //! Reads the sources of a plan in parallel, and hands their events on in order, each counted once.
 
 mod collate;
+mod early;
+mod gaps;
 mod ledger;
 mod outcome;
+mod overflow;
 mod pool;
 mod progress;
 mod roster;
@@ -17,12 +20,13 @@ use self::collate::Collator;
 pub use self::outcome::Outcome;
 use self::progress::Progress;
 pub use self::roster::{Agent, AgentIndex, Names, Roster, Session, SessionIndex};
-pub use self::row::{Call, NativeRecord, Observer, Row};
+pub use self::row::{Call, NativeRecord, Observer, Renaming, Retraction, Row};
 use self::wanted::Wanted;
 use crate::discover::{self, Input, Plan};
 use crate::exit::Failure;
 use crate::privacy::Privacy;
 use crate::registry::Harness;
+use crate::report::Detail;
 use crate::select::Selection;
 
 /// The selected sessions of the granted harnesses, ready to be read.
@@ -30,6 +34,7 @@ pub struct Reader<'a> {
     pub harnesses: &'a [Harness<'a>],
     pub selection: Selection,
     pub plan: Plan,
+    detail: Detail,
     threads: usize,
     progress: Progress,
 }
@@ -41,6 +46,7 @@ impl<'a> Reader<'a> {
         selection: Selection,
         input: Input<'_>,
         threads: Option<NonZero<usize>>,
+        detail: Detail,
     ) -> Result<Self, Failure> {
         let threads = threads.or_else(|| std::thread::available_parallelism().ok());
         let threads = threads.map_or(1, NonZero::get);
@@ -48,7 +54,7 @@ impl<'a> Reader<'a> {
         let listing = progress.stage(None);
         let plan = Plan::make(harnesses, input, threads)?;
         drop(listing);
-        Ok(Self { harnesses, selection, plan, threads, progress })
+        Ok(Self { harnesses, selection, plan, detail, threads, progress })
     }
 
     /// Keeps the progress bar off a terminal to which results are streamed.
@@ -100,6 +106,7 @@ impl<'a> Reader<'a> {
         let order: Vec<usize> = (0..needed.len()).filter(|&source| needed[source]).collect();
         let mut wants = privacy.wants();
         wants.native = observer.wants_native();
+        wants.retractions = observer.wants_retractions();
         // A source that is read only for its ids must give the same kinds of event, and no content.
         let mut witness_wants = Wants::default();
         witness_wants.figures_only = wants.figures_only;

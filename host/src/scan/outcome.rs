@@ -7,7 +7,8 @@ use foldhash::{HashMap, HashMapExt};
 use harnesslens_adapter_api::wire::Fate;
 use semver::Version;
 
-use super::{Reader, Roster, SessionIndex};
+use super::gaps::CallGaps;
+use super::{Reader, Roster, Session, SessionIndex};
 use crate::report::{Accounting, Code, Diagnostics, FileAccount, Finding, Report, release};
 
 /// What reading one source came to.
@@ -24,6 +25,7 @@ pub struct SourceAccount {
     /// Whether it records one at all, readable or not.
     pub(super) records_release: bool,
     pub(super) findings: Diagnostics,
+    pub(super) gaps: CallGaps,
     pub(super) replayed: u64,
     pub(super) unknown: u64,
     /// Events that a time window left out for having no time.
@@ -48,8 +50,11 @@ impl Outcome {
         mut accounts: Vec<SourceAccount>,
     ) -> Self {
         let without_workspace = roster.select(&reader.selection);
+        roster.unify_spellings();
         let mut reported_sources = vec![false; reader.plan.sources.len()];
-        let mut findings: Diagnostics = reader.plan.findings.iter().collect();
+        let mut findings = Diagnostics::new(reader.detail);
+        findings.add_all(&reader.plan.findings);
+        let mut gaps = CallGaps::default();
         let mut newer = NewerReleases::default();
 
         for account in &mut accounts {
@@ -64,9 +69,14 @@ impl Outcome {
                     account.sessions.iter().for_each(|&session| roster[session].partial = true);
                 }
                 findings.extend(own);
+                gaps.extend(std::mem::take(&mut account.gaps));
             }
         }
         newer.report(reader, &mut findings);
+        // To name a subagent's file is to ask for that part alone.
+        if reader.plan.files.is_empty() {
+            report_orphans(&mut roster, &mut findings);
+        }
 
         let mut accounting =
             accounting(reader, accounts.iter().filter(|account| reported_sources[account.source]));
@@ -78,8 +88,10 @@ impl Outcome {
             let message = format!("sessions left out because they record no workspace: {count}");
             findings.add(Finding { count, ..Finding::new(Code::NoWorkspace, None, message) });
         }
-        let partial = findings.make_partial();
-        let (diagnostics, not_recorded) = findings.finish(reader.harnesses, &reader.plan);
+        let mut not_recorded = gaps.finish(&mut roster, reader.harnesses);
+        let partial = findings.make_partial() || !not_recorded.is_empty();
+        let (diagnostics, other_gaps) = findings.finish(reader.harnesses, &reader.plan);
+        not_recorded.extend(other_gaps);
         let report = Report { accounting, not_recorded, diagnostics, partial };
         Self { roster, report, accounts, reported_sources }
     }
@@ -144,6 +156,20 @@ impl SourceAccount {
             ));
         }
         findings
+    }
+}
+
+/// Marks the sessions of which only subagents are left.
+fn report_orphans(roster: &mut Roster, findings: &mut Diagnostics) {
+    let is_orphan =
+        |session: &Session| session.selected && session.has_conversation && !session.has_main_agent;
+    let orphans: Vec<_> =
+        roster.sessions().filter(|(_, it)| is_orphan(it)).map(|(index, _)| index).collect();
+    for index in orphans {
+        let session = &mut roster[index];
+        session.partial = true;
+        let what = "the main conversation of a session that has subagents".into();
+        findings.add(Finding::new(Code::NotRecorded, Some(session.harness), what));
     }
 }
 

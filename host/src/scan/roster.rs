@@ -9,7 +9,7 @@ use harnesslens_adapter_api::event::{Body, Origin, SessionMeta};
 use harnesslens_adapter_api::{Str, Timestamp};
 
 use crate::privacy;
-use crate::select::Selection;
+use crate::select::{Components, Selection};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct SessionIndex(u32);
@@ -25,6 +25,8 @@ pub struct Session {
     pub id: Rc<str>,
     /// In the order in which they were recorded.
     pub workspaces: Vec<Rc<str>>,
+    /// The hash of its workspace's path, where only that is recorded.
+    workspace_sha256: Option<Rc<str>>,
     pub repository: Option<Rc<str>>,
     /// The main agent's latest.
     pub branch: Option<Rc<str>>,
@@ -33,8 +35,13 @@ pub struct Session {
     pub parent_session_id: Option<Rc<str>>,
     /// When its first source was begun, or else the time of its first event.
     pub started: Option<Timestamp>,
-    /// Whether its main agent was prompted or replied, in a copy or not.
+    /// Whether its main agent was prompted or replied, in a copy or not, or any agent did work
+    /// that is counted.
     pub has_conversation: bool,
+    /// Whether its main agent has any event. If not, that transcript is gone.
+    pub has_main_agent: bool,
+    /// Those in the time window that are no copies.
+    pub model_calls: u64,
     /// Whether it has an event of its own in the time window.
     pub in_window: bool,
     /// Whether its figures are known to lack a part.
@@ -122,15 +129,17 @@ impl Roster {
     }
 
     /// Takes note of what an event says about its session and agent.
-    pub(super) fn note(&mut self, index: AgentIndex, body: &Body<'_>) {
-        let conversation = match body {
-            Body::SessionMeta(meta) => return self.describe(index, meta),
-            Body::UserMessage(message) => message.origin != Origin::Harness,
-            Body::ModelResponse(_) | Body::ToolCall(_) => true,
-            _ => body.is_human_prompt(),
-        };
+    pub(super) fn note(&mut self, index: AgentIndex, body: &Body<'_>, replayed: bool) {
         let (session, is_main) = (self[index].session, self[index].id.is_none());
-        self[session].has_conversation |= conversation && is_main;
+        self[session].has_main_agent |= is_main;
+        let counts = is_main || !replayed;
+        self[session].has_conversation |= match body {
+            Body::SessionMeta(meta) => return self.describe(index, meta),
+            Body::UserMessage(message) if is_main => message.origin != Origin::Harness,
+            Body::ModelResponse(_) | Body::ToolCall(_) => counts,
+            Body::UsageReport(report) => !replayed && report.usage.total() > Some(0),
+            _ => counts && body.is_human_prompt(),
+        };
     }
 
     fn describe(&mut self, index: AgentIndex, meta: &SessionMeta<'_>) {
@@ -150,6 +159,7 @@ impl Roster {
                 *known = Some(names.get(told));
             }
         };
+        update(&mut session.workspace_sha256, &meta.workspace_sha256);
         update(&mut agent.agent_type, &meta.agent_type);
         update(&mut agent.parent_agent_id, &meta.parent_agent_id);
         update(&mut agent.parent_call_id, &meta.parent_call_id);
@@ -161,6 +171,23 @@ impl Roster {
         }
     }
 
+    /// Gives the sessions of one folder the same spelling of it, the first, so that they are
+    /// grouped together. Windows programs write `C:` and `c:` by turns.
+    pub(super) fn unify_spellings(&mut self) {
+        let mut first_spellings: HashMap<Components, Rc<str>> = HashMap::default();
+        let mut unified: HashMap<Rc<str>, Rc<str>> = HashMap::default();
+        for session in &mut self.sessions {
+            for path in session.workspaces.iter_mut().take(1).chain(&mut session.repository) {
+                let first = unified.entry(Rc::clone(path)).or_insert_with_key(|path| {
+                    Rc::clone(
+                        first_spellings.entry(Components::of(path)).or_insert(Rc::clone(path)),
+                    )
+                });
+                *path = Rc::clone(first);
+            }
+        }
+    }
+
     /// Settles which sessions are selected, and returns those left out for having no workspace.
     pub(super) fn select(&mut self, selection: &Selection) -> HashSet<SessionIndex> {
         let mut without_workspace = HashSet::default();
@@ -168,10 +195,13 @@ impl Roster {
             let in_window = session.in_window || !selection.window.is_bounded();
             session.selected &= in_window;
             if let Some(workspace) = &selection.workspace {
-                if session.workspaces.is_empty() && in_window {
+                let hash = session.workspace_sha256.as_deref();
+                let is_held = session.workspaces.iter().any(|path| workspace.holds(path))
+                    || hash.is_some_and(|hash| workspace.has_hash(hash));
+                if session.workspaces.is_empty() && in_window && !is_held {
                     without_workspace.insert(index);
                 }
-                session.selected &= session.workspaces.iter().any(|path| workspace.holds(path));
+                session.selected &= is_held;
             }
         }
         if let Some(limit) = selection.limit {

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use harnesslens_adapter_api::event::{Body, Event, ToolKind};
-use harnesslens_adapter_api::wire::{Native, Place, Problem};
+use harnesslens_adapter_api::wire::{Native, Place, Problem, Scope};
 use harnesslens_adapter_api::{Key, Timestamp};
 
 use super::{Agent, AgentIndex, Session};
@@ -25,6 +25,17 @@ pub trait Observer {
 
     /// Takes a record as the harness wrote it, before its events. It is all content.
     fn native(&mut self, _record: &NativeRecord<'_>) {}
+
+    /// Whether to be given [`Self::retraction`]s and [`Self::renaming`]s.
+    fn wants_retractions(&self) -> bool {
+        false
+    }
+
+    /// Takes an id in the selection that may have been stored wrongly, after its source's events.
+    fn retraction(&mut self, _retraction: &Retraction<'_>) {}
+
+    /// Takes the former name of a selected agent.
+    fn renaming(&mut self, _renaming: &Renaming<'_>) {}
 
     /// Takes a problem that an adapter has with the file `path` of the plan's source `source`.
     fn problem(&mut self, _source: usize, _path: &str, _problem: &Problem<'_>) {}
@@ -92,6 +103,24 @@ pub struct Call {
     pub time: Option<Timestamp>,
     /// Whether it is an original that the observer was given.
     pub(super) counted: bool,
+}
+
+/// An event that an earlier reading may have got wrong.
+pub struct Retraction<'a> {
+    pub harness: &'a str,
+    pub id: Key,
+    pub is_usage_report: bool,
+    pub time: Option<Timestamp>,
+    /// Whether its source has given an event with this id. If not, there is no such event.
+    pub is_replaced: bool,
+}
+
+/// An agent that an earlier reading knew under other ids.
+pub struct Renaming<'a> {
+    pub harness: &'a str,
+    pub former: &'a Scope<'a>,
+    pub session_id: &'a str,
+    pub agent_id: Option<&'a str>,
 }
 
 /// A record as the harness wrote it.

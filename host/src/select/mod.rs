@@ -5,7 +5,7 @@ mod workspace;
 mod zone;
 
 pub use self::window::Window;
-pub use self::workspace::Workspace;
+pub use self::workspace::{Components, Workspace};
 pub use self::zone::Zone;
 
 /// The selection flags, checked and resolved.

@@ -1,8 +1,9 @@
 //! Compares recorded paths with `--workspace`, each in its own flavour, on any system.
 
 use std::io;
-use std::path::{self, Path};
+use std::path::{self, Path, PathBuf};
 
+use sha2::{Digest, Sha256};
 use typed_path::{Utf8UnixPath, Utf8WindowsPath};
 
 /// A folder that admits the sessions recorded in it or below it.
@@ -10,19 +11,38 @@ use typed_path::{Utf8UnixPath, Utf8WindowsPath};
 pub struct Workspace {
     /// The path as given and, where it exists here, with its links resolved.
     spellings: Vec<Components>,
+    /// The SHA-256 of each way in which a harness may have written it, in hexadecimal.
+    hashes: Vec<String>,
 }
 
 impl Workspace {
     /// A relative `path` is taken from the working directory. It need not exist.
     pub fn new(path: &str) -> io::Result<Self> {
         if is_windows(path) {
-            return Ok(Self { spellings: vec![Components::of(path)] });
+            let usual = Utf8WindowsPath::new(&path.replace('/', "\\")).normalize().into_string();
+            let (drive, rest) = usual.split_at(1);
+            return Ok(Self::spelt(&[
+                drive.to_uppercase() + rest,
+                drive.to_lowercase() + rest,
+                usual.to_lowercase(),
+            ]));
         }
         let spellings = [Some(path::absolute(path)?), Path::new(path).canonicalize().ok()];
-        let spellings = spellings.iter().flatten();
-        Ok(Self {
-            spellings: spellings.map(|path| Components::of(&path.to_string_lossy())).collect(),
-        })
+        let normal =
+            |path: &PathBuf| Utf8UnixPath::new(&path.to_string_lossy()).normalize().into_string();
+        Ok(Self::spelt(&spellings.iter().flatten().map(normal).collect::<Vec<_>>()))
+    }
+
+    fn spelt(spellings: &[String]) -> Self {
+        Self {
+            spellings: spellings.iter().map(|path| Components::of(path)).collect(),
+            hashes: spellings.iter().map(|path| format!("{:x}", Sha256::digest(path))).collect(),
+        }
+    }
+
+    /// Whether `sha256` is the hash of this very folder. A hash cannot show a folder below it.
+    pub fn has_hash(&self, sha256: &str) -> bool {
+        self.hashes.iter().any(|own| own.eq_ignore_ascii_case(sha256))
     }
 
     pub fn holds(&self, recorded: &str) -> bool {
@@ -38,11 +58,11 @@ impl Workspace {
 }
 
 /// A normalised path. The first component tells the flavours apart.
-#[derive(Debug)]
-struct Components(Vec<String>);
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct Components(Vec<String>);
 
 impl Components {
-    fn of(path: &str) -> Self {
+    pub fn of(path: &str) -> Self {
         if !is_windows(path) {
             return Self(Utf8UnixPath::new(path).normalize().iter().map(str::to_owned).collect());
         }
@@ -65,7 +85,20 @@ fn is_windows(path: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::Workspace;
+    use super::*;
+
+    #[test]
+    fn a_hash_matches_the_folder_however_it_is_typed() {
+        for (workspace, recorded, same) in [
+            ("/home/dev/x/../shop/", "/home/dev/shop", true),
+            ("/home/dev", "/home/dev/shop", false),
+            ("c:/Users/Dev/", r"C:\Users\Dev", true),
+            (r"C:\Users\Dev", r"c:\Users\Dev", true),
+        ] {
+            let hash = format!("{:x}", Sha256::digest(recorded));
+            assert_eq!(Workspace::new(workspace).unwrap().has_hash(&hash), same, "{workspace}");
+        }
+    }
 
     #[test]
     fn paths_are_compared_by_component_in_their_own_flavour() {

@@ -23,7 +23,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, context: &Context<'_>, out: &mut Out) -> Result<Exit, Failure> {
-    context.global.format(&[Format::Json])?;
+    let format = context.global.format(&[Format::Json])?;
     let existing = args.output.as_deref().filter(|path| path.exists());
     if let Some(path) = existing.filter(|path| !path.is_file()) {
         return Err(Failure::Failed(format!("{} is not a regular file", path.display())));
@@ -39,7 +39,7 @@ pub fn run(args: &Args, context: &Context<'_>, out: &mut Out) -> Result<Exit, Fa
     let (learned, outcome) = drift::learn(&reader, &starts)?;
 
     if learned.iter().all(Option::is_none) {
-        context.conclude(&reader, &outcome, out)?;
+        context.conclude(&reader, &outcome, format, out)?;
         return Err(Failure::Failed("no record was read, so no baseline was written".into()));
     }
     let mut summary = Vec::new();
@@ -59,7 +59,7 @@ pub fn run(args: &Args, context: &Context<'_>, out: &mut Out) -> Result<Exit, Fa
         None => out.write_all(text.as_bytes())?,
     }
     summary.iter().for_each(output::say);
-    context.conclude(&reader, &outcome, out)
+    context.conclude(&reader, &outcome, format, out)
 }
 
 fn start(harness: &Harness<'_>, file: &Baselines) -> Baseline {

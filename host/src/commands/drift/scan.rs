@@ -112,7 +112,10 @@ pub fn run(args: &Args, context: &Context<'_>, out: &mut Out) -> Result<Exit, Fa
         failed.then_some(Exit::Findings),
         origins.contains(&BaselineOrigin::Unusable).then_some(Exit::Incomplete),
     ];
-    Ok(exits.into_iter().flatten().fold(context.conclude(&reader, &outcome, out)?, Exit::max))
+    Ok(exits
+        .into_iter()
+        .flatten()
+        .fold(context.conclude(&reader, &outcome, format, out)?, Exit::max))
 }
 
 /// What `harness` is held to. It says so if that is not what the user would expect.

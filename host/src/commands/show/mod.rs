@@ -51,7 +51,7 @@ pub fn run(mut args: Args, context: &Context<'_>, out: &mut Out) -> Result<Exit,
 
     let sessions = cube.sessions(&reader, &outcome);
     let session = only(&sessions, &args.session).inspect_err(|_| {
-        outcome.report.conclude(false);
+        context.global.conclude(&outcome.report, format);
     })?;
     let timelines = timelines.take(session.index, &outcome.roster);
     let jumps = timeline::largest_jumps(&timelines, JUMPS);
@@ -67,7 +67,7 @@ pub fn run(mut args: Args, context: &Context<'_>, out: &mut Out) -> Result<Exit,
         totals::print_report(&outcome.report, out)?;
     }
     out.flush()?;
-    Ok(outcome.report.conclude(context.global.strict))
+    Ok(context.global.conclude(&outcome.report, format))
 }
 
 fn only<'s>(sessions: &'s [SessionSummary], given: &str) -> Result<&'s SessionSummary, Failure> {

@@ -101,7 +101,7 @@
  * @property {(Counts & {harness: string})[]} harnesses
  * @property {{model: string | null, model_calls: number, usage: Lanes}[]} models
  * @property {{records: number, emitted: number, skipped: number, errors: number, files: number}} accounting
- * @property {{harness: string | null, what: string, count: number}[]} not_recorded
+ * @property {{harness: string | null, message: string}[]} not_recorded
  * @property {Notice[]} notices
  * @property {Session[]} sessions
  */

@@ -44,9 +44,7 @@ function wordNotice({ harness, path, line, pointer, message, count }) {
 function wordGaps(only) {
   return page.not_recorded
     .filter(({ harness }) => !only || harness === only)
-    .map(({ harness, what, count }) =>
-      harness ? `${harnessName(harness)} did not record ${what} (${exact(count)})` : what,
-    );
+    .map(({ harness, message }) => (harness ? message.replace(harness, () => harnessName(harness)) : message));
 }
 
 export function overviewNotices() {

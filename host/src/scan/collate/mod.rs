@@ -1,19 +1,26 @@
 //! Decodes the answers of adapters, and turns their events into rows.
 
+mod completeness;
+mod corrections;
+mod pairing;
+
 use foldhash::HashMap;
-use harnesslens_adapter_api::NativePath;
 use harnesslens_adapter_api::event::{Body, Event};
 use harnesslens_adapter_api::wire::{self, Message, Place, Scope, Tally};
+use harnesslens_adapter_api::{Key, NativePath, Timestamp};
 
+use super::early::EarlyResults;
+use super::gaps::CallGaps;
 use super::ledger::{Ledger, OpenCalls};
 use super::outcome::SourceAccount;
+use super::overflow::TokenSum;
 use super::pool::Piece;
 use super::progress::Stage;
 use super::wanted::Wanted;
 use super::{AgentIndex, Call, NativeRecord, Observer, Outcome, Reader, Roster, Row};
 use crate::exit::Failure;
 use crate::privacy::{self, Privacy};
-use crate::report::{Code, FileAccount, Finding, Records, release};
+use crate::report::{Code, Diagnostics, FileAccount, Finding, Records, release};
 
 pub struct Collator<'a, O> {
     reader: &'a Reader<'a>,
@@ -23,6 +30,7 @@ pub struct Collator<'a, O> {
     ledger: Ledger,
     roster: Roster,
     open_calls: OpenCalls,
+    tokens: TokenSum,
     accounts: Vec<SourceAccount>,
     current: Option<Current>,
 }
@@ -39,6 +47,9 @@ struct Current {
     agent: Option<AgentIndex>,
     /// The size of each agent's last prompt.
     context: HashMap<AgentIndex, u64>,
+    early_results: EarlyResults,
+    /// Each an id, whether it is that of a usage report, and its time.
+    retractions: Vec<(Key, bool, Option<Timestamp>)>,
     bytes_reported: u64,
     /// `None` until it has given an event.
     is_all_copies: Option<bool>,
@@ -53,8 +64,18 @@ impl<'a, O: Observer> Collator<'a, O> {
         privacy: Privacy,
         observer: &'a mut O,
     ) -> Self {
-        let (ledger, roster, open_calls, accounts, current) = Default::default();
-        Self { reader, wanted, privacy, observer, ledger, roster, open_calls, accounts, current }
+        Self {
+            reader,
+            wanted,
+            privacy,
+            observer,
+            ledger: Ledger::default(),
+            roster: Roster::default(),
+            open_calls: OpenCalls::default(),
+            tokens: TokenSum::default(),
+            accounts: Vec::new(),
+            current: None,
+        }
     }
 
     /// Takes the next piece of the answer for the plan's source number `source`.
@@ -68,6 +89,8 @@ impl<'a, O: Observer> Collator<'a, O> {
         let batch = match piece {
             Piece::Batch(batch) => batch,
             Piece::End(outcome) => {
+                let unclaimed = current.early_results.take_all();
+                self.deliver_early(&mut current, unclaimed)?;
                 self.end(current, outcome, progress);
                 return Ok(());
             }
@@ -93,7 +116,8 @@ impl<'a, O: Observer> Collator<'a, O> {
     fn begin(&mut self, source: usize) -> Current {
         let harness = self.reader.plan.sources[source].harness;
         self.ledger.open(self.reader.harnesses[harness].id());
-        let account = SourceAccount { source, ..SourceAccount::default() };
+        let findings = Diagnostics::new(self.reader.detail);
+        let account = SourceAccount { source, findings, ..SourceAccount::default() };
         Current { account, harness, wanted: self.wanted.sources[source], ..Current::default() }
     }
 
@@ -106,6 +130,10 @@ impl<'a, O: Observer> Collator<'a, O> {
         // The original may be whole where an older copy breaks off, and else reports the gap itself.
         if current.is_all_copies == Some(true) {
             current.account.findings.forget(Code::NotRecorded);
+            current.account.gaps = CallGaps::default();
+        }
+        if current.broken.is_none() && outcome.is_ok() {
+            self.deliver_retractions(&current);
         }
         if let Some(reason) = current.broken.or(outcome.err()) {
             current.account.failed = true;
@@ -128,8 +156,13 @@ impl<'a, O: Observer> Collator<'a, O> {
         message: &mut Message<'_>,
         progress: &mut Stage,
     ) -> Result<(), Failure> {
+        if let Some((agent, call_id)) = self.early_result(current, message) {
+            let oldest = current.early_results.hold(agent, call_id, message);
+            return self.deliver_early(current, oldest);
+        }
         match message {
-            Message::Event((place, event)) => return self.event(current, place, event),
+            Message::Event((place, event)) => return self.event_in_turn(current, place, event),
+            Message::Problem(problem) if problem.lack.is_some() => self.gap(current, problem),
             Message::Progress(bytes) => {
                 current.bytes_reported = current.bytes_reported.saturating_add(*bytes);
                 progress.advance(*bytes);
@@ -148,6 +181,8 @@ impl<'a, O: Observer> Collator<'a, O> {
                 self.observer.problem(current.account.source, path, problem);
                 current.account.findings.add(Finding::of(current.harness, problem, &current.files));
             }
+            Message::Retraction(retraction) => self.retract(current, retraction),
+            Message::FormerScope(former) => self.rename(current, former),
             Message::Native(native) => {
                 let (harness, source) = (current.harness, current.account.source);
                 let path =
@@ -182,6 +217,7 @@ impl<'a, O: Observer> Collator<'a, O> {
     fn event(
         &mut self,
         current: &mut Current,
+        agent: Option<AgentIndex>,
         place: &Place<'_>,
         event: &mut Event<'_>,
     ) -> Result<(), Failure> {
@@ -190,12 +226,14 @@ impl<'a, O: Observer> Collator<'a, O> {
         if !current.wanted {
             return Ok(());
         }
-        let Some(agent) = current.agent.filter(|_| (place.file as usize) < current.files.len())
-        else {
+        let Some(agent) = agent.filter(|_| (place.file as usize) < current.files.len()) else {
             current.broken = Some("it sent an event that belongs to no session or file".into());
             return Ok(());
         };
         let shown = self.admit(current, agent, event, replayed);
+        if shown && !replayed {
+            self.bound_usage(current, id, place, event);
+        }
         let context_delta = current.note(agent, &event.body);
 
         let answered;
@@ -251,7 +289,7 @@ impl<'a, O: Observer> Collator<'a, O> {
         event: &Event<'_>,
         replayed: bool,
     ) -> bool {
-        self.roster.note(agent, &event.body);
+        self.roster.note(agent, &event.body, replayed);
         let in_window = self.reader.selection.window.holds(event.time);
         let index = self.roster[agent].session;
         let session = &mut self.roster[index];
@@ -261,6 +299,8 @@ impl<'a, O: Observer> Collator<'a, O> {
         session.in_window |= in_window && is_activity;
         current.account.undated += u64::from(!in_window && is_activity && event.time.is_none());
         let shown = session.selected && in_window;
+        let is_call = matches!(event.body, Body::ModelResponse(_));
+        session.model_calls += u64::from(in_window && is_call && !replayed);
         current.account.replayed += u64::from(shown && replayed && counted);
         shown
     }
@@ -280,6 +320,10 @@ impl<'a, O: Observer> Collator<'a, O> {
             current.broken = Some("its account of a file does not add up".into());
             return;
         };
+        if tally.reason.as_deref() == Some("vanished") {
+            let cause = "it was moved or deleted during the run; run this again";
+            current.account.findings.add(Finding::unreadable(current.harness, path, cause));
+        }
         let mut name = |reason: &str| self.roster.names.get(privacy::name(reason));
         current.account.files.push(FileAccount {
             path: path.clone(),
