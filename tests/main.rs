@@ -9,4 +9,5 @@ mod inspector;
 mod plugins;
 mod program;
 mod schema;
+mod script;
 mod sessions;

@@ -4,6 +4,7 @@ mod columns;
 mod compatibility;
 mod folder;
 mod growth;
+mod mending;
 mod mishaps;
 mod repeats;
 mod stages;

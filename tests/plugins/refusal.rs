@@ -91,6 +91,7 @@ fn manifests_that_break_a_rule() {
         ("manifest.capability", "it declares no capability"),
         ("manifest.version", "its adapter_version is not a semver version"),
         ("manifest.validated", "its last_validated is not a semver version"),
+        ("manifest.private", "one of its private names is not a regular expression"),
         ("manifest.reason", "its reason for the unseen strings"),
     ]);
 }

@@ -165,3 +165,18 @@ fn calls_without_a_result_and_results_without_a_call_are_counted_apart() {
         assert_eq!(totals[key], figure, "{key}");
     }
 }
+
+#[test]
+fn spellings_of_one_windows_folder_are_one_group() {
+    let home = scratch();
+    for (number, folder) in
+        [r"C:\dev\shop", r"c:\dev\Shop\", "/dev/shop", "/dev/Shop"].into_iter().enumerate()
+    {
+        let mut session = Transcript::new(&number.to_string());
+        session.cwd = folder.into();
+        session.turn().save(&home);
+    }
+    let stats = harnesslens("stats --json --by workspace").home(&home).json();
+    let calls: Vec<_> = list(&stats["groups"]).iter().map(|group| &group["model_calls"]).collect();
+    assert_eq!(calls, [2, 1, 1]);
+}

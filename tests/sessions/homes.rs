@@ -5,13 +5,14 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use harnesslens_adapter_api::walk;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::figures::{Figures, column, list};
 use super::transcript::Transcript;
 use crate::program::{
     HARNESSES, Run, Scenario, copy_of, files_in, fixture, harnesslens, scenarios, scratch,
 };
+use crate::script;
 
 fn totals(run: Run) -> Value {
     run.arg("--json").json()["totals"].take()
@@ -42,6 +43,46 @@ fn each_variable_moves_its_home_and_the_root_is_shown() {
         let flag = totals(moved("stats").arg(format!("--{harness}-home")).arg(&other));
         assert_eq!(flag, totals(harnesslens("stats").home(&other)), "the flag wins");
     }
+}
+
+#[test]
+fn homes_are_found_by_pattern_in_the_layout_of_every_system() {
+    let home = scratch();
+    for (output, folder) in [
+        (1, ".scripted"),
+        (10, ".config/Scripted/one/logs"),
+        (100, ".config/Scripted Beta/two/logs"),
+        (1000, "Library/Application Support/Scripted/three/logs"),
+        (10_000, "AppData/Roaming/Scripted/four/logs"),
+        (100_000, "moved/Scripted/five/logs"),
+        (1_000_000, ".config/Other/six/logs"),
+    ] {
+        let file = home.path().join(folder).join(format!("sessions/{output}.jsonl"));
+        script::write_steps(&file, &json!([{"call": folder, "output": output}]));
+    }
+    let output = |run: Run| totals(run)["usage"]["output"].take();
+    let stats = || script::run("stats", &home);
+    assert_eq!(output(stats()), 11_111);
+    assert_eq!(output(stats().env("APPDATA", "~/moved")), 101_111);
+    assert_eq!(output(stats().env("SCRIPTED_HOME", "~/moved/Scripted/five/logs")), 111_110);
+    let empty = scratch();
+    let named = script::run("stats", &empty).arg("--scripted-home").arg(home.path());
+    assert_eq!(output(named), 11_111);
+
+    let sources = script::run("sources --json", &empty).json();
+    assert_eq!(list(&sources["roots"]).len(), 2, "those of other systems are not listed");
+}
+
+#[test]
+fn content_in_a_files_name_is_shown_only_as_a_path_to_open() {
+    let home = script::home(json!({"a-about-SECRET_PROMPT": [{"call": "1"}, "damaged"]}));
+    for command in ["events", "stats", "sessions --json", "sources --json", "show a --json"] {
+        let ran = script::run(command, &home).exits(0);
+        assert!(ran.stderr.contains("a-about-*.jsonl:2"), "{command}: {ran:?}");
+        assert!(!format!("{ran:?}").contains("SECRET_"), "{command}: {ran:?}");
+    }
+    let path = script::run("sessions --format paths", &home).exits(0).stdout;
+    assert!(Path::new(path.trim_end()).is_file(), "{path}");
 }
 
 #[test]

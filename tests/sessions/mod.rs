@@ -3,11 +3,14 @@
 mod copies;
 mod exits;
 mod figures;
+mod gaps;
 mod groups;
 mod homes;
 mod input;
+mod pairing;
 mod privacy;
 mod selection;
 mod snapshots;
 mod transcript;
 mod truth;
+mod warnings;

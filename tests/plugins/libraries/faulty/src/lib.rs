@@ -51,6 +51,7 @@ impl Adapter for Faulty {
             ["manifest", "version"] => manifest.adapter_version = "one".into(),
             ["manifest", "validated"] => manifest.last_validated = Some("1.4".into()),
             ["manifest", "reason"] => manifest = manifest.unseen("*", "token", ""),
+            ["manifest", "private"] => manifest = manifest.private_name("no group"),
             _ => {}
         }
         manifest
