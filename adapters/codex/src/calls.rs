@@ -3,27 +3,31 @@
 //! Telemetry about a direct tool has the call's id. Telemetry about a step of a script has an id of
 //! its own, so only its position and its words tell which script it belongs to.
 
+mod action;
+
 use std::collections::VecDeque;
 
-use harnesslens_adapter_api::event::{Status, System, ToolKind, ToolResult};
-use harnesslens_adapter_api::json::Raw;
-use harnesslens_adapter_api::{Key, Sink, Str, Text};
+use harnesslens_adapter_api::event::{Status, System, ToolResult};
+use harnesslens_adapter_api::{Key, Sink, Text, json};
 
-use crate::outcome::{Outcome, Verdict};
-use crate::record::{Activity, Call, Change, Output, Report};
+use self::action::{Action, actions};
+use crate::name::is_uuid;
+use crate::outcome::{self, Outcome, Verdict};
+use crate::record::{Activity, Call, Content, Output, Report};
 use crate::stamp::Stamp;
 use crate::tool;
 use crate::trail::Trail;
 
 /// How many calls back telemetry is still linked. A command can outlive its script by turns.
 const REMEMBERED: usize = 64;
-
-/// Something done that is no call of the model's, with its output, diff or query.
-type Action<'r> = (System<'r>, Option<Text<'r>>);
+/// Holds a subagent's id, nickname and path.
+const SPAWN_OUTPUT_BYTES: usize = 512;
 
 #[derive(Default)]
 pub(crate) struct Calls {
     recent: VecDeque<Known>,
+    /// The ids of the last outputs that came without a call before them.
+    early_outputs: VecDeque<String>,
 }
 
 struct Known {
@@ -34,6 +38,11 @@ struct Known {
     /// What telemetry has said of the call, or of the steps of its script.
     reported: Outcome,
     steps: usize,
+    /// How many headers like that of its output its own command holds.
+    quoted_headers: usize,
+    is_spawn: bool,
+    /// The record that aborted its turn while it had no output.
+    cancelled: Option<Stamp>,
     child: Option<String>,
 }
 
@@ -49,69 +58,131 @@ enum State {
 }
 
 impl Calls {
-    pub fn call(&mut self, stamp: Stamp, call: &Call<'_>, trail: &mut Trail, out: &mut Sink<'_>) {
-        let text = call.input.map(Raw::to_text);
-        let input = text.as_ref().map(Text::decode).unwrap_or_default();
-        let id = call.call_id.as_deref().or(call.id.as_deref());
-        let key = trail.step(id, || Key::new(tool::name(call)).and(&input));
-        let id = id.map_or_else(|| key.to_string(), str::to_owned);
-        stamp.emit(out, key, tool::describe(call, &id, &input), Some((&*input).into()));
+    /// `input` is the call's input, decoded.
+    pub fn call(
+        &mut self,
+        stamp: Stamp,
+        key: Key,
+        call: &Call<'_>,
+        input: &str,
+        out: &mut Sink<'_>,
+    ) {
+        let id = call.id().map_or_else(|| key.to_string(), str::to_owned);
+        let described = tool::describe(call, &id, input);
+        let quoted_headers = match &described.command {
+            Some(command) if input.contains("Output:") => outcome::headers_in(&command.decode()),
+            _ => 0,
+        };
+        stamp.emit(out, key, described, Some(input.into()));
 
-        if self.recent.len() == REMEMBERED {
-            self.recent.pop_front();
+        if self.recent.len() == REMEMBERED
+            && let Some(mut oldest) = self.recent.pop_front()
+        {
+            oldest.fail_if_cancelled(out);
         }
-        let script = (tool::name(call) == tool::SCRIPT).then(|| input.into_owned());
-        let (state, reported) = (State::Open, Outcome::UNOBSERVED);
-        self.recent.push_back(Known { id, key, state, script, reported, steps: 0, child: None });
+        let early_output = self.early_outputs.iter().position(|early| *early == id);
+        let is_answered = early_output.and_then(|at| self.early_outputs.remove(at)).is_some();
+        self.recent.push_back(Known {
+            id,
+            key,
+            state: if is_answered { State::Ended } else { State::Open },
+            script: (tool::name(call) == tool::SCRIPT).then(|| input.to_owned()),
+            reported: Outcome::UNOBSERVED,
+            steps: 0,
+            quoted_headers,
+            is_spawn: tool::name(call) == tool::SPAWN,
+            cancelled: None,
+            child: None,
+        });
     }
 
-    /// A call that the provider ran, whose record is its result too.
-    pub fn hosted(&mut self, stamp: Stamp, call: &Call<'_>, trail: &mut Trail, out: &mut Sink<'_>) {
-        self.call(stamp, call, trail, out);
+    /// Gives the last call a result, from the `status` on its own record.
+    pub fn end_last(&mut self, stamp: Stamp, status: &str, out: &mut Sink<'_>) {
         if let Some(known) = self.recent.back_mut() {
-            let outcome = Outcome::of_status(call.status.as_deref().unwrap_or_default());
             known.state = State::Ended;
-            stamp.emit(out, known.key, result(&known.id, outcome), None);
+            stamp.emit(out, known.key, result(&known.id, Outcome::of_status(status)), None);
+        }
+    }
+
+    /// Links the call `id` to the subagent that its output names, unless telemetry has done so.
+    /// Newer releases name it only by a path, which `child_at` turns into an id.
+    pub fn note_spawn(
+        &mut self,
+        id: &str,
+        output: &Output<'_>,
+        child_at: impl FnOnce(&str) -> Option<String>,
+    ) {
+        let known = self.recent.iter_mut().rfind(|known| known.id == id);
+        let Some(known) = known.filter(|known| known.is_spawn && known.child.is_none()) else {
+            return;
+        };
+        let Some(text) = output.output.as_ref().and_then(Content::text) else { return };
+        if let Some(child) = spawned_id(&text) {
+            known.start(Some(child));
+        } else if let Some(agent_path) = json::find_str(&text.decode(), &["task_name"]) {
+            known.start(child_at(&agent_path));
         }
     }
 
     pub fn output(
         &mut self,
         stamp: Stamp,
+        id: &str,
         output: &Output<'_>,
+        duration_ms: Option<u64>,
         trail: &mut Trail,
         out: &mut Sink<'_>,
     ) {
-        let Some(id) = output.call_id.as_deref() else { return out.skip(stamp.at, "no_call") };
         let text = output.output.as_ref().and_then(|output| output.text());
-        let verdict = output.output.as_ref().map_or(Verdict::Silent, Verdict::of);
+        let verdict = |quoted_headers| match &output.output {
+            Some(output) => Verdict::of(output, quoted_headers),
+            None => Verdict::Silent,
+        };
         match self.recent.iter_mut().rfind(|known| known.id == id) {
             Some(known) if matches!(known.state, State::Open | State::Abandoned) => {
-                let outcome = known.close(verdict);
+                let outcome = known.close(verdict(known.quoted_headers));
                 let result = result(id, outcome).child_agent_id(known.child.as_deref());
-                stamp.emit(out, known.key, result, text);
+                stamp.emit(out, known.key, result.duration_ms(duration_ms), text);
             }
             Some(_) => {
                 let further = System::new("further_output").call_id(Some(id));
                 stamp.emit(out, trail.aside(None, "further_output"), further, text);
             }
             None => {
-                let outcome = match verdict {
+                let outcome = match verdict(0) {
                     Verdict::Ended(outcome) => outcome,
                     Verdict::ScriptCompleted { printed, .. } => printed,
                     Verdict::Silent => Outcome::UNOBSERVED,
                 };
                 let key = trail.step(Some(id), || Key::new("output"));
-                stamp.emit(out, key, result(id, outcome), text);
+                let child = text.as_ref().and_then(spawned_id);
+                let result = result(id, outcome).child_agent_id(child);
+                stamp.emit(out, key, result.duration_ms(duration_ms), text);
+                if self.early_outputs.len() == REMEMBERED {
+                    self.early_outputs.pop_front();
+                }
+                self.early_outputs.push_back(id.to_owned());
             }
         }
     }
 
-    /// Gives up on the calls that a killed run left open, so that no later step is taken for theirs.
-    pub fn abandon(&mut self) {
+    /// Notes that the turn is aborted. Outputs may still follow.
+    pub fn cancel(&mut self, stamp: Stamp) {
         for known in self.recent.iter_mut().filter(|known| known.state == State::Open) {
-            known.state = State::Abandoned;
+            known.cancelled.get_or_insert(stamp);
         }
+    }
+
+    /// Fails the calls that were cancelled and got no output. Gives up on those that a killed run
+    /// left open, so that no later step is taken for theirs.
+    pub fn leave_turn(&mut self, out: &mut Sink<'_>) {
+        for known in self.recent.iter_mut().filter(|known| known.state == State::Open) {
+            known.fail_if_cancelled(out);
+            if known.state == State::Open {
+                known.state = State::Abandoned;
+            }
+        }
+        self.early_outputs.clear();
     }
 
     /// Notes telemetry, and returns the actions in it that no tool call stands for.
@@ -124,18 +195,26 @@ impl Calls {
             }
             Some(known) => {
                 known.reported = known.reported.and(outcome);
-                if activity == Activity::Subagent && is_spawn(report) {
-                    known.reported = known.reported.and(Outcome::OK);
-                    known.child = report.agent_thread_id.as_deref().map(str::to_owned);
+                if let Some(child) = spawned(activity, report) {
+                    known.start(Some(child.to_owned()));
                 }
                 return Vec::new();
             }
-            None if activity == Activity::Subagent => return Vec::new(),
+            None if activity == Activity::Subagent => {
+                if let Some(child) = spawned(activity, report)
+                    && let Some(script) = self.script_of(report)
+                {
+                    script.child.get_or_insert_with(|| child.to_owned());
+                }
+                return Vec::new();
+            }
             None => self.script_of(report),
         };
         let call_id = owner.map(|known| {
             known.reported = known.reported.and(outcome);
             known.steps += 1;
+            known.child =
+                known.child.take().or_else(|| spawned(activity, report).map(str::to_owned));
             known.id.clone()
         });
         let action = System::new(&*report.tag)
@@ -168,6 +247,20 @@ impl Calls {
 }
 
 impl Known {
+    /// Notes that the call started a subagent.
+    fn start(&mut self, child: Option<String>) {
+        self.reported = self.reported.and(Outcome::OK);
+        self.child = child;
+    }
+
+    fn fail_if_cancelled(&mut self, out: &mut Sink<'_>) {
+        if let (State::Open, Some(stamp)) = (self.state, self.cancelled) {
+            self.state = State::Ended;
+            let result = result(&self.id, Outcome::FAILED).child_agent_id(self.child.as_deref());
+            stamp.emit(out, self.key, result, None);
+        }
+    }
+
     fn close(&mut self, verdict: Verdict) -> Outcome {
         let outcome = match verdict {
             Verdict::Ended(outcome) => outcome,
@@ -203,41 +296,18 @@ fn result(call_id: &str, outcome: Outcome) -> ToolResult<'_> {
     ToolResult::new(call_id, outcome.status).exit_code(outcome.exit_code)
 }
 
-fn is_spawn(report: &Report<'_>) -> bool {
-    report.agent_thread_id.is_some() && report.kind.as_deref().is_none_or(|kind| kind == "started")
-}
-
-/// `action` with its kind, file and text: once, or for a patch once for each file.
-fn actions<'r>(action: System<'r>, activity: Activity, report: &'r Report<'_>) -> Vec<Action<'r>> {
-    let (kind, file) = match (activity, &report.changes) {
-        (Activity::Patch, Some(changes)) if !changes.is_empty() => {
-            let edit = |(file, change): (&'r Str<'_>, &'r Change<'_>)| {
-                let edit = action.clone().tool_kind(Some(kind_of_change(change)));
-                (edit.file_path(Some(file)), change.unified_diff.clone())
-            };
-            return changes.iter().map(edit).collect();
-        }
-        (Activity::Patch, _) => (ToolKind::Edit, None),
-        (Activity::Command, _) => match report.parsed_cmd.as_deref() {
-            Some([only]) => match only.tag.as_deref() {
-                Some("read") => (ToolKind::Read, only.path.as_ref()),
-                Some("search" | "list_files") => (ToolKind::Search, None),
-                _ => (ToolKind::Execute, None),
-            },
-            _ => (ToolKind::Execute, None),
-        },
-        (Activity::WebSearch, _) => (ToolKind::Search, None),
-        (Activity::ImageView, _) => (ToolKind::Read, report.path.as_ref()),
-        (Activity::Subagent | Activity::OtherTool, _) => (ToolKind::Other, None),
-    };
-    let command = report.command.as_ref().map(|command| command.line());
-    vec![(action.tool_kind(Some(kind)).file_path(file).command(command), report.text.clone())]
-}
-
-fn kind_of_change(change: &Change<'_>) -> ToolKind {
-    match (change.tag.as_deref(), &change.move_path) {
-        (Some("delete"), _) => ToolKind::Delete,
-        (_, Some(_)) => ToolKind::Move,
-        _ => ToolKind::Edit,
+/// The subagent whose start `report` tells of.
+fn spawned<'r>(activity: Activity, report: &'r Report<'_>) -> Option<&'r str> {
+    if activity == Activity::Subagent {
+        let is_start = report.kind.as_deref().is_none_or(|kind| kind == "started");
+        return report.agent_thread_id.as_deref().filter(|_| is_start);
     }
+    let child = report.receiver_thread_ids.as_deref()?.first()?;
+    (report.tool.as_deref() == Some(tool::SPAWN)).then_some(child)
+}
+
+/// The subagent that the output of a spawn names by its id.
+fn spawned_id(output: &Text<'_>) -> Option<String> {
+    let head = output.head(SPAWN_OUTPUT_BYTES);
+    json::find_str(&head, &["agent_id"]).filter(|id| is_uuid(id)).map(String::from)
 }

@@ -1,44 +1,42 @@
-//! Where the rollouts are, and how they are related.
+//! Lists the rollouts, each with its session and its lineage.
 
-use std::collections::HashMap;
-use std::path::{self, Path};
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
-use harnesslens_adapter_api::{Entry, Key, Listing, Peek, Source, json, walk};
+use harnesslens_adapter_api::{Key, Listing, Peek, Source, json, walk};
 
+use crate::family::{Family, Root};
+use crate::home::{self, ARCHIVE, DEPTH, LIVE};
+use crate::record::Bare;
 use crate::thread::{self, Role, SNIFFED_LINES, Thread};
 
-const ROOTS: [&str; 2] = ["sessions", "archived_sessions"];
-/// A rollout lies in `YYYY/MM/DD/`, which leaves two levels for a user's own folders.
-const DEPTH: usize = 6;
-/// Ends the search for a subagent's root if damaged ids form a loop.
-const MAX_NESTING: usize = 64;
-
 pub(crate) fn discover(listing: &mut Listing<'_>) {
-    let mut files = Vec::new();
-    for root in ROOTS {
-        let root = listing.root(root);
-        files.extend(listing.walk(&root, DEPTH).into_iter().filter(is_rollout));
-    }
+    let files = rollouts(listing);
     let home = listing.home().to_owned();
-    let index = Index::of(&files);
-    listing.add_each(&files, |file| {
-        Some(source(&file.path, &home, |parent| index.root_above(parent)))
-    });
+    let family = LazyLock::new(|| Family::of(&files));
+    listing.add_each(&files, |file| Some(source(file, &home, |parent| family.root_above(parent))));
+}
+
+fn rollouts(listing: &mut Listing<'_>) -> Vec<PathBuf> {
+    let (live, archive) = (listing.root(LIVE), listing.root(ARCHIVE));
+    // A rollout that is restored between the two walks below is in neither of them.
+    let archived_before: Vec<_> = home::rollouts_among(walk(&archive, DEPTH).entries).collect();
+    let mut files: Vec<_> = home::rollouts_among(listing.walk(&live, DEPTH)).collect();
+    files.extend(home::rollouts_among(listing.walk(&archive, DEPTH)));
+    if !archived_before.is_empty() {
+        let names: HashSet<_> = files.iter().map(|file| file.file_name()).collect();
+        let is_missed = |file: &PathBuf| !names.contains(&file.file_name());
+        let restored: Vec<_> = archived_before.into_iter().filter(is_missed).collect();
+        files.extend(restored);
+    }
+    files
 }
 
 pub(crate) fn identify(file: &Path) -> Option<Source> {
     Peek::open(file).find_line(SNIFFED_LINES, |line| is_record(line).then_some(()))?;
-    let absolute = path::absolute(file).ok()?;
-    let root = absolute.ancestors().find(|folder| ROOTS.iter().any(|root| folder.ends_with(root)));
-    let home = root.unwrap_or(&absolute).parent()?;
-    Some(source(file, home, |parent| {
-        let entries = ROOTS.iter().flat_map(|root| walk(&home.join(root), DEPTH).entries);
-        Index::of(&entries.filter(is_rollout).collect::<Vec<_>>()).root_above(parent)
-    }))
-}
-
-fn is_rollout(entry: &Entry) -> bool {
-    !entry.is_folder && entry.name().trim_end_matches(".zst").ends_with(".jsonl")
+    let home = home::around(file)?;
+    Some(source(file, &home, |parent| Family::of(&home::rollouts(&home)).root_above(parent)))
 }
 
 fn is_record(line: &str) -> bool {
@@ -47,22 +45,32 @@ fn is_record(line: &str) -> bool {
         Some("response_item" | "event_msg") => "type",
         Some("turn_context") => "cwd",
         Some("token_usage_record") => "response_id",
-        _ => return false,
+        Some(_) => return false,
+        // An id and a time alone could begin anyone's file.
+        None => match Bare::of(line) {
+            Some(Bare::Header) => return json::find(line, &["instructions"]).is_some(),
+            other => return other == Some(Bare::State),
+        },
     };
     json::find(line, &["payload", member]).is_some()
 }
 
 /// `root_above` finds the session of a subagent that records only its parent.
-fn source(file: &Path, home: &Path, root_above: impl FnOnce(&str) -> String) -> Source {
+fn source(file: &Path, home: &Path, root_above: impl FnOnce(&str) -> Root) -> Source {
     let mut peek = Peek::open(file);
     let source = peek.source();
+    if source.bytes == Some(0)
+        && let Some(moved) = home::moved(file)
+    {
+        return self::source(&moved, home, root_above);
+    }
     let thread = Thread::of(file, &mut peek);
-    let session = match &thread.role {
-        Role::Subagent { session: Some(session), .. } => session.clone(),
+    let root = match &thread.role {
+        Role::Subagent { session: Some(session), .. } => Root::new(session),
         Role::Subagent { parent: Some(parent), .. } => root_above(parent),
-        _ => thread.id.clone(),
+        _ => Root::new(&thread.id),
     };
-    let mut kin = vec![Key::new(&thread.id), Key::new(&session)];
+    let mut kin = vec![Key::new(&thread.id), Key::new(&root.session)];
     kin.extend(thread.parent().map(Key::new));
     if let Some(original) = &thread.forked_from {
         kin.push(Key::new(original));
@@ -71,32 +79,10 @@ fn source(file: &Path, home: &Path, root_above: impl FnOnce(&str) -> String) -> 
     kin.sort_unstable();
     kin.dedup();
     source
-        .session_id(Some(session))
+        .session_id(Some(root.session))
+        // No two sources share a path, so `part` is free to carry this to the mending of exports.
+        .part(root.former_session)
         .started(thread.started)
         .copied_from_home(thread.forked_from.is_some().then_some(home))
         .lineage(kin)
-}
-
-/// The rollouts of a home, by the thread id in their names.
-struct Index<'f>(HashMap<&'f str, &'f Path>);
-
-impl<'f> Index<'f> {
-    fn of(files: &'f [Entry]) -> Self {
-        let named = |file: &'f Entry| Some((thread::id_in_name(&file.path)?, &*file.path));
-        Self(files.iter().filter_map(named).collect())
-    }
-
-    /// The top-level thread at or above `id`, or else the highest that is known.
-    fn root_above(&self, id: &str) -> String {
-        let mut id = id.to_owned();
-        for _ in 0..MAX_NESTING {
-            let Some(file) = self.0.get(id.as_str()) else { break };
-            match Thread::of(file, &mut Peek::open(file)).role {
-                Role::Subagent { session: Some(session), .. } => return session,
-                Role::Subagent { parent: Some(parent), .. } => id = parent,
-                _ => break,
-            }
-        }
-        id
-    }
 }

@@ -3,15 +3,21 @@
 //! Codex writes each thread to a *rollout*, a JSON Lines file of `{timestamp, type, payload}`.
 //! A session, a fork and a subagent are each a thread, and each rollout is one source.
 //!
-//! - `discover` finds rollouts, and `thread` says whose each one is.
+//! - `discover` finds rollouts in the folders of `home`. `name` and `thread` say whose each one is,
+//!   and `family` how they are related.
 //! - `record` holds the format, and `read` turns it into events.
 //! - `trail` gives a copied record the key of its original.
 //! - `usage` counts each model call once, from counters that repeat and restart.
 //! - `tool` says what a call does, `outcome` how it ended, and `calls` what it ran on the way.
+//! - `mend` corrects the exports of an earlier release.
 
 mod assets;
 mod calls;
 mod discover;
+mod family;
+mod home;
+mod mend;
+mod name;
 mod outcome;
 mod read;
 mod record;
@@ -19,6 +25,7 @@ mod stamp;
 mod thread;
 mod tool;
 mod trail;
+mod uri;
 mod usage;
 
 use std::path::Path;
@@ -44,6 +51,8 @@ impl Adapter for Codex {
             .unseen("session_meta", "payload.user_instructions", "a message of its own has it")
             .unseen("session_meta", "payload.instructions", "a message of its own has it")
             .unseen("session_meta", "payload.collaboration_mode", "a message of its own has it")
+            .unseen("system:Extension", "payload.item.result", "an image, which is not text")
+            .unseen("system:Extension", "payload.item.results.**", "the script's output has them")
             .unseen("system:*", "**.parsed_cmd", "the terminal's summary of the command")
             .unseen("system:*", "**.stdout", "the model sees only what its script prints")
             .unseen("system:*", "**.stderr", "the model sees only what its script prints")

@@ -1,19 +1,26 @@
 //! How a tool call ended. No output has an error flag, so this reads what Codex puts at its start.
 
+mod header;
+
 use harnesslens_adapter_api::Text;
 use harnesslens_adapter_api::event::Status;
 use harnesslens_adapter_api::json::{self, Raw};
 
+pub(crate) use self::header::headers_in;
 use crate::record::{Content, Report};
 
 /// Holds the longest header, and the members that precede `output` in a printed result.
 const HEAD_BYTES: usize = 256;
 
 /// How Codex begins the output of a call that threw, was stopped or could not run.
-const FAILURES: [&str; 15] = [
+const FAILURES: [&str; 22] = [
+    "Command blocked by PreToolUse hook",
     "Script failed",
+    "This action was rejected",
+    "Tool call blocked by PreToolUse hook",
     "aborted by user",
     "apply_patch verification failed",
+    "approval policy is",
     "collab spawn failed",
     "exec command rejected",
     "exec_command failed",
@@ -21,11 +28,22 @@ const FAILURES: [&str; 15] = [
     "failed in sandbox",
     "failed to parse function arguments",
     "patch rejected",
+    "rejected by user",
+    "request_permissions was cancelled",
+    "request_user_input was cancelled",
     "tool call error",
     "unable to locate image",
     "unsupported call",
     "unsupported custom tool call",
     "write_stdin failed",
+];
+
+/// What Codex gives as an MCP tool's answer when it did not call the tool.
+const MCP_REFUSALS: [&str; 4] = [
+    "MCP tool call blocked",
+    "MCP tool call requires approval",
+    "user cancelled MCP tool call",
+    "user rejected MCP tool call",
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -58,7 +76,7 @@ impl Outcome {
     pub fn of_status(word: &str) -> Self {
         match word {
             "completed" => Self::OK,
-            "failed" | "declined" => Self::FAILED,
+            "failed" | "declined" | "interrupted" | "cancelled" => Self::FAILED,
             _ => Self::UNOBSERVED,
         }
     }
@@ -80,10 +98,14 @@ impl Outcome {
 }
 
 impl Verdict {
-    pub fn of(output: &Content<'_>) -> Self {
+    /// `quoted_headers` is what [`headers_in`] gives for the call's command.
+    pub fn of(output: &Content<'_>, quoted_headers: usize) -> Self {
         let mut parts = output.parts();
         let Some(first) = parts.next() else { return Self::Silent };
         let head = first.head(HEAD_BYTES);
+        if head.starts_with("Command: ") {
+            return Self::of_exit(header::exit_after_command(&first.decode(), quoted_headers));
+        }
         let (header, body) = head.split_once("Output:\n").unwrap_or((&head, ""));
         if header.starts_with("Script completed") {
             let rest = parts.filter(|part| part.starts_with("{"));
@@ -95,7 +117,14 @@ impl Verdict {
         if is_failure(header) {
             return Self::Ended(Outcome::FAILED);
         }
-        let code = if header.starts_with('{') { wrapped_exit(first) } else { header_exit(header) };
+        let code = if header.starts_with('{') { wrapped_exit(first) } else { header::exit(header) };
+        if code.is_none() && is_mcp_refusal(&head, parts.next()) {
+            return Self::Ended(Outcome::FAILED);
+        }
+        Self::of_exit(code)
+    }
+
+    fn of_exit(code: Option<i64>) -> Self {
         code.map_or(Self::Silent, |code| Self::Ended(Outcome::exit(code)))
     }
 }
@@ -103,18 +132,24 @@ impl Verdict {
 fn is_failure(header: &str) -> bool {
     // A stopped shell command has its wall time first.
     let timed = header.strip_prefix("Wall time").and_then(|rest| rest.split_once('\n'));
+    // A rule that forbids a command quotes it first.
+    let is_forbidden = header.starts_with('`') && header.contains("` rejected: ");
     header == "aborted"
+        || is_forbidden
         || timed.is_some_and(|(_, rest)| rest.starts_with("aborted by user"))
         || FAILURES.iter().any(|failure| header.starts_with(failure))
 }
 
-fn header_exit(header: &str) -> Option<i64> {
-    const FIELDS: [&str; 2] = ["Process exited with code ", "Exit code: "];
-    let is_header = |line: &&str| {
-        ["Chunk ID", "Wall time"].iter().chain(&FIELDS).any(|field| line.starts_with(field))
+/// The answer may follow the wall time, and is text, a further block or a list of blocks as JSON.
+fn is_mcp_refusal(head: &str, next_block: Option<&Text<'_>>) -> bool {
+    let timed = head.strip_prefix("Wall time").and_then(|rest| rest.split_once("\nOutput:"));
+    let answer = match (timed.map_or(head, |(_, answer)| answer.trim_start()), next_block) {
+        ("", Some(block)) => block.head(HEAD_BYTES),
+        (answer, _) => answer.into(),
     };
-    let code = |line: &str| FIELDS.iter().find_map(|field| line.strip_prefix(field))?.parse().ok();
-    header.lines().take_while(is_header).find_map(code)
+    let listed = answer.strip_prefix('[').and_then(|block| json::find_str(block, &["text"]));
+    let answer = listed.as_deref().unwrap_or(&answer);
+    MCP_REFUSALS.iter().any(|refusal| answer.starts_with(refusal))
 }
 
 /// Older releases wrap an output as `{"output": ..., "metadata": {"exit_code": ...}}`.

@@ -1,34 +1,64 @@
 //! Turns the records of one rollout into events.
 
+mod activity;
+mod bare;
 mod conversation;
+mod inheritance;
+mod sender;
 mod session;
+
+use std::path::Path;
 
 use harnesslens_adapter_api::event::{Body, Compaction, System};
 use harnesslens_adapter_api::json::{self, Skim, TextOr};
-use harnesslens_adapter_api::{Key, Record, Sink, Source, Str, Text, Timestamp};
+use harnesslens_adapter_api::{Key, Peek, Record, Sink, Source, Text, Timestamp};
 
+use self::sender::Sender;
 use self::session::Session;
 use crate::calls::Calls;
 use crate::record::{
-    Activity, Compacted, Completed, Hosted, Kind, Line, Notice, Report, TokenCount, Turn, Wrapping,
+    Activity, Bare, Compacted, Completed, Kind, Line, Meta, Notice, TokenCount, Turn, Wrapping,
     native_type,
 };
 use crate::stamp::Stamp;
+use crate::thread::Thread;
 use crate::trail::{Trail, saying};
 use crate::usage::Meter;
+use crate::{home, mend};
+
+/// How the id of a turn begins that the migration made up, for a release that recorded none.
+const MIGRATED_TURN: &str = "rollout-";
 
 pub(crate) fn read(source: &Source, out: &mut Sink<'_>) {
-    let session = Session::enter(source, out);
+    let peek = Peek::open(&source.path);
+    let looks_empty = peek.source().bytes == Some(0);
+    if looks_empty && let Some(file) = home::moved(&source.path) {
+        out.pass_over(&source.path, "moved");
+        read_file(source, &file, Peek::open(&file), out);
+    } else {
+        read_file(source, &source.path, peek, out);
+    }
+}
+
+fn read_file(source: &Source, file: &Path, mut peek: Peek<'_>, out: &mut Sink<'_>) {
+    let thread = Thread::of(file, &mut peek);
+    drop(peek);
+    let meter = Meter::new(thread.forked_from.is_some());
+    let session = Session::enter(source, file, thread, out);
     let mut reader = Reader {
         trail: Trail::new(session.first_ancestor()),
         session,
-        meter: Meter::default(),
+        meter,
         calls: Calls::default(),
+        sender: Sender::default(),
         held: None,
         prompt_is_told: false,
+        has_envelopes: false,
+        former_trail: None,
     };
-    out.lines(&source.path, "rollout", |record, out| reader.record(record, out));
+    out.lines(file, "rollout", |record, out| reader.record(record, out));
     reader.release(None, out);
+    reader.calls.leave_turn(out);
     reader.meter.settle(out);
 }
 
@@ -37,9 +67,14 @@ struct Reader<'s> {
     trail: Trail,
     meter: Meter,
     calls: Calls,
+    sender: Sender,
     held: Option<Held>,
     /// Whether the last message gave a prompt, so that the telemetry about it is an echo.
     prompt_is_told: bool,
+    /// From the first envelope on, a bare item is a new shape or a piece of a damaged line.
+    has_envelopes: bool,
+    /// See [`mend::bare_trail`].
+    former_trail: Option<Trail>,
 }
 
 /// An event that stands only if the next record does not tell the same thing better.
@@ -49,6 +84,8 @@ struct Held {
     body: Body<'static>,
     text: Option<Text<'static>>,
     yields_to: fn(Kind) -> bool,
+    /// Whether the migration has put the bounds of a turn between it and that record.
+    is_parted: bool,
 }
 
 impl Reader<'_> {
@@ -58,22 +95,25 @@ impl Reader<'_> {
         macro_rules! handle {
             (|$stamp:ident, $payload:pat_param| $handler:expr) => {{
                 let ($stamp, $payload) = self.open(record, kind, out)?;
-                $handler
+                $handler;
+                mend::rekeyed(&mut self.trail, $stamp.time, out);
             }};
         }
         match kind {
             Kind::Skipped(reason) => out.skip(record.at, reason),
-            Kind::Unknown => self.unknown(record, out),
-            Kind::SessionMeta => handle!(|stamp, meta| {
-                self.session.describe(stamp, meta, &mut self.trail, &mut self.meter, out)
-            }),
-            Kind::TurnStart => handle!(|stamp, turn| {
-                self.meter.settle(out);
-                self.calls.abandon();
-                self.turn(stamp, turn, out)
-            }),
+            Kind::SideState => {
+                mend::unknown(record, &mut self.trail, out);
+                out.skip(record.at, "bookkeeping");
+            }
+            Kind::Unknown => match Bare::of(record.raw().as_str()) {
+                Some(bare) if !self.has_envelopes => self.bare(record, bare, out)?,
+                _ => self.unknown(record, out),
+            },
+            Kind::SessionMeta => handle!(|stamp, meta| self.describe(stamp, meta, out)),
+            Kind::TurnStart => handle!(|stamp, turn| self.turn_start(stamp, turn, out)),
             Kind::TurnContext => handle!(|stamp, turn| self.turn(stamp, turn, out)),
             Kind::TurnEnd => handle!(|stamp, end| self.turn_end(stamp, end, out)),
+            Kind::TurnAborted => handle!(|stamp, end| self.turn_aborted(stamp, end, out)),
             Kind::Message => handle!(|stamp, message| self.message(stamp, &message, out)),
             Kind::Mail => handle!(|stamp, mail| self.mail(stamp, &mail, out)),
             Kind::Prompt(Wrapping::Legacy) => handle!(|stamp, it| self.prompt(stamp, &it, out)),
@@ -81,23 +121,21 @@ impl Reader<'_> {
                 handle!(|stamp, Completed { item }| self.prompt(stamp, &item, out));
             }
             Kind::Reasoning => handle!(|stamp, reasoning| self.reasoning(stamp, &reasoning, out)),
-            Kind::Call => handle!(|stamp, call| {
-                self.meter.output(stamp, out);
-                self.calls.call(stamp, &call, &mut self.trail, out)
-            }),
-            Kind::HostedCall(_) => handle!(|stamp, call| {
-                self.meter.output(stamp, out);
-                self.calls.hosted(stamp, &call, &mut self.trail, out)
-            }),
-            Kind::Output => handle!(|stamp, output| {
-                self.meter.release(out);
-                self.calls.output(stamp, &output, &mut self.trail, out)
+            Kind::Call => handle!(|stamp, call| self.call(stamp, &call, out)),
+            Kind::HostedCall(_) => handle!(|stamp, call| self.hosted_call(stamp, &call, out)),
+            Kind::Output => handle!(|stamp, output| self.output(stamp, &output, None, out)),
+            Kind::UnaskedOutput => handle!(|stamp, Completed { item }| {
+                mend::unknown(record, &mut self.trail, out);
+                self.unasked_output(stamp, &item, out)
             }),
             Kind::Activity(activity, Wrapping::Legacy) => {
                 handle!(|stamp, report| self.activity(stamp, activity, &report, out));
             }
             Kind::Activity(activity, Wrapping::Item) => {
                 handle!(|stamp, Completed { item }| self.activity(stamp, activity, &item, out));
+                if activity == Activity::Extension {
+                    mend::unknown(record, &mut self.trail, out);
+                }
             }
             Kind::UsageRecord => {
                 handle!(|stamp, usage| self.meter.record(stamp, usage, &mut self.trail, out));
@@ -118,29 +156,64 @@ impl Reader<'_> {
         out: &mut Sink<'_>,
     ) -> Result<(Stamp, P), json::Error> {
         let line: Line<P> = record.skim(out)?;
-        self.release(Some(kind), out);
-        let inherited = self.session.inherits(line.ordinal);
-        Ok((Stamp { at: record.at, time: line.timestamp, inherited }, line.payload))
+        self.has_envelopes = true;
+        if !matches!(kind, Kind::SessionMeta | Kind::TurnStart | Kind::TurnEnd) {
+            self.session.find_ancestors(&mut self.trail);
+        }
+        // Whether the bounds of a turn release what is held depends on their payload.
+        if !matches!(kind, Kind::TurnStart | Kind::TurnEnd) {
+            self.release(Some(kind), out);
+        }
+        let history = self.session.history_at(line.ordinal);
+        Ok((Stamp { at: record.at, time: line.timestamp, history }, line.payload))
     }
 
     fn release(&mut self, next: Option<Kind>, out: &mut Sink<'_>) {
-        match self.held.take() {
-            Some(held) if next.is_some_and(held.yields_to) => out.skip(held.stamp.at, "echo"),
-            Some(Held { stamp, key, body, text, .. }) => stamp.emit(out, key, body, text),
-            None => {}
+        let Some(held) = self.held.take() else { return };
+        if !next.is_some_and(held.yields_to) {
+            return held.stamp.emit(out, held.key, held.body, held.text);
+        }
+        if held.is_parted {
+            mend::surplus(&held.body, held.key, held.stamp.time, out);
+        }
+        out.skip(held.stamp.at, "echo");
+    }
+
+    /// Passes the start or end of the turn `id`.
+    fn cross_turn(&mut self, id: Option<&str>, out: &mut Sink<'_>) {
+        match &mut self.held {
+            Some(held) if id.is_some_and(|id| id.starts_with(MIGRATED_TURN)) => {
+                held.is_parted = true;
+            }
+            _ => self.release(None, out),
         }
     }
 
+    fn describe(&mut self, stamp: Stamp, meta: Meta<'_>, out: &mut Sink<'_>) {
+        self.sender.note_release(meta.cli_version.as_deref().unwrap_or_default());
+        self.session.describe(stamp, meta, &mut self.trail, &mut self.meter, out);
+    }
+
+    fn turn_start(&mut self, stamp: Stamp, turn: Turn<'_>, out: &mut Sink<'_>) {
+        self.cross_turn(turn.turn_id.as_deref(), out);
+        self.meter.settle(out);
+        self.calls.leave_turn(out);
+        let attribution = turn.turn_attribution.as_ref();
+        self.sender.note_turn(attribution.and_then(|it| it.turn_trigger.as_deref()));
+        self.turn(stamp, turn, out);
+    }
+
     fn turn(&mut self, stamp: Stamp, turn: Turn<'_>, out: &mut Sink<'_>) {
-        self.meter.release(out);
-        self.meter.configure(&turn);
+        self.meter.configure(&turn, out);
         self.trail.enter_turn(turn.turn_id.as_deref());
         self.session.enter_turn(stamp, &turn, out);
         out.skip(stamp.at, "bookkeeping");
     }
 
     fn turn_end(&mut self, stamp: Stamp, end: Notice<'_>, out: &mut Sink<'_>) {
+        self.cross_turn(end.turn_id.as_deref(), out);
         self.meter.release(out);
+        self.session.leave_turn();
         match end.error {
             Some(TextOr::Text(message)) => self.notice(stamp, "error", Some(message), out),
             Some(TextOr::Other(error)) => self.notice(stamp, "error", error.message, out),
@@ -148,28 +221,12 @@ impl Reader<'_> {
         }
     }
 
-    fn activity(
-        &mut self,
-        stamp: Stamp,
-        activity: Activity,
-        report: &Report<'_>,
-        out: &mut Sink<'_>,
-    ) {
-        out.skip(stamp.at, "echo");
-        for (index, (action, text)) in (0..).zip(self.calls.report(activity, report)) {
-            let key = self.trail.aside(report.id.as_deref(), "action").nth(index);
-            if activity == Activity::WebSearch {
-                let search = System::new(report.tag.clone().into_owned())
-                    .tool_kind(action.tool_kind)
-                    .call_id(action.call_id.map(Str::into_owned))
-                    .status(action.status);
-                let text = text.map(|query| out.keep(&query));
-                let yields_to = |next| next == Kind::HostedCall(Hosted::WebSearch);
-                self.held = Some(Held { stamp, key, body: search.into(), text, yields_to });
-            } else {
-                stamp.emit(out, key, action, text);
-            }
+    fn turn_aborted(&mut self, stamp: Stamp, end: Notice<'_>, out: &mut Sink<'_>) {
+        // What a subagent inherits ends with an abort that never happened.
+        if stamp.is_own() {
+            self.calls.cancel(stamp);
         }
+        self.notice(stamp, "turn_aborted", end.message, out);
     }
 
     fn token_count(
@@ -189,10 +246,11 @@ impl Reader<'_> {
     }
 
     fn compacted(&mut self, stamp: Stamp, compacted: &Compacted<'_>, out: &mut Sink<'_>) {
-        self.meter.compacted(stamp, compacted, out);
         let window = compacted.window_id.and_then(|id| json::find_str(id.as_str(), &[]));
         let summary = || saying("compacted", compacted.message.as_ref());
-        stamp.emit(out, self.trail.step(window.as_deref(), summary), Compaction::new(), None);
+        let key = self.trail.step(window.as_deref(), summary);
+        self.meter.compacted(stamp, key, compacted, out);
+        stamp.emit(out, key, Compaction::new(), None);
     }
 
     fn notice(&mut self, stamp: Stamp, name: &str, text: Option<Text<'_>>, out: &mut Sink<'_>) {

@@ -9,7 +9,7 @@ use harnesslens_adapter_api::{Str, Text, Timestamp};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-pub(crate) use self::kind::{Activity, Hosted, Kind, Wrapping, native_type};
+pub(crate) use self::kind::{Activity, Bare, Hosted, Kind, Wrapping, native_type};
 
 #[derive(Deserialize, Skim)]
 pub(crate) struct Line<P> {
@@ -39,6 +39,7 @@ pub(crate) struct Meta<'a> {
     pub subagent_history_start_ordinal: Option<u64>,
     /// Present in a fork that points into its parent and copies nothing.
     pub history_base: Option<IgnoredAny>,
+    pub history_mode: Option<Str<'a>>,
 }
 
 #[derive(Deserialize, Skim)]
@@ -56,6 +57,14 @@ pub(crate) struct Turn<'a> {
     pub cwd: Option<Str<'a>>,
     pub model: Option<Str<'a>>,
     pub model_context_window: Option<u64>,
+    pub turn_attribution: Option<Attribution<'a>>,
+}
+
+#[derive(Deserialize, Skim)]
+pub(crate) struct Attribution<'a> {
+    /// What began the turn, such as `user` or `automation_heartbeat_scheduled`.
+    #[serde(borrow)]
+    pub turn_trigger: Option<Str<'a>>,
 }
 
 #[derive(Deserialize, Skim)]
@@ -63,6 +72,7 @@ pub(crate) struct Notice<'a> {
     #[serde(borrow)]
     pub message: Option<Text<'a>>,
     pub error: Option<TextOr<'a, Box<Notice<'a>>>>,
+    pub turn_id: Option<Str<'a>>,
 }
 
 /// A piece of content. An image or an encrypted block has no text.
@@ -106,13 +116,24 @@ struct Provenance<'a> {
     content_item_kinds: Option<Vec<Str<'a>>>,
 }
 
+/// What a message of a newer release says that it is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Mark {
+    Prompt,
+    Heartbeat,
+}
+
 impl Message<'_> {
-    /// Whether the message itself says that it is a prompt, as it does in newer releases.
-    pub fn is_marked_as_prompt(&self) -> bool {
-        let provenance = self.internal_chat_message_metadata_passthrough.iter();
-        provenance
-            .flat_map(|it| it.content_item_kinds.iter().flatten())
-            .any(|it| *it == "user.text")
+    pub fn mark(&self) -> Option<Mark> {
+        let provenance = self.internal_chat_message_metadata_passthrough.as_ref()?;
+        let kinds = provenance.content_item_kinds.as_deref()?;
+        if kinds.iter().any(|kind| *kind == "user.text") {
+            Some(Mark::Prompt)
+        } else if kinds.iter().any(|kind| *kind == "user.heartbeat") {
+            Some(Mark::Heartbeat)
+        } else {
+            None
+        }
     }
 }
 
@@ -155,10 +176,19 @@ pub(crate) struct Call<'a> {
     pub input: Option<Raw<'a>>,
 }
 
+impl Call<'_> {
+    /// What its output refers to it by.
+    pub fn id(&self) -> Option<&str> {
+        self.call_id.as_deref().or(self.id.as_deref())
+    }
+}
+
 #[derive(Deserialize, Skim)]
 pub(crate) struct Output<'a> {
     #[serde(borrow)]
     pub call_id: Option<Str<'a>>,
+    /// Stands in for `call_id` where the app sends an output that no call asked for.
+    pub name: Option<Str<'a>>,
     pub output: Option<Content<'a>>,
 }
 
@@ -185,6 +215,9 @@ pub(crate) struct Report<'a> {
     pub kind: Option<Str<'a>>,
     #[serde(alias = "new_thread_id")]
     pub agent_thread_id: Option<Str<'a>>,
+    /// The tool that a `CollabAgentToolCall` is about, and the subagents that it concerned.
+    pub tool: Option<Str<'a>>,
+    pub receiver_thread_ids: Option<Vec<Str<'a>>>,
 }
 
 /// A command line, or a program with its arguments.

@@ -4,11 +4,13 @@ use std::path::Path;
 
 use harnesslens_adapter_api::{Peek, Timestamp, json};
 
+use crate::name::Name;
+use crate::record::Bare;
+
 /// How far to look past damaged and unknown lines.
 pub(crate) const SNIFFED_LINES: usize = 200;
 /// Holds all that Codex writes before the system prompt, which makes up the rest of the line.
 const HEAD_BYTES: usize = 2 << 10;
-const UUID_LENGTH: usize = 36;
 
 /// The thread that a rollout records. Only its first `session_meta` describes it.
 pub(crate) struct Thread {
@@ -17,6 +19,8 @@ pub(crate) struct Thread {
     pub started: Option<Timestamp>,
     /// The thread whose history this one begins with.
     pub forked_from: Option<String>,
+    /// What other agents call this subagent, such as `/root/tests`.
+    pub agent_path: Option<String>,
 }
 
 pub(crate) enum Role {
@@ -40,14 +44,22 @@ impl Thread {
             mentioned = mentioned.take().or_else(|| field(line, &["payload", "thread_id"]));
             Self::from_line(line)
         });
-        let bare = |id, forked_from| Self { id, role: Role::Main, started: None, forked_from };
-        match (described, id_in_name(file).map(str::to_owned)) {
+        let undescribed = |id, forked_from| Self {
+            id,
+            role: Role::Main,
+            started: None,
+            forked_from,
+            agent_path: None,
+        };
+        match (described, Name::of(file).map(|name| name.thread)) {
             // Its own line is damaged, and what follows is the copy of its parent's.
-            (Some(parent), Some(id)) if lines > 1 && parent.id != id => bare(id, Some(parent.id)),
+            (Some(parent), Some(id)) if lines > 1 && parent.id != id => {
+                undescribed(id, Some(parent.id))
+            }
             (Some(thread), _) => thread,
             (None, named) => {
                 let stem = || file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-                bare(named.or(mentioned).unwrap_or_else(stem), None)
+                undescribed(named.or(mentioned).unwrap_or_else(stem), None)
             }
         }
     }
@@ -76,7 +88,14 @@ impl Thread {
         };
         let time = |path: &[&str]| Timestamp::parse(&json::find_str(line, path)?);
         let started = time(&["payload", "timestamp"]).or_else(|| time(&["timestamp"]));
-        Some(Self { id, role, started, forked_from })
+        let agent_path = match role {
+            Role::Main => None,
+            Role::Subagent { .. } => {
+                field(line, &["payload", "source", "subagent", "thread_spawn", "agent_path"])
+                    .or_else(|| field(line, &["payload", "agent_path"]))
+            }
+        };
+        Some(Self { id, role, started, forked_from, agent_path })
     }
 
     pub fn is_subagent(&self) -> bool {
@@ -92,13 +111,6 @@ impl Thread {
     }
 }
 
-/// The id in `rollout-<time>-<id>.jsonl`.
-pub(crate) fn id_in_name(file: &Path) -> Option<&str> {
-    let name = file.file_name()?.to_str()?.trim_end_matches(".zst");
-    let stem = name.strip_prefix("rollout-")?.strip_suffix(".jsonl")?;
-    stem.get(stem.len().checked_sub(UUID_LENGTH)?..)
-}
-
 /// The threads whose `session_meta` a fork begins with: itself, its parent, and so on up.
 pub(crate) fn copied_threads(file: &Path) -> Vec<String> {
     let mut threads = Vec::new();
@@ -111,27 +123,15 @@ pub(crate) fn copied_threads(file: &Path) -> Vec<String> {
     threads
 }
 
-/// The turn in which the subagent at `agent_path` is first addressed. All before it is inherited.
-pub(crate) fn first_own_turn(file: &Path, agent_path: &str) -> Option<String> {
-    let mut turn = None;
-    Peek::open(file).find_line(usize::MAX, |line| {
-        match &*json::find_str(line, &["payload", "type"])? {
-            "task_started" => turn = field(line, &["payload", "turn_id"]),
-            "agent_message" if json::find_str(line, &["payload", "recipient"])? == agent_path => {
-                return Some(());
-            }
-            _ => {}
-        }
-        None
-    })?;
-    turn
+/// The thread that `line` describes, if it is a `session_meta` or an early release's header.
+pub(crate) fn described_thread(line: &str) -> Option<String> {
+    match json::find_str(line, &["type"]).as_deref() {
+        Some("session_meta") => field(line, &["payload", "id"]),
+        None if Bare::of(line) == Some(Bare::Header) => field(line, &["id"]),
+        _ => None,
+    }
 }
 
-fn described_thread(line: &str) -> Option<String> {
-    json::find_str(line, &["type"]).filter(|tag| *tag == "session_meta")?;
-    field(line, &["payload", "id"])
-}
-
-fn field(line: &str, path: &[&str]) -> Option<String> {
+pub(crate) fn field(line: &str, path: &[&str]) -> Option<String> {
     json::find_str(line, path).map(String::from)
 }

@@ -10,6 +10,8 @@ use crate::record::{Call, Command};
 /// The tool whose input is JavaScript that calls the other tools.
 pub(crate) const SCRIPT: &str = "exec";
 
+pub(crate) const SPAWN: &str = "spawn_agent";
+
 const PATCH_HEADERS: [&str; 4] =
     ["*** Update File: ", "*** Add File: ", "*** Delete File: ", "*** Move to: "];
 
@@ -59,7 +61,7 @@ pub(crate) fn describe<'c>(call: &'c Call<'_>, id: &'c str, input: &'c str) -> T
         }
         "web_search" | "grep_files" | "list_dir" | "tool_search" => of_kind(ToolKind::Search),
         "update_plan" => of_kind(ToolKind::Think),
-        "spawn_agent" => of_kind(ToolKind::Other).subagent_type(arguments().agent_type),
+        SPAWN => of_kind(ToolKind::Other).subagent_type(arguments().agent_type),
         _ => of_kind(ToolKind::Other),
     }
 }

@@ -21,6 +21,13 @@ pub(crate) struct Trail {
     scope: Scope,
     /// How often each thing has been said in this scope.
     said: HashMap<Key, u64>,
+    former: Option<Box<Former>>,
+}
+
+/// The trail as it would be without [`Trail::reroot`], and the keys in which it has differed.
+struct Former {
+    trail: Trail,
+    keys: Vec<Key>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -33,7 +40,7 @@ enum Scope {
 
 impl Trail {
     pub fn new(thread: &str) -> Self {
-        Self { scope: Scope::Family(Key::new(thread)), said: HashMap::new() }
+        Self { scope: Scope::Family(Key::new(thread)), said: HashMap::new(), former: None }
     }
 
     /// Notes an older thread whose history this one continues.
@@ -43,23 +50,60 @@ impl Trail {
         }
     }
 
+    /// Whether the next key would depend on which thread is the oldest of the family.
+    pub fn is_at_root(&self) -> bool {
+        matches!(self.scope, Scope::Family(_))
+    }
+
+    /// Does what [`Self::descends_from`] does, and keeps the keys that this changes.
+    pub fn reroot(&mut self, thread: &str) {
+        let trail = Self { scope: self.scope, said: self.said.clone(), former: None };
+        self.former = Some(Box::new(Former { trail, keys: Vec::new() }));
+        self.descends_from(thread);
+    }
+
+    pub fn take_former_keys(&mut self) -> Vec<Key> {
+        self.former.as_mut().map(|former| std::mem::take(&mut former.keys)).unwrap_or_default()
+    }
+
     pub fn enter_turn(&mut self, id: Option<&str>) {
         if let Some(turn) = unique(id) {
+            self.former = None;
             self.enter(Scope::Turn(turn));
         }
     }
 
     /// The key of a part of the conversation. `content` is asked for only if `id` will not do.
     pub fn step(&mut self, id: Option<&str>, content: impl FnOnce() -> Key) -> Key {
-        let key = unique(id).unwrap_or_else(|| self.next(content().and(id.unwrap_or_default())));
+        let key = match unique(id) {
+            Some(key) => {
+                self.former = None;
+                key
+            }
+            None => {
+                let content = content();
+                if let Some(former) = &mut self.former {
+                    former.keys.push(former.trail.step_again(id, content));
+                }
+                self.next(content.and(id.unwrap_or_default()))
+            }
+        };
         if !matches!(self.scope, Scope::Turn(_)) {
             self.enter(Scope::Conversation(key));
         }
         key
     }
 
+    /// Not generic, because [`Self::step`] could otherwise not call itself.
+    fn step_again(&mut self, id: Option<&str>, content: Key) -> Key {
+        self.step(id, || content)
+    }
+
     /// The key of a record beside the conversation, on which no later key depends.
     pub fn aside(&mut self, id: Option<&str>, name: &str) -> Key {
+        if let (None, Some(former)) = (unique(id), &mut self.former) {
+            former.keys.push(former.trail.aside(id, name));
+        }
         unique(id).unwrap_or_else(|| self.next(Key::new(name))).and(name)
     }
 

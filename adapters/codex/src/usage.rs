@@ -3,14 +3,17 @@
 //! Newer releases write a `token_usage_record` for each response. All releases write
 //! `token_count`, a running total with the last call's share, which is repeated, may restart, and
 //! misses a compaction that the server made. One file can hold calls of both ages, so the choice
-//! is made call by call.
+//! is made call by call. A count follows the items of its reply, except that early releases write
+//! it before them.
 
-use std::collections::HashSet;
+mod total;
 
-use harnesslens_adapter_api::event::{ModelResponse, Purpose};
+use harnesslens_adapter_api::event::{Kind, ModelResponse, Purpose};
 use harnesslens_adapter_api::json::Spanned;
 use harnesslens_adapter_api::{At, Key, Sink, Str, Usage, UsageKeys};
 
+use self::total::{Move, Total};
+use crate::mend;
 use crate::record::{Compacted, Counters, Tokens, Turn, UsageRecord};
 use crate::stamp::Stamp;
 use crate::trail::Trail;
@@ -30,14 +33,43 @@ pub(crate) struct Meter {
     model: Option<Str<'static>>,
     context_window: Option<u64>,
     total: Total,
-    /// The first output item that no call has accounted for yet.
-    reply: Option<Stamp>,
+    stage: Stage,
+    /// The first item of each reply that no call has accounted for yet.
+    replies: Vec<(Stamp, Key)>,
+    /// Whether the last count had items after it that were its own reply.
+    reply_followed_count: bool,
+    /// How many replies have been reported as uncounted since the last count.
+    reported: usize,
+    /// Whether calls may have been cut off before the first count.
+    may_be_cut: bool,
+    /// Whether the rollout may begin with a copy that is not marked.
+    may_be_copy: bool,
     /// The last `token_usage_record`, while a `token_count` may still repeat it.
     recorded: Option<Usage>,
     /// The last `token_count`, while a `token_usage_record` may still repeat it.
     counted: Option<Usage>,
     /// The last call, until it is clear whether it made a compaction.
     held: Option<Held>,
+}
+
+/// What the model's next item would be part of.
+#[derive(Default, Clone, Copy, PartialEq, Eq)]
+enum Stage {
+    #[default]
+    NewReply,
+    /// The reply that has begun.
+    Reply,
+    /// The reply to which the last count came first.
+    CountedReply,
+    /// The same if it is a further tool call, because early releases write each with its output.
+    CountedCalls,
+}
+
+/// Something that the model wrote.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Item {
+    Text,
+    ToolCall,
 }
 
 struct Held {
@@ -48,12 +80,26 @@ struct Held {
 }
 
 impl Meter {
-    /// Notes that the running total starts at a parent's, whose calls are not in this file.
-    pub fn continue_parent(&mut self) {
-        self.total.carried_over = true;
+    pub fn new(may_be_copy: bool) -> Self {
+        Self { may_be_copy, ..Self::default() }
     }
 
-    pub fn configure(&mut self, turn: &Turn<'_>) {
+    /// Notes that a first total which is more than its own call shows calls to be lost.
+    pub fn expect_cut(&mut self) {
+        self.may_be_cut = true;
+    }
+
+    /// Notes that the running total starts at a parent's, whose calls are not in this file.
+    pub fn continue_parent(&mut self) {
+        self.total.carry_over();
+    }
+
+    /// Notes the start of a turn or, in older releases, of a request.
+    pub fn configure(&mut self, turn: &Turn<'_>, out: &mut Sink<'_>) {
+        self.release(out);
+        if self.stage != Stage::Reply {
+            self.stage = Stage::NewReply;
+        }
         self.context_window = turn.model_context_window.or(self.context_window);
         if turn.model.is_some() && turn.model.as_deref() != self.model.as_deref() {
             self.model = turn.model.clone().map(Str::into_owned);
@@ -61,10 +107,30 @@ impl Meter {
     }
 
     /// Notes an item that the model wrote.
-    pub fn output(&mut self, stamp: Stamp, out: &mut Sink<'_>) {
-        self.release(out);
-        self.reply.get_or_insert(stamp);
+    pub fn item(&mut self, stamp: Stamp, key: Key, item: Item, out: &mut Sink<'_>) {
         self.counted = None;
+        match (self.stage, item) {
+            (Stage::Reply, _) => {}
+            (Stage::CountedReply, _) | (Stage::CountedCalls, Item::ToolCall) => {
+                self.reply_followed_count = true;
+            }
+            (Stage::NewReply | Stage::CountedCalls, _) => {
+                self.release(out);
+                self.replies.push((stamp, key));
+                self.stage = Stage::Reply;
+            }
+        }
+    }
+
+    /// Notes the output of a tool.
+    pub fn tool_output(&mut self, out: &mut Sink<'_>) {
+        self.release(out);
+        self.stage = match self.stage {
+            Stage::CountedReply | Stage::CountedCalls if self.reply_followed_count => {
+                Stage::CountedCalls
+            }
+            _ => Stage::NewReply,
+        };
     }
 
     pub fn record(
@@ -99,46 +165,73 @@ impl Meter {
         let last = checked(stamp.at, last, "payload.info.last_token_usage", &LAST_KEYS, out);
         let total = checked(stamp.at, total, "payload.info.total_token_usage", &TOTAL_KEYS, out);
         let Some(total) = total.or(last).map(lanes) else { return out.skip(stamp.at, "no_usage") };
-        let last = last.map_or_else(|| total.minus(self.total.current.unwrap_or_default()), lanes);
+        let last = last.map_or_else(|| self.total.rise_to(total), lanes);
 
-        let replied = self.reply.is_some();
-        let unexplained = match self.total.advance(total, last, replied || self.recorded.is_some())
-        {
-            Move::None(reason) => return out.skip(stamp.at, reason),
-            Move::Call => false,
-            Move::Leap => true,
-        };
+        let is_cut = std::mem::take(&mut self.may_be_cut) && total.minus(last).total() > Some(0);
+        if is_cut && stamp.is_own() {
+            out.not_recorded(stamp.at, "the calls that Codex's migration cut from a subagent");
+        }
+
+        let replied = !self.replies.is_empty() || self.reply_followed_count;
+        let step = self.total.advance(total, last, replied || self.recorded.is_some());
+        if let Move::None(reason) = step {
+            return out.skip(stamp.at, reason);
+        }
+        let reported = std::mem::take(&mut self.reported);
         if self.recorded.take().is_some_and(|recorded| recorded == last || !replied) {
             return out.skip(stamp.at, "echo");
         }
-        if unexplained {
-            stamp.not_recorded(out, "a model call that only the running total shows");
-        }
         let key = trail.step(None, || fingerprint(total).with(fingerprint(last)));
+        if step == Move::Leap && reported == 0 {
+            // All replies but the last are without a count, and a leap shows at least one.
+            for index in 1..self.replies.len().max(2) as u64 {
+                let what = "a model call that only the running total shows";
+                stamp.uncounted_call(out, key.nth(index), what);
+            }
+        }
+        // Older exports give this call the time of the reply before it.
+        if self.reply_followed_count && !self.may_be_copy {
+            mend::replace(Kind::ModelResponse, key, stamp, out);
+        }
+        let precedes_reply = self.replies.is_empty();
         self.counted = Some(last);
         self.hold(stamp, key, ModelResponse::new(last), out);
+        if precedes_reply {
+            self.stage = Stage::CountedReply;
+        }
     }
 
     /// Marks the call that wrote the summary, or reports that there is none.
-    pub fn compacted(&mut self, stamp: Stamp, compacted: &Compacted<'_>, out: &mut Sink<'_>) {
+    pub fn compacted(
+        &mut self,
+        stamp: Stamp,
+        key: Key,
+        compacted: &Compacted<'_>,
+        out: &mut Sink<'_>,
+    ) {
         let local = compacted.message.as_ref().is_some_and(|summary| !summary.is_empty());
+        let replied_late = self.reply_followed_count;
         let made_it = |held: &&mut Held| match &compacted.compaction_response_id {
             Some(id) => held.response.response_id.as_deref() == Some(id),
-            None => local || !held.replied,
+            None => local || !(held.replied || replied_late),
         };
         match self.held.as_mut().filter(made_it) {
             Some(held) => held.response.purpose = Some(Purpose::Compaction),
-            None => stamp.not_recorded(out, "the usage of a compaction call"),
+            None => stamp.uncounted_call(out, key, "the usage of a compaction call"),
         }
         self.release(out);
+        self.stage = Stage::NewReply;
     }
 
     /// Ends a turn, after which no usage can arrive for its replies.
     pub fn settle(&mut self, out: &mut Sink<'_>) {
         self.release(out);
-        if let Some(reply) = self.reply.take() {
-            reply.not_recorded(out, "the usage of a model call");
+        self.reported += self.replies.len();
+        for (stamp, key) in self.replies.drain(..) {
+            stamp.uncounted_call(out, key, "the usage of a model call");
         }
+        self.stage = Stage::NewReply;
+        self.reply_followed_count = false;
     }
 
     /// Emits the last call.
@@ -156,67 +249,15 @@ impl Meter {
         out: &mut Sink<'_>,
     ) {
         self.release(out);
-        let reply = self.reply.take();
+        let reply = self.replies.first().map(|(stamp, _)| *stamp);
+        self.replies.clear();
+        self.stage = Stage::NewReply;
+        self.reply_followed_count = false;
         // A `token_count` may be written only after the tools have run.
         stamp.time = reply.and_then(|reply| reply.time).or(stamp.time);
         response.model = response.model.or_else(|| self.model.clone());
         response.context_window = self.context_window;
         self.held = Some(Held { stamp, key, response, replied: reply.is_some() });
-    }
-}
-
-/// The running total of `token_count`.
-#[derive(Default)]
-struct Total {
-    current: Option<Usage>,
-    /// Its values since it last started from zero.
-    seen: HashSet<Mark>,
-    carried_over: bool,
-}
-
-/// Prompt and output tokens, which every release records.
-type Mark = (Option<u64>, Option<u64>);
-
-enum Move {
-    /// The count tells of no new call, for this reason.
-    None(&'static str),
-    Call,
-    /// A call, after at least one other whose count is lost.
-    Leap,
-}
-
-impl Total {
-    /// `expected` says whether other records show a call that this total has yet to include.
-    fn advance(&mut self, total: Usage, last: Usage, expected: bool) -> Move {
-        let mark = |usage: Usage| (usage.prompt(), usage.output);
-        let is_new = self.seen.insert(mark(total));
-        if last.total() == Some(0) {
-            self.current.get_or_insert(total);
-            return Move::None("context_estimate");
-        }
-        if !is_new {
-            return Move::None("repeated_count");
-        }
-        let before = total.minus(last);
-        let step = match self.current {
-            None if self.carried_over && !expected => Move::None("repeated_count"),
-            None => Move::Call,
-            Some(_) if before.total() == Some(0) => {
-                self.seen.retain(|seen| *seen == mark(total));
-                Move::Call
-            }
-            // The total may also go on from an earlier value, if there is a reply to show for it.
-            Some(current) if total.total() < current.total() => {
-                if !(expected && self.seen.contains(&mark(before))) {
-                    return Move::None("stale_count");
-                }
-                Move::Call
-            }
-            Some(current) if before.total() > current.total() => Move::Leap,
-            Some(_) => Move::Call,
-        };
-        self.current = Some(total);
-        step
     }
 }
 

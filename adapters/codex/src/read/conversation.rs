@@ -7,9 +7,10 @@ use harnesslens_adapter_api::event::{AssistantMessage, Origin, System, Thinking,
 use harnesslens_adapter_api::{Key, Sink, Text};
 
 use super::{Held, Reader};
-use crate::record::{Content, Kind, Mail, Message, Prompt, Reasoning};
+use crate::record::{Content, Kind, Mail, Mark, Message, Prompt, Reasoning};
 use crate::stamp::Stamp;
 use crate::trail::saying;
+use crate::usage::Item;
 
 /// How the context that opens a session begins. It is never the twin of a prompt.
 const CONTEXT: [&str; 3] = ["<environment_context>", "<user_instructions>", "# AGENTS.md"];
@@ -20,12 +21,14 @@ impl Reader<'_> {
     pub(super) fn message(&mut self, stamp: Stamp, message: &Message<'_>, out: &mut Sink<'_>) {
         let text = message.content.text();
         let key = self.trail.step(message.id.as_deref(), || saying(&message.role, text.as_ref()));
-        self.prompt_is_told = message.role == "user" && message.is_marked_as_prompt();
+        let mark = message.mark().filter(|_| message.role == "user");
+        self.sender.note_message(mark);
+        self.prompt_is_told = mark == Some(Mark::Prompt);
         match &*message.role {
             "user" if self.prompt_is_told => self.emit_prompt(stamp, key, text, out),
             "user" => self.unmarked(stamp, key, text, out),
             "assistant" => {
-                self.meter.output(stamp, out);
+                self.meter.item(stamp, key, Item::Text, out);
                 stamp.emit(out, key, AssistantMessage::new(), text);
             }
             "developer" => stamp.emit(out, key, System::new("message/developer"), text),
@@ -41,18 +44,19 @@ impl Reader<'_> {
         let injected = UserMessage::new(Origin::Harness);
         if let Some(skill) = skill_name(&head) {
             stamp.emit(out, key, System::new("skill").skill(Some(skill)), text.clone());
-        } else if CONTEXT.iter().any(|start| head.starts_with(start)) {
+        } else if text.as_ref().is_some_and(is_context) {
             stamp.emit(out, key, injected, text.clone());
         } else {
             let text = text.as_ref().map(|text| out.keep(text));
             let yields_to = |next| matches!(next, Kind::Prompt(_));
-            self.held = Some(Held { stamp, key, body: injected.into(), text, yields_to });
+            self.held =
+                Some(Held { stamp, key, body: injected.into(), text, yields_to, is_parted: false });
         }
     }
 
     pub(super) fn prompt(&mut self, stamp: Stamp, prompt: &Prompt<'_>, out: &mut Sink<'_>) {
-        let is_context = prompt.kind.as_deref().is_some_and(|kind| kind != "plain");
-        if std::mem::take(&mut self.prompt_is_told) || is_context {
+        let is_injected = prompt.kind.as_deref().is_some_and(|kind| kind != "plain");
+        if std::mem::take(&mut self.prompt_is_told) || is_injected {
             return out.skip(stamp.at, "echo");
         }
         let text = prompt.content.as_ref().and_then(Content::text);
@@ -60,9 +64,17 @@ impl Reader<'_> {
         self.emit_prompt(stamp, key, text, out);
     }
 
-    fn emit_prompt(&mut self, stamp: Stamp, key: Key, text: Option<Text<'_>>, out: &mut Sink<'_>) {
+    pub(super) fn emit_prompt(
+        &mut self,
+        stamp: Stamp,
+        key: Key,
+        text: Option<Text<'_>>,
+        out: &mut Sink<'_>,
+    ) {
         self.meter.settle(out);
-        stamp.emit(out, key, UserMessage::new(self.session.prompter()), text);
+        let sender = self.sender.of(text.as_ref());
+        let origin = if self.session.is_subagent() { Origin::Agent } else { sender };
+        stamp.emit(out, key, UserMessage::new(origin), text);
     }
 
     pub(super) fn mail(&mut self, mut stamp: Stamp, mail: &Mail<'_>, out: &mut Sink<'_>) {
@@ -79,9 +91,13 @@ impl Reader<'_> {
             let sealed = thought.encrypted_content.as_ref().map(|sealed| sealed.head(HEAD_BYTES));
             saying("reasoning", text.as_ref()).and(&sealed.unwrap_or_default())
         });
-        self.meter.output(stamp, out);
+        self.meter.item(stamp, key, Item::Text, out);
         stamp.emit(out, key, Thinking::new(), text);
     }
+}
+
+pub(super) fn is_context(text: &Text<'_>) -> bool {
+    CONTEXT.iter().any(|start| text.starts_with(start))
 }
 
 fn skill_name(text: &str) -> Option<&str> {

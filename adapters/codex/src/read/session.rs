@@ -2,15 +2,21 @@
 
 use std::path::Path;
 
-use harnesslens_adapter_api::event::{Origin, SessionMeta, System};
+use harnesslens_adapter_api::event::{SessionMeta, System};
 use harnesslens_adapter_api::json::TextOr;
-use harnesslens_adapter_api::{Key, Peek, Sink, Source, Str};
+use harnesslens_adapter_api::{Key, Sink, Source, Str, Timestamp};
 
+use super::inheritance::{Beginning, Inheritance};
+use crate::family::{Children, Family};
 use crate::record::{Meta, Turn};
-use crate::stamp::Stamp;
-use crate::thread::{self, Thread};
+use crate::stamp::{History, Stamp};
+use crate::thread::Thread;
 use crate::trail::Trail;
 use crate::usage::Meter;
+use crate::{home, mend};
+
+/// How the id of a turn begins that Codex copied from another harness's transcript.
+const IMPORTED_TURN: &str = "external-import-turn-";
 
 pub(super) struct Session<'s> {
     file: &'s Path,
@@ -20,26 +26,44 @@ pub(super) struct Session<'s> {
     cwd: Option<String>,
     /// How many `session_meta` events have been emitted.
     descriptions: u64,
+    /// Set while the inherited part of a subagent's rollout is being read.
     inheritance: Option<Inheritance>,
-}
-
-/// What ends the inherited part of a subagent's rollout, while that is being read.
-enum Inheritance {
-    Ordinal(u64),
-    /// The turn that gives the subagent its task or, should that line be damaged, the task itself.
-    Task {
-        turn: String,
-        agent_path: String,
-    },
+    in_imported_turn: bool,
+    /// Whether it is a fork whose ancestors' `session_meta` the migration may have dropped.
+    may_lack_ancestors: bool,
+    children: Option<Children>,
 }
 
 impl<'s> Session<'s> {
-    pub fn enter(source: &'s Source, out: &mut Sink<'_>) -> Self {
-        let file = &*source.path;
-        let thread = Thread::of(file, &mut Peek::open(file));
+    /// `file` is where the source is now.
+    pub fn enter(source: &Source, file: &'s Path, thread: Thread, out: &mut Sink<'_>) -> Self {
         let id = source.session_id.clone().unwrap_or_else(|| thread.id.clone());
-        out.enter(&id, thread.is_subagent().then_some(&thread.id));
-        Self { file, thread, id, cwd: None, descriptions: 0, inheritance: None }
+        let agent = thread.is_subagent().then_some(thread.id.as_str());
+        out.enter(&id, agent);
+        mend::owner(source, agent, out);
+        Self {
+            file,
+            thread,
+            id,
+            cwd: None,
+            descriptions: 0,
+            inheritance: None,
+            in_imported_turn: false,
+            may_lack_ancestors: false,
+            children: None,
+        }
+    }
+
+    pub fn file(&self) -> &Path {
+        self.file
+    }
+
+    pub fn started(&self) -> Option<Timestamp> {
+        self.thread.started
+    }
+
+    pub fn is_subagent(&self) -> bool {
+        self.thread.is_subagent()
     }
 
     /// The oldest thread of the family that is known before any record is read.
@@ -47,16 +71,44 @@ impl<'s> Session<'s> {
         self.thread.forked_from.as_ref().unwrap_or(&self.thread.id)
     }
 
-    /// Who sends this thread its prompts.
-    pub fn prompter(&self) -> Origin {
-        if self.thread.is_subagent() { Origin::Agent } else { Origin::Human }
+    /// Before the first key of a migrated fork whose turns have no ids, finds the oldest thread of
+    /// its family in the other rollouts.
+    pub fn find_ancestors(&mut self, trail: &mut Trail) {
+        if std::mem::take(&mut self.may_lack_ancestors)
+            && trail.is_at_root()
+            && let Some(home) = home::around(self.file)
+        {
+            let oldest = Family::of(&home::rollouts(&home)).first_ancestor(self.first_ancestor());
+            if oldest != self.first_ancestor() {
+                trail.reroot(&oldest);
+            }
+        }
     }
 
-    /// Whether the record at `ordinal`, which is the next, is marked as inherited.
-    pub fn inherits(&mut self, ordinal: Option<u64>) -> bool {
+    /// The id of the subagent that this thread started as `agent_path`, at about `time`.
+    pub fn child_at(&mut self, agent_path: &str, time: Option<Timestamp>) -> Option<String> {
+        let children = self.children.get_or_insert_with(|| {
+            let files = home::around(self.file).map(|home| home::rollouts(&home));
+            Children::new(&self.thread.id, files.unwrap_or_default())
+        });
+        children.at(agent_path, time?).map(str::to_owned)
+    }
+
+    /// Whose history the next record, which has this `ordinal`, is part of.
+    pub fn history_at(&mut self, ordinal: Option<u64>) -> History {
         self.inheritance
             .take_if(|end| matches!(end, Inheritance::Ordinal(own) if ordinal >= Some(*own)));
-        self.inheritance.is_some()
+        self.history()
+    }
+
+    fn history(&self) -> History {
+        if self.inheritance.is_some() {
+            History::Inherited
+        } else if self.in_imported_turn {
+            History::Imported
+        } else {
+            History::Own
+        }
     }
 
     /// Notes a message from another agent.
@@ -65,7 +117,7 @@ impl<'s> Session<'s> {
             && recipient == Some(agent_path)
         {
             self.inheritance = None;
-            stamp.inherited = false;
+            stamp.history = self.history();
         }
     }
 
@@ -74,11 +126,21 @@ impl<'s> Session<'s> {
             && turn.turn_id.as_deref() == Some(own)
         {
             self.inheritance = None;
-            stamp.inherited = false;
         }
-        if !stamp.inherited && turn.cwd.is_some() && turn.cwd.as_deref() != self.cwd.as_deref() {
-            self.cwd = turn.cwd.as_deref().map(str::to_owned);
-            stamp.emit(out, self.next_key(), SessionMeta::new().workspaces(&turn.cwd), None);
+        let id = turn.turn_id.as_deref();
+        self.in_imported_turn = id.is_some_and(|id| id.starts_with(IMPORTED_TURN));
+        stamp.history = self.history();
+        self.enter_folder(stamp, turn.cwd.as_deref(), out);
+    }
+
+    pub fn leave_turn(&mut self) {
+        self.in_imported_turn = false;
+    }
+
+    pub fn enter_folder(&mut self, stamp: Stamp, cwd: Option<&str>, out: &mut Sink<'_>) {
+        if stamp.is_own() && cwd.is_some() && cwd != self.cwd.as_deref() {
+            self.cwd = cwd.map(str::to_owned);
+            stamp.emit(out, self.next_key(), SessionMeta::new().workspaces(cwd), None);
         }
     }
 
@@ -92,10 +154,19 @@ impl<'s> Session<'s> {
     ) {
         trail.descends_from(meta.forked_from_id.as_ref().unwrap_or(&meta.id));
         if *meta.id != self.thread.id {
+            self.may_lack_ancestors = false;
             return out.skip(stamp.at, "ancestor_meta");
         }
         if self.descriptions == 0 {
-            self.inheritance = self.inheritance_of(&meta);
+            let beginning = Beginning::of(self.file, &self.thread, &meta);
+            self.inheritance = beginning.inheritance;
+            if beginning.may_be_cut {
+                meter.expect_cut();
+            }
+            self.may_lack_ancestors = meta.forked_from_id.is_some()
+                && self.inheritance.is_none()
+                && meta.history_mode.as_deref() == Some("paginated")
+                && meta.history_base.is_none();
         }
         if meta.history_base.is_some() {
             meter.continue_parent();
@@ -111,16 +182,6 @@ impl<'s> Session<'s> {
         if instructions.is_some() {
             stamp.emit(out, key, System::new("session_meta/base_instructions"), instructions);
         }
-    }
-
-    fn inheritance_of(&self, meta: &Meta<'_>) -> Option<Inheritance> {
-        if let Some(ordinal) = meta.subagent_history_start_ordinal {
-            return Some(Inheritance::Ordinal(ordinal));
-        }
-        let inherits = self.thread.is_subagent() && self.thread.forked_from.is_some();
-        let agent_path = meta.agent_path.as_deref().filter(|_| inherits)?.to_owned();
-        let turn = thread::first_own_turn(self.file, &agent_path)?;
-        Some(Inheritance::Task { turn, agent_path })
     }
 
     fn facts<'m>(&'m self, meta: &'m Meta<'_>) -> SessionMeta<'m> {

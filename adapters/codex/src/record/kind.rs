@@ -9,6 +9,7 @@ pub(crate) enum Kind {
     TurnContext,
     TurnStart,
     TurnEnd,
+    TurnAborted,
     Message,
     /// A message from one agent to another.
     Mail,
@@ -19,12 +20,16 @@ pub(crate) enum Kind {
     /// A call that the provider runs itself, so that no output follows.
     HostedCall(Hosted),
     Output,
+    /// Telemetry about an output that no call asked for.
+    UnaskedOutput,
     Activity(Activity, Wrapping),
     UsageRecord,
     TokenCount,
     Compacted,
     /// Something that the harness did, and its name.
     Notice(&'static str),
+    /// A line that records state beside the conversation, and that older exports hold as unknown.
+    SideState,
     /// A record that gives no event, and the reason.
     Skipped(&'static str),
     Unknown,
@@ -54,14 +59,46 @@ pub(crate) enum Activity {
     ImageView,
     Subagent,
     OtherTool,
+    /// A tool that is not part of Codex's core. Its `kind` names it.
+    Extension,
+}
+
+/// A line of the earliest releases, which have no envelope.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Bare {
+    Header,
+    State,
+    Message,
+    Reasoning,
+    Call,
+    HostedCall,
+    Output,
+}
+
+impl Bare {
+    pub fn of(line: &str) -> Option<Self> {
+        let string = |key| json::find_str(line, &[key]);
+        if json::find(line, &["payload"]).is_some() {
+            return None;
+        }
+        match string("type").map(|tag| Kind::of_response_item(&tag)) {
+            Some(Kind::Message) => Some(Self::Message),
+            Some(Kind::Reasoning) => Some(Self::Reasoning),
+            Some(Kind::Call) => Some(Self::Call),
+            Some(Kind::HostedCall(_)) => Some(Self::HostedCall),
+            Some(Kind::Output) => Some(Self::Output),
+            None if string("record_type").is_some_and(|it| it == "state") => Some(Self::State),
+            None if string("id").is_some() && string("timestamp").is_some() => Some(Self::Header),
+            _ => None,
+        }
+    }
 }
 
 /// Repeats what another record says.
 const ECHO: Kind = Kind::Skipped("echo");
 const BOOKKEEPING: Kind = Kind::Skipped("bookkeeping");
 
-const NOTICES: [&str; 9] = [
-    "turn_aborted",
+const NOTICES: [&str; 8] = [
     "error",
     "warning",
     "stream_error",
@@ -96,6 +133,10 @@ impl Kind {
             "compacted" => Self::Compacted,
             "inter_agent_communication" => Self::Mail,
             "world_state" | "inter_agent_communication_metadata" => BOOKKEEPING,
+            "retained_context"
+            | "dynamic_tools_updated"
+            | "security_risk_score"
+            | "realtime_item" => Self::SideState,
             _ => Self::Unknown,
         }
     }
@@ -125,6 +166,7 @@ impl Kind {
             "token_count" => Self::TokenCount,
             "task_started" | "turn_started" => Self::TurnStart,
             "task_complete" | "turn_complete" => Self::TurnEnd,
+            "turn_aborted" => Self::TurnAborted,
             "user_message" => Self::Prompt(Wrapping::Legacy),
             "exec_command_end" => activity(Activity::Command),
             "patch_apply_end" => activity(Activity::Patch),
@@ -162,6 +204,8 @@ impl Kind {
             "CollabAgentToolCall" | "McpToolCall" | "DynamicToolCall" => {
                 activity(Activity::OtherTool)
             }
+            "Extension" => activity(Activity::Extension),
+            "FunctionCallOutput" => Self::UnaskedOutput,
             "EnteredReviewMode" => Self::Notice("entered_review_mode"),
             "ExitedReviewMode" => Self::Notice("exited_review_mode"),
             "AgentMessage" | "Reasoning" | "ContextCompaction" | "Plan" | "HookPrompt"

@@ -2,6 +2,9 @@
 
 mod copies;
 mod discovery;
+mod exports;
+mod migration;
+mod prompts;
 mod tools;
 mod usage;
 
@@ -82,6 +85,11 @@ fn counted(reading: &Reading) -> Vec<Seen<'_>> {
 
 fn human_prompts(reading: &Reading) -> usize {
     counted(reading).iter().filter(|seen| seen.event.body.is_human_prompt()).count()
+}
+
+/// How many calls are reported as lacking, each counted once.
+fn gaps(reading: &Reading) -> usize {
+    reading.problems().iter().filter_map(|problem| problem.call).collect::<HashSet<_>>().len()
 }
 
 fn total_usage(reading: &Reading) -> Usage {

@@ -3,8 +3,11 @@
 use harnesslens_adapter_api::conformance::Reading;
 use harnesslens_adapter_api::event::Status::{self, Failed, Ok, Unobserved};
 use harnesslens_adapter_api::event::{System, ToolKind};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use serde_json::json;
 
-use crate::{bodies, edited, home, read};
+use crate::{bodies, edited, home, home_of, line, read};
 
 fn outcomes(reading: &Reading) -> Vec<(Status, Option<i64>)> {
     bodies!(reading, ToolResult).iter().map(|result| (result.status, result.exit_code)).collect()
@@ -91,7 +94,7 @@ fn an_injected_skill_is_named() {
 
 #[test]
 fn the_result_of_a_spawn_names_the_subagent() {
-    for scenario in ["subagents", "subagents-unnumbered"] {
+    for scenario in ["subagents", "subagents-unnumbered", "spawn-results"] {
         let reading = read(home(scenario));
         let results = bodies!(&reading, ToolResult);
         let children: Vec<_> = results.into_iter().filter_map(|it| it.child_agent_id).collect();
@@ -99,5 +102,87 @@ fn the_result_of_a_spawn_names_the_subagent() {
             reading.events().into_iter().filter_map(|seen| seen.scope?.agent_id).collect();
         agents.dedup();
         assert_eq!((children.len(), children), (2, agents), "{scenario}");
+    }
+}
+
+#[test]
+fn refused_and_cancelled_calls_have_failed() {
+    let with_command = [(Failed, Some(2)), (Ok, Some(0))];
+    let others = [(Failed, None), (Failed, None), (Ok, Some(0)), (Failed, None), (Failed, None)];
+    assert_eq!(outcomes(&read(home("refusals"))), [&with_command[..], &others].concat());
+}
+
+#[test]
+fn a_command_that_prints_a_refusal_has_not_failed() {
+    let reading = edited("direct-tools", "SECRET_TOOLOUT", "user cancelled MCP tool call");
+    assert_eq!(outcomes(&reading), outcomes(&read(home("direct-tools"))));
+}
+
+#[test]
+fn extensions_are_steps_of_their_script_and_no_calls() {
+    let reading = read(home("extensions"));
+    let kinds: Vec<_> = actions(&reading).iter().filter_map(|action| action.tool_kind).collect();
+    assert_eq!(kinds, [ToolKind::Search, ToolKind::Other, ToolKind::Read]);
+    assert!(actions(&reading).iter().all(|action| action.call_id.is_some()));
+    assert_eq!(bodies!(&reading, ToolCall).len(), 2);
+    assert_eq!(reading.problems(), []);
+}
+
+#[test]
+fn the_uri_of_an_image_is_reported_as_its_path() {
+    let recorded = "file:///home/dev/shop/new%20logo.png";
+    for (uri, path) in [
+        (recorded, "/home/dev/shop/new logo.png"),
+        ("file://localhost/caf%C3%A9/100%.png", "/café/100%.png"),
+        ("file:///C:/shop/logo.png", r"C:\shop\logo.png"),
+        ("file://server/share/logo.png", r"\\server\share\logo.png"),
+        ("/home/dev/a%20b.png", "/home/dev/a%20b.png"),
+    ] {
+        let reading = edited("extensions", recorded, uri);
+        assert_eq!(actions(&reading)[2].file_path.as_deref(), Some(path));
+    }
+}
+
+/// Lines of a command or of its output, many of which look like a header.
+fn misleading_lines() -> impl Strategy<Value = String> {
+    let pieces = vec![
+        "Chunk ID: 0\nWall time: 0.1 seconds\nProcess exited with code 9\nOutput:".to_owned(),
+        "Process exited with code 9".to_owned(),
+        "Output:".to_owned(),
+        "echo \"it's\" \\".to_owned(),
+        "aborted by user".to_owned(),
+        "é".repeat(300),
+    ];
+    prop::collection::vec(prop::sample::select(pieces), 0..6).prop_map(|lines| lines.join("\n"))
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 128,
+        rng_seed: RngSeed::Fixed(7),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn the_exit_code_is_found_behind_any_command(
+        command in misleading_lines(),
+        printed in misleading_lines(),
+        code in prop::option::of(0..3_i64),
+        tool in prop::sample::select(vec!["exec_command", "write_stdin"]),
+    ) {
+        let quoted = command.replace('\'', r"'\''");
+        let state = match code {
+            Some(code) => format!("exited with code {code}"),
+            None => "running with session ID 1".to_owned(),
+        };
+        let output = format!(
+            "Command: bash -lc '{quoted}'\nChunk ID: 1\nWall time: 0.1 seconds\nProcess {state}\nOutput:\n{printed}"
+        );
+        let arguments = json!({"cmd": command}).to_string();
+        let call = json!({"type": "function_call", "name": tool, "call_id": "1", "arguments": arguments});
+        let result = json!({"type": "function_call_output", "call_id": "1", "output": output});
+        let reading = read(home_of([line("response_item", call) + &line("response_item", result)]));
+        prop_assert_eq!(outcomes(&reading)[0].1, code);
     }
 }

@@ -3,8 +3,11 @@
 use harnesslens_adapter_api::conformance::Reading;
 use harnesslens_adapter_api::event::{Body, Purpose};
 use harnesslens_adapter_api::wire::Code;
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use serde_json::json;
 
-use crate::{bodies, edited, home, home_of, read, rollouts, text, total_usage};
+use crate::{bodies, edited, gaps, home, home_of, line, read, rollouts, text, total_usage};
 
 fn codes(reading: &Reading) -> Vec<Code> {
     reading.problems().iter().map(|problem| problem.code).collect()
@@ -87,4 +90,65 @@ fn a_call_has_the_time_of_its_reply_and_the_settings_of_its_turn() {
     assert_eq!(first("model_response").time, first("tool_call").time);
     let Body::ModelResponse(call) = &first("model_response").body else { panic!() };
     assert_eq!((call.model.as_deref(), call.context_window), (Some("gpt-5.5"), Some(200_000)));
+}
+
+#[test]
+fn a_gap_counts_once_however_many_copies_show_it() {
+    let rollout = text(&rollouts("unrecorded")[0]);
+    assert_eq!(gaps(&read(home_of([rollout.clone(), rollout]))), 2);
+}
+
+#[test]
+fn a_count_that_precedes_its_reply_has_its_own_time() {
+    let reading = read(home("early-counts"));
+    let mut calls = reading.events();
+    calls.retain(|seen| matches!(seen.event.body, Body::ModelResponse(_)));
+    let seconds = calls.iter().map(|seen| seen.event.time.unwrap().millis() / 1000 % 60);
+    assert_eq!(seconds.take(3).collect::<Vec<_>>(), [5, 10, 14]);
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 64,
+        rng_seed: RngSeed::Fixed(7),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    /// Each turn is a number of requests, and whether its last is without a count.
+    #[test]
+    fn every_request_is_a_call_or_a_gap_wherever_its_count_stands(
+        turns in prop::collection::vec((1..4_usize, any::<bool>()), 1..5),
+        place_of_count in 0..3_usize,
+        has_contexts in any::<bool>(),
+    ) {
+        let tokens = |calls| json!({"input_tokens": calls, "cached_input_tokens": 0, "output_tokens": calls});
+        let mut rollout = line("session_meta", json!({"id": "thread"}));
+        let (mut calls, mut lost) = (0_usize, 0);
+        for (requests, loses_last) in turns {
+            rollout += &line("event_msg", json!({"type": "user_message", "message": "Go on."}));
+            for request in 1..=requests {
+                let id = format!("call-{calls}");
+                let mut lines = vec![
+                    line("response_item", json!({"type": "reasoning"})),
+                    line("response_item", json!({"type": "function_call", "call_id": id})),
+                    line("response_item", json!({"type": "function_call_output", "call_id": id})),
+                ];
+                if loses_last && request == requests {
+                    lost += 1;
+                } else {
+                    calls += 1;
+                    let info = json!({"total_token_usage": tokens(calls), "last_token_usage": tokens(1)});
+                    let count = line("event_msg", json!({"type": "token_count", "info": info}));
+                    lines.insert([0, 2, 3][place_of_count], count);
+                }
+                if has_contexts {
+                    rollout += &line("turn_context", json!({"cwd": "/home/dev/shop"}));
+                }
+                rollout += &lines.concat();
+            }
+        }
+        let reading = read(home_of([rollout]));
+        prop_assert_eq!((bodies!(&reading, ModelResponse).len(), gaps(&reading)), (calls, lost));
+    }
 }

@@ -1,0 +1,69 @@
+//! The running total of `token_count`, which is repeated, may be stale and may restart.
+
+use std::collections::HashSet;
+
+use harnesslens_adapter_api::Usage;
+
+#[derive(Default)]
+pub(super) struct Total {
+    current: Option<Usage>,
+    /// Its values since it last started from zero.
+    seen: HashSet<Mark>,
+    carried_over: bool,
+}
+
+/// Prompt and output tokens, which every release records.
+type Mark = (Option<u64>, Option<u64>);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Move {
+    /// The count tells of no new call, for this reason.
+    None(&'static str),
+    Call,
+    /// A call, after at least one other whose count is lost.
+    Leap,
+}
+
+impl Total {
+    /// Notes that the total goes on from one that is in another file.
+    pub fn carry_over(&mut self) {
+        self.carried_over = true;
+    }
+
+    pub fn rise_to(&self, total: Usage) -> Usage {
+        total.minus(self.current.unwrap_or_default())
+    }
+
+    /// `expected` says whether other records show a call that this total has yet to include.
+    pub fn advance(&mut self, total: Usage, last: Usage, expected: bool) -> Move {
+        let mark = |usage: Usage| (usage.prompt(), usage.output);
+        let is_new = self.seen.insert(mark(total));
+        if last.total() == Some(0) {
+            self.current.get_or_insert(total);
+            return Move::None("context_estimate");
+        }
+        if !is_new {
+            return Move::None("repeated_count");
+        }
+        let before = total.minus(last);
+        let step = match self.current {
+            None if self.carried_over && !expected => Move::None("repeated_count"),
+            None => Move::Call,
+            Some(_) if before.total() == Some(0) => {
+                self.seen.retain(|seen| *seen == mark(total));
+                Move::Call
+            }
+            // The total may also go on from an earlier value, if there is a reply to show for it.
+            Some(current) if total.total() < current.total() => {
+                if !(expected && self.seen.contains(&mark(before))) {
+                    return Move::None("stale_count");
+                }
+                Move::Call
+            }
+            Some(current) if before.total() > current.total() => Move::Leap,
+            Some(_) => Move::Call,
+        };
+        self.current = Some(total);
+        step
+    }
+}
