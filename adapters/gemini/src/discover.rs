@@ -1,12 +1,12 @@
 //! Where the files are, and which files are Gemini CLI's.
 
-use std::collections::HashMap;
 use std::path::Path;
 
 use harnesslens_adapter_api::{Entry, Key, Listing, Peek, Source, Str, json, walk};
 use serde::Deserialize;
 
-use crate::header::{self, Header, Layout, SNIFFED_LINES};
+use crate::family::Family;
+use crate::header::{Header, Layout, SNIFFED_LINES};
 use crate::project;
 
 /// `<project>/chats/<file>`
@@ -25,8 +25,10 @@ pub fn discover(listing: &mut Listing<'_>) {
     });
     let family = Family::of(files.iter().filter(|file| file.depth == SUBAGENT_DEPTH));
     listing.add_each(&files, |file| {
-        let session = (file.depth == SUBAGENT_DEPTH).then(|| family.session_of(&file.path));
-        Some(source(&file.path, session))
+        Some(match file.depth {
+            SUBAGENT_DEPTH => subagent_source(&file.path, &family),
+            _ => source(&file.path, None),
+        })
     });
 }
 
@@ -38,15 +40,14 @@ pub fn identify(file: &Path) -> Vec<Source> {
     let folder = file.parent().filter(|folder| !folder.as_os_str().is_empty());
     let folder = folder.unwrap_or(Path::new("."));
     if let Some(chats) = project::chats(file).filter(|&chats| chats != folder) {
-        let session = Family::of(&subagent_files(chats)).session_of(file);
-        return vec![source(file, Some(session))];
+        return vec![subagent_source(file, &Family::of(&subagent_files(chats)))];
     }
     let mut sources = vec![source(file, None)];
     if let Some(id) = header.id.filter(|id| folder.join(id).is_dir()) {
         let files = subagent_files(folder);
         let family = Family::of(&files);
         let own = files.iter().filter(|file| family.session_of(&file.path) == id);
-        sources.extend(own.map(|file| source(&file.path, Some(id.clone()))));
+        sources.extend(own.map(|file| subagent_source(&file.path, &family)));
     }
     sources
 }
@@ -64,6 +65,13 @@ fn subagent_files(chats: &Path) -> Vec<Entry> {
     files
 }
 
+/// Its `part` is the session that stored exports name, if that is another.
+fn subagent_source(path: &Path, family: &Family) -> Source {
+    let session = family.session_of(path);
+    let former = Some(family.former_session_of(path)).filter(|former| *former != session);
+    source(path, Some(session)).part(former)
+}
+
 /// `session` is the top-level session, for a file in a folder of subagents.
 fn source(path: &Path, session: Option<String>) -> Source {
     let mut peek = Peek::open(path);
@@ -76,27 +84,6 @@ fn source(path: &Path, session: Option<String>) -> Source {
         .started(header.started)
         .lineage(lineage)
         .copied_from_home(project::home(path).filter(|_| header.is_import))
-}
-
-/// Each subagent's parent, after which its folder is named. A parent may be a subagent too.
-struct Family(HashMap<String, String>);
-
-impl Family {
-    fn of<'e>(files: impl IntoIterator<Item = &'e Entry>) -> Self {
-        let link = |file: &Entry| (header::stem(&file.path), folder_name(&file.path));
-        Self(files.into_iter().map(link).collect())
-    }
-
-    fn session_of(&self, file: &Path) -> String {
-        let parent = folder_name(file);
-        let ancestors = std::iter::successors(Some(&parent), |&id| self.0.get(id));
-        // The bound ends a cycle of folders.
-        ancestors.take(64).last().unwrap_or(&parent).clone()
-    }
-}
-
-fn folder_name(file: &Path) -> String {
-    file.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy().into_owned()
 }
 
 fn is_ours(file: &Path, layout: Layout) -> bool {

@@ -24,6 +24,7 @@ pub struct Header {
     /// A subagent has an id of its own here.
     pub id: Option<String>,
     pub started: Option<Timestamp>,
+    pub project_hash: Option<String>,
     pub is_subagent: bool,
     pub is_import: bool,
 }
@@ -76,6 +77,7 @@ impl Header {
             layout: Layout::Log,
             id: Some(id.into()),
             started: time(json, "startTime"),
+            project_hash: json::find_str(json, &["projectHash"]).map(String::from),
             is_subagent: json::find_str(json, &["kind"]).is_some_and(|kind| kind == "subagent"),
             is_import: json::find(json, &["messageCount"]).is_some(),
         })

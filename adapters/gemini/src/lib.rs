@@ -5,12 +5,15 @@
 //! spent, so this adapter reads each fact once, when it first appears, and ignores removals.
 //!
 //! - `discover` finds the files, `header` says what each is, and `project` where it was written.
+//! - `family` says which session a subagent belongs to.
 //! - `read` takes a file apart into messages, whose shapes are in `record`.
-//! - `turns` tells what a person wrote from what the harness wrote, or wrote again.
+//! - `look` and `turns` tell what a person wrote from what the harness wrote, or wrote again.
 //! - `reply`, `tool` and `usage` read the model's messages.
 
 mod discover;
+mod family;
 mod header;
+mod look;
 mod project;
 mod read;
 mod record;
@@ -22,8 +25,12 @@ mod usage;
 
 use std::path::Path;
 
-use harnesslens_adapter_api::{Adapter, Capability, Error, Home, Listing, Manifest, Sink, Source};
+use harnesslens_adapter_api::{
+    Adapter, Capability, Error, Home, Listing, Manifest, Sink, Source, System,
+};
 
+/// The macOS sandbox keeps a store of its own.
+const SANDBOX: &str = ".cache/.gemini";
 const REPEATED: &str = "a rewritten message repeats what an earlier record has given";
 
 /// Reads Gemini CLI transcripts.
@@ -35,8 +42,7 @@ impl Adapter for Gemini {
             .capability(Capability::SessionAnalysis)
             .last_validated("0.72.0")
             .home(Home::new(".gemini").moved_by("GEMINI_CLI_HOME", ".gemini"))
-            // The macOS sandbox keeps a store of its own.
-            .home(Home::new(".cache/.gemini"))
+            .home(Home::new(SANDBOX).moved_by("GEMINI_CLI_HOME", SANDBOX).on(System::MacOs))
             .unseen("*", "**.toolCalls.*.description", "the tool's manual, or a label for the user")
             .unseen("*", "**.toolCalls.*.resultDisplay", "what the terminal showed")
             .unseen("*", "**.displayContent", "the prompt as the terminal showed it")
@@ -46,6 +52,7 @@ impl Adapter for Gemini {
             .unseen("session_meta", "firstUserMessage", "a copy of a prompt, for that list")
             .unseen("session_meta", "memoryScratchpad", "notes that the harness keeps for itself")
             .unseen("*", "$set.messages", REPEATED)
+            .unseen("user_message", "content.*.functionResponse", REPEATED)
             .unseen("tool_call", "content", REPEATED)
             .unseen("tool_call", "thoughts", REPEATED)
             .unseen("tool_result", "content", REPEATED)

@@ -8,7 +8,7 @@ use harnesslens_adapter_api::json::{self, Raw};
 use harnesslens_adapter_api::{At, Key, Record, Sink, Source, Str, Text, Timestamp};
 
 use crate::header::{Header, Layout};
-use crate::project;
+use crate::project::{self, Project};
 use crate::record::{self, Change, Fields, IMPORT_NOTE, Message};
 use crate::reply::{Replies, Spawn};
 use crate::stamp::Stamp;
@@ -31,8 +31,10 @@ struct Reader<'s> {
     path: &'s Path,
     session: String,
     agent: Option<String>,
+    /// What the keys of the session's own events begin with.
+    session_key: Key,
     started: Option<Timestamp>,
-    root: Option<String>,
+    project: Project,
     /// How many `session_meta` events have been emitted.
     metas: u64,
     /// How many lines have had an event but no id.
@@ -51,10 +53,15 @@ impl<'s> Reader<'s> {
         let session = source.session_id.clone().unwrap_or_else(|| id.clone());
         let agent = (header.is_subagent || id != session).then_some(id);
         out.enter(&session, agent.as_deref());
+        let former_session = source.part.as_deref();
+        if let Some(former) = former_session {
+            out.formerly(former, agent.as_deref());
+        }
         Self {
             path: &source.path,
             started: header.started,
-            root: project::root(&source.path, out),
+            session_key: Key::new(former_session.unwrap_or(&session)),
+            project: Project::of(&source.path, header, out),
             metas: 0,
             nameless: 0,
             importing: header.is_import,
@@ -158,7 +165,7 @@ impl<'s> Reader<'s> {
         self.replies.turn_to(key, out);
         if message.kind == "gemini" && message.is_from_model() {
             if is_new {
-                self.turns.answered(out);
+                self.turns.answered(message, out);
             }
             for spawn in self.replies.reply(&stamp, message, raw, out) {
                 self.spawned(&stamp, spawn, out);
@@ -179,11 +186,12 @@ impl<'s> Reader<'s> {
         match &*message.kind {
             "user" if message.content.responses().next().is_some() => {
                 self.replies.results(stamp, &message.content, out);
+                self.turns.steering(stamp, &message.content, out);
             }
             "user" => self.turns.user(stamp, &message.content, out),
             "gemini" => self.turns.scripted_reply(stamp, &message.content, out),
             "info" | "warning" | "error" => {
-                self.turns.interrupted(out);
+                self.turns.notice(out);
                 let text = Text::join(message.content.texts());
                 if message.id.starts_with(IMPORT_NOTE) {
                     let parent = text.as_ref().and_then(|note| self.imported_from(note));
@@ -207,23 +215,25 @@ impl<'s> Reader<'s> {
         if self.importing {
             return;
         }
-        let parents = [Some(&self.session), self.agent.as_ref()];
-        let has_file = project::chats(self.path).or(self.path.parent()).is_some_and(|chats| {
-            let file = format!("{}.jsonl", spawn.agent_id);
-            parents.into_iter().flatten().any(|parent| chats.join(parent).join(&file).exists())
-        });
-        if !has_file {
+        if !self.has_file(&spawn.agent_id, out) {
             out.not_recorded(stamp.at, "the usage of a subagent whose file is gone");
         }
         let meta = SessionMeta::new()
-            .workspaces(&self.root)
+            .workspaces(&self.project.root)
             .parent_agent_id(self.agent.as_ref())
             .parent_call_id(Some(spawn.call_id))
             .agent_type(spawn.agent_type);
-        let key = Key::new(&self.session).and(&spawn.agent_id).with(stamp.key);
+        let key = self.session_key.and(&spawn.agent_id).with(stamp.key);
         out.enter(&self.session, Some(&spawn.agent_id));
         stamp.keyed(key).emit(meta, None, out);
         out.enter(&self.session, self.agent.as_deref());
+    }
+
+    fn has_file(&self, subagent: &str, out: &mut Sink<'_>) -> bool {
+        let Some(chats) = project::chats(self.path).or(self.path.parent()) else { return false };
+        let file = format!("{subagent}.jsonl");
+        let mut parents = self.agent.iter().chain([&self.session]);
+        parents.any(|parent| out.exists(&chats.join(parent).join(&file)))
     }
 
     /// Emits the first `session_meta`, if the header has not.
@@ -234,8 +244,8 @@ impl<'s> Reader<'s> {
     }
 
     fn meta(&mut self, at: At, meta: SessionMeta<'_>, out: &mut Sink<'_>) {
-        let mut meta: SessionMeta<'_> = meta;
-        if let Some(root) = &self.root {
+        let mut meta = meta.workspace_sha256(self.project.hash.as_ref());
+        if let Some(root) = &self.project.root {
             meta.workspaces.retain(|folder| *folder != root.as_str());
             meta.workspaces.insert(0, Str::from(root));
         }
@@ -244,7 +254,7 @@ impl<'s> Reader<'s> {
     }
 
     fn scope_key(&self) -> Key {
-        Key::new(&self.session).and(self.agent.as_deref().unwrap_or_default())
+        self.session_key.and(self.agent.as_deref().unwrap_or_default())
     }
 
     /// For a line with no id. No import copies such a line.

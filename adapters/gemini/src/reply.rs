@@ -2,9 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use harnesslens_adapter_api::event::{AssistantMessage, ModelResponse, Thinking};
+use harnesslens_adapter_api::event::{AssistantMessage, Kind, ModelResponse, Thinking};
 use harnesslens_adapter_api::json::{self, Raw};
-use harnesslens_adapter_api::{Key, Sink, Str, Text, Usage};
+use harnesslens_adapter_api::{Key, Lack, Sink, Str, Text, Usage};
 
 use crate::record::{Call, CallStatus, Content, Message};
 use crate::stamp::Stamp;
@@ -21,6 +21,8 @@ pub struct Spawn<'a> {
 /// What the latest version of a message says about its model call.
 enum Billed {
     Usage(Usage),
+    /// Every count is zero, which the harness writes where the server sent none.
+    Zeros,
     /// `tokens` is null: the reply ended before the server had counted.
     Unrecorded,
     /// The key itself is gone.
@@ -82,13 +84,18 @@ impl Replies {
 
     pub fn finish(&mut self, out: &mut Sink<'_>) {
         let Some(Pending { stamp, id, model, billed }) = self.pending.take() else { return };
-        match billed {
-            Billed::Usage(usage) => {
-                self.emitted.insert(stamp.key);
-                stamp.emit(ModelResponse::new(usage).response_id(Some(id)).model(model), None, out);
-            }
-            Billed::Unrecorded => out.not_recorded(stamp.at, "the usage of a reply"),
-            Billed::Missing => out.missing(stamp.at, "tokens"),
+        let usage = match billed {
+            Billed::Usage(usage) => usage,
+            Billed::Zeros => Usage::new(),
+            Billed::Unrecorded => return stamp.gap(Lack::Call, "the usage of a reply", out),
+            Billed::Missing => return out.missing(stamp.at, "tokens"),
+        };
+        self.emitted.insert(stamp.key);
+        stamp.emit(ModelResponse::new(usage).response_id(Some(id)).model(model), None, out);
+        if matches!(billed, Billed::Zeros) {
+            stamp.gap(Lack::Usage, "the usage of a reply", out);
+            // Stored exports hold the zeros.
+            out.retract(Kind::ModelResponse, stamp.key, stamp.time);
         }
     }
 
@@ -113,13 +120,15 @@ impl Replies {
             return;
         }
         let billed = match &message.tokens {
+            Some(tokens) if tokens.are_zeros() => Billed::Zeros,
             Some(tokens) => Billed::Usage(usage::lanes(tokens, stamp.at, out)),
             None if self.pending.is_some() => return,
-            // The harness makes up such a message for calls that it cannot attach to their reply.
+            None if json::find(raw.as_str(), &["tokens"]).is_some() => Billed::Unrecorded,
+            // The harness makes up such a message for calls that it cannot attach to their reply,
+            // as when the notice of their cancellation came first.
             None if message.tool_calls.is_some() && message.content.texts().next().is_none() => {
                 return;
             }
-            None if json::find(raw.as_str(), &["tokens"]).is_some() => Billed::Unrecorded,
             None => Billed::Missing,
         };
         match &mut self.pending {

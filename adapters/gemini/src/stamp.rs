@@ -1,7 +1,7 @@
 //! What all the events of one message have in common.
 
 use harnesslens_adapter_api::event::{Body, Event};
-use harnesslens_adapter_api::{At, Key, Sink, Text, Timestamp};
+use harnesslens_adapter_api::{At, Gap, Key, Lack, Sink, Text, Timestamp};
 
 /// A message's place, identity and time. It outlives the line, for events that are held back.
 #[derive(Clone)]
@@ -28,5 +28,10 @@ impl Stamp {
         let mut event = Event::new(self.key, body).time(self.time).text(text);
         event.details = self.details.as_deref().map(Text::from);
         out.emit(self.at, event);
+    }
+
+    /// Says what the model call behind this message lacks.
+    pub fn gap(&self, lack: Lack, what: &'static str, out: &mut Sink<'_>) {
+        out.gap(self.at, Gap::new(self.key, lack, what).time(self.time));
     }
 }

@@ -6,45 +6,22 @@
 //! that it names no model and has no tokens. So one message is held back until the next is seen.
 
 use harnesslens_adapter_api::event::{Compaction, Origin, System, UserMessage};
-use harnesslens_adapter_api::{Sink, Text};
+use harnesslens_adapter_api::{Lack, Sink, Text, Timestamp};
 
-use crate::record::Content;
+use crate::look::Look;
+use crate::record::{Content, Message};
 use crate::stamp::Stamp;
 
 const ACKNOWLEDGEMENT: &str = "Got it. Thanks for the additional context!";
-const SUMMARY: &str = "<state_snapshot>";
-const NUDGES: [&str; 2] = ["System: Please continue.", "System: Potential loop detected."];
 const INJECTED: [&str; 2] = ["session_context", "hook_context"];
 /// A history is written again in one go, while the note that closes an interrupted turn waits for
 /// the next prompt.
 const ONE_GO_MS: u64 = 100;
+/// The harness asks the model to go on after one short call, which decides who speaks next.
+const NUDGE_MS: u64 = 120_000;
+/// Wraps what a person typed while tools were running.
+const STEERING: &str = "User steering update:\n";
 const COPY: &str = "rewritten-history";
-
-/// What a message seems to be, going by its first words.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Look {
-    Prompt,
-    Command,
-    Summary,
-    Nudge,
-}
-
-impl Look {
-    fn of(text: &Text<'_>) -> Self {
-        let head = text.head(64);
-        let head = head.trim_start();
-        let first_word = head.split_whitespace().next().unwrap_or_default();
-        if head.starts_with(SUMMARY) {
-            Self::Summary
-        } else if NUDGES.iter().any(|nudge| head.starts_with(nudge)) {
-            Self::Nudge
-        } else if first_word.strip_prefix('/').is_some_and(|name| !name.contains('/')) {
-            Self::Command
-        } else {
-            Self::Prompt
-        }
-    }
-}
 
 struct Held {
     stamp: Stamp,
@@ -64,12 +41,15 @@ pub struct Turns {
     held: Option<Held>,
     /// Whether the harness is writing earlier messages again.
     rewriting: bool,
+    last_reply: Option<Timestamp>,
+    /// Whether a notice, as of an error or a cancelled request, has come since the last reply.
+    has_stopped: bool,
 }
 
 impl Turns {
     pub fn new(is_subagent: bool) -> Self {
         let author = if is_subagent { Origin::Agent } else { Origin::Human };
-        Self { author, held: None, rewriting: false }
+        Self { author, held: None, rewriting: false, last_reply: None, has_stopped: false }
     }
 
     /// A `user` message that is no tool result.
@@ -85,12 +65,29 @@ impl Turns {
             }
         }
         let has_attachment = content.parts().any(|part| part.text.is_none());
-        let text = Text::join(written);
-        if text.is_some() || has_attachment {
-            let look = text.as_ref().map_or(Look::Prompt, Look::of);
-            let text = text.map(|text| out.keep(&text));
+        if !written.is_empty() || has_attachment {
+            let look = match Look::of(&written) {
+                Look::Continue if !self.may_nudge(stamp.time) => Look::Prompt,
+                look => look,
+            };
+            let text = Text::join(written).map(|text| out.keep(&text));
             self.held = Some(Held { stamp: stamp.clone(), text, look });
         }
+    }
+
+    /// A `user` message of tool results, which may bring a prompt that was queued meanwhile.
+    pub fn steering(&mut self, stamp: &Stamp, content: &Content<'_>, out: &mut Sink<'_>) {
+        if let Some(hint) = content.texts().find(|text| text.starts_with(STEERING)) {
+            self.interrupted(out);
+            let text = Some(out.keep(&hint));
+            self.held = Some(Held { stamp: stamp.clone(), text, look: Look::Prompt });
+        }
+    }
+
+    /// The harness asks the model to go on only right after a reply.
+    fn may_nudge(&self, time: Option<Timestamp>) -> bool {
+        let wait = time.zip(self.last_reply).and_then(|(time, reply)| time.since(reply));
+        !self.has_stopped && wait.is_none_or(|wait| wait <= NUDGE_MS)
     }
 
     /// A `gemini` message that the harness wrote.
@@ -112,23 +109,35 @@ impl Turns {
     }
 
     /// The model has replied, so the message before it was really sent.
-    pub fn answered(&mut self, out: &mut Sink<'_>) {
+    pub fn answered(&mut self, reply: &Message<'_>, out: &mut Sink<'_>) {
         self.rewriting = false;
+        self.last_reply = reply.timestamp;
+        // The message that holds cancelled calls has no tokens, and follows their notice.
+        self.has_stopped &= reply.tokens.is_none();
         if let Some(held) = self.held.take() {
-            let origin = if held.look == Look::Nudge { Origin::Harness } else { self.author };
+            let origin = match held.look {
+                Look::Harness | Look::Continue => Origin::Harness,
+                Look::Prompt | Look::Command | Look::Summary => self.author,
+            };
             held.emit(origin, out);
         }
     }
 
+    /// A message from the harness to the user.
+    pub fn notice(&mut self, out: &mut Sink<'_>) {
+        self.interrupted(out);
+        self.has_stopped = true;
+    }
+
     /// Something other than a reply follows the held message.
-    pub fn interrupted(&mut self, out: &mut Sink<'_>) {
+    fn interrupted(&mut self, out: &mut Sink<'_>) {
         let Some(held) = self.held.take_if(|_| !self.rewriting) else {
             self.held = None;
             return;
         };
         match held.look {
             Look::Prompt => held.emit(self.author, out),
-            Look::Command | Look::Nudge => held.emit(Origin::Harness, out),
+            Look::Command | Look::Harness | Look::Continue => held.emit(Origin::Harness, out),
             Look::Summary => {
                 let stamp = held.stamp.clone();
                 self.held = Some(held);
@@ -157,7 +166,7 @@ impl Turns {
     fn compact(&mut self, otherwise: &Stamp, out: &mut Sink<'_>) {
         let stamp = self.held.as_ref().map_or(otherwise, |summary| &summary.stamp);
         stamp.emit(Compaction::new(), None, out);
-        out.not_recorded(stamp.at, "the usage of a compaction call");
+        stamp.gap(Lack::Call, "the usage of a compaction call", out);
         if let Some(summary) = self.held.take() {
             summary.emit(Origin::Harness, out);
         }

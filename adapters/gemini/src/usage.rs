@@ -18,6 +18,13 @@ pub struct Tokens {
     total: Option<u64>,
 }
 
+impl Tokens {
+    /// No prompt is empty, so these are no counts.
+    pub fn are_zeros(&self) -> bool {
+        self.input == Some(0) && self.output == Some(0)
+    }
+}
+
 /// The lanes of `tokens`, with a warning for any that has gone missing.
 pub fn lanes(tokens: &Spanned<'_, Tokens>, at: At, out: &mut Sink<'_>) -> Usage {
     let Tokens { input, output, cached, thoughts, tool, total } = tokens.value;

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use harnesslens_adapter_api::conformance::{self, Reading, Seen};
 use harnesslens_adapter_api::event::{Body, Status};
 use harnesslens_adapter_api::wire::Code;
-use harnesslens_adapter_api::{Adapter, Usage, Wants};
+use harnesslens_adapter_api::{Adapter, Lack, Usage, Wants};
 use harnesslens_gemini::Gemini;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -24,13 +24,19 @@ fn read(scenario: &str) -> Reading {
 }
 
 fn read_log(lines: &[Value]) -> Reading {
-    let home = tempfile::tempdir().unwrap();
-    let chats = home.path().join("tmp/shop/chats");
-    fs::create_dir_all(&chats).unwrap();
     let header = json!({"sessionId": "made-up", "projectHash": "5409"});
     let log: String = [&header].into_iter().chain(lines).map(|line| format!("{line}\n")).collect();
-    fs::write(chats.join("session-made-up.jsonl"), log).unwrap();
-    Reading::of::<Gemini>(home.path(), Wants::everything())
+    read_files(&[("tmp/shop/chats/session-made-up.jsonl".into(), log)])
+}
+
+fn read_files(files: &[(String, String)]) -> Reading {
+    let home = tempfile::tempdir().unwrap();
+    for (path, text) in files {
+        let path = home.path().join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+    Reading::of::<Gemini>(home.path(), with_retractions())
 }
 
 fn user(id: &str, text: &str) -> Value {
@@ -75,6 +81,16 @@ fn endings(reading: &Reading) -> Vec<(Status, Option<i64>, Option<u16>)> {
 
 fn codes(reading: &Reading) -> Vec<Code> {
     reading.problems().iter().map(|problem| problem.code).collect()
+}
+
+fn lacks(reading: &Reading) -> Vec<Lack> {
+    reading.problems().iter().filter_map(|problem| problem.lack).collect()
+}
+
+fn with_retractions() -> Wants {
+    let mut wants = Wants::everything();
+    wants.retractions = true;
+    wants
 }
 
 #[test]
@@ -232,6 +248,90 @@ fn new_kinds_of_line_message_and_part_are_unknown() {
     assert_eq!(names, ["$merge", "coach", "hologram"]);
 }
 
+#[test]
+fn a_person_who_quotes_the_harness_is_still_a_person() {
+    for text in [
+        "[System: Ubuntu] the build fails",
+        "Please continue with the tests.",
+        "I ran the following shell command: make",
+        "Why does it say \"User has manually exited Plan Mode.\"?",
+    ] {
+        assert_eq!(prompts(&read_log(&[user("ask", text)])), 1, "{text}");
+    }
+    let parts = [json!({"text": "User has manually exited Plan Mode."}), json!({"text": "Go."})];
+    assert_eq!(prompts(&read_log(&[json!({"id": "ask", "type": "user", "content": parts})])), 1);
+}
+
+#[test]
+fn a_request_to_go_on_is_a_persons_once_the_model_has_long_stopped() {
+    for (time, human) in [("2026-09-14T09:00:03Z", 0), ("2026-09-14T09:10:00Z", 1)] {
+        let mut log =
+            [reply("reply", json!({"input": 1, "output": 1})), user("on", "Please continue.")];
+        log[0]["timestamp"] = "2026-09-14T09:00:00Z".into();
+        log[1]["timestamp"] = time.into();
+        assert_eq!(prompts(&read_log(&log)), human);
+    }
+}
+
+#[test]
+fn a_cancelled_call_fails_and_leaves_no_gap_in_either_layout() {
+    let reading = read("cancelled");
+    assert_eq!(endings(&reading), [(Status::Failed, None, None); 2]);
+    assert_eq!(codes(&reading), []);
+    assert_eq!(prompts(&reading), 4);
+}
+
+#[test]
+fn each_call_without_counts_is_one_gap() {
+    let mut calling = reply("calling", Value::Null);
+    calling["content"] = "".into();
+    calling["toolCalls"] = json!([{"id": "look", "name": "glob"}]);
+    let zeros = reply("zeros", json!({"input": 0, "output": 0}));
+    let reading = read_log(&[calling, zeros, user("summary", "So far."), scripted("ok", THANKS)]);
+    assert_eq!(lacks(&reading), [Lack::Call, Lack::Usage, Lack::Call]);
+    assert_eq!(usages(&reading), [Usage::new()]);
+    assert_eq!(reading.retractions().len(), 1);
+}
+
+#[test]
+fn a_hashed_folder_gives_its_listed_path_or_else_its_hash() {
+    let reading = read("hashed");
+    let mut places = Vec::new();
+    for seen in reading.events() {
+        if let Body::SessionMeta(meta) = seen.event.body {
+            places.extend(meta.workspaces.into_iter().chain(meta.workspace_sha256));
+        }
+    }
+    places.sort();
+    let [path, _blog, shop] = &places[..] else { panic!("three sessions") };
+    assert_eq!(*path, "/home/dev/shop/api");
+    assert!(shop.starts_with("e828acfc"));
+}
+
+#[test]
+fn a_damaged_list_of_projects_is_reported() {
+    let log = ("tmp/shop/chats/session.jsonl".into(), user("ask", "Go.").to_string());
+    let reading = read_files(&[log, ("projects.json".into(), "{\"projects\": {".into())]);
+    assert_eq!((prompts(&reading), codes(&reading)), (1, vec![Code::UnreadableFile]));
+}
+
+#[test]
+fn the_variable_moves_the_sandboxs_home_too() {
+    for home in Gemini::manifest().homes {
+        assert_eq!(home.moved_by, [("GEMINI_CLI_HOME".to_owned(), home.default)]);
+    }
+}
+
+#[test]
+fn a_cycle_of_subagents_is_one_session_and_exports_learn_of_it() {
+    let reading = Reading::of::<Gemini>(home("cycle"), with_retractions());
+    let mut sessions: Vec<_> = reading.sources().flat_map(|it| it.session_id.as_deref()).collect();
+    sessions.sort_unstable();
+    assert_eq!(sessions, ["first", "first", "first", "whole"]);
+    let former: Vec<_> = reading.former_scopes().into_iter().map(|it| it.session_id).collect();
+    assert_eq!(former, ["second"]);
+}
+
 const THANKS: &str = "Got it. Thanks for the additional context!";
 
 /// A turn's tokens, how often its reply is written, and how many turns a compaction before it keeps.
@@ -246,6 +346,23 @@ proptest! {
         failure_persistence: None,
         ..ProptestConfig::default()
     })]
+
+    /// Numbers from the count of subagents up are parents that have no file.
+    #[test]
+    fn a_subagent_is_in_the_session_of_its_parent(parents in prop::collection::vec(0..9_usize, 1..8)) {
+        let file = |(id, parent)| {
+            let header = json!({"sessionId": format!("{id}"), "kind": "subagent"});
+            (format!("tmp/shop/chats/{parent}/{id}.jsonl"), header.to_string())
+        };
+        let reading = read_files(&parents.iter().enumerate().map(file).collect::<Vec<_>>());
+        let session_of = |id: usize| {
+            let source = reading.sources().find(|it| it.path.ends_with(format!("{id}.jsonl")));
+            source.map_or(id.to_string(), |source| source.session_id.clone().unwrap())
+        };
+        for (id, &parent) in parents.iter().enumerate() {
+            prop_assert_eq!(session_of(id), session_of(parent));
+        }
+    }
 
     /// An imported log lacks the lines around each compaction.
     #[test]
