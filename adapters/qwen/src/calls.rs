@@ -6,14 +6,16 @@
 
 use std::collections::VecDeque;
 
-use harnesslens_adapter_api::event::{Event, ModelResponse, Purpose};
-use harnesslens_adapter_api::{At, Key, Sink, Str, Timestamp, Usage};
+use harnesslens_adapter_api::event::{Event, Kind, ModelResponse, Purpose};
+use harnesslens_adapter_api::{At, Gap, Key, Lack, Sink, Str, Timestamp, Usage};
 
 use crate::record::{Line, Telemetry};
 use crate::usage::Tokens;
 
 /// Far more events than stand between a call and its reply.
 const MAX_WAITING: usize = 64;
+/// Less than a person needs to answer.
+const AT_ONCE_MS: u64 = 2000;
 
 struct Waiting {
     at: At,
@@ -25,7 +27,7 @@ struct Waiting {
 
 impl Waiting {
     fn emit(self, out: &mut Sink<'_>) {
-        out.emit(self.at, Event::new(self.key, self.response).time(self.time));
+        self.tokens.emit(self.at, Event::new(self.key, self.response).time(self.time), out);
     }
 
     fn emit_for(mut self, purpose: Purpose, out: &mut Sink<'_>) {
@@ -49,7 +51,7 @@ impl Calls {
         out: &mut Sink<'_>,
     ) {
         let id = event.response_id.as_ref().filter(|id| !id.is_empty()).unwrap_or(&line.uuid);
-        let response = ModelResponse::new(tokens.lanes(at, out))
+        let response = ModelResponse::new(tokens.lanes())
             .response_id(Some(id.clone().into_owned()))
             .model(event.model.clone().map(Str::into_owned))
             .duration_ms(event.duration_ms);
@@ -75,25 +77,44 @@ impl Calls {
             call.emit(out);
             return id;
         }
-        if tokens.is_none() {
-            out.missing(at, "usageMetadata");
-        }
-        let response = ModelResponse::new(tokens.map_or(Usage::new(), |it| it.lanes(at, out)))
+        let response = ModelResponse::new(tokens.map_or(Usage::new(), Tokens::lanes))
             .response_id(Some(&line.uuid))
             .model(line.model.as_ref())
             .context_window(line.context_window_size);
-        out.emit(at, Event::new(Key::new(&line.uuid), response).time(line.timestamp));
+        let call = Event::new(Key::new(&line.uuid), response).time(line.timestamp);
+        match tokens {
+            Some(tokens) => tokens.emit(at, call, out),
+            None => {
+                out.missing(at, "usageMetadata");
+                out.emit(at, call);
+            }
+        }
         Some(line.uuid.clone())
     }
 
-    /// The last call wrote the summary of the compaction at `at`.
-    pub fn compaction(&mut self, at: At, out: &mut Sink<'_>) {
+    /// The last call wrote the summary of the compaction `line`.
+    pub fn compaction(&mut self, at: At, line: &Line<'_>, out: &mut Sink<'_>) {
         let summary = self.waiting.pop_back();
         self.set_aside(out);
         match summary {
             Some(call) => call.emit_for(Purpose::Compaction, out),
-            None => out.not_recorded(at, "the usage of a compaction call"),
+            None => out.gap(at, uncounted_call(line, "the usage of a compaction call")),
         }
+    }
+
+    /// A compaction has called no model.
+    pub fn fast_compaction(&mut self, out: &mut Sink<'_>) {
+        // Stored exports take the last call for the compaction's.
+        if let Some(last) = self.waiting.back() {
+            out.retract(Kind::ModelResponse, last.key, last.time);
+        }
+        self.set_aside(out);
+    }
+
+    /// Whether a call that had no reply ended just before `line`.
+    pub fn has_just_ended(&self, line: &Line<'_>) -> bool {
+        let wait = self.waiting.back().and_then(|call| line.timestamp?.since(call.time?));
+        wait.is_some_and(|wait| wait <= AT_ONCE_MS)
     }
 
     /// The conversation has moved on, so the calls that still wait were no part of it.
@@ -105,4 +126,9 @@ impl Calls {
     pub fn finish(self, out: &mut Sink<'_>) {
         self.waiting.into_iter().for_each(|call| call.emit(out));
     }
+}
+
+/// The gap of a call that `line` shows to have happened, and that has no event.
+pub fn uncounted_call(line: &Line<'_>, what: &'static str) -> Gap {
+    Gap::new(Key::new(&line.uuid), Lack::Call, what).time(line.timestamp)
 }

@@ -1,23 +1,31 @@
 //! Where the files are, and which files are Qwen Code's.
 
+use std::collections::HashSet;
+use std::env;
 use std::path::{Path, PathBuf};
 
 use harnesslens_adapter_api::{Entry, Key, Listing, Peek, Source, Timestamp, json, walk};
 
-use crate::legacy;
+use crate::{legacy, settings};
 
+const PROJECTS: &str = "projects";
 /// How many lines are searched for a sign of the format.
 const SNIFFED_LINES: usize = 200;
 /// How far below a session's folder of subagents their files may lie.
 const SUBAGENT_DEPTH: usize = 3;
 
 pub fn discover(listing: &mut Listing<'_>) {
-    let projects = listing.root("projects");
-    let files = listing.walk(&projects, 3 + SUBAGENT_DEPTH);
-    listing.add_each(&files, |file| {
-        let is_ours = matches!(section(file)?, "chats" | "subagents") && is_transcript(file);
-        is_ours.then(|| source(&file.path))
-    });
+    let projects = listing.root(PROJECTS);
+    let transcripts = add_transcripts(&projects, listing);
+    if let Some(folder) = settings::runtime_folder(listing) {
+        let mut searched = HashSet::from([real_path(&projects)]);
+        for moved in moved_roots(&folder.join(PROJECTS), &transcripts, listing) {
+            if searched.insert(real_path(&moved)) {
+                let moved = listing.root(moved);
+                add_transcripts(&moved, listing);
+            }
+        }
+    }
 
     let tmp = listing.root("tmp");
     let files = listing.walk(&tmp, 3);
@@ -25,6 +33,43 @@ pub fn discover(listing: &mut Listing<'_>) {
         let is_session = file.name().starts_with("session-") && file.name().ends_with(".json");
         (section(file)? == "chats" && is_session).then(|| legacy::source(&file.path).0)
     });
+}
+
+/// Adds the transcripts below a `projects` folder, and returns them.
+fn add_transcripts(projects: &Path, listing: &mut Listing<'_>) -> Vec<Entry> {
+    let mut files = listing.walk(projects, 3 + SUBAGENT_DEPTH);
+    files
+        .retain(|file| matches!(section(file), Some("chats" | "subagents")) && is_transcript(file));
+    listing.add_each(&files, |file| Some(source(&file.path)));
+    files
+}
+
+/// Where the `projects` folder of the setting is. The harness resolves a relative path in each
+/// project, and keeps no list of them, so those that the home's own transcripts name are tried.
+fn moved_roots(projects: &Path, transcripts: &[Entry], listing: &mut Listing<'_>) -> Vec<PathBuf> {
+    if projects.is_absolute() {
+        return vec![projects.to_owned()];
+    }
+    let mut bases = vec![listing.expand("~")];
+    bases.extend(env::current_dir());
+    let by_folder = transcripts.chunk_by(|a, b| a.path.parent() == b.path.parent());
+    bases.extend(by_folder.filter_map(|files| files.iter().find_map(|file| cwd(&file.path))));
+    let mut roots: Vec<_> = bases.into_iter().map(|base| base.join(projects)).collect();
+    roots.retain(|root| root.is_absolute() && listing.exists(root));
+    if roots.is_empty() {
+        let cause = "advanced.runtimeOutputDir is relative, and no known project has that folder";
+        listing.unreadable(&listing.home().join(settings::FILE), cause);
+    }
+    roots
+}
+
+fn cwd(transcript: &Path) -> Option<PathBuf> {
+    let of_line = |line: &str| Some(PathBuf::from(&*json::find_str(line, &["cwd"])?));
+    Peek::open(transcript).find_line(SNIFFED_LINES, of_line)
+}
+
+fn real_path(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }
 
 pub fn identify(file: &Path) -> Vec<Source> {
@@ -87,7 +132,7 @@ fn source(path: &Path) -> Source {
         return peek.source().session_id(Some(session)).started(started).lineage(lineage);
     }
     // A fork names only its parent, which may be a fork too, so it has no lineage.
-    let home = path.ancestors().find(|folder| folder.ends_with("projects")).and_then(Path::parent);
+    let home = path.ancestors().find(|folder| folder.ends_with(PROJECTS)).and_then(Path::parent);
     let started = fork_time(&mut peek).or(started);
     peek.source().session_id(Some(session)).started(started).copied_from_home(home)
 }

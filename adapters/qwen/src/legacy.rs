@@ -7,7 +7,7 @@ use harnesslens_adapter_api::event::{
     UserMessage,
 };
 use harnesslens_adapter_api::json::{self, Raw, Spanned, TextOr};
-use harnesslens_adapter_api::{At, Key, Peek, Sink, Source, Str, Text, Timestamp};
+use harnesslens_adapter_api::{At, Gap, Key, Lack, Peek, Sink, Source, Str, Text, Timestamp};
 use serde::Deserialize;
 
 use crate::record::{CallStatus, Part};
@@ -24,6 +24,7 @@ struct Document<'a> {
     #[serde(borrow)]
     session_id: Option<Str<'a>>,
     start_time: Option<Timestamp>,
+    project_hash: Option<Str<'a>>,
     messages: Vec<Raw<'a>>,
 }
 
@@ -78,7 +79,8 @@ pub fn read(path: &Path, session: &str, out: &mut Sink<'_>) {
     out.document(path, "document", |record, out| {
         let document: Document<'_> = record.parse(out)?;
         let key = Key::new(session).and(PART);
-        out.emit(record.at, Event::new(key, SessionMeta::new()).time(document.start_time));
+        let meta = SessionMeta::new().workspace_sha256(project_hash(path, document.project_hash));
+        out.emit(record.at, Event::new(key, meta).time(document.start_time));
         for (index, raw) in document.messages.into_iter().enumerate() {
             let at = out.part(record.at, format!("/messages/{index}"));
             match out.parse(at, "messages[]", raw) {
@@ -88,6 +90,14 @@ pub fn read(path: &Path, session: &str, out: &mut Sink<'_>) {
         }
         Ok(())
     });
+}
+
+/// The SHA-256 of the project's root, which names the folder around `chats` and is in the document.
+fn project_hash<'a>(path: &'a Path, recorded: Option<Str<'a>>) -> Option<Str<'a>> {
+    let folder = path.ancestors().nth(2).and_then(Path::file_name).and_then(|name| name.to_str());
+    let is_sha256 =
+        |hash: &Str<'_>| hash.len() == 64 && hash.bytes().all(|it| it.is_ascii_hexdigit());
+    folder.map(Str::from).into_iter().chain(recorded).find(is_sha256)
 }
 
 struct Element<'a> {
@@ -117,11 +127,17 @@ impl Element<'_> {
         let (message, id) = (&self.message, Some(&self.message.id));
         out.skip(self.at, "empty");
         if let Some(tokens) = &message.tokens {
-            let usage = Tokens::of_legacy(tokens, self.at, out).lanes(self.at, out);
-            let response = ModelResponse::new(usage).response_id(id).model(message.model.as_ref());
-            self.emit(self.key, response, None, out);
+            let tokens = Tokens::of_legacy(tokens, self.at, out);
+            let response =
+                ModelResponse::new(tokens.lanes()).response_id(id).model(message.model.as_ref());
+            let call = Event::new(self.key, response).time(message.timestamp);
+            tokens.emit(self.at, call.details(self.raw), out);
+        } else if json::find(self.raw.as_str(), &["tokens"]).is_some() {
+            let gap = Gap::new(self.key, Lack::Call, "the usage of a reply");
+            out.gap(self.at, gap.time(message.timestamp));
         } else if text.is_some() {
-            out.not_recorded(self.at, "the usage of a reply");
+            // Only a message that the harness makes up to hold cancelled calls lacks the key.
+            out.missing(self.at, "tokens");
         }
         let thoughts = message.thoughts.iter().flatten().filter_map(|it| it.description.clone());
         if let thinking @ Some(_) = Text::join(thoughts) {

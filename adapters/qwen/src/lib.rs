@@ -3,17 +3,22 @@
 //! A transcript is JSON Lines that are only appended. It records each model call twice, as a
 //! telemetry event and with the reply, and a subagent's calls three times.
 //!
-//! - `discover` finds the files, and `read` turns their lines, shaped in `record`, into events.
-//! - `calls` joins the main agent's events to its replies.
+//! - `discover` finds the files, also where `settings` has moved them.
+//! - `read` turns their lines, shaped in `record`, into events.
+//! - `calls` joins the main agent's events to its replies, and `compaction` says which have none.
+//! - `open_calls` joins tool calls to their results.
 //! - `subagents` gives a subagent's activity the same keys in its own file and in its parent's.
 //! - `tool` and `usage` read tool calls and token counts.
 //! - `legacy` reads the documents of the earliest releases.
 
 mod calls;
+mod compaction;
 mod discover;
 mod legacy;
+mod open_calls;
 mod read;
 mod record;
+mod settings;
 mod subagents;
 mod tool;
 mod usage;

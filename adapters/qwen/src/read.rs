@@ -1,6 +1,6 @@
 //! Lines to events.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use harnesslens_adapter_api::event::{
@@ -11,8 +11,10 @@ use harnesslens_adapter_api::json::{self, Raw};
 use harnesslens_adapter_api::{At, Key, Record, Sink, Str, Text};
 use serde::de::IgnoredAny;
 
-use crate::calls::Calls;
-use crate::record::{CompactionInfo, FunctionResponse, Line, Millis};
+use crate::calls::{self, Calls};
+use crate::compaction::Compactions;
+use crate::open_calls::{Answered, OpenCalls};
+use crate::record::{CompactionInfo, FunctionResponse, Line};
 use crate::subagents::{self, Rounds, Subagents};
 use crate::tool;
 use crate::usage::Tokens;
@@ -72,17 +74,13 @@ pub fn read(path: &Path, session: &str, out: &mut Sink<'_>) {
         metas: 0,
         calls: Calls::default(),
         subagents: Subagents::new(path, session),
-        open: HashMap::new(),
+        open: OpenCalls::default(),
+        compactions: Compactions::default(),
     };
     out.enter(session, None);
     out.lines(path, "transcript", |record, out| reader.line(record, out));
+    reader.open.end_round(out);
     reader.calls.finish(out);
-}
-
-/// A tool call that has no result yet.
-struct Open {
-    key: Key,
-    duration: Option<Millis>,
 }
 
 struct Reader<'s> {
@@ -95,7 +93,8 @@ struct Reader<'s> {
     metas: u64,
     calls: Calls,
     subagents: Subagents<'s>,
-    open: HashMap<Key, Open>,
+    open: OpenCalls,
+    compactions: Compactions,
 }
 
 impl Reader<'_> {
@@ -158,7 +157,8 @@ impl Reader<'_> {
     fn user(&mut self, at: At, line: &Line<'_>, out: &mut Sink<'_>) {
         let subtype = line.subtype.as_deref();
         let is_typed = matches!(subtype, None | Some("mid_turn_user_message" | "realtime_message"))
-            && matches!(line.provenance.as_deref(), None | Some("real_user"));
+            && matches!(line.provenance.as_deref(), None | Some("real_user"))
+            && !self.is_nudge(line);
         let origin = match (is_typed, &self.agent) {
             (true, None) => Origin::Human,
             (true, Some(_)) => Origin::Agent,
@@ -170,12 +170,21 @@ impl Reader<'_> {
         emit(at, line, UserMessage::new(origin), line.text(false), out);
     }
 
+    /// Older releases record their own request to go on as a prompt, right after the call that
+    /// decides who speaks next.
+    fn is_nudge(&self, line: &Line<'_>) -> bool {
+        line.provenance.is_none()
+            && self.calls.has_just_ended(line)
+            && line.text(false).is_some_and(|text| text.decode() == "Please continue.")
+    }
+
     fn assistant(&mut self, at: At, line: &Line<'_>, out: &mut Sink<'_>) {
         out.skip(at, "empty");
+        self.open.end_round(out);
         let response_id = match &mut self.agent {
             Some((_, rounds)) => subagent_reply(at, line, rounds, out),
             None if line.subtype.as_deref() == Some("realtime_message") => {
-                out.not_recorded(at, "the usage of a spoken conversation");
+                out.gap(at, calls::uncounted_call(line, "the usage of a spoken reply"));
                 None
             }
             None => self.calls.reply(at, line, out),
@@ -193,7 +202,7 @@ impl Reader<'_> {
                 None => Key::new(&line.uuid).nth(index),
             };
             let id = call.id.clone().unwrap_or_else(|| key.to_string().into());
-            self.open.insert(Key::new(&id), Open { key, duration: None });
+            self.open.call(&id, key, call);
             let body = tool::call(&id, &call.name, call.args).response_id(response_id);
             out.emit(
                 at,
@@ -221,9 +230,12 @@ impl Reader<'_> {
         let record = line.tool_call_result.as_ref().filter(|_| index == 0);
         let id = response.and_then(|it| it.id.as_ref());
         let id = id.or(record.and_then(|it| it.call_id.as_ref())).unwrap_or(&line.uuid);
-        let open = self.open.remove(&Key::new(id));
-        let key = open.as_ref().map_or_else(|| Key::new(&line.uuid).nth(index), |open| open.key);
-        let duration = record.and_then(|it| it.duration_ms).or(open.and_then(|it| it.duration));
+        let (key, reported_duration) = match self.open.result(id) {
+            Answered::Call(key, duration) => (key, duration),
+            Answered::Nothing => (Key::new(&line.uuid).nth(index), None),
+            Answered::Already => return out.skip(at, "repeated-result"),
+        };
+        let duration = record.and_then(|it| it.duration_ms).or(reported_duration);
 
         let name = response.and_then(|it| it.name.as_deref());
         let child = record
@@ -239,18 +251,7 @@ impl Reader<'_> {
     fn system(&mut self, at: At, line: &Line<'_>, out: &mut Sink<'_>) -> Result<(), json::Error> {
         match line.subtype.as_deref().unwrap_or("system") {
             "ui_telemetry" => self.telemetry(at, line, out),
-            "chat_compression" => {
-                let info = line.system_payload.as_ref().and_then(|payload| payload.info);
-                let info =
-                    info.map(|info| out.parse(at, "systemPayload.info", info)).transpose()?;
-                let info: CompactionInfo<'_> = info.unwrap_or_default();
-                self.calls.compaction(at, out);
-                let compaction = Compaction::new()
-                    .trigger(info.trigger_reason)
-                    .tokens_before(info.original_token_count)
-                    .tokens_after(info.new_token_count);
-                emit(at, line, compaction, None, out);
-            }
+            "chat_compression" => self.compaction(at, line, out)?,
             subtype @ "mid_turn_user_message" => {
                 let origin = if self.agent.is_some() { Origin::Agent } else { Origin::Human };
                 emit(at, line, System::new(subtype).origin(Some(origin)), line.text(false), out);
@@ -261,6 +262,30 @@ impl Reader<'_> {
             }
             subtype => out.unknown(at, Key::new(&line.uuid), line.timestamp, subtype),
         }
+        Ok(())
+    }
+
+    fn compaction(
+        &mut self,
+        at: At,
+        line: &Line<'_>,
+        out: &mut Sink<'_>,
+    ) -> Result<(), json::Error> {
+        let payload = line.system_payload.as_ref();
+        let info: CompactionInfo<'_> = match payload.and_then(|it| it.info) {
+            Some(info) => out.parse(at, "systemPayload.info", info)?,
+            None => CompactionInfo::default(),
+        };
+        if self.compactions.is_fast(&info, payload.and_then(|it| it.compressed_history)) {
+            self.calls.fast_compaction(out);
+        } else {
+            self.calls.compaction(at, line, out);
+        }
+        let compaction = Compaction::new()
+            .trigger(info.trigger_reason)
+            .tokens_before(info.original_token_count)
+            .tokens_after(info.new_token_count);
+        emit(at, line, compaction, None, out);
         Ok(())
     }
 
@@ -280,13 +305,7 @@ impl Reader<'_> {
             ("api_response", Some(_)) => {
                 self.subagents.model_call(at, line, event, Tokens::of_event(event, at, out), out);
             }
-            ("tool_call", None) => {
-                let open = event.call_id.as_ref().and_then(|id| self.open.get_mut(&Key::new(id)));
-                if let Some(open) = open {
-                    open.duration = event.duration_ms;
-                }
-                out.skip(at, "repeated-call");
-            }
+            ("tool_call", None) => self.open.event(at, line, event, out),
             ("tool_call", Some(_)) => self.subagents.tool_call(at, line, event, out),
             (name @ ("api_error" | "api_cancel" | "user_feedback"), _) => {
                 emit(at, line, System::new(name), None, out);
@@ -306,8 +325,8 @@ fn subagent_reply(
 ) -> Option<Str<'static>> {
     if let Some(usage) = &line.usage_metadata {
         let tokens = Tokens::of_reply(usage, at, out);
-        let response = ModelResponse::new(tokens.lanes(at, out)).model(line.model.as_ref());
-        out.emit(at, rounds.call(tokens, response).time(line.timestamp));
+        let response = ModelResponse::new(tokens.lanes()).model(line.model.as_ref());
+        tokens.emit(at, rounds.call(tokens, response).time(line.timestamp), out);
     } else if line.agent_round.is_some() {
         out.missing(at, "usageMetadata");
     }

@@ -134,6 +134,7 @@ pub struct Payload<'a> {
     pub ui_event: Option<Spanned<'a, Telemetry<'a>>>,
     /// A [`CompactionInfo`] on a `chat_compression` line.
     pub info: Option<Raw<'a>>,
+    pub compressed_history: Option<Raw<'a>>,
 }
 
 #[derive(Default, Deserialize, Skim)]
@@ -143,6 +144,7 @@ pub struct CompactionInfo<'a> {
     pub trigger_reason: Option<Str<'a>>,
     pub original_token_count: Option<u64>,
     pub new_token_count: Option<u64>,
+    pub new_token_count_is_estimated: Option<bool>,
 }
 
 /// An event about a model call or a tool call, the main agent's or a subagent's.

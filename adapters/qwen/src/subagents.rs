@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use harnesslens_adapter_api::event::{Event, ModelResponse, SessionMeta, UsageReport};
 use harnesslens_adapter_api::json::{self, Raw};
-use harnesslens_adapter_api::{At, Key, Peek, Sink, Str};
+use harnesslens_adapter_api::{At, Key, Sink, Str};
 use serde::Deserialize;
 
 use crate::record::{Line, Telemetry};
@@ -66,10 +66,12 @@ struct Sidecar<'a> {
 /// What the sidecar of `transcript` says, if there is one.
 pub fn sidecar(transcript: &Path, out: &mut Sink<'_>) -> SessionMeta<'static> {
     let path = transcript.with_extension("meta.json");
-    let mut peek = Peek::open(&path);
+    let Some(mut peek) = out.consult(&path) else { return SessionMeta::new() };
     let json = peek.head(MAX_SIDECAR_BYTES);
-    let Ok(sidecar) = json::parse::<Sidecar<'_>>(&json) else { return SessionMeta::new() };
-    out.consulted(&path);
+    let Ok(sidecar) = json::parse::<Sidecar<'_>>(&json) else {
+        out.unreadable(&path, "it does not describe a subagent");
+        return SessionMeta::new();
+    };
     SessionMeta::new()
         .agent_type(sidecar.agent_type.map(Str::into_owned))
         .parent_call_id(sidecar.tool_use_id.map(Str::into_owned))
@@ -112,15 +114,15 @@ impl<'s> Subagents<'s> {
         }
         let meta = SessionMeta::new().workspaces(&line.cwd).agent_type(name);
         introduce(at, line, meta, out);
-        let has_file = self.has_file(id);
+        let has_file = self.has_file(id, out);
         let agent =
             Subagent { rounds: Rounds::new(id), has_file, prompt_tokens: 0, returned: false };
         self.agents.insert(id.to_owned(), agent);
     }
 
-    fn has_file(&self, id: &str) -> bool {
+    fn has_file(&self, id: &str, out: &mut Sink<'_>) -> bool {
         let name = id.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
-        self.folder.as_ref().is_some_and(|it| it.join(format!("agent-{name}.jsonl")).exists())
+        self.folder.as_ref().is_some_and(|it| out.exists(&it.join(format!("agent-{name}.jsonl"))))
     }
 
     /// The telemetry alone names the model, so it is emitted even where there is a file.
@@ -134,10 +136,10 @@ impl<'s> Subagents<'s> {
     ) {
         let Some(agent) = event.agent().and_then(|id| self.agents.get_mut(id)) else { return };
         agent.prompt_tokens = agent.prompt_tokens.saturating_add(tokens.input.unwrap_or(0));
-        let response = ModelResponse::new(tokens.lanes(at, out))
+        let response = ModelResponse::new(tokens.lanes())
             .model(event.model.as_ref())
             .duration_ms(event.duration_ms);
-        out.emit(at, agent.rounds.call(tokens, response).time(line.timestamp));
+        tokens.emit(at, agent.rounds.call(tokens, response).time(line.timestamp), out);
     }
 
     /// The file alone has the output, so the telemetry is used only where there is none.
@@ -182,7 +184,7 @@ impl<'s> Subagents<'s> {
         let sum = json::find(display.as_str(), &["executionSummary"]);
         let sum = sum.and_then(|sum| json::parse::<Tokens>(sum.as_str()).ok());
         let named = format!("{name}-{call_id}");
-        let id = if self.agents.contains_key(&named) || self.has_file(&named) {
+        let id = if self.agents.contains_key(&named) || self.has_file(&named, out) {
             named
         } else {
             let sum = sum.filter(|sum| sum.input.is_some_and(|input| input > 0))?;
@@ -212,13 +214,13 @@ impl<'s> Subagents<'s> {
         sum: Tokens,
         out: &mut Sink<'_>,
     ) -> Option<String> {
-        let has_files = self.folder.as_deref().is_some_and(Path::exists);
+        let has_files = self.folder.as_deref().is_some_and(|folder| out.exists(folder));
         if has_files || self.agents.values().any(|agent| !agent.returned) {
             return None;
         }
         out.enter(self.session, Some(&id));
         introduce(at, line, SessionMeta::new().workspaces(&line.cwd), out);
-        let report = UsageReport::new(sum.lanes(at, out), "execution_summary");
+        let report = UsageReport::new(sum.lanes(), "execution_summary");
         out.emit(at, Event::new(Key::new(&line.uuid), report).time(line.timestamp));
         out.not_recorded(at, "the single calls of a subagent");
         Some(id)

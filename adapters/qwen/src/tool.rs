@@ -83,7 +83,7 @@ pub fn result_of_event<'a>(id: &'a str, name: &str, event: &Telemetry<'_>) -> To
     judge(ToolResult::new(id, status).duration_ms(event.duration_ms), name, event.error)
 }
 
-fn recorded(status: Option<CallStatus>) -> Status {
+pub fn recorded(status: Option<CallStatus>) -> Status {
     match status {
         Some(CallStatus::Success) => Status::Ok,
         Some(CallStatus::Error | CallStatus::Cancelled) => Status::Failed,

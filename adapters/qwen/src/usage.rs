@@ -1,8 +1,9 @@
 //! Token counts. The prompt includes the cache, and whether the output includes the thoughts
 //! depends on the provider.
 
+use harnesslens_adapter_api::event::Event;
 use harnesslens_adapter_api::json::{Raw, Spanned};
-use harnesslens_adapter_api::{At, Key, Sink, Usage, UsageKeys};
+use harnesslens_adapter_api::{At, Gap, Key, Lack, Sink, Usage, UsageKeys};
 use serde::Deserialize;
 
 use crate::record::{Telemetry, UsageMetadata};
@@ -73,10 +74,23 @@ impl Tokens {
         self
     }
 
-    pub fn lanes(self, at: At, out: &mut Sink<'_>) -> Usage {
-        // No prompt is empty: the harness writes zeros where the provider sent no counts.
-        if self.input == Some(0) && self.output == Some(0) {
-            out.not_recorded(at, "the usage of a call whose provider sent none");
+    /// No prompt is empty: the harness writes zeros where the provider sent no counts.
+    fn are_zeros(self) -> bool {
+        self.input == Some(0) && self.output == Some(0)
+    }
+
+    /// Emits the model call that has these counts, and says if they are none.
+    pub fn emit(self, at: At, call: Event<'_>, out: &mut Sink<'_>) {
+        let gap = Gap::new(call.key, Lack::Usage, "the usage of a call whose provider sent none");
+        let gap = gap.time(call.time);
+        out.emit(at, call);
+        if self.are_zeros() {
+            out.gap(at, gap);
+        }
+    }
+
+    pub fn lanes(self) -> Usage {
+        if self.are_zeros() {
             return Usage::new();
         }
         let usage = Usage::new().cache_read(self.cached).input_with_cache(self.input);

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use harnesslens_adapter_api::conformance::{self, Reading, Seen};
 use harnesslens_adapter_api::event::{Body, ModelResponse, Origin, Purpose, Status, ToolResult};
 use harnesslens_adapter_api::wire::Code;
-use harnesslens_adapter_api::{Adapter, Usage, Wants, walk};
+use harnesslens_adapter_api::{Adapter, Lack, Usage, Wants, walk};
 use harnesslens_qwen::Qwen;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -77,6 +77,51 @@ fn subagent_calls(reading: &Reading) -> (usize, usize) {
     (count("model_response"), count("tool_call"))
 }
 
+fn lacks(reading: &Reading) -> Vec<Lack> {
+    reading.problems().iter().filter_map(|problem| problem.lack).collect()
+}
+
+fn codes(reading: &Reading) -> Vec<Code> {
+    reading.problems().iter().map(|problem| problem.code).collect()
+}
+
+/// Each result as its call and status.
+fn outcomes(reading: &Reading) -> Vec<String> {
+    results(reading).iter().map(|it| format!("{} {:?}", it.call_id, it.status)).collect()
+}
+
+fn tool_event(mut event: Value) -> Value {
+    event["event.name"] = "qwen-code.tool_call".into();
+    json!({"type": "system", "subtype": "ui_telemetry", "systemPayload": {"uiEvent": event}})
+}
+
+/// A reply that calls `glob` once for each id, with the id as its argument.
+fn globs(ids: impl IntoIterator<Item = String>) -> Value {
+    let call = |id| json!({"functionCall": {"id": id, "name": "glob", "args": {"pattern": id}}});
+    let parts: Vec<_> = ids.into_iter().map(call).collect();
+    let usage = json!({"promptTokenCount": 1, "candidatesTokenCount": 1});
+    json!({"type": "assistant", "message": {"parts": parts}, "usageMetadata": usage})
+}
+
+fn tool_result(id: &str, status: &str) -> Value {
+    json!({"type": "tool_result", "toolCallResult": {"callId": id, "status": status}})
+}
+
+/// Reads a home with `settings`, in which `HERE` stands for a project's folder. One session is in
+/// the home, and one in that project's folder `data`.
+fn read_with_settings(settings: &str) -> Reading {
+    let project = tempfile::tempdir().unwrap();
+    let line = |id| json!({"uuid": id, "sessionId": id, "type": "user", "cwd": project.path()});
+    let chats = project.path().join("data/projects/shop/chats");
+    fs::create_dir_all(&chats).unwrap();
+    fs::write(chats.join("moved.jsonl"), line("moved").to_string()).unwrap();
+    let here = json!(project.path()).to_string();
+    read_files([
+        ("settings.json".into(), settings.replace("HERE", here.trim_matches('"'))),
+        ("projects/shop/chats/left.jsonl".into(), line("left").to_string()),
+    ])
+}
+
 #[test]
 fn every_fixture_conforms() {
     for scenario in fs::read_dir(FIXTURES).unwrap() {
@@ -130,11 +175,11 @@ fn absent_usage_is_never_silent() {
         api_response(renamed),
         api_response(json!({"input_token_count": 0, "output_token_count": 0})),
     ]);
-    let codes: Vec<_> = reading.problems().iter().map(|problem| problem.code).collect();
     assert_eq!(
-        codes,
+        codes(&reading),
         [Code::MissingField, Code::NotRecorded, Code::RenamedField, Code::NotRecorded]
     );
+    assert_eq!(lacks(&reading), [Lack::Call, Lack::Usage]);
     assert!(responses(&reading).iter().all(|it| it.usage.input.is_none()));
 }
 
@@ -247,6 +292,55 @@ fn new_kinds_of_line_and_part_are_unknown() {
     assert_eq!(names, ["coach", "weather", "hologram"]);
 }
 
+#[test]
+fn the_setting_adds_its_folder_to_the_home() {
+    for (settings, sessions) in [
+        (r#"{"advanced": /* moved */ {"runtimeOutputDir": "HERE/data"}} // to a disk"#, 2),
+        (r#"{"advanced": {"runtimeOutputDir": "./data"}}"#, 2),
+        (r#"{"advanced": {"runtimeOutputDir": "HERE/unused"}}"#, 1),
+        (r#"{"advanced": {"runtimeOutputDir": ""}}"#, 1),
+        (r#"{"other": {"runtimeOutputDir": "HERE/data"}}"#, 1),
+        (r#"{} // "advanced": {"runtimeOutputDir": "HERE/data"}"#, 1),
+    ] {
+        assert_eq!(read_with_settings(settings).sources().count(), sessions, "{settings}");
+    }
+}
+
+#[test]
+fn a_refused_call_fails_by_its_event_and_any_other_has_its_result() {
+    let expected = ["make Ok", "lint Failed", "rm Failed", "push Failed"];
+    assert_eq!(outcomes(&read("refused")), expected);
+}
+
+#[test]
+fn a_result_before_its_call_is_the_only_one() {
+    let reading = read_session(vec![
+        tool_result("early", "error"),
+        globs(["early".into()]),
+        tool_event(json!({"function_name": "glob", "status": "error"})),
+    ]);
+    assert_eq!(outcomes(&reading), ["early Failed"]);
+}
+
+#[test]
+fn a_fast_compression_lacks_no_call_but_a_new_summary_does() {
+    assert_eq!(codes(&read("fast-compression")), []);
+    let info = json!({"triggerReason": "manual", "newTokenCountIsEstimated": true});
+    let history = json!([{"parts": [{"text": "<state_snapshot>So far."}]}]);
+    let payload = json!({"info": info, "compressedHistory": history});
+    let line = json!({"type": "system", "subtype": "chat_compression", "systemPayload": payload});
+    assert_eq!(lacks(&read_session(vec![line.clone(), line])), [Lack::Call]);
+}
+
+#[test]
+fn an_early_document_gives_the_hash_of_its_workspace() {
+    let hashes = counted(&read("document"), |seen| match seen.event.body {
+        Body::SessionMeta(meta) => meta.workspace_sha256.map(String::from),
+        _ => None,
+    });
+    assert_eq!(hashes, ["5409".repeat(16)]);
+}
+
 proptest! {
     #![proptest_config(ProptestConfig {
         cases: 64,
@@ -254,6 +348,34 @@ proptest! {
         failure_persistence: None,
         ..ProptestConfig::default()
     })]
+
+    /// Each call succeeds, is refused or is still running, and no event has an id.
+    #[test]
+    fn a_refusal_is_that_of_its_own_call(
+        calls in prop::collection::vec(0..3_u8, 1..8)
+            .prop_map(|fates| fates.into_iter().enumerate().collect::<Vec<_>>())
+            .prop_shuffle(),
+    ) {
+        let mut lines = vec![globs((0..calls.len()).map(|id| id.to_string()))];
+        let mut expected = Vec::new();
+        for (id, fate) in calls {
+            let id = id.to_string();
+            let event = |status| tool_event(json!({
+                "function_name": "glob", "function_args": {"pattern": id}, "status": status,
+            }));
+            if fate == 0 {
+                lines.extend([event("success"), tool_result(&id, "success")]);
+                expected.push(format!("{id} Ok"));
+            } else if fate == 1 {
+                lines.push(event("error"));
+                expected.push(format!("{id} Failed"));
+            }
+        }
+        let mut outcomes = outcomes(&read_session(lines));
+        outcomes.sort();
+        expected.sort();
+        prop_assert_eq!(outcomes, expected);
+    }
 
     /// Few distinct counts, so that different calls often have the same.
     #[test]
