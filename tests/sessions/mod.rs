@@ -10,6 +10,7 @@ mod input;
 mod pairing;
 mod privacy;
 mod selection;
+mod side_files;
 mod snapshots;
 mod transcript;
 mod truth;

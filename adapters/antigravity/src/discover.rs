@@ -1,6 +1,6 @@
 //! Finds the conversations of a home or of a named file, and makes one source of each family.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::OnceLock;
 
@@ -9,29 +9,47 @@ use harnesslens_adapter_api::{Key, Listing, Peek, Source};
 use crate::family::{Family, Member};
 use crate::folder::{Folder, Opening};
 use crate::kinship::{self, Glance, Kinship};
-use crate::workspace;
+use crate::store;
+use crate::workspace::Index;
 
 pub(crate) fn home(listing: &mut Listing<'_>) {
     let brain = listing.root("brain");
-    let folders = listing.walk(&brain, 1).into_iter().filter(|entry| entry.is_folder);
-    let ids = folders.map(|folder| folder.name().to_owned()).collect();
+    let ids = conversation_ids(&brain, listing);
     let mut kinship = Kinship::new(survey(listing, ids, |id| Glance::at(&brain, id)));
+    store::report_unread(&brain, &kinship, listing);
 
-    let history = workspace::history(&brain);
-    let possible_parents = kinship.possible_parents(|id| history.contains_key(id));
+    let index = Index::read(&brain);
+    for (file, cause) in &index.unreadable {
+        listing.unreadable(file, cause);
+    }
+    let possible_parents = kinship.possible_parents(|id| index.is_typed_into(id));
     let invoked = |id: &str| Some(kinship::invoked_children(&kinship.0.get(id)?.transcript));
     for (parent, children) in survey(listing, possible_parents, invoked) {
         kinship.adopt(&parent, &children);
     }
 
-    for members in kinship.families() {
-        let session_id = members.first().map(|head| head.parent.as_ref().unwrap_or(&head.id));
+    for mut family in kinship.families() {
+        let session_id =
+            family.members.first().map(|head| head.parent.as_ref().unwrap_or(&head.id));
         let Some(session_id) = session_id.cloned() else { continue };
-        let workspaces = history.get(&session_id).cloned().unwrap_or_default();
-        if let Some(source) = source(&kinship, session_id, &Family { workspaces, members }) {
+        family.workspaces = index.workspaces(&session_id);
+        if let Some(source) = source(&kinship, session_id, &family) {
             listing.add(source);
         }
     }
+}
+
+fn conversation_ids(brain: &Path, listing: &mut Listing<'_>) -> Vec<String> {
+    let mut ids = Vec::new();
+    for folder in listing.walk(brain, 1).into_iter().filter(|entry| entry.is_folder) {
+        if folder.path.ends_with(folder.name()) {
+            ids.push(folder.name().to_owned());
+        } else {
+            listing
+                .unreadable(&folder.path, "its name is the conversation's id, and is not Unicode");
+        }
+    }
+    ids
 }
 
 /// What `look` finds for each conversation. It runs on the listing's threads, and adds no source.
@@ -76,6 +94,7 @@ fn loose(file: &Path, opening: &Opening) -> Source {
 
 /// One conversation with its descendants, found without a look at the rest of the home.
 fn in_place(brain: &Path, id: &str) -> Option<Source> {
+    let session_id = kinship::top_level(id, |id| Glance::at(brain, id)?.parent);
     let mut kinship = Kinship(BTreeMap::new());
     let mut members = Vec::new();
     let mut next = vec![(id.to_owned(), None)];
@@ -87,21 +106,10 @@ fn in_place(brain: &Path, id: &str) -> Option<Source> {
         children.retain(|child| kinship::is_folder_name(child));
         children.sort_unstable();
         next.extend(children.into_iter().rev().map(|child| (child, Some(id.clone()))));
-        members.push(Member { id: id.clone(), parent: parent.or(glance.parent.clone()) });
+        let parent = parent.or(glance.parent.clone()).filter(|_| id != session_id);
+        members.push(Member { id: id.clone(), parent });
         kinship.0.insert(id, glance);
     }
-    let session_id = top_level(brain, id);
-    let workspaces = workspace::history(brain).remove(&session_id).unwrap_or_default();
-    source(&kinship, session_id, &Family { workspaces, members })
-}
-
-fn top_level(brain: &Path, id: &str) -> String {
-    let mut passed = HashSet::new();
-    let mut id = id.to_owned();
-    while passed.insert(id.clone())
-        && let Some(parent) = Glance::at(brain, &id).and_then(|glance| glance.parent)
-    {
-        id = parent;
-    }
-    id
+    let workspaces = Index::read(brain).workspaces(&session_id);
+    source(&kinship, session_id, &Family { workspaces, members, is_cycle: false })
 }

@@ -7,6 +7,8 @@ const SEPARATOR: char = '\0';
 #[derive(Default)]
 pub(crate) struct Family {
     pub workspaces: Vec<String>,
+    /// Whether the first member names a descendant as its parent.
+    pub is_cycle: bool,
     /// Each parent before its children.
     pub members: Vec<Member>,
 }
@@ -23,7 +25,8 @@ impl Family {
         let members = self.members.iter().map(|Member { id, parent }| {
             format!("member={}/{id}{SEPARATOR}", parent.as_deref().unwrap_or_default())
         });
-        workspaces.chain(members).collect()
+        let cycle = self.is_cycle.then(|| format!("cycle{SEPARATOR}"));
+        workspaces.chain(cycle).chain(members).collect()
     }
 
     pub fn decode(part: &str) -> Self {
@@ -35,6 +38,7 @@ impl Family {
         };
         Self {
             workspaces: fields("workspace=").map(str::to_owned).collect(),
+            is_cycle: fields("cycle").next().is_some(),
             members: members.map(member).collect(),
         }
     }

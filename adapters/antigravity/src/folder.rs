@@ -1,8 +1,9 @@
 //! The layout of a conversation's folder, `brain/<id>`.
 
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use harnesslens_adapter_api::{Key, Peek, Timestamp, json, walk};
+use harnesslens_adapter_api::{Entry, Key, Peek, Timestamp, json, walk};
 
 use crate::message;
 use crate::record::{Kind, Step};
@@ -43,17 +44,18 @@ impl Folder {
         self.full().or_else(|| self.short())
     }
 
-    /// A broken link counts too, so that reading accounts for it.
     fn log(&self, name: &str) -> Option<PathBuf> {
-        Some(self.0.join(LOGS).join(name)).filter(|path| path.symlink_metadata().is_ok())
+        Some(self.0.join(LOGS).join(name)).filter(|path| !is_absent(path))
     }
 
-    /// The ids of the subagents that newer builds note here, each with its note.
-    pub fn noted_children(&self) -> Vec<(String, PathBuf)> {
-        let notes = walk(&self.0.join(SUBAGENTS), 1).entries.into_iter();
-        notes
-            .filter_map(|note| Some((note.name().strip_suffix(".json")?.to_owned(), note.path)))
-            .collect()
+    /// Where newer builds keep a note on each subagent.
+    pub fn notes(&self) -> PathBuf {
+        self.0.join(SUBAGENTS)
+    }
+
+    /// The ids of the subagents that have a note.
+    pub fn noted_children(&self) -> Vec<String> {
+        walk(&self.notes(), 1).entries.iter().filter_map(noted_child).map(str::to_owned).collect()
     }
 
     /// The first step of the conversation, which the full transcript may lack.
@@ -64,6 +66,17 @@ impl Folder {
             full => of(self.short()).or(full),
         }
     }
+}
+
+/// The id of the subagent that `note` is about.
+pub(crate) fn noted_child(note: &Entry) -> Option<&str> {
+    note.name().strip_suffix(".json")
+}
+
+/// A broken link is not absent, and nor is what a closed folder may hold, so reading reports both.
+pub(crate) fn is_absent(path: &Path) -> bool {
+    let error = path.symlink_metadata().err().map(|error| error.kind());
+    matches!(error, Some(ErrorKind::NotFound | ErrorKind::NotADirectory))
 }
 
 /// The first sound step of a transcript.

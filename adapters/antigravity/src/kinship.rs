@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use harnesslens_adapter_api::{Peek, Timestamp, json};
 
-use crate::family::Member;
+use crate::family::{Family, Member};
 use crate::folder::Folder;
 use crate::pairing::slots_after;
 use crate::record::{Kind, Step};
@@ -21,6 +21,7 @@ pub(crate) struct Glance {
     pub transcript: PathBuf,
     pub started: Option<Timestamp>,
     pub bytes: u64,
+    pub has_steps: bool,
     pub parent: Option<String>,
     pub noted_children: Vec<String>,
 }
@@ -29,15 +30,18 @@ impl Glance {
     pub fn at(brain: &Path, id: &str) -> Option<Self> {
         let folder = Folder::new(brain, id);
         let transcript = folder.transcript()?;
-        let (started, sender) = folder.opening().map(|first| (first.time, first.sender)).unzip();
+        let opening = folder.opening();
+        let has_steps = opening.is_some();
+        let (started, sender) = opening.map(|first| (first.time, first.sender)).unzip();
         let is_conversation = |sender: &String| {
             is_folder_name(sender) && (is_uuid(sender) || brain.join(sender).is_dir())
         };
         Some(Self {
             started: started.flatten(),
+            has_steps,
             bytes: transcript.metadata().map_or(0, |file| file.len()),
             parent: sender.flatten().filter(is_conversation),
-            noted_children: folder.noted_children().into_iter().map(|(id, _)| id).collect(),
+            noted_children: folder.noted_children(),
             transcript,
         })
     }
@@ -113,7 +117,7 @@ impl Kinship {
     }
 
     /// Each conversation whose parent is not here, followed by its descendants.
-    pub fn families(&self) -> Vec<Vec<Member>> {
+    pub fn families(&self) -> Vec<Family> {
         let mut children = HashMap::<&str, Vec<&str>>::new();
         let mut heads = Vec::new();
         for (id, glance) in &self.0 {
@@ -124,21 +128,51 @@ impl Kinship {
                 absent => heads.push((id.as_str(), absent)),
             }
         }
-        // Conversations that name each other have no head, and the first of them is made one.
-        let unreached = self.0.keys().map(|id| (id.as_str(), None));
         let mut placed = HashSet::new();
         let mut families = Vec::new();
-        for head in heads.into_iter().chain(unreached) {
-            let (mut members, mut next) = (Vec::new(), vec![head]);
-            while let Some((id, parent)) = next.pop() {
-                if placed.insert(id) {
-                    members.push(Member { id: id.into(), parent: parent.map(str::to_owned) });
-                    let own = children.get(id).into_iter().flatten().rev();
-                    next.extend(own.map(|&child| (child, Some(id))));
-                }
+        for (id, absent_parent) in heads {
+            let members = descend(id, absent_parent, &children, &mut placed);
+            families.push(Family { members, ..Family::default() });
+        }
+        // What is left lies on a cycle of parents, or below one.
+        for id in self.0.keys() {
+            if !placed.contains(id) {
+                let head = top_level(id, |id| self.0.get(id)?.parent.clone());
+                let members = descend(&head, None, &children, &mut placed);
+                families.push(Family { members, is_cycle: true, ..Family::default() });
             }
-            families.extend((!members.is_empty()).then_some(members));
         }
         families
     }
+}
+
+/// `head` and those of its descendants that are not yet `placed`, each parent before its children.
+fn descend(
+    head: &str,
+    absent_parent: Option<&str>,
+    children: &HashMap<&str, Vec<&str>>,
+    placed: &mut HashSet<String>,
+) -> Vec<Member> {
+    let mut members = Vec::new();
+    let mut next = vec![(head, absent_parent)];
+    while let Some((id, parent)) = next.pop() {
+        if placed.insert(id.to_owned()) {
+            members.push(Member { id: id.into(), parent: parent.map(str::to_owned) });
+            let own = children.get(id).into_iter().flatten().rev();
+            next.extend(own.map(|&child| (child, Some(id))));
+        }
+    }
+    members
+}
+
+/// The ancestor of `id` that has no parent. In a cycle of parents, the least id stands in for it.
+pub(crate) fn top_level(id: &str, parent_of: impl Fn(&str) -> Option<String>) -> String {
+    let mut path = Vec::new();
+    let mut passed = HashSet::new();
+    let mut id = id.to_owned();
+    while passed.insert(id.clone()) {
+        let Some(parent) = parent_of(&id) else { return id };
+        path.push(std::mem::replace(&mut id, parent));
+    }
+    path.into_iter().skip_while(|member| *member != id).min().unwrap_or(id)
 }

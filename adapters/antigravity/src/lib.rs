@@ -4,18 +4,22 @@
 //!
 //! A conversation is a folder with a log of numbered steps. Steps have no ids, so `pairing` joins
 //! results to calls by their numbers. A subagent's conversation lies beside its parent's, so
-//! `discover` works out who started whom, and makes one source of each `family`.
+//! `discover` works out who started whom, and makes one source of each `family`. `store` reports
+//! the conversations that have no log.
 
 mod discover;
 mod family;
 mod folder;
 mod kinship;
+mod mend;
 mod message;
+mod note;
 mod outcome;
 mod pairing;
 mod read;
 mod record;
 mod step;
+mod store;
 mod tool;
 mod usage;
 mod workspace;

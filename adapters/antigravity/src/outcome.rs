@@ -36,7 +36,7 @@ impl Outcome {
         let (began, ended) = (time("Created At:"), time("Completed At:"));
         let has_error = step.error.is_some_and(|error| !error.to_text().is_empty());
         let progress = match step.status.as_deref() {
-            Some("ERROR") => Progress::Failed,
+            Some("ERROR" | "CANCELED") => Progress::Failed,
             _ if has_error => Progress::Failed,
             Some("RUNNING") => Progress::Running,
             Some("DONE") => Progress::Done,
@@ -67,8 +67,11 @@ impl Outcome {
     pub fn of_task(mail: &str, time: Option<Timestamp>) -> Option<Self> {
         let body = message::body(mail);
         let exit_code = exit_code(body);
-        let has_ended = body.lines().next().is_some_and(|line| line.contains(" with result:"));
-        (has_ended || exit_code.is_some()).then_some(Self { exit_code, ..Self::unclear(time) })
+        let first_line = body.lines().next().unwrap_or_default();
+        let has_ended = first_line.contains(" with result:") || exit_code.is_some();
+        let is_cancelled = first_line.contains("canceled with result:");
+        let progress = if is_cancelled { Progress::Failed } else { Progress::Unclear };
+        has_ended.then_some(Self { progress, exit_code, time, duration_ms: None })
     }
 
     pub fn unclear(time: Option<Timestamp>) -> Self {

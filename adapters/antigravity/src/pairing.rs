@@ -3,12 +3,13 @@
 //! A queue would not do, because a call may get no result. A background task is answered twice, at
 //! once with `RUNNING` and later by mail, and only the second is its result.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 
 use harnesslens_adapter_api::event::{Event, SessionMeta, System, ToolResult};
 use harnesslens_adapter_api::{At, Key, Sink, Text, Timestamp};
 
+use crate::note::Note;
 use crate::outcome::{self, Outcome};
 use crate::tool::Tool;
 
@@ -36,7 +37,7 @@ pub(crate) struct Answer<'a> {
     pub text: Option<Text<'a>>,
 }
 
-/// A subagent that a result names, with what its call and that result say about it.
+/// A subagent that a result or a note names, with what is said about it.
 pub(crate) struct Launched {
     pub id: String,
     pub at: At,
@@ -51,6 +52,8 @@ pub(crate) struct Pairing {
     running: BTreeMap<u64, (Pending, At)>,
     /// Results whose call is lost, or is written late.
     unclaimed: BTreeMap<u64, Answer<'static>>,
+    /// The id and place of each call that starts subagents.
+    invocations: BTreeMap<u64, (String, At)>,
     launched: Vec<Launched>,
 }
 
@@ -63,6 +66,10 @@ impl Pairing {
                 self.pending.insert(slot, call);
             }
         }
+    }
+
+    pub fn invoked(&mut self, slot: u64, call_id: &str, at: At) {
+        self.invocations.insert(slot, (call_id.to_owned(), at));
     }
 
     pub fn expects(&self, slot: u64) -> bool {
@@ -100,13 +107,22 @@ impl Pairing {
         task.map(|(call, _)| self.result(call, answer, out)).is_some()
     }
 
-    /// Emits what was still waiting when the transcript ended.
-    pub fn finish(mut self, out: &mut Sink<'_>) -> Vec<Launched> {
+    /// Emits what was still waiting when the transcript ended, and returns the subagents.
+    pub fn finish(mut self, notes: Vec<Note>, out: &mut Sink<'_>) -> Vec<Launched> {
         for (call, at) in std::mem::take(&mut self.running).into_values() {
             self.abandon(call, at, out);
         }
         for (slot, answer) in self.unclaimed {
             orphan(slot, answer, out);
+        }
+        let named: HashSet<_> = self.launched.iter().map(|child| child.id.clone()).collect();
+        for note in notes.into_iter().filter(|note| !named.contains(&note.child)) {
+            if let Some((call_id, at)) = note.slot.and_then(|slot| self.invocations.get(&slot)) {
+                let meta = SessionMeta::new()
+                    .parent_call_id(Some(call_id.clone()))
+                    .agent_type(note.agent_type);
+                self.launched.push(Launched { id: note.child, at: *at, meta });
+            }
         }
         self.launched
     }

@@ -1,6 +1,6 @@
 //! Reads a family: each conversation from its one or two transcripts, parents first.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use harnesslens_adapter_api::event::SessionMeta;
@@ -8,10 +8,11 @@ use harnesslens_adapter_api::{Error, Sink, Source};
 
 use crate::family::Family;
 use crate::folder::{Folder, Opening};
+use crate::note::Note;
 use crate::pairing::Launched;
 use crate::record::Step;
 use crate::step::Conversation;
-use crate::workspace;
+use crate::{mend, workspace};
 
 const FAMILY: &str = "step";
 
@@ -21,13 +22,17 @@ pub(crate) fn family(source: &Source, out: &mut Sink<'_>) -> Result<(), Error> {
         out.enter(session, None);
         let mut conversation = Conversation::new(session, false, SessionMeta::new());
         transcript(&source.path, &mut conversation, out);
-        note_absent(&conversation.finish(out), &Family::default(), out);
+        note_absent(&conversation.finish(Vec::new(), out), &HashSet::new(), out);
         return Ok(());
     };
     let family = Family::decode(part);
     if !family.workspaces.is_empty() {
-        out.consulted(&workspace::history_file(brain));
+        for file in workspace::index_files(brain).filter(|file| file.is_file()) {
+            out.consulted(&file);
+        }
     }
+    let present = family.members.iter().map(|member| member.id.as_str()).collect();
+    let former_sessions = mend::former_sessions(&family);
     let mut origins = HashMap::<String, SessionMeta<'_>>::new();
     for (position, member) in family.members.iter().enumerate() {
         let is_subagent = member.parent.is_some();
@@ -37,26 +42,29 @@ pub(crate) fn family(source: &Source, out: &mut Sink<'_>) -> Result<(), Error> {
             .parent_agent_id(member.parent.clone().filter(|parent| parent != session))
             .workspaces(family.workspaces.iter().filter(|_| position == 0).cloned());
         let mut conversation = Conversation::new(&member.id, is_subagent, meta);
-        folder(&Folder::new(brain, &member.id), &mut conversation, out);
-        let launched = conversation.finish(out);
-        note_absent(&launched, &family, out);
+        if let Some(&former) = former_sessions.get(member.id.as_str()) {
+            conversation.was_top_level = former == member.id;
+            out.formerly(former, Some(member.id.as_str()).filter(|&id| id != former));
+        }
+        let folder = Folder::new(brain, &member.id);
+        let notes = Note::all(&folder, out);
+        transcripts(&folder, &mut conversation, out);
+        let launched = conversation.finish(notes, out);
+        note_absent(&launched, &present, out);
         origins.extend(launched.into_iter().map(|child| (child.id, child.meta)));
     }
     Ok(())
 }
 
-fn note_absent(launched: &[Launched], family: &Family, out: &mut Sink<'_>) {
+fn note_absent(launched: &[Launched], present: &HashSet<&str>, out: &mut Sink<'_>) {
     for child in launched {
-        if !family.members.iter().any(|member| member.id == child.id) {
+        if !present.contains(child.id.as_str()) {
             out.not_recorded(child.at, "the work of a subagent");
         }
     }
 }
 
-fn folder(folder: &Folder, conversation: &mut Conversation, out: &mut Sink<'_>) {
-    for (_, note) in folder.noted_children() {
-        out.consulted(&note);
-    }
+fn transcripts(folder: &Folder, conversation: &mut Conversation, out: &mut Sink<'_>) {
     let full = folder.full();
     match (folder.short(), &full) {
         (Some(short), Some(full)) => missing_start(&short, full, conversation, out),

@@ -4,6 +4,30 @@ use harnesslens_adapter_api::json::Raw;
 use harnesslens_adapter_api::{Key, Str, Text, Timestamp};
 use serde::Deserialize;
 
+/// The types of a tool's result. Newer builds give every one the first.
+const ACTIONS: [&str; 20] = [
+    "GENERIC",
+    "ASK_QUESTION",
+    "BROWSER_SUBAGENT",
+    "CODE_ACTION",
+    "CODE_SEARCH",
+    "COMMAND_STATUS",
+    "FIND",
+    "GENERATE_IMAGE",
+    "GREP_SEARCH",
+    "INVOKE_SUBAGENT",
+    "LIST_DIRECTORY",
+    "LIST_RESOURCES",
+    "MCP_TOOL",
+    "READ_RESOURCE",
+    "READ_TERMINAL",
+    "READ_URL_CONTENT",
+    "RUN_COMMAND",
+    "SEARCH_WEB",
+    "VIEW_CODE_ITEM",
+    "VIEW_FILE",
+];
+
 #[derive(Deserialize)]
 pub(crate) struct Step<'a> {
     pub step_index: Option<u64>,
@@ -54,15 +78,8 @@ impl Step<'_> {
             "USER_INPUT" if by_user => Kind::Prompt,
             "USER_INPUT" if self.is_from("SYSTEM_SDK") => Kind::HookInput,
             "PLANNER_RESPONSE" => Kind::Response,
-            "GENERIC" | "RUN_COMMAND" | "VIEW_FILE" | "LIST_DIRECTORY" | "GREP_SEARCH"
-            | "CODE_ACTION" | "ASK_QUESTION" | "SEARCH_WEB" | "READ_URL_CONTENT"
-            | "GENERATE_IMAGE" | "INVOKE_SUBAGENT" => {
-                if by_user {
-                    Kind::UserAction
-                } else {
-                    Kind::ToolResult
-                }
-            }
+            action if ACTIONS.contains(&action) && by_user => Kind::UserAction,
+            action if ACTIONS.contains(&action) => Kind::ToolResult,
             "ERROR_MESSAGE" => Kind::Error,
             "CHECKPOINT" => Kind::Checkpoint,
             "SYSTEM_MESSAGE" => Kind::Mail,

@@ -3,16 +3,18 @@
 use std::collections::{HashMap, HashSet};
 
 use harnesslens_adapter_api::event::{
-    AssistantMessage, Body, Compaction, Event, ModelResponse, Origin, Purpose, SessionMeta, System,
-    Thinking, UserMessage,
+    AssistantMessage, Body, Compaction, Event, Kind as EventKind, ModelResponse, Origin, Purpose,
+    SessionMeta, System, Thinking, UserMessage,
 };
 use harnesslens_adapter_api::json::{self, Raw};
-use harnesslens_adapter_api::{Key, Record, Sink, Text};
+use harnesslens_adapter_api::{At, Gap, Key, Lack, Record, Sink, Text};
 
+use crate::note::Note;
 use crate::outcome::Outcome;
 use crate::pairing::{Answer, Launched, Pairing, Pending, slots_after};
 use crate::record::{Kind, Step};
-use crate::{message, tool, usage};
+use crate::tool::Tool;
+use crate::{mend, message, tool, usage};
 
 pub(crate) struct Conversation {
     key: Key,
@@ -25,7 +27,11 @@ pub(crate) struct Conversation {
     responses: HashMap<u64, u64>,
     /// The display name from the latest change of settings.
     selected_model: Option<String>,
-    has_reported_absent_usage: bool,
+    has_checked_absent_usage: bool,
+    /// The lowest number of a step so far, and its place.
+    earliest: Option<(u64, At)>,
+    /// Whether stored exports hold it as a top-level conversation, which it is not.
+    pub was_top_level: bool,
     pairing: Pairing,
 }
 
@@ -48,6 +54,11 @@ impl Line<'_, '_> {
         self.emit(body, text, out);
     }
 
+    /// Says what the step's model call lacks.
+    fn gap(&self, lack: Lack, what: &'static str, out: &mut Sink<'_>) {
+        out.gap(self.record.at, Gap::new(self.key, lack, what).time(self.step.created_at));
+    }
+
     fn system(&self) -> System<'_> {
         System::new(&self.step.native_type)
     }
@@ -66,14 +77,20 @@ impl Conversation {
             seen: HashSet::new(),
             responses: HashMap::new(),
             selected_model: None,
-            has_reported_absent_usage: false,
+            has_checked_absent_usage: false,
+            earliest: None,
+            was_top_level: false,
             pairing: Pairing::default(),
         }
     }
 
     /// Returns the subagents that the conversation started.
-    pub fn finish(self, out: &mut Sink<'_>) -> Vec<Launched> {
-        self.pairing.finish(out)
+    pub fn finish(self, notes: Vec<Note>, out: &mut Sink<'_>) -> Vec<Launched> {
+        // The first model call is step 1 at the earliest.
+        if let Some((2.., at)) = self.earliest {
+            out.not_recorded(at, "the start of a conversation");
+        }
+        self.pairing.finish(notes, out)
     }
 
     pub fn step(
@@ -95,7 +112,11 @@ impl Conversation {
         if let Some(meta) = self.meta.take() {
             out.emit(record.at, Event::new(self.key, meta).time(step.created_at));
         }
+        if self.earliest.is_none_or(|(earliest, _)| index < earliest) {
+            self.earliest = Some((index, record.at));
+        }
         if self.seen.insert(identity) {
+            mend::step(step, key, out);
             self.dispatch(kind, &Line { step, record, index, key }, out);
         } else {
             out.skip(record.at, "rewritten_step");
@@ -156,6 +177,9 @@ impl Conversation {
             return;
         }
         let content = line.step.content.as_ref().map(Text::decode).unwrap_or_default();
+        if self.was_top_level && line.index == 0 {
+            out.retract(EventKind::System, line.key, line.step.created_at);
+        }
         let body: Body<'_> = match self.author(line) {
             Origin::Agent => UserMessage::new(Origin::Agent).into(),
             _ => line.system().into(),
@@ -178,15 +202,18 @@ impl Conversation {
             line.emit(AssistantMessage::new().response_id(Some(&id)), Some(content.into()), out);
         }
         let usage = usage::of(step, line.record, out);
-        // An older build lacks it on every call, and once is enough to say so.
-        if usage.is_none() && !std::mem::replace(&mut self.has_reported_absent_usage, true) {
-            usage::report_absent(line.record, out);
+        // An older build lacks it on every call, and one look for renamed keys is enough.
+        if usage.is_none() && !std::mem::replace(&mut self.has_checked_absent_usage, true) {
+            usage::check_absent(line.record, out);
         }
         let recorded = step.model.as_deref().filter(|model| !model.is_empty());
         let response = ModelResponse::new(usage.unwrap_or_default())
             .response_id(Some(&id))
             .model(recorded.or(self.selected_model.as_deref()));
         line.emit(response, None, out);
+        if usage.is_none() {
+            line.gap(Lack::Usage, "the usage of a model call", out);
+        }
         self.calls(line, &id, out);
     }
 
@@ -206,6 +233,9 @@ impl Conversation {
             let (call, tool) = tool::call(&id, native);
             let event = Event::new(key, call.response_id(Some(response_id))).time(time);
             out.emit(line.record.at, event.text(native.args.map(Raw::to_text)));
+            if matches!(tool, Tool::Subagents(_)) {
+                self.pairing.invoked(slot, &id, line.record.at);
+            }
             self.pairing.expect(slot, Pending { id, key, tool, time }, out);
         }
     }
@@ -219,7 +249,7 @@ fn checkpoint(line: &Line<'_, '_>, out: &mut Sink<'_>) {
             let call = ModelResponse::new(usage).model(line.step.model.as_ref());
             line.emit(call.purpose(Some(purpose)), None, out);
         }
-        None if is_compaction => out.not_recorded(line.record.at, "the usage of a compaction call"),
+        None if is_compaction => line.gap(Lack::Call, "the usage of a compaction call", out),
         None => {}
     }
     if is_compaction {

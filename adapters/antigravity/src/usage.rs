@@ -26,8 +26,7 @@ pub(crate) fn of(step: &Step<'_>, record: Record<'_>, out: &mut Sink<'_>) -> Opt
     Some(usage)
 }
 
-/// Reports a model call that has no counts.
-pub(crate) fn report_absent(record: Record<'_>, out: &mut Sink<'_>) {
-    out.not_recorded(record.at, "the usage of a model call");
+/// Warns if a model call that seems to have no counts has them under other names.
+pub(crate) fn check_absent(record: Record<'_>, out: &mut Sink<'_>) {
     out.check_usage(record.at, record.raw(), &UNMETERED);
 }

@@ -1,10 +1,23 @@
-//! Workspaces, which only `history.jsonl` records for a top-level conversation.
+//! Workspaces, which no transcript records for a top-level conversation.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use harnesslens_adapter_api::{Peek, Str, json};
 use serde::Deserialize;
+
+use crate::{folder, store};
+
+const MAX_CACHE_BYTES: usize = 64 << 20;
+
+type ReadFile = fn(&mut Index, Peek<'_>) -> Result<(), json::Error>;
+
+/// The files beside `brain` that name workspaces, the most exact first.
+const FILES: [(&str, ReadFile); 3] = [
+    ("history.jsonl", Index::read_history),
+    ("cache/conversation_metadata.json", Index::read_metadata),
+    ("cache/last_conversations.json", Index::read_last_conversations),
+];
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -14,24 +27,102 @@ struct Prompt<'a> {
     workspace: Option<Str<'a>>,
 }
 
-/// The log of prompts that all the conversations in `brain` share.
-pub(crate) fn history_file(brain: &Path) -> PathBuf {
-    brain.with_file_name("history.jsonl")
+#[derive(Deserialize)]
+struct Metadata {
+    conversations: Option<BTreeMap<String, Described>>,
 }
 
-/// The conversations that a person has typed into, each with its workspaces in order of use.
-pub(crate) fn history(brain: &Path) -> HashMap<String, Vec<String>> {
-    let mut history = HashMap::<_, Vec<_>>::new();
-    Peek::open(&history_file(brain)).find_line(usize::MAX, |line| {
-        let prompt: Prompt<'_> = json::parse(line).ok()?;
-        let known = history.entry(prompt.conversation_id.into()).or_default();
-        let path = path(&prompt.workspace?);
+#[derive(Deserialize)]
+struct Described {
+    summary: Option<Summary>,
+}
+
+#[derive(Deserialize)]
+struct Summary {
+    #[serde(rename = "WorkspaceURIs")]
+    workspaces: Option<Vec<String>>,
+}
+
+pub(crate) fn index_files(brain: &Path) -> impl Iterator<Item = PathBuf> {
+    FILES.iter().map(|(name, _)| brain.with_file_name(name))
+}
+
+/// What the shared files of a home say about its conversations.
+#[derive(Default)]
+pub(crate) struct Index {
+    workspaces: HashMap<String, Vec<String>>,
+    typed_into: HashSet<String>,
+    /// The files that are there and told nothing, each with the cause.
+    pub unreadable: Vec<(PathBuf, &'static str)>,
+}
+
+impl Index {
+    pub fn read(brain: &Path) -> Self {
+        let mut index = Self::default();
+        for (name, read) in FILES {
+            let file = brain.with_file_name(name);
+            if folder::is_absent(&file) || store::is_empty(&file) {
+                continue;
+            }
+            let peek = Peek::open(&file);
+            if peek.source().bytes == Some(0) {
+                index.unreadable.push((file.clone(), "this index of workspaces cannot be opened"));
+            } else if read(&mut index, peek).is_err() {
+                index.unreadable.push((file.clone(), "it is not a valid index of workspaces"));
+            }
+        }
+        index
+    }
+
+    /// The workspaces of a conversation, the first that it used first.
+    pub fn workspaces(&self, id: &str) -> Vec<String> {
+        self.workspaces.get(id).cloned().unwrap_or_default()
+    }
+
+    /// Whether a person is known to have typed into the conversation.
+    pub fn is_typed_into(&self, id: &str) -> bool {
+        self.typed_into.contains(id)
+    }
+
+    /// The log of prompts. Many of its lines name no conversation.
+    fn read_history(&mut self, mut file: Peek<'_>) -> Result<(), json::Error> {
+        file.find_line(usize::MAX, |line| {
+            let prompt: Prompt<'_> = json::parse(line).ok()?;
+            self.typed_into.insert(prompt.conversation_id.to_string());
+            self.add(&prompt.conversation_id, &prompt.workspace?);
+            None::<()>
+        });
+        Ok(())
+    }
+
+    /// The folders that each conversation began in.
+    fn read_metadata(&mut self, mut file: Peek<'_>) -> Result<(), json::Error> {
+        let metadata: Metadata = json::parse(&file.head(MAX_CACHE_BYTES))?;
+        for (id, described) in metadata.conversations.unwrap_or_default() {
+            let workspaces = described.summary.and_then(|summary| summary.workspaces);
+            for workspace in workspaces.unwrap_or_default() {
+                self.add(&id, &workspace);
+            }
+        }
+        Ok(())
+    }
+
+    /// The latest conversation of each folder.
+    fn read_last_conversations(&mut self, mut file: Peek<'_>) -> Result<(), json::Error> {
+        let latest: BTreeMap<String, String> = json::parse(&file.head(MAX_CACHE_BYTES))?;
+        for (workspace, id) in latest {
+            self.add(&id, &workspace);
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, id: &str, workspace: &str) {
+        let known = self.workspaces.entry(id.to_owned()).or_default();
+        let path = path(workspace);
         if !path.is_empty() && !known.contains(&path) {
             known.push(path);
         }
-        None::<()>
-    });
-    history
+    }
 }
 
 /// The path that a `file://` URL stands for, on the system that wrote it. A path is left alone.

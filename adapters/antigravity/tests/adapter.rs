@@ -4,9 +4,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use harnesslens_adapter_api::conformance::{self, Reading};
-use harnesslens_adapter_api::event::{Body, Origin, Purpose, ToolKind};
+use harnesslens_adapter_api::event::{Body, Origin, Purpose, Status, ToolKind};
 use harnesslens_adapter_api::wire::Code;
-use harnesslens_adapter_api::{Adapter, Timestamp, Usage, Wants};
+use harnesslens_adapter_api::{Adapter, Lack, Timestamp, Usage, Wants};
 use harnesslens_antigravity::Antigravity;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -34,9 +34,13 @@ fn read(scenario: &str) -> Reading {
 }
 
 fn read_conversations(conversations: &[(&str, String)]) -> Reading {
+    read_files(conversations.iter().map(|(id, text)| (format!("brain/{id}/{FULL}"), text.clone())))
+}
+
+fn read_files(files: impl IntoIterator<Item = (String, String)>) -> Reading {
     let home = tempfile::tempdir().unwrap();
-    for (id, text) in conversations {
-        let file = home.path().join("brain").join(id).join(FULL);
+    for (path, text) in files {
+        let file = home.path().join(path);
         fs::create_dir_all(file.parent().unwrap()).unwrap();
         fs::write(file, text).unwrap();
     }
@@ -79,6 +83,16 @@ fn origins(reading: &Reading) -> Vec<String> {
         Some(format!("{} {}", scope.session_id, names.join(" ")))
     };
     reading.events().into_iter().filter_map(origin).collect()
+}
+
+fn lacks(reading: &Reading) -> Vec<Lack> {
+    reading.problems().iter().filter_map(|problem| problem.lack).collect()
+}
+
+fn with_retractions() -> Wants {
+    let mut wants = Wants::everything();
+    wants.retractions = true;
+    wants
 }
 
 #[test]
@@ -147,7 +161,7 @@ fn an_older_build_has_no_usage_and_takes_its_model_from_the_settings() {
     assert!(all!(ModelResponse in reading).all(|response| response.usage == Usage::new()));
     let models: Vec<_> = all!(ModelResponse in reading).filter_map(|r| r.model).collect();
     assert_eq!(models, ["Model A 1.5 (High)", "Model B 2.0 (Low)"]);
-    assert_eq!(codes(&reading), [Code::NotRecorded]);
+    assert_eq!(lacks(&reading), vec![Lack::Usage; all!(ModelResponse in reading).count()]);
 }
 
 #[test]
@@ -259,6 +273,58 @@ fn a_loose_transcript_is_identified_past_damage_or_drift_and_a_history_is_not() 
     fs::write(&file, r#"{"step_index": "0", "type": "USER_INPUT"}"#).unwrap();
     assert_eq!(Antigravity::identify(&file).len(), 1);
     assert_eq!(Antigravity::identify(&home("basic").join("history.jsonl")), []);
+}
+
+#[test]
+fn cancelled_calls_fail_and_their_once_unknown_rows_are_retracted() {
+    let reading = Reading::of::<Antigravity>(home("cancelled"), with_retractions());
+    let statuses: Vec<_> = all!(ToolResult in reading).map(|result| result.status).collect();
+    assert_eq!(statuses[0], Status::Ok);
+    assert_eq!(statuses[1..], [Status::Failed; 4]);
+    assert_eq!(codes(&reading), []);
+    let retracted: Vec<_> = reading.retractions().into_iter().map(|row| row.kind).collect();
+    assert_eq!(retracted, ["unknown"; 3]);
+}
+
+#[test]
+fn workspaces_come_from_the_caches_too() {
+    let reading = read("index");
+    let paths: Vec<_> = all!(SessionMeta in reading).flat_map(|it| it.workspaces).collect();
+    assert_eq!(paths, ["/home/dev/shop/api", "/home/dev/blog", "/home/dev/shop"]);
+}
+
+#[test]
+fn what_lies_below_a_cycle_joins_its_session_and_exports_learn_of_it() {
+    let reading = Reading::of::<Antigravity>(home("cycle"), with_retractions());
+    let family = ["first - - - -", "first second - - -", "first below second - -"];
+    assert_eq!(origins(&reading)[..3], family);
+    let former: Vec<_> = reading.former_scopes().into_iter().map(|it| it.session_id).collect();
+    assert_eq!(former, ["below"]);
+    let named = Antigravity::identify(&transcript("cycle", "second"));
+    assert_eq!(named[0].session_id.as_deref(), Some("first"));
+}
+
+#[test]
+fn a_transcript_without_its_start_says_so() {
+    let step = |index| json!({"step_index": index, "type": "EPHEMERAL_MESSAGE"});
+    let late = read_conversations(&[("late", step(7).to_string())]);
+    assert_eq!(codes(&late), [Code::NotRecorded]);
+    let disordered = read_conversations(&[("whole", format!("{}\n{}", step(7), step(0)))]);
+    assert_eq!(codes(&disordered), []);
+}
+
+#[test]
+fn a_note_links_a_subagent_whose_call_has_no_result() {
+    let calls = json!([{"name": "invoke_subagent"}]);
+    let call = json!({"step_index": 1, "type": "PLANNER_RESPONSE", "tool_calls": calls});
+    let task = json!({"step_index": 0, "source": "USER_EXPLICIT", "type": "USER_INPUT"});
+    let note = json!({"spawnStepIndex": 2, "subagentDescriptor": {"typeName": "review"}});
+    let reading = read_files([
+        (format!("brain/root/{FULL}"), call.to_string()),
+        ("brain/root/.system_generated/subagents/child.json".into(), note.to_string()),
+        (format!("brain/child/{FULL}"), task.to_string()),
+    ]);
+    assert_eq!(origins(&reading), ["root - - - -", "root child - step-1.0 review"]);
 }
 
 proptest! {
