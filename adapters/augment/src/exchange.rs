@@ -1,14 +1,15 @@
 //! Turns one entry of a history into events.
 
 use harnesslens_adapter_api::event::{
-    AssistantMessage, Compaction, Event, ModelResponse, Origin, System, Thinking, ToolKind,
+    AssistantMessage, Compaction, Event, Kind, ModelResponse, Origin, System, Thinking, ToolKind,
     UserMessage,
 };
-use harnesslens_adapter_api::{At, Key, Sink, Str, Text, Timestamp, Usage};
+use harnesslens_adapter_api::{At, Gap, Key, Lack, Sink, Str, Text, Timestamp, Usage};
 
 use crate::read::{Agent, Call, SideRecords};
-use crate::record::{Entry, HistorySummary, RequestKind, RequestNode, ResponseKind, ResponseNode};
+use crate::record::{Entry, RequestKind, RequestNode, ResponseKind, ResponseNode};
 use crate::subagent::Launch;
+use crate::supervisor::{self, Content};
 use crate::tool::{self, Input};
 use crate::usage;
 
@@ -41,7 +42,7 @@ impl<'e, 'a> Turn<'e, 'a> {
             out.missing(self.at, "exchange.request_id");
         }
         self.request(agent, side, out);
-        self.prompt(agent, out);
+        self.prompt(agent, side, out);
         self.thinking(out);
         self.answer(out);
         self.model_responses(out);
@@ -57,7 +58,10 @@ impl<'e, 'a> Turn<'e, 'a> {
                 Some(RequestKind::Text | RequestKind::IdeState) => {}
                 Some(RequestKind::ToolResult) => self.tool_result(node, agent, out),
                 Some(RequestKind::HistorySummary) => {
-                    self.compaction(node.history_summary_node.as_ref(), summaries, side, out);
+                    let summary = node.history_summary_node.as_ref();
+                    let text = summary.and_then(|summary| summary.summary_text.as_ref());
+                    let call = summary.and_then(|it| it.summarization_request_id.as_deref());
+                    self.compaction(text.or(node.text()), call, summaries, side, out);
                     summaries += 1;
                 }
                 Some(RequestKind::Attachment(subtype) | RequestKind::Notice(subtype)) => {
@@ -90,37 +94,78 @@ impl<'e, 'a> Turn<'e, 'a> {
         self.emit(Event::new(call.key, result).time(ended).text(node.content.as_ref()), out);
     }
 
+    /// `call` is the request id of the call that wrote the summary.
     fn compaction(
         &self,
-        summary: Option<&HistorySummary<'a>>,
+        summary: Option<&Text<'a>>,
+        call: Option<&str>,
         number: u64,
         side: &SideRecords<'a>,
         out: &mut Sink<'_>,
     ) {
-        let size = summary.and_then(|summary| summary.summary_text.as_ref()).map(Text::withheld);
-        self.emit(Event::new(self.key.nth(number), Compaction::new()).text(size), out);
-        let call = summary.and_then(|summary| summary.summarization_request_id.as_ref());
-        if !call.is_some_and(|call| side.summarizations.contains(call)) {
-            out.not_recorded(self.at, "the usage of a compaction call");
+        let key = self.key.nth(number);
+        self.emit(Event::new(key, Compaction::new()).text(summary.map(Text::withheld)), out);
+        let call = call.filter(|id| !id.is_empty());
+        if !call.is_some_and(|id| side.summarizations.contains(id)) {
+            let call = call.map_or(key.and("summary"), Key::new);
+            self.uncounted_call(call, "the usage of a compaction call", out);
         }
     }
 
-    /// One prompt, however many nodes it has. `request_message` repeats them.
-    fn prompt(&self, agent: &Agent<'a>, out: &mut Sink<'_>) {
+    fn uncounted_call(&self, call: Key, what: &'static str, out: &mut Sink<'_>) {
+        out.gap(self.at, Gap::new(call, Lack::Call, what).time(self.time));
+    }
+
+    /// The texts of the request. `request_message` repeats them, and counts if the nodes have none.
+    fn texts(&self) -> Vec<(Content, Text<'a>)> {
         let exchange = &self.entry.exchange;
-        let nodes = exchange.request().iter();
-        let parts = nodes.filter_map(|node| node.text_node.as_ref()?.content.clone());
-        let text = Text::join(parts.filter(|part| !part.is_empty()));
-        let text =
-            text.or_else(|| exchange.request_message.clone().filter(|text| !text.is_empty()));
-        if text.is_none() && !self.sends_only_attachments() {
+        let mut texts = Vec::new();
+        for node in exchange.request() {
+            let Some(text) = node.text().filter(|text| !text.is_empty()) else { continue };
+            let is_summary_node = node.kind() == Some(RequestKind::HistorySummary);
+            let content = if is_summary_node { Content::Summary } else { Content::of(text) };
+            texts.push((content, text.clone()));
+        }
+        if let Some(message) = exchange.request_message.as_ref().filter(|text| !text.is_empty()) {
+            let are_summaries = texts.iter().all(|(content, _)| *content == Content::Summary);
+            if texts.is_empty() || (are_summaries && !message.decode().contains(supervisor::OPEN)) {
+                texts.push((Content::of(message), message.clone()));
+            }
+        }
+        texts
+    }
+
+    /// A summary that is sent as text is a compaction, unless a node of the entry has marked it.
+    fn text_summary(&self, summary: &Text<'a>, side: &SideRecords<'a>, out: &mut Sink<'_>) {
+        let mut kinds = self.entry.exchange.request().iter().filter_map(RequestNode::kind);
+        if !kinds.any(|kind| kind == RequestKind::HistorySummary) {
+            let call = supervisor::summarizing_call(summary);
+            self.compaction(Some(summary), call.as_deref(), 0, side, out);
+        }
+    }
+
+    /// One prompt, however many nodes it has.
+    fn prompt(&self, agent: &Agent<'a>, side: &SideRecords<'a>, out: &mut Sink<'_>) {
+        let mut texts = self.texts();
+        if let Some((_, summary)) = texts.iter().find(|(content, _)| *content == Content::Summary) {
+            self.text_summary(summary, side, out);
+            if !self.is_summary() {
+                // Stored exports hold the summary as a prompt, or as a part of one.
+                out.retract(Kind::UserMessage, self.key, self.time);
+                texts.retain(|(content, _)| *content != Content::Summary);
+            }
+        }
+        let has_prompt = texts.iter().any(|(content, _)| *content == Content::Prompt)
+            || self.sends_only_attachments();
+        if texts.is_empty() && !has_prompt {
             return;
         }
         let origin = match agent.id {
-            _ if self.is_summary() => Origin::Harness,
+            _ if self.is_summary() || !has_prompt => Origin::Harness,
             Some(_) => Origin::Agent,
             None => Origin::Human,
         };
+        let text = Text::join(texts.into_iter().map(|(_, text)| text));
         self.emit(Event::new(self.key, UserMessage::new(origin)).text(self.exportable(text)), out);
     }
 
@@ -166,7 +211,7 @@ impl<'e, 'a> Turn<'e, 'a> {
 
     fn model_responses(&self, out: &mut Sink<'_>) {
         if self.nodes(ResponseKind::TokenUsage).next().is_none() {
-            return out.not_recorded(self.at, "the usage of a reply");
+            return self.uncounted_call(self.key.nth(0), "the usage of a reply", out);
         }
         for (node, number) in self.nodes(ResponseKind::TokenUsage).zip(0..) {
             let response = match &node.token_usage {

@@ -5,14 +5,16 @@
 //! what came back. A fork or a backup copies entries with their request ids, so every key is made
 //! from a request id.
 //!
-//! `read` walks the document, and `exchange` turns one entry into events. No event has details,
-//! and thinking and history summaries leave this crate only as sizes.
+//! `read` walks the document, and `exchange` turns one entry into events. `supervisor` tells the
+//! harness's text from a prompt. No event has details, and thinking and history summaries leave
+//! this crate only as sizes.
 
 mod discover;
 mod exchange;
 mod read;
 mod record;
 mod subagent;
+mod supervisor;
 mod tool;
 mod usage;
 

@@ -87,13 +87,17 @@ pub(crate) struct RequestNode<'a> {
     #[serde(rename = "type")]
     number: Option<i64>,
     #[serde(borrow)]
-    pub text_node: Option<TextNode<'a>>,
+    text_node: Option<TextNode<'a>>,
     pub tool_result_node: Option<ToolResultNode<'a>>,
     pub ide_state_node: Option<IdeState<'a>>,
     pub history_summary_node: Option<HistorySummary<'a>>,
 }
 
-impl RequestNode<'_> {
+impl<'a> RequestNode<'a> {
+    pub fn text(&self) -> Option<&Text<'a>> {
+        self.text_node.as_ref()?.content.as_ref()
+    }
+
     pub fn kind(&self) -> Option<RequestKind> {
         self.number.map(RequestKind::from)
     }
@@ -131,9 +135,9 @@ impl From<i64> for RequestKind {
 }
 
 #[derive(Deserialize)]
-pub(crate) struct TextNode<'a> {
+struct TextNode<'a> {
     #[serde(borrow)]
-    pub content: Option<Text<'a>>,
+    content: Option<Text<'a>>,
 }
 
 #[derive(Deserialize)]

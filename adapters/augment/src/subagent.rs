@@ -2,7 +2,7 @@
 //!
 //! Only `subAgents` makes a subagent, and only its `tool_call_request_id` gives it a parent.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 
 use harnesslens_adapter_api::event::SessionMeta;
 use harnesslens_adapter_api::json::{self, Raw};
@@ -35,6 +35,8 @@ pub(crate) struct Roster<'a> {
     /// By the request that started them, until that request is read.
     waiting: HashMap<Str<'a>, Vec<Subagent<'a>>>,
     ready: VecDeque<Subagent<'a>>,
+    /// The keys of `waiting` that were left once no subagent was ready.
+    unread_requests: VecDeque<Str<'a>>,
 }
 
 impl<'a> Roster<'a> {
@@ -44,7 +46,7 @@ impl<'a> Roster<'a> {
             let at = out.part(file, format!("/subAgents/{index}"));
             match out.parse(at, "subAgents", record) {
                 Ok(SubAgent { name, tool_call_request_id, chat_history: history }) => {
-                    let id = first_request(&history);
+                    let id = history.first().copied().and_then(request_id).map(String::from);
                     let id = id.unwrap_or_else(|| format!("{session_id}-{index}"));
                     let origin = SessionMeta::new();
                     let started = roster.waiting.entry(tool_call_request_id.unwrap_or_default());
@@ -84,16 +86,29 @@ impl<'a> Roster<'a> {
 
     /// The next to read: a parent before its children, and last those whose request is not here.
     pub fn take(&mut self) -> Option<Subagent<'a>> {
-        if self.ready.is_empty() {
-            let mut orphans: Vec<_> = self.waiting.drain().flat_map(|(_, group)| group).collect();
-            orphans.sort_by_key(|orphan| orphan.index);
-            self.ready = orphans.into();
+        while self.ready.is_empty() && !self.waiting.is_empty() {
+            if self.unread_requests.is_empty() {
+                self.unread_requests = self.order_of_orphans();
+            }
+            let request = self.unread_requests.pop_front()?;
+            self.ready.extend(self.waiting.remove(&request).unwrap_or_default());
         }
         self.ready.pop_front()
     }
+
+    /// The requests that subagents still wait for. Those that another waiting subagent made come
+    /// last, since reading that one finds them unless the two form a cycle.
+    fn order_of_orphans(&self) -> VecDeque<Str<'a>> {
+        let entries = self.waiting.values().flatten().flat_map(|subagent| &subagent.history);
+        let made: HashSet<_> = entries.filter_map(|&entry| request_id(entry)).collect();
+        let mut groups: Vec<_> = self.waiting.iter().collect();
+        groups.sort_by_key(|(request, group)| {
+            (made.contains(*request), group.first().map(|subagent| subagent.index))
+        });
+        groups.into_iter().map(|(request, _)| request.clone()).collect()
+    }
 }
 
-fn first_request(history: &[Raw<'_>]) -> Option<String> {
-    let id = json::find_str(history.first()?.as_str(), &["exchange", "request_id"])?;
-    (!id.is_empty()).then(|| id.into())
+fn request_id(entry: Raw<'_>) -> Option<Str<'_>> {
+    json::find_str(entry.as_str(), &["exchange", "request_id"]).filter(|id| !id.is_empty())
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use harnesslens_adapter_api::conformance::{self, Reading};
 use harnesslens_adapter_api::event::{Body, Origin, Status, ToolKind};
 use harnesslens_adapter_api::wire::Code;
-use harnesslens_adapter_api::{Adapter, Capability, Timestamp, Usage, Wants};
+use harnesslens_adapter_api::{Adapter, Capability, Key, Lack, Timestamp, Usage, Wants};
 use harnesslens_augment::Augment;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -80,6 +80,30 @@ fn count_records(file: &Path) -> Option<u64> {
     }
     let text = fs::read_to_string(file).ok()?.replace(r"\ud83d", "");
     Some(1 + serde_json::from_str(&text).map_or(0, |session| elements(&session)))
+}
+
+fn lacks(reading: &Reading) -> Vec<Lack> {
+    reading.problems().iter().filter_map(|problem| problem.lack).collect()
+}
+
+fn with_retractions() -> Wants {
+    let mut wants = Wants::everything();
+    wants.retractions = true;
+    wants
+}
+
+/// An entry that has one model call.
+fn entry(request_id: &str, request_nodes: Value, mut response_nodes: Vec<Value>) -> Value {
+    response_nodes
+        .push(json!({"type": 10, "token_usage": {"input_tokens": 1, "output_tokens": 1}}));
+    let exchange = json!({
+        "request_id": request_id, "request_nodes": request_nodes, "response_nodes": response_nodes,
+    });
+    json!({"exchange": exchange})
+}
+
+fn read_session(session: Value) -> Reading {
+    read_files(&[("made-up.json".into(), session.to_string())])
 }
 
 #[test]
@@ -171,7 +195,7 @@ fn absent_usage_lanes_and_windows_stay_unobserved() {
     let seen: Vec<_> =
         all!(ModelResponse in reading).map(|r| (r.usage, r.context_window)).collect();
     assert_eq!(seen, [(Usage::new().input(Some(100_u64)).output(Some(10_u64)), None)]);
-    assert_eq!(codes(&reading), [Code::NotRecorded; 2]);
+    assert_eq!(lacks(&reading), [Lack::Call; 2]);
 }
 
 #[test]
@@ -215,7 +239,7 @@ fn no_content_is_given_by_default() {
 
 #[test]
 fn thinking_summaries_and_details_are_never_given() {
-    for scenario in ["basic", "compaction", "rare-nodes"] {
+    for scenario in ["basic", "compaction", "rare-nodes", "supervisor"] {
         let reading = read(scenario);
         let texts = texts(&reading);
         assert!(texts.contains("SECRET_PROMPT") && texts.contains("SECRET_TOOLOUT"));
@@ -311,6 +335,52 @@ fn a_session_is_identified_when_renamed_truncated_or_malformed() {
     assert_eq!(identify(&sorted.to_string()).as_deref(), Some("basic"));
     assert_eq!(identify(r#"{"sessionId": "s", "startTime": 1, "messages": []}"#), None);
     assert_eq!(identify(r#"{"sessionId":"s","result":{"chatHistory":[{"exchange":1}]}}"#), None);
+}
+
+#[test]
+fn a_summary_in_text_is_a_compaction_and_its_stored_prompt_is_retracted() {
+    let reading = Reading::of::<Augment>(home("supervisor"), with_retractions());
+    assert_eq!((all!(Compaction in reading).count(), all!(UserMessage in reading).count()), (2, 2));
+    assert_eq!(lacks(&reading), [Lack::Call; 2]);
+    let retracted: Vec<_> = reading.retractions().iter().map(|row| row.key).collect();
+    assert_eq!(retracted, [Key::new("req-2"), Key::new("req-3")]);
+}
+
+#[test]
+fn only_a_text_that_is_all_the_supervisors_is_the_harnesss() {
+    let summary = "<supervisor><summary>So far.</summary></supervisor>";
+    let older = "<supervisor>\nConversation history between Agent(you) and the user.</supervisor>";
+    for (kind, text, compactions, origin) in [
+        (0, format!("\n{summary}\n"), 1, None),
+        (0, older.to_owned(), 1, None),
+        (10, "So far.".to_owned(), 1, None),
+        (0, "<supervisor>Mind the rules.</supervisor>".to_owned(), 0, Some(Origin::Harness)),
+        (0, format!("{summary} What is this?"), 0, Some(Origin::Human)),
+    ] {
+        let nodes = json!([{"type": kind, "text_node": {"content": text}}]);
+        let reading = read_session(json!({"chatHistory": [entry("req", nodes, vec![])]}));
+        assert_eq!(all!(Compaction in reading).count(), compactions, "{text}");
+        assert_eq!(all!(UserMessage in reading).next().map(|it| it.origin), origin, "{text}");
+    }
+}
+
+#[test]
+fn subagents_without_a_parent_or_in_a_cycle_are_read_and_linked_to_their_children() {
+    let subagent = |id: &str, parent: &str, starts_one: bool| {
+        let tool = json!({"tool_use_id": format!("{id}-call"), "tool_name": "sub-agent-scout"});
+        let calls = Vec::from_iter(starts_one.then(|| json!({"type": 5, "tool_use": tool})));
+        json!({"tool_call_request_id": parent, "chatHistory": [entry(id, json!([]), calls)]})
+    };
+    let subagents = [
+        subagent("child", "orphan", false),
+        subagent("orphan", "gone", true),
+        subagent("hen", "egg", false),
+        subagent("egg", "hen", true),
+    ];
+    let reading = read_session(json!({"chatHistory": [], "subAgents": subagents}));
+    assert_eq!(all!(ModelResponse in reading).count(), 4);
+    let calls: Vec<_> = all!(SessionMeta in reading).filter_map(|it| it.parent_call_id).collect();
+    assert_eq!(calls, ["orphan-call"]);
 }
 
 proptest! {
