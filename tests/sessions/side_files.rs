@@ -22,7 +22,15 @@ fn an_antigravity_store_is_reported_unless_its_conversation_has_a_transcript() {
     let home = copy_of(&fixture("antigravity/index"));
     assert!(unreadable(home.path()).is_empty());
     let folder = home.path().join(ANTIGRAVITY);
-    for name in ["alone.db", "alone.db-wal", "alone.db-shm", "blank.db", "older.pb", "notes.txt"] {
+    for name in [
+        "alone.db",
+        "alone.db-wal",
+        "alone.db-shm",
+        "blank.db",
+        "latest.db",
+        "older.pb",
+        "notes.txt",
+    ] {
         write(&folder.join("conversations").join(name), "stand-in");
     }
     write(&folder.join("brain/blank/.system_generated/logs/transcript.jsonl"), "");
