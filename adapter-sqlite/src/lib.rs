@@ -4,7 +4,7 @@
 //! the second. So the way in depends on which of them exist.
 
 use std::fs::{self, File};
-use std::io::Read;
+use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::{Duration, SystemTime};
@@ -16,6 +16,7 @@ use rusqlite::{Connection, ErrorCode, OpenFlags};
 const ATTEMPTS: u32 = 10;
 /// Grows with each attempt, to a little over two seconds in all.
 const PAUSE: Duration = Duration::from_millis(50);
+const LOG_HEADER_BYTES: u64 = 32;
 
 /// Why a database gave no answer.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -52,15 +53,11 @@ pub fn snapshot<T>(
     look: impl Fn(&Connection) -> rusqlite::Result<T>,
 ) -> Result<T, Refusal> {
     // SQLite looks for the log beside the real file.
-    let path = path.canonicalize().map_err(|error| match error.kind() {
-        std::io::ErrorKind::PermissionDenied => UNOPENED,
-        _ if path.is_symlink() => Refusal::Skipped("broken-link"),
-        _ => Refusal::Skipped("vanished"),
-    })?;
+    let path = path.canonicalize().map_err(|error| unreached(path, &error))?;
     for attempt in 0..ATTEMPTS {
         thread::sleep(PAUSE * attempt);
         let before = Files::beside(&path)?;
-        let access = before.access(&path);
+        let access = before.access(&path)?;
         let db = connect(&path, access, tables);
         let answer = db.and_then(|db| look(&db)).map_err(Refusal::from);
         let locked_throughout = access == Access::Shared && answer.is_ok();
@@ -69,6 +66,17 @@ pub fn snapshot<T>(
         }
     }
     Err(BUSY)
+}
+
+/// Why there is no database at `path`.
+fn unreached(path: &Path, error: &io::Error) -> Refusal {
+    match error.kind() {
+        ErrorKind::NotFound | ErrorKind::NotADirectory if path.is_symlink() => {
+            Refusal::Failed("the database is a link to a file that is not there")
+        }
+        ErrorKind::NotFound | ErrorKind::NotADirectory => Refusal::Skipped("vanished"),
+        _ => UNOPENED,
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -92,36 +100,54 @@ struct Files {
 impl Files {
     fn beside(path: &Path) -> Result<Self, Refusal> {
         let stamp = |file: fs::Metadata| (file.len(), file.modified().ok());
-        let regular = |suffix| fs::metadata(with_suffix(path, suffix)).ok().filter(|f| f.is_file());
-        let database = regular("").ok_or(Refusal::Skipped("not-a-regular-file"))?;
+        let database = fs::metadata(path).map_err(|error| unreached(path, &error))?;
+        if !database.is_file() {
+            return Err(Refusal::Failed("the database is not a regular file"));
+        }
+        let log = log_beside(path)?;
         // SQLite would delete the log of an empty database.
         if database.len() == 0 {
-            return Err(Refusal::Skipped("empty"));
+            return Err(match log {
+                Some(log) if log.len() > LOG_HEADER_BYTES => {
+                    Refusal::Failed("the database is empty, and its log cannot be read without it")
+                }
+                _ => Refusal::Skipped("empty"),
+            });
         }
-        let (log, indexed) = (regular("-wal").map(stamp), regular("-shm").is_some());
-        Ok(Self { database: stamp(database), log, indexed })
+        // An index that cannot be found is built from the log, so nothing is lost with it.
+        let indexed = with_suffix(path, "-shm").is_file();
+        Ok(Self { database: stamp(database), log: log.map(stamp), indexed })
     }
 
-    fn access(&self, path: &Path) -> Access {
-        const LOG_HEADER_BYTES: u64 = 32;
-        match self.log {
-            Some((bytes, _)) if bytes > LOG_HEADER_BYTES => {
-                if self.indexed && has_log_header(path) {
-                    Access::Shared
-                } else {
-                    Access::Recovered
-                }
-            }
-            _ => Access::Immutable,
+    fn access(&self, path: &Path) -> Result<Access, Refusal> {
+        if self.log.is_none_or(|(bytes, _)| bytes <= LOG_HEADER_BYTES) {
+            return Ok(Access::Immutable);
         }
+        Ok(if has_log_header(path)? && self.indexed { Access::Shared } else { Access::Recovered })
+    }
+}
+
+/// The log may hold the latest rows, or all of them, so one that is out of reach is a failure.
+fn log_beside(path: &Path) -> Result<Option<fs::Metadata>, Refusal> {
+    let log = with_suffix(path, "-wal");
+    match fs::metadata(&log) {
+        Ok(file) if file.is_file() => Ok(Some(file)),
+        Err(error) if error.kind() == ErrorKind::NotFound && !log.is_symlink() => Ok(None),
+        _ => Err(UNOPENED),
     }
 }
 
 /// With a read-only index, SQLite retries a log that has no header for ten seconds and then fails.
-fn has_log_header(path: &Path) -> bool {
+fn has_log_header(path: &Path) -> Result<bool, Refusal> {
     let mut magic = [0; 3];
-    let read = File::open(with_suffix(path, "-wal")).and_then(|mut log| log.read_exact(&mut magic));
-    read.is_ok() && magic == [0x37, 0x7f, 0x06]
+    match File::open(with_suffix(path, "-wal")).and_then(|mut log| log.read_exact(&mut magic)) {
+        Ok(()) => Ok(magic == [0x37, 0x7f, 0x06]),
+        // The harness has just removed or emptied it, and the look will be repeated.
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::UnexpectedEof) => {
+            Ok(false)
+        }
+        Err(_) => Err(UNOPENED),
+    }
 }
 
 fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
@@ -205,6 +231,36 @@ mod tests {
         assert_eq!(outcome("session"), None);
         for table in ["account", "control_account", "credential", "session_share", "message"] {
             assert_eq!(outcome(table), Some(ErrorCode::AuthorizationForStatementDenied), "{table}");
+        }
+    }
+
+    #[test]
+    fn only_a_database_that_is_gone_or_empty_is_skipped() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("sessions.db");
+        let look = || snapshot(&path, TABLES, |_| Ok(()));
+        assert_eq!(look(), Err(Refusal::Skipped("vanished")));
+        fs::write(&path, "").unwrap();
+        assert_eq!(look(), Err(Refusal::Skipped("empty")));
+        fs::write(with_suffix(&path, "-wal"), [1; 100]).unwrap();
+        assert!(matches!(look(), Err(Refusal::Failed(_))));
+        assert!(matches!(snapshot(folder.path(), TABLES, |_| Ok(())), Err(Refusal::Failed(_))));
+    }
+
+    /// Links stand in for permissions, which do not stop the superuser.
+    #[cfg(unix)]
+    #[test]
+    fn a_database_or_log_that_is_out_of_reach_is_a_failure() {
+        for name in ["sessions.db", "sessions.db-wal"] {
+            for target in [name, "absent", "."] {
+                let folder = tempfile::tempdir().unwrap();
+                let path = database(folder.path(), "CREATE TABLE session (id)");
+                let link = folder.path().join("link");
+                std::os::unix::fs::symlink(target, &link).unwrap();
+                fs::rename(link, folder.path().join(name)).unwrap();
+                let outcome = snapshot(&path, TABLES, |_| Ok(()));
+                assert!(matches!(outcome, Err(Refusal::Failed(_))), "{name} -> {target}");
+            }
         }
     }
 
