@@ -99,7 +99,10 @@ impl Home {
 fn records(path: &Path, bytes: &[u8]) -> Vec<(Slot, Value)> {
     let parse = |bytes: &[u8]| serde_json::from_slice(bytes).ok();
     match path.extension().and_then(|extension| extension.to_str()) {
-        Some("db") => ["message", "part"].into_iter().flat_map(|it| rows(path, it)).collect(),
+        Some("db") => ["message", "part", "session_message"]
+            .into_iter()
+            .flat_map(|it| rows(path, it))
+            .collect(),
         Some("json") => parse(bytes).map(|record| (Slot::Whole, record)).into_iter().collect(),
         _ => (bytes.split(|&byte| byte == b'\n').enumerate())
             .filter_map(|(index, line)| Some((Slot::Line(index), parse(line)?)))
@@ -109,7 +112,9 @@ fn records(path: &Path, bytes: &[u8]) -> Vec<(Slot, Value)> {
 
 fn rows(path: &Path, table: &'static str) -> Vec<(Slot, Value)> {
     let db = Connection::open(format!("file:{}?immutable=1", path.display())).unwrap();
-    let mut query = db.prepare(&format!("SELECT id, data FROM {table}")).unwrap();
+    let Ok(mut query) = db.prepare(&format!("SELECT id, data FROM {table}")) else {
+        return Vec::new();
+    };
     let rows = query.query_map([], |row| Ok((row.get(0)?, row.get::<_, String>(1)?))).unwrap();
     let parse = |(id, data): (_, String)| Some((Slot::Row(table, id), data.parse().ok()?));
     rows.flatten().filter_map(parse).collect()

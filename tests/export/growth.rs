@@ -63,6 +63,22 @@ fn older_sessions(home: &Path) -> Vec<(String, Vec<PathBuf>)> {
     sessions.map(|session| files(session["session_id"].as_str().unwrap())).collect()
 }
 
+/// OpenCode 2 leaves version 1's tables as they are.
+fn delete_session(file: &Path, session: &str) {
+    let database = rusqlite::Connection::open(file).unwrap();
+    let [sessions, messages, parts] = if database.table_exists(None, "session_v2").unwrap() {
+        ["session_v2", "session_message", "session_part"]
+    } else {
+        ["session", "message", "part"]
+    };
+    let sql = format!(
+        "DELETE FROM {sessions} WHERE '{session}' IN (id, parent_id);
+         DELETE FROM {messages} WHERE session_id NOT IN (SELECT id FROM {sessions});
+         DELETE FROM {parts} WHERE session_id NOT IN (SELECT id FROM {sessions});"
+    );
+    database.execute_batch(&sql).unwrap();
+}
+
 /// Deletes each session in turn, and exports what is left before and after the whole.
 fn orphan(Scenario { name, home, truth }: &Scenario) -> Vec<String> {
     let mut wrong = Vec::new();
@@ -74,12 +90,7 @@ fn orphan(Scenario { name, home, truth }: &Scenario) -> Vec<String> {
         let rest = copy_of(home);
         for file in files_in(rest.path()) {
             if file.ends_with("opencode.db") {
-                let sql = format!(
-                    "DELETE FROM session WHERE '{session}' IN (id, parent_id);
-                     DELETE FROM message WHERE session_id NOT IN (SELECT id FROM session);
-                     DELETE FROM part WHERE session_id NOT IN (SELECT id FROM session);"
-                );
-                rusqlite::Connection::open(file).unwrap().execute_batch(&sql).unwrap();
+                delete_session(&file, &session);
             } else if files.iter().any(|own| file.ends_with(own)) {
                 fs::remove_file(file).unwrap();
             }

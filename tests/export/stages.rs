@@ -41,9 +41,38 @@ fn cut_document(file: &Path, steps: usize) -> usize {
     length
 }
 
-/// Parts arrive one by one, and a reply has no tokens and no end until its step has finished.
 fn cut_database(file: &Path, steps: usize) -> usize {
     let database = Connection::open(file).unwrap();
+    if database.table_exists(None, "session_v2").unwrap() {
+        cut_messages(&database, steps)
+    } else {
+        cut_parts(&database, steps)
+    }
+}
+
+/// In OpenCode 2, a session's totals grow with its messages. A fork has its copies from the start.
+fn cut_messages(database: &Connection, steps: usize) -> usize {
+    let longest = "SELECT max(seq) FROM session_message";
+    let length: u32 = database.query_row(longest, [], |row| row.get(0)).unwrap();
+    let mut sql = format!(
+        "CREATE TEMP TABLE late AS SELECT m.* FROM session_message m JOIN session_v2 s
+           ON s.id = session_id WHERE seq > {steps} AND m.time_created >= s.time_created;
+         DELETE FROM session_part WHERE message_id IN (SELECT id FROM late);
+         DELETE FROM session_message WHERE id IN (SELECT id FROM late);"
+    );
+    for count in ["input", "output", "reasoning", "cache.read", "cache.write"] {
+        let column = format!("tokens_{}", count.replace('.', "_"));
+        sql += &format!(
+            "UPDATE session_v2 SET {column} = {column} - (SELECT coalesce(sum(data ->> '$.tokens.{count}'), 0)
+               FROM late WHERE session_id = session_v2.id);"
+        );
+    }
+    database.execute_batch(&sql).unwrap();
+    length as usize
+}
+
+/// Parts arrive one by one, and a reply has no tokens and no end until its step has finished.
+fn cut_parts(database: &Connection, steps: usize) -> usize {
     let longest = "SELECT count(*) AS parts FROM part GROUP BY session_id ORDER BY parts DESC";
     let length: u32 = database.query_row(longest, [], |row| row.get(0)).unwrap_or(0);
     let sql = format!(

@@ -4,71 +4,90 @@ use std::collections::HashSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use harnesslens_adapter_api::{Entry, Listing, Source};
+use harnesslens_adapter_api::{Listing, Source};
 
 use crate::{database, storage};
 
-pub fn discover(listing: &mut Listing<'_>) {
-    for path in databases(listing) {
+/// What a harness with this format calls its database.
+pub struct Names {
+    /// The file's name, without a release channel and `.db`.
+    pub database: &'static str,
+    /// The variable that names another file.
+    pub variable: &'static str,
+}
+
+impl Names {
+    fn is_database(&self, name: &str) -> bool {
+        let channel = name.strip_prefix(self.database).and_then(|rest| rest.strip_suffix(".db"));
+        channel.is_some_and(|channel| channel.is_empty() || channel.starts_with('-'))
+    }
+}
+
+pub fn discover(names: &Names, listing: &mut Listing<'_>) {
+    let home = listing.home().to_owned();
+    if let Some(name) = home.file_name().filter(|_| home.is_file()) {
+        let path = listing.root(name);
+        return database::sources(&path).into_iter().for_each(|source| listing.add(source));
+    }
+    for path in databases(names, listing) {
         database::sources(&path).into_iter().for_each(|source| listing.add(source));
     }
     for folder in session_folders(listing) {
         let files = listing.walk(&folder, 1);
+        for file in files.iter().filter(|file| storage::is_misnamed(file)) {
+            listing.unreadable(&file.path, storage::NOT_AN_ID);
+        }
         storage::sources(&files).into_iter().for_each(|source| listing.add(source));
     }
 }
 
-pub fn identify(file: &Path) -> Vec<Source> {
+pub fn identify(names: &Names, file: &Path) -> Vec<Source> {
     if let Some(sources) = storage::identify(file) {
         return sources;
     }
     // A database too damaged to show its tables has only its name to go by.
-    let named = || file.file_name().and_then(|name| name.to_str()).is_some_and(is_database_name);
-    if database::is_opencode(file).unwrap_or_else(|_| named()) {
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    if database::has_sessions(file).unwrap_or_else(|_| names.is_database(&name)) {
         database::sources(file)
     } else {
         Vec::new()
     }
 }
 
-/// The default database, one for each release channel, and the one that `OPENCODE_DB` names.
+/// The default database, one for each release channel, and the one that the variable names.
 ///
 /// Each is a root by itself, because the home also holds credentials, logs and git snapshots.
-fn databases(listing: &mut Listing<'_>) -> Vec<PathBuf> {
+fn databases(names: &Names, listing: &mut Listing<'_>) -> Vec<PathBuf> {
     let home = listing.home().to_owned();
-    if let Some(name) = home.file_name().filter(|_| home.is_file()) {
-        return vec![listing.root(name)];
+    let mut files = vec![OsString::from(format!("{}.db", names.database))];
+    for entry in listing.walk(&home, 1) {
+        if names.is_database(entry.name()) {
+            files.extend(entry.path.file_name().map(OsString::from));
+        }
     }
-    let mut names = vec![OsString::from("opencode.db")];
-    let beside = listing.walk(&home, 1);
-    let channels = beside.iter().map(Entry::name).filter(|name| is_database_name(name));
-    names.extend(channels.map(OsString::from));
-    names.extend(listing.variable("OPENCODE_DB").filter(|name| name != ":memory:"));
+    files.extend(listing.variable(names.variable).filter(|name| name != ":memory:"));
 
     let mut seen = HashSet::new();
-    names.retain(|name| seen.insert(home.join(name).canonicalize().unwrap_or(name.into())));
-    let roots = names.iter().map(|name| listing.root(name));
-    roots.filter(|path| path.symlink_metadata().is_ok()).collect()
-}
-
-fn is_database_name(name: &str) -> bool {
-    let channel = name.strip_prefix("opencode").and_then(|rest| rest.strip_suffix(".db"));
-    channel.is_some_and(|channel| channel.is_empty() || channel.starts_with('-'))
+    files.retain(|name| seen.insert(home.join(name).canonicalize().unwrap_or(name.into())));
+    let mut paths: Vec<_> = files.iter().map(|name| listing.root(name)).collect();
+    paths.retain(|path| listing.exists(path));
+    paths
 }
 
 /// The folders that hold session files, in both JSON layouts.
 fn session_folders(listing: &mut Listing<'_>) -> Vec<PathBuf> {
+    let home = listing.home().to_owned();
     let mut folders = Vec::new();
-    if listing.home().join("storage/session").is_dir() {
+    if listing.exists(&home.join("storage/session")) {
         let [sessions, ..] =
             ["storage/session", "storage/message", "storage/part"].map(|root| listing.root(root));
         let projects = listing.walk(&sessions, 1).into_iter().filter(|entry| entry.is_folder);
         folders.extend(projects.map(|project| project.path));
     }
-    let projects = listing.home().join("project");
-    for project in listing.walk(&projects, 1) {
-        let sessions = Path::new("project").join(project.name()).join("storage/session");
-        if listing.home().join(&sessions).is_dir() {
+    for project in listing.walk(&home.join("project"), 1) {
+        let name = project.path.file_name().unwrap_or_default();
+        let sessions = Path::new("project").join(name).join("storage/session");
+        if listing.exists(&home.join(&sessions)) {
             folders.push(listing.root(sessions).join("info"));
         }
     }

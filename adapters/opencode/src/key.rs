@@ -1,13 +1,11 @@
 //! Keys that a fork's copies share with their originals.
 //!
-//! A fork gives every message and part a new id, and does not name its source. What it keeps is
+//! A fork gives every message and part a new id, and its source may be deleted. What it keeps is
 //! the time at which each message was created, the order of its parts, and their JSON. Sessions
 //! that run side by side can create messages in the same millisecond, so each key adds something
 //! else that its record keeps.
 
 use harnesslens_adapter_api::{Key, Text, Timestamp, Usage};
-
-use crate::record::Part;
 
 /// Gives out the keys of one session's messages, in order.
 pub struct Stamper {
@@ -28,6 +26,38 @@ impl Stamper {
         self.last = Some((created, tie));
         Stamp(with_time(self.scope, Some(created)).nth(tie))
     }
+
+    /// For a notice, which must not change the key of a message in the same millisecond. `seq` is
+    /// its place in the session.
+    pub fn aside(&self, message_id: &str, created: Option<Timestamp>, seq: Option<i64>) -> Stamp {
+        match seq.filter(|_| created.is_some()) {
+            Some(seq) => {
+                Stamp(with_time(self.scope, created).and("notice").nth(seq.cast_unsigned()))
+            }
+            None => Stamp(with_time(Key::new(message_id), created)),
+        }
+    }
+}
+
+/// What tells a part from that of another session's message in the same millisecond.
+#[derive(Clone, Copy)]
+pub enum Mark<'a> {
+    /// The id of a tool call.
+    Call(&'a str),
+    /// When it began to arrive.
+    Start(Option<Timestamp>),
+    /// The key of the prompt before it, for a part that has neither.
+    After(Key),
+}
+
+impl Mark<'_> {
+    fn narrow(self, key: Key) -> Key {
+        match self {
+            Self::Call(call_id) => key.and(call_id),
+            Self::Start(time) => with_time(key, time),
+            Self::After(prompt) => key.with(prompt),
+        }
+    }
 }
 
 /// What the keys of one message have in common.
@@ -45,27 +75,20 @@ impl Stamp {
         self.0.nth(text.map_or(0, |text| text.decode().bytes().fold(0, mix)).into())
     }
 
-    pub fn part(self, index: usize, part: &Part<'_>) -> Key {
-        marked(self.0.nth(index as u64), part)
+    pub fn part(self, index: usize, mark: Mark<'_>) -> Key {
+        mark.narrow(self.0.nth(index as u64))
     }
 
-    /// A model call. `opening` is the first thing that the model produced. The usage arrives
-    /// later and would change a running call's key, so it serves only where there is no opening.
-    pub fn call(self, step: usize, usage: Usage, opening: Option<&Part<'_>>) -> Key {
-        let key = self.0.nth(step as u64);
+    /// A model call. `opening` marks the first thing that the model produced.
+    pub fn call(self, step: usize, opening: Mark<'_>) -> Key {
+        opening.narrow(self.0.nth(step as u64))
+    }
+
+    /// A model call that produced nothing. Any other must not be known by its usage, which arrives
+    /// later and would change the key of a running call.
+    pub fn empty_call(self, step: usize, usage: Usage) -> Key {
         let lanes = [usage.input, usage.output, usage.cache_read, usage.cache_creation];
-        match opening {
-            Some(part) => marked(key, part),
-            None => lanes.iter().fold(key, |key, lane| key.nth(lane.unwrap_or(0))),
-        }
-    }
-}
-
-/// A tool's start is left out, because it is only set once the tool runs.
-fn marked(key: Key, part: &Part<'_>) -> Key {
-    match &part.call_id {
-        Some(call_id) => key.and(call_id),
-        None => with_time(key, part.start()),
+        lanes.iter().fold(self.0.nth(step as u64), |key, lane| key.nth(lane.unwrap_or(0)))
     }
 }
 

@@ -1,27 +1,34 @@
-//! The native format, as borrowed types.
+//! The records that both versions of the format have, as borrowed types.
 
-use harnesslens_adapter_api::json::{Raw, Spanned};
-use harnesslens_adapter_api::{Str, Text, Timestamp};
+use harnesslens_adapter_api::json::Spanned;
+use harnesslens_adapter_api::{Str, Timestamp};
 use serde::Deserialize;
 
-use crate::read::Facts;
+use crate::session::Facts;
 
-/// A row of the `session` table.
+/// A row of `session` or `session_v2`.
 #[derive(Deserialize)]
 pub struct SessionRow<'a> {
     #[serde(borrow)]
     parent_id: Option<Str<'a>>,
+    fork_session_id: Option<Str<'a>>,
     directory: Option<Str<'a>>,
     version: Option<Str<'a>>,
     agent: Option<Str<'a>>,
     title: Option<Str<'a>>,
     time_created: Option<Timestamp>,
+    tokens_input: Option<u64>,
+    tokens_output: Option<u64>,
+    tokens_reasoning: Option<u64>,
+    tokens_cache_read: Option<u64>,
+    tokens_cache_write: Option<u64>,
 }
 
 impl SessionRow<'_> {
     pub fn facts(&self) -> Facts<'_> {
         Facts {
             parent: self.parent_id.as_deref(),
+            forked_from: self.fork_session_id.as_deref(),
             directory: self.directory.as_deref(),
             repository: None,
             version: self.version.as_deref(),
@@ -29,6 +36,17 @@ impl SessionRow<'_> {
             title: self.title.as_deref(),
             created: self.time_created,
         }
+    }
+
+    /// The session's running totals, in the order of [`Tokens::buckets`].
+    pub fn totals(&self) -> Option<Buckets> {
+        Some([
+            self.tokens_input?,
+            self.tokens_output?,
+            self.tokens_reasoning?,
+            self.tokens_cache_read?,
+            self.tokens_cache_write?,
+        ])
     }
 }
 
@@ -47,6 +65,7 @@ impl SessionFile<'_> {
     pub fn facts(&self) -> Facts<'_> {
         Facts {
             parent: self.parent_id.as_deref(),
+            forked_from: None,
             directory: self.directory.as_deref(),
             repository: None,
             version: self.version.as_deref(),
@@ -57,52 +76,14 @@ impl SessionFile<'_> {
     }
 }
 
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, Default, Deserialize)]
 pub struct Lifetime {
     pub created: Option<Timestamp>,
+    /// When a tool of version 2 began to run.
+    pub ran: Option<Timestamp>,
+    /// When a reply of version 2 had fully arrived. Its tools may still have been running.
+    pub streamed: Option<Timestamp>,
     pub completed: Option<Timestamp>,
-}
-
-#[derive(Default, Deserialize)]
-pub struct Message<'a> {
-    #[serde(borrow)]
-    pub role: Str<'a>,
-    pub time: Option<Lifetime>,
-    #[serde(rename = "modelID")]
-    pub model: Option<Str<'a>>,
-    pub path: Option<Place<'a>>,
-    pub tokens: Option<Spanned<'a, Tokens<'a>>>,
-    pub finish: Option<Str<'a>>,
-    pub error: Option<Failure<'a>>,
-    /// `true` on a compaction's reply. On a user's message it is an object of file diffs.
-    summary: Option<Raw<'a>>,
-}
-
-impl Message<'_> {
-    pub fn blank(role: &'static str) -> Self {
-        Self { role: role.into(), ..Self::default() }
-    }
-
-    pub fn completed(&self) -> Option<Timestamp> {
-        self.time?.completed
-    }
-
-    pub fn is_summary(&self) -> bool {
-        self.summary.is_some_and(|summary| summary.as_str() == "true")
-    }
-}
-
-#[derive(Deserialize)]
-pub struct Place<'a> {
-    #[serde(borrow)]
-    pub cwd: Option<Str<'a>>,
-    pub root: Option<Str<'a>>,
-}
-
-#[derive(Deserialize)]
-pub struct Failure<'a> {
-    #[serde(borrow)]
-    pub name: Option<Str<'a>>,
 }
 
 #[derive(Deserialize)]
@@ -115,56 +96,19 @@ pub struct Tokens<'a> {
     pub cache: Option<Spanned<'a, Cache>>,
 }
 
+/// Input, output, reasoning, cache reads and cache writes, as they are stored.
+pub type Buckets = [u64; 5];
+
+impl Tokens<'_> {
+    pub fn buckets(&self) -> Buckets {
+        let read = self.cache.as_ref().and_then(|cache| cache.read);
+        let write = self.cache.as_ref().and_then(|cache| cache.write);
+        [self.input, self.output, self.reasoning, read, write].map(|count| count.unwrap_or(0))
+    }
+}
+
 #[derive(Deserialize)]
 pub struct Cache {
     pub read: Option<u64>,
     pub write: Option<u64>,
-}
-
-/// A part of any type. Each type has only a few of the fields.
-#[derive(Deserialize)]
-pub struct Part<'a> {
-    #[serde(borrow, rename = "type")]
-    pub kind: Str<'a>,
-    pub time: Option<Span>,
-    pub text: Option<Text<'a>>,
-    /// The harness wrote this text.
-    pub synthetic: Option<bool>,
-    /// This text was shown to the user and kept from the model.
-    pub ignored: Option<bool>,
-    /// What a `subtask` is to do.
-    pub prompt: Option<Text<'a>>,
-    pub tool: Option<Str<'a>>,
-    #[serde(rename = "callID")]
-    pub call_id: Option<Str<'a>>,
-    pub state: Option<State<'a>>,
-    /// Whether the harness began a `compaction` by itself.
-    pub auto: Option<bool>,
-    /// The usage of a `step-finish`, and why it ended.
-    pub tokens: Option<Spanned<'a, Tokens<'a>>>,
-    pub reason: Option<Str<'a>>,
-}
-
-impl Part<'_> {
-    pub fn start(&self) -> Option<Timestamp> {
-        self.time.or(self.state.as_ref().and_then(|state| state.time))?.start
-    }
-}
-
-#[derive(Clone, Copy, Deserialize)]
-pub struct Span {
-    pub start: Option<Timestamp>,
-    pub end: Option<Timestamp>,
-}
-
-/// A tool call as far as it has come, with its result once there is one.
-#[derive(Deserialize)]
-pub struct State<'a> {
-    #[serde(borrow)]
-    pub status: Str<'a>,
-    pub input: Option<Raw<'a>>,
-    pub output: Option<Raw<'a>>,
-    pub error: Option<Raw<'a>>,
-    pub metadata: Option<Raw<'a>>,
-    pub time: Option<Span>,
 }

@@ -8,9 +8,14 @@ use std::path::{Path, PathBuf};
 use harnesslens_adapter_api::json::{self, Raw};
 use harnesslens_adapter_api::{Entry, Peek, Sink, Source, Timestamp, walk};
 
-use crate::read::{Document, Facts, Family, Session};
-use crate::record::{Message, SessionFile};
+use crate::document::Document;
+use crate::record::SessionFile;
+use crate::session::{Facts, Family, Session};
 use crate::tree::{self, Outline, Selection};
+use crate::v1::{self, Message};
+
+/// A file's name is the id under which its messages or parts are kept.
+pub const NOT_AN_ID: &str = "its name is not UTF-8, so the files that belong to it cannot be found";
 
 /// Enough of a file for its ids and times, which come before any long field.
 const HEAD_BYTES: usize = 16 << 10;
@@ -61,6 +66,12 @@ fn id_of(name: &str) -> Option<&str> {
     name.strip_suffix(".json")
 }
 
+/// Whether `file` is a document whose name can be no id.
+pub fn is_misnamed(file: &Entry) -> bool {
+    let is_text = file.path.file_name().is_some_and(|name| name.to_str().is_some());
+    !is_text && id_of(file.name()).is_some()
+}
+
 fn documents(mut entries: Vec<Entry>) -> Vec<Entry> {
     entries.retain(|entry| !entry.is_folder && id_of(entry.name()).is_some());
     entries
@@ -82,7 +93,7 @@ pub fn sources(files: &[Entry]) -> Vec<Source> {
 }
 
 fn outline(file: &Entry, layout: &Layout<'_>) -> Option<Outline> {
-    let id = id_of(file.name()).filter(|_| !file.is_folder)?;
+    let id = id_of(file.name()).filter(|_| !file.is_folder && !is_misnamed(file))?;
     let mut peek = Peek::open(&file.path);
     let head = peek.head(HEAD_BYTES);
     let messages = documents(walk(&layout.messages(id), 1).entries);
@@ -90,6 +101,7 @@ fn outline(file: &Entry, layout: &Layout<'_>) -> Option<Outline> {
     Some(Outline {
         id: id.into(),
         parent: json::find_str(&head, &["parentID"]).map(String::from),
+        forked_from: None,
         created: created(&head),
         first_message: messages.first().and_then(first_message),
         messages: messages.len() as u64,
@@ -133,13 +145,17 @@ pub fn read(path: &Path, root: &str, names: &[String], out: &mut Sink<'_>) {
         let messages = documents(out.walk(&layout.messages(id), 1));
         introduce(&path.with_file_name(name), &messages, &mut session, out);
         for file in &messages {
+            if is_misnamed(file) {
+                out.unreadable(&file.path, NOT_AN_ID);
+                continue;
+            }
             let message_id = id_of(file.name()).unwrap_or_default();
             let message = load(&file.path, "message_file", out);
             let parts = documents(out.walk(&layout.parts(id, message_id), 1));
             let parts: Vec<_> =
                 parts.iter().filter_map(|part| load(&part.path, "part_file", out)).collect();
             match message {
-                Some(message) => session.message(message_id, None, &message, &parts, out),
+                Some(message) => v1::read(message_id, None, &message, &parts, &mut session, out),
                 None => parts.iter().for_each(|part| part.orphan(out)),
             }
             if out.is_closed() {

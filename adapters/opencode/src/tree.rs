@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Selection {
-    /// A database that gave no sessions. Reading it says why.
+    /// A database that listed no sessions. Reading it says why.
     Database,
     /// The rows of a session and its descendants.
     Rows { root: String },
@@ -35,6 +35,7 @@ impl Selection {
 pub struct Outline {
     pub id: String,
     pub parent: Option<String>,
+    pub forked_from: Option<String>,
     pub created: Option<Timestamp>,
     pub first_message: Option<Timestamp>,
     pub messages: u64,
@@ -64,12 +65,13 @@ impl Tree<'_> {
     /// Adds what the host needs to order and select `source`.
     pub fn describe(&self, source: Source) -> Source {
         let top = self.members[0];
-        // Nothing links a fork to its original but the time of the message that both open with.
+        // Version 1 links a fork to its original only by the time of the message that both open with.
         let opening = top.first_message.map(|time| Key::new("opening").and(&time.to_string()));
         source
             .session_id(Some(self.root))
             .started(top.created.or(top.first_message))
             .lineage([Key::new(self.root)].into_iter().chain(opening))
+            .lineage(top.forked_from.as_deref().map(Key::new))
     }
 }
 
@@ -78,9 +80,10 @@ pub fn trees(outlines: &[Outline]) -> Vec<Tree<'_>> {
         .iter()
         .filter_map(|outline| Some((outline.id.as_str(), outline.parent.as_deref()?)))
         .collect();
+    let mut places = HashMap::new();
     let mut by_root: BTreeMap<&str, Vec<(usize, &Outline)>> = BTreeMap::new();
     for outline in outlines {
-        let (root, depth) = climb(&outline.id, &parents);
+        let Place { root, depth } = climb(&outline.id, &parents, &mut places);
         by_root.entry(root).or_default().push((depth, outline));
     }
     let trees = by_root.into_iter().map(|(root, mut members)| {
@@ -90,16 +93,103 @@ pub fn trees(outlines: &[Outline]) -> Vec<Tree<'_>> {
     trees.collect()
 }
 
-/// The top-level session above `id`, and how far up it is. A loop is cut at its least id.
-fn climb<'o>(id: &'o str, parents: &HashMap<&str, &'o str>) -> (&'o str, usize) {
-    let mut path = vec![id];
-    let mut top = id;
-    while let Some(&parent) = parents.get(top) {
-        if let Some(start) = path.iter().position(|&seen| seen == parent) {
-            return path.into_iter().zip(0..).skip(start).min().unwrap_or((id, 0));
+/// The top-level session above a session, and how far up it is.
+#[derive(Clone, Copy)]
+struct Place<'o> {
+    root: &'o str,
+    depth: usize,
+}
+
+/// Finds the place of `id`, and adds every session on the way to `places`, so that none is climbed
+/// through again. A loop is cut at its least id.
+fn climb<'o>(
+    id: &'o str,
+    parents: &HashMap<&str, &'o str>,
+    places: &mut HashMap<&'o str, Place<'o>>,
+) -> Place<'o> {
+    let mut path: Vec<&str> = Vec::new();
+    let mut positions = HashMap::new();
+    let mut current = id;
+    let mut place = loop {
+        if let Some(&known) = places.get(current) {
+            break known;
         }
-        path.push(parent);
-        top = parent;
+        let root = match (positions.insert(current, path.len()), parents.get(current)) {
+            (None, Some(&parent)) => {
+                path.push(current);
+                current = parent;
+                continue;
+            }
+            (None, None) => current,
+            (Some(start), _) => {
+                let least = (start..path.len()).min_by_key(|&index| path[index]).unwrap_or(start);
+                let root = path[least];
+                path.truncate(least);
+                root
+            }
+        };
+        break *places.entry(root).or_insert(Place { root, depth: 0 });
+    };
+    for below in path.into_iter().rev() {
+        place.depth += 1;
+        places.insert(below, place);
     }
-    (top, path.len() - 1)
+    place
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    fn outlines(parents: impl IntoIterator<Item = Option<usize>>) -> Vec<Outline> {
+        let outline = |(number, parent): (usize, Option<usize>)| Outline {
+            id: number.to_string(),
+            parent: parent.map(|parent| parent.to_string()),
+            ..Outline::default()
+        };
+        parents.into_iter().enumerate().map(outline).collect()
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(7),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn each_session_is_in_one_tree_after_its_parent_whatever_the_order(
+            parents in prop::collection::vec(prop::option::weighted(0.9, 0..12_usize), 1..10),
+        ) {
+            let mut outlines = outlines(parents);
+            let mut listings = Vec::new();
+            for _ in 0..2 {
+                let mut listed = Vec::new();
+                for Tree { root, members } in trees(&outlines) {
+                    let mut above = vec![root];
+                    for member in members {
+                        let parent = member.parent.as_deref().unwrap_or_default();
+                        prop_assert!(member.id == root || above.contains(&parent));
+                        above.push(&member.id);
+                        listed.push((root.to_owned(), member.id.clone()));
+                    }
+                }
+                prop_assert_eq!(listed.len(), outlines.len());
+                listings.push(listed);
+                outlines.reverse();
+            }
+            prop_assert_eq!(&listings[0], &listings[1]);
+        }
+    }
+
+    #[test]
+    fn a_long_loop_is_one_tree_under_its_least_id() {
+        let length = 50_000;
+        let outlines = outlines((0..length).map(|number| Some((number + 1) % length)));
+        let [tree] = &trees(&outlines)[..] else { panic!("one tree") };
+        assert_eq!((tree.root, tree.members.len()), ("0", length));
+    }
 }

@@ -3,81 +3,62 @@
 use std::collections::{BTreeMap, HashSet, VecDeque};
 
 use harnesslens_adapter_api::Timestamp;
-use rusqlite::types::ValueRef;
 use rusqlite::{Connection, Params, Result};
-use serde_json::{Map, Value};
 
-use crate::schema::{DORMANT, MESSAGE, PART, PROJECT, Schema};
+use super::rows::{Conversation, MessageRows, Row, Rows, SessionRows, number, text, time};
+use super::schema::{
+    MESSAGE, PART, PROJECT, SESSION, SESSION_INPUT, SESSION_MESSAGE, SESSION_PART, SESSION_V2,
+    Schema, Table,
+};
 use crate::tree::Outline;
 
-/// All that one source is made from.
-pub struct Rows {
-    pub lacking: Vec<&'static str>,
-    /// Each parent before its children.
-    pub sessions: Vec<SessionRows>,
-}
-
-pub struct SessionRows {
-    pub id: String,
-    pub row: Option<Row>,
-    pub worktree: Option<String>,
-    pub messages: Vec<MessageRows>,
-    /// Parts whose message is gone.
-    pub orphans: Vec<Row>,
-    /// Rows of the tables that should be empty, each with its table.
-    pub dormant: Vec<(&'static str, Row)>,
-}
-
-pub struct MessageRows {
-    pub row: Row,
-    pub created: Option<Timestamp>,
-    pub parts: Vec<Row>,
-}
-
-pub struct Row {
-    pub id: String,
-    /// The `data` of a message or part. For other tables, an object of all the columns.
-    pub json: String,
-}
-
-/// Every session that has a row or a message.
+/// Every session that has a row or a message, in the tables of either version.
 pub fn outlines(db: &Connection) -> Result<Vec<Outline>> {
     let tables = Tables { db, schema: Schema::of(db)? };
     let mut outlines: BTreeMap<String, Outline> = BTreeMap::new();
-    let sessions = tables.select(&["session.id"], "SELECT * FROM session", [], |row| Outline {
-        id: text(row, "id").unwrap_or_default(),
-        parent: text(row, "parent_id"),
-        created: time(row, "time_created"),
-        ..Outline::default()
-    })?;
-    outlines.extend(sessions.into_iter().map(|outline| (outline.id.clone(), outline)));
-
-    let sql = "SELECT session_id, min(time_created) AS first, count(*) AS messages
-               FROM message GROUP BY session_id";
-    let conversations = tables.select(MESSAGE, sql, [], |row| {
-        (text(row, "session_id"), time(row, "first"), row.get::<_, u32>("messages"))
-    })?;
-    for (id, first_message, messages) in conversations {
-        let id = id.unwrap_or_default();
-        let outline = outlines.entry(id.clone()).or_insert(Outline { id, ..Outline::default() });
-        (outline.first_message, outline.messages) = (first_message, messages?.into());
+    // Version 1 comes last, so that its facts replace those of their copies.
+    for table in [SESSION_V2, SESSION] {
+        let sql = format!("SELECT * FROM {}", table.name);
+        let sessions =
+            tables.select(tables.schema.has_column(table, "id"), &sql, [], |row| Outline {
+                id: text(row, "id").unwrap_or_default(),
+                parent: text(row, "parent_id"),
+                forked_from: text(row, "fork_session_id"),
+                created: time(row, "time_created"),
+                ..Outline::default()
+            })?;
+        outlines.extend(sessions.into_iter().map(|outline| (outline.id.clone(), outline)));
+    }
+    for table in [SESSION_MESSAGE, MESSAGE] {
+        let sql = format!(
+            "SELECT session_id, min(time_created) AS first, count(*) AS messages
+             FROM {} GROUP BY session_id",
+            table.name
+        );
+        let conversations = tables.select(tables.is_dated(table), &sql, [], |row| {
+            (text(row, "session_id"), time(row, "first"), number(row, "messages"))
+        })?;
+        for (id, first_message, messages) in conversations {
+            let id = id.unwrap_or_default();
+            let outline =
+                outlines.entry(id.clone()).or_insert(Outline { id, ..Outline::default() });
+            outline.first_message = first_message;
+            outline.messages += messages.unwrap_or(0).unsigned_abs();
+        }
     }
     Ok(outlines.into_values().collect())
 }
 
 /// The rows of `root` and of all that descend from it.
 pub fn rows(db: &Connection, root: Option<&str>) -> Result<Rows> {
-    if root.is_none() {
-        // Whatever stopped the listing is met again here, where it can be reported.
-        outlines(db)?;
-    }
     let tables = Tables { db, schema: Schema::of(db)? };
     let mut sessions = Vec::new();
     let mut waiting: VecDeque<String> = root.map(str::to_owned).into_iter().collect();
     let mut seen = HashSet::new();
     while let Some(id) = waiting.pop_front() {
         if seen.insert(id.clone()) {
-            waiting.extend(tables.children(&id)?);
+            waiting.extend(tables.children(SESSION, &id)?);
+            waiting.extend(tables.children(SESSION_V2, &id)?);
             sessions.push(tables.session(id)?);
         }
     }
@@ -89,105 +70,140 @@ struct Tables<'c> {
     schema: Schema,
 }
 
+/// A session's row, with the columns that lead to other rows.
+struct Head {
+    row: Row,
+    project: Option<String>,
+    is_fork: bool,
+}
+
 impl Tables<'_> {
     fn select<T>(
         &self,
-        columns: &[&str],
+        has_columns: bool,
         sql: &str,
         params: impl Params,
         each: impl Fn(&rusqlite::Row<'_>) -> T,
     ) -> Result<Vec<T>> {
-        if !self.schema.has(columns) {
+        if !has_columns {
             return Ok(Vec::new());
         }
         self.db.prepare(sql)?.query_map(params, |row| Ok(each(row)))?.collect()
     }
 
-    fn children(&self, id: &str) -> Result<impl Iterator<Item = String> + use<>> {
+    fn is_dated(&self, messages: Table) -> bool {
+        self.schema.has(messages) && self.schema.has_column(messages, "time_created")
+    }
+
+    fn has_parents(&self, sessions: Table) -> bool {
+        self.schema.has_column(sessions, "id") && self.schema.has_column(sessions, "parent_id")
+    }
+
+    fn children(&self, table: Table, id: &str) -> Result<impl Iterator<Item = String> + use<>> {
         // Session ids descend with time.
-        let sql = "SELECT id FROM session WHERE parent_id = ? ORDER BY id DESC";
-        let columns = ["session.id", "session.parent_id"];
-        Ok(self.select(&columns, sql, [id], |row| text(row, "id"))?.into_iter().flatten())
+        let sql = format!("SELECT id FROM {} WHERE parent_id = ? ORDER BY id DESC", table.name);
+        let children = self.select(self.has_parents(table), &sql, [id], |row| text(row, "id"))?;
+        Ok(children.into_iter().flatten())
     }
 
     fn session(&self, id: String) -> Result<SessionRows> {
-        let sql = "SELECT * FROM session WHERE id = ?";
-        let found =
-            self.select(&["session.id"], sql, [&id], |row| (whole(row), text(row, "project_id")));
-        let (row, project) = found?.pop().unzip();
+        let (first, second) = (self.head(SESSION, &id)?, self.head(SESSION_V2, &id)?);
+        let head = first.as_ref().or(second.as_ref());
         let sql = "SELECT worktree FROM project WHERE id = ?";
+        let project = head.and_then(|head| head.project.as_ref());
         let mut worktree =
-            self.select(PROJECT, sql, [project.flatten()], |row| text(row, "worktree"))?;
+            self.select(self.schema.has(PROJECT), sql, [project], |row| text(row, "worktree"))?;
+        let is_fork = head.is_some_and(|head| head.is_fork);
 
-        let mut parts = self.parts(&id)?;
-        // Ids hold a clock that wraps around every two years, so they only break ties.
-        let sql = "SELECT id, time_created, data FROM message WHERE session_id = ?
-                   ORDER BY time_created, id";
-        let messages =
-            self.select(MESSAGE, sql, [&id], |row| (data(row), time(row, "time_created")))?;
-        let messages = messages.into_iter().map(|(row, created)| MessageRows {
-            parts: parts.remove(&row.id).unwrap_or_default(),
-            row,
-            created,
-        });
-        Ok(SessionRows {
-            row,
-            worktree: worktree.pop().flatten(),
-            messages: messages.collect(),
-            orphans: parts.into_values().flatten().collect(),
-            dormant: self.dormant(&id)?,
-            id,
-        })
+        let v1 = self.conversation(first, MESSAGE, self.v1_parts(&id)?, &id)?;
+        let v2 = self.conversation(second, SESSION_MESSAGE, self.v2_parts(&id)?, &id)?;
+        let opening = v2.messages.first().and_then(|message| message.created);
+        let originals = if is_fork { Some(self.originals(&id, opening)?) } else { None };
+        let sql = "SELECT * FROM session_input WHERE session_id = ?";
+        let inputs = self.select(self.schema.has(SESSION_INPUT), sql, [&id], Row::whole)?;
+        Ok(SessionRows { id, worktree: worktree.pop().flatten(), v1, v2, inputs, originals })
     }
 
-    /// A session's parts in order, by message. SQLite would copy every part to sort them.
-    fn parts(&self, id: &str) -> Result<BTreeMap<String, Vec<Row>>> {
-        let sql = "SELECT id, message_id, data FROM part WHERE session_id = ?";
-        let mut parts = self.select(PART, sql, [id], |row| (text(row, "message_id"), data(row)))?;
-        parts.sort_by(|(_, one), (_, other)| one.id.cmp(&other.id));
+    fn head(&self, table: Table, id: &str) -> Result<Option<Head>> {
+        let sql = format!("SELECT * FROM {} WHERE id = ?", table.name);
+        let mut heads =
+            self.select(self.schema.has_column(table, "id"), &sql, [id], |row| Head {
+                row: Row::whole(row),
+                project: text(row, "project_id"),
+                is_fork: text(row, "fork_session_id").is_some(),
+            })?;
+        Ok(heads.pop())
+    }
+
+    /// Joins the messages in `table` to their `parts`. Both are sorted here, since SQLite would copy
+    /// every row to do it.
+    fn conversation(
+        &self,
+        head: Option<Head>,
+        table: Table,
+        parts: Vec<(Option<String>, Row)>,
+        id: &str,
+    ) -> Result<Conversation> {
         let mut by_message: BTreeMap<String, Vec<Row>> = BTreeMap::new();
         for (message, part) in parts {
             by_message.entry(message.unwrap_or_default()).or_default().push(part);
         }
-        Ok(by_message)
-    }
-
-    fn dormant(&self, id: &str) -> Result<Vec<(&'static str, Row)>> {
-        let mut rows = Vec::new();
-        for table in DORMANT {
-            let column = format!("{table}.session_id");
-            let sql = format!("SELECT * FROM {table} WHERE session_id = ?");
-            rows.extend(self.select(&[&column], &sql, [id], |row| (table, whole(row)))?);
+        let sql = format!("SELECT * FROM {} WHERE session_id = ?", table.name);
+        let mut messages = self.select(self.schema.has(table), &sql, [id], |row| MessageRows {
+            row: Row::data(text(row, "id"), row),
+            created: time(row, "time_created"),
+            type_name: text(row, "type").unwrap_or_default(),
+            seq: number(row, "seq"),
+            parts: Vec::new(),
+        })?;
+        // Ids hold a clock that wraps around every two years, so they only break ties.
+        messages.sort_by(|a, b| (a.seq, a.created, &a.row.id).cmp(&(b.seq, b.created, &b.row.id)));
+        for message in &mut messages {
+            message.parts = by_message.remove(&message.row.id).unwrap_or_default();
         }
-        Ok(rows)
+        let orphans = by_message.into_values().flatten().collect();
+        Ok(Conversation { session: head.map(|head| head.row), messages, orphans })
     }
-}
 
-fn text(row: &rusqlite::Row<'_>, column: &str) -> Option<String> {
-    let bytes = row.get_ref(column).ok()?.as_bytes().ok()?;
-    Some(String::from_utf8_lossy(bytes).into_owned())
-}
+    /// A session's parts in order, each with the id of its message.
+    fn v1_parts(&self, id: &str) -> Result<Vec<(Option<String>, Row)>> {
+        let sql = "SELECT id, message_id, data FROM part WHERE session_id = ?";
+        let mut parts = self.select(self.schema.has(PART), sql, [id], |row| {
+            (text(row, "message_id"), Row::data(text(row, "id"), row))
+        })?;
+        parts.sort_by(|(_, one), (_, other)| one.id.cmp(&other.id));
+        Ok(parts)
+    }
 
-fn time(row: &rusqlite::Row<'_>, column: &str) -> Option<Timestamp> {
-    Timestamp::from_millis(row.get(column).ok()?)
-}
+    fn v2_parts(&self, id: &str) -> Result<Vec<(Option<String>, Row)>> {
+        let sql = "SELECT message_id, message_id || '/' || ordinal AS place, data FROM session_part
+                   WHERE session_id = ? ORDER BY message_id, ordinal";
+        self.select(self.schema.has(SESSION_PART), sql, [id], |row| {
+            (text(row, "message_id"), Row::data(text(row, "place"), row))
+        })
+    }
 
-fn data(row: &rusqlite::Row<'_>) -> Row {
-    Row { id: text(row, "id").unwrap_or_default(), json: text(row, "data").unwrap_or_default() }
-}
-
-fn whole(row: &rusqlite::Row<'_>) -> Row {
-    let columns = row.as_ref().column_names().enumerate().map(|(index, name)| {
-        let value = match row.get_ref(index) {
-            Ok(ValueRef::Integer(number)) => number.into(),
-            Ok(ValueRef::Real(number)) => number.into(),
-            Ok(ValueRef::Text(bytes) | ValueRef::Blob(bytes)) => {
-                String::from_utf8_lossy(bytes).into()
-            }
-            Ok(ValueRef::Null) | Err(_) => Value::Null,
-        };
-        (name.to_owned(), value)
-    });
-    let json = Value::Object(Map::from_iter(columns)).to_string();
-    Row { id: text(row, "id").unwrap_or_default(), json }
+    /// The times of the messages that `fork` may have copied, and whose keys its copies cannot have:
+    /// those in version 1's tables, and those of a subagent.
+    ///
+    /// A fork of a fork does not name the first session, and the one between may be deleted. So the
+    /// sessions are found by the message that the fork opens with.
+    fn originals(&self, fork: &str, opening: Option<Timestamp>) -> Result<HashSet<Timestamp>> {
+        let mut times = HashSet::new();
+        for (sessions, messages, condition) in
+            [(SESSION, MESSAGE, "TRUE"), (SESSION_V2, SESSION_MESSAGE, "parent_id IS NOT NULL")]
+        {
+            let has_columns = self.has_parents(sessions) && self.is_dated(messages);
+            let (sessions, messages) = (sessions.name, messages.name);
+            let sql = format!(
+                "SELECT time_created FROM {messages} WHERE session_id IN (
+                   SELECT id FROM {sessions} WHERE {condition} AND id != ?1 AND EXISTS (
+                     SELECT 1 FROM {messages} WHERE session_id = {sessions}.id AND time_created = ?2))"
+            );
+            let params = (fork, opening.map(Timestamp::millis));
+            let found = self.select(has_columns, &sql, params, |row| time(row, "time_created"))?;
+            times.extend(found.into_iter().flatten());
+        }
+        Ok(times)
+    }
 }

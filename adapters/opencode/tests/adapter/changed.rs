@@ -35,10 +35,10 @@ fn older_databases_lack_tables_and_columns_without_a_warning() {
 }
 
 #[test]
-fn rows_in_the_dormant_tables_are_drift() {
+fn version_1_writing_more_than_switches_to_the_newer_tables_is_drift() {
     let rows = "INSERT INTO session_message VALUES ('a', 'ses_basic', 'user', '{}');
                 INSERT INTO session_input VALUES ('b', 'ses_basic', 'SECRET_PROMPT')";
-    check(rows, &[(Code::UnknownType, "session_message"), (Code::UnknownType, "session_input")], 3);
+    check(rows, &[(Code::UnknownType, "user"), (Code::UnknownType, "session_input")], 3);
 }
 
 #[test]
@@ -64,6 +64,28 @@ fn a_renamed_or_retyped_usage_key_is_no_silent_zero() {
 fn a_session_whose_parent_is_gone_or_is_itself_is_still_read() {
     check("UPDATE session SET parent_id = 'ses_gone'", &[], 3);
     check("UPDATE session SET parent_id = id", &[], 3);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_name_that_is_not_utf_8_is_read_or_reported() {
+    use std::ffi::OsStr;
+    use std::os::unix::ffi::OsStrExt;
+
+    let home = build("basic", "");
+    let named = |name: &[u8]| home.path().join(OsStr::from_bytes(name));
+    fs::rename(named(b"opencode.db"), named(b"opencode-\xff.db")).unwrap();
+    for (folder, file) in [
+        (&b"project/\xff/storage/session/info"[..], &b"ses_a.json"[..]),
+        (b"project/\xff/storage/session/info", b"ses_\xff.json"),
+        (b"project/\xff/storage/session/message/ses_a", b"msg_\xff.json"),
+    ] {
+        fs::create_dir_all(named(folder)).unwrap();
+        fs::write(named(folder).join(OsStr::from_bytes(file)), "{}").unwrap();
+    }
+    let reading = read(home.path());
+    assert_eq!((reading.sources().count(), Totals::of(&reading).model_calls), (2, 3));
+    assert!(matches!(problems(&reading)[..], [(Code::UnreadableFile, _)]));
 }
 
 #[test]

@@ -1,10 +1,9 @@
 //! Forks, whose copies have new ids.
 
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use serde_json::json;
 
-use crate::sample::{Totals, build, read};
+use crate::sample::{Totals, build, quickly, read};
 
 const EMPTIED: &str = "DELETE FROM session; DELETE FROM message; DELETE FROM part;";
 
@@ -37,12 +36,7 @@ fn insert(session: usize, created: usize, turns: &[Turn]) -> String {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 48,
-        rng_seed: RngSeed::Fixed(7),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(quickly())]
 
     #[test]
     fn every_call_counts_once_whatever_is_forked_and_deleted(

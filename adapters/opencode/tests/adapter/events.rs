@@ -1,20 +1,10 @@
 //! What single rows become.
 
-use harnesslens_adapter_api::Usage;
 use harnesslens_adapter_api::conformance::Reading;
-use harnesslens_adapter_api::event::{Body, ModelResponse, Purpose, Status, ToolCall, ToolKind};
-use harnesslens_adapter_api::wire::Code;
+use harnesslens_adapter_api::event::{ModelResponse, Purpose, Status, ToolCall, ToolKind};
+use harnesslens_adapter_api::{Lack, Usage};
 
-use crate::sample::{build, home, problems, read};
-
-macro_rules! bodies {
-    ($reading:expr, $kind:ident) => {
-        $reading.events().into_iter().filter_map(|seen| match seen.event.body {
-            Body::$kind(body) => Some(body),
-            _ => None,
-        })
-    };
-}
+use crate::sample::{bodies, build, gaps, home, links, problems, read, scenarios};
 
 fn responses(reading: &Reading) -> Vec<ModelResponse<'_>> {
     bodies!(reading, ModelResponse).collect()
@@ -22,8 +12,10 @@ fn responses(reading: &Reading) -> Vec<ModelResponse<'_>> {
 
 #[test]
 fn sound_fixtures_give_no_problem() {
-    for scenario in ["basic", "failures", "compaction", "subagents", "fork", "json-files"] {
-        assert_eq!(problems(&read(&home(scenario))), [], "{scenario}");
+    for scenario in
+        scenarios().filter(|it| !["damaged", "interrupted", "v2-running"].contains(&&**it))
+    {
+        assert_eq!(problems(&read(&home(&scenario))), [], "{scenario}");
     }
 }
 
@@ -56,12 +48,29 @@ fn all_four_failures_fail_with_their_codes() {
 }
 
 #[test]
-fn a_command_without_an_exit_code_is_unobserved() {
-    let home = build("basic", r#"UPDATE part SET data = replace(data, '"exit":0', '"exit":null')"#);
-    assert_eq!(
-        bodies!(read(home.path()), ToolResult).next_back().unwrap().status,
-        Status::Unobserved
-    );
+fn a_command_without_an_exit_code_has_failed_only_if_its_output_ends_by_saying_so() {
+    for (output, status) in [
+        ("done", Status::Unobserved),
+        ("User aborted the command\ndone", Status::Unobserved),
+        ("\n<bash_metadata>\nUser aborted the command\n</bash_metadata>", Status::Failed),
+        ("\n(Command timed out after 100 ms)", Status::Failed),
+    ] {
+        let killed = format!(
+            "UPDATE part SET data = json_set(data, '$.state.metadata.exit', NULL, '$.state.output', '{output}')
+             WHERE data LIKE '%call_test%'"
+        );
+        let reading = read(build("basic", &killed).path());
+        assert_eq!(bodies!(reading, ToolResult).next_back().unwrap().status, status, "{output}");
+    }
+}
+
+#[test]
+fn a_step_that_has_begun_after_the_last_one_finished_is_a_gap() {
+    let step =
+        r#"INSERT INTO part VALUES ('prt_z', 'msg_basic_4', 'ses_basic', '{"type":"step-start"}')"#;
+    assert_eq!(gaps(&read(build("basic", step).path())), [Lack::Call]);
+    let retried = step.replace("prt_z", "prt_a");
+    assert_eq!(gaps(&read(build("basic", &retried).path())), []);
 }
 
 #[test]
@@ -94,18 +103,12 @@ fn a_summary_without_a_marker_is_a_compaction_too() {
 
 #[test]
 fn subagents_at_any_depth_name_their_parent_and_call() {
-    let reading = read(&home("subagents"));
-    let links = reading.events().into_iter().filter_map(|seen| {
-        let (Body::SessionMeta(meta), scope) = (seen.event.body, seen.scope?) else { return None };
-        let parent = meta.parent_agent_id.unwrap_or(scope.session_id);
-        Some(format!("{} by {} of {parent}", scope.agent_id?, meta.parent_call_id?))
-    });
     let expected = [
         "ses_right by call_right of ses_main",
         "ses_left by call_left of ses_main",
         "ses_deep by call_deep of ses_right",
     ];
-    assert_eq!(links.collect::<Vec<_>>(), expected);
+    assert_eq!(links(&read(&home("subagents"))), expected);
 }
 
 #[test]
@@ -117,7 +120,7 @@ fn a_running_call_has_no_usage_and_no_result_and_a_users_command_is_no_call() {
         bodies!(reading, System).filter(|s| s.tool_kind == Some(ToolKind::Execute)).count(),
         1
     );
-    assert!(matches!(problems(&reading)[..], [(Code::NotRecorded, _)]));
+    assert_eq!(gaps(&reading), [Lack::Usage]);
 }
 
 #[test]

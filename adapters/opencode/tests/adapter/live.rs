@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::{env, fs};
 
+use harnesslens_adapter_api::wire::Code;
 use rusqlite::Connection;
 use tempfile::TempDir;
 
-use crate::sample::{Totals, build, problems, read};
+use crate::sample::{Totals, build, fixture, problems, read};
 
 const DATABASE: &str = "OPENCODE_TEST_DATABASE";
 /// The model calls of the `basic` fixture.
@@ -37,7 +38,7 @@ impl Harness {
         command.env(DATABASE, home.join("opencode.db"));
         command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped());
         let mut harness = Self(command.spawn().unwrap());
-        harness.run("PRAGMA synchronous = OFF; SELECT count(*) FROM session");
+        harness.run("PRAGMA synchronous = OFF; SELECT count(*) FROM sqlite_schema");
         harness
     }
 
@@ -155,10 +156,24 @@ fn a_log_that_holds_no_whole_transaction_adds_nothing() {
 }
 
 #[test]
-fn the_log_of_an_empty_database_is_left_alone() {
+fn the_log_of_an_empty_database_is_reported_and_left_alone() {
     let home = crashed();
     fs::write(home.path().join("opencode.db"), "").unwrap();
-    check(home.path(), 3, 0);
+    let before = files(home.path());
+    assert!(matches!(problems(&read(home.path()))[..], [(Code::UnreadableFile, _)]));
+    assert!(files(home.path()) == before, "a file was created, changed or removed");
+}
+
+#[test]
+fn a_first_run_of_version_2_is_read_although_even_its_tables_are_only_in_the_log() {
+    let home = tempfile::tempdir().unwrap();
+    let create = "PRAGMA page_size = 512; PRAGMA journal_mode = WAL";
+    Connection::open(home.path().join("opencode.db")).unwrap().execute_batch(create).unwrap();
+    let mut harness = Harness::start(home.path());
+    let sql = fs::read_to_string(fixture("v2-messages").join("opencode.sql")).unwrap();
+    harness.run(&sql.replace('\n', " "));
+    assert_eq!(fs::metadata(home.path().join("opencode.db")).unwrap().len(), 512);
+    check(home.path(), 3, 5);
 }
 
 #[cfg(unix)]

@@ -4,7 +4,10 @@ mod changed;
 mod copies;
 mod events;
 mod live;
+mod releases;
 mod sample;
+mod upgrade;
+mod v2;
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -28,14 +31,27 @@ fn count_records(source: &Source, file: &Path) -> Option<u64> {
     if file.extension()? == "json" {
         return Some(1);
     }
-    let sql = "WITH RECURSIVE tree(id) AS (
-                 SELECT ? UNION SELECT session.id FROM session, tree WHERE parent_id = tree.id)
-               SELECT (SELECT count(*) FROM tree)
-                 + (SELECT count(*) FROM message WHERE session_id IN tree)
-                 + (SELECT count(*) FROM part WHERE session_id IN tree)";
-    let count =
-        |db: &Connection| db.query_row(sql, [&source.session_id], |row| row.get::<_, u32>(0));
-    Some(with_copy(file, count).unwrap().into())
+    let count = |db: &Connection| {
+        // No fixture has subagents in the tables of both versions.
+        let has = |table| db.table_exists(None, table).unwrap();
+        let sessions = if has("session_v2") { "session_v2" } else { "session" };
+        let mut rows = 0;
+        for table in ["session", "message", "part", "session_v2", "session_message", "session_part"]
+        {
+            let id = if matches!(table, "session" | "session_v2") { "id" } else { "session_id" };
+            let sql = format!(
+                "WITH RECURSIVE tree(id) AS (
+                   SELECT ? UNION SELECT s.id FROM {sessions} s, tree WHERE parent_id = tree.id)
+                 SELECT count(*) FROM {table} WHERE {id} IN tree"
+            );
+            if has(table) {
+                rows +=
+                    db.query_row(&sql, [&source.session_id], |row| row.get::<_, u32>(0)).unwrap();
+            }
+        }
+        rows
+    };
+    Some(with_copy(file, count).into())
 }
 
 #[test]
@@ -89,6 +105,8 @@ fn a_database_is_identified_by_its_tables_under_any_name() {
     let sessions: Vec<_> =
         OpenCode::identify(&renamed).into_iter().flat_map(|s| s.session_id).collect();
     assert_eq!(sessions, ["ses_fork", "ses_original"]);
+    fs::copy(home("v2-running").join("opencode.db"), &renamed).unwrap();
+    assert_eq!(OpenCode::identify(&renamed).len(), 2);
 
     let foreign = folder.path().join("opencode.db");
     Connection::open(&foreign).unwrap().execute_batch("CREATE TABLE message (data)").unwrap();

@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 use harnesslens_adapter_api::conformance::Reading;
 use harnesslens_adapter_api::event::{Body, Status};
 use harnesslens_adapter_api::wire::Code;
-use harnesslens_adapter_api::{Usage, Wants};
+use harnesslens_adapter_api::{Key, Lack, Usage, Wants};
 use harnesslens_opencode::OpenCode;
+use proptest::test_runner::{Config, RngSeed};
 use rusqlite::Connection;
 use tempfile::TempDir;
 
@@ -39,6 +40,50 @@ pub fn read(home: &Path) -> Reading {
     Reading::of::<OpenCode>(home, Wants::everything())
 }
 
+/// The bodies of one kind among the events of a reading.
+macro_rules! bodies {
+    ($reading:expr, $kind:ident) => {
+        $reading.events().into_iter().filter_map(|seen| match seen.event.body {
+            harnesslens_adapter_api::event::Body::$kind(body) => Some(body),
+            _ => None,
+        })
+    };
+}
+pub(crate) use bodies;
+
+/// Each subagent that is linked to a call, with that call and its parent.
+pub fn links(reading: &Reading) -> Vec<String> {
+    let links = reading.events().into_iter().filter_map(|seen| {
+        let (Body::SessionMeta(meta), scope) = (seen.event.body, seen.scope?) else { return None };
+        let parent = meta.parent_agent_id.unwrap_or(scope.session_id);
+        Some(format!("{} by {} of {parent}", scope.agent_id?, meta.parent_call_id?))
+    });
+    links.collect()
+}
+
+/// What each incomplete call lacks.
+pub fn gaps(reading: &Reading) -> Vec<Lack> {
+    reading.problems().into_iter().filter_map(|problem| problem.lack).collect()
+}
+
+/// The keys that are retracted for events of `kind`.
+pub fn retractions(home: &Path, kind: &str) -> Vec<Key> {
+    let mut wants = Wants::default();
+    wants.retractions = true;
+    let reading = Reading::of::<OpenCode>(home, wants);
+    reading.retractions().into_iter().filter(|it| it.kind == kind).map(|it| it.key).collect()
+}
+
+/// For a property test that builds a database in each case.
+pub fn quickly() -> Config {
+    Config {
+        cases: 48,
+        rng_seed: RngSeed::Fixed(7),
+        failure_persistence: None,
+        ..Config::default()
+    }
+}
+
 /// Each problem with its subject, or else its cause.
 pub fn problems(reading: &Reading) -> Vec<(Code, String)> {
     let problems = reading.problems().into_iter();
@@ -67,6 +112,9 @@ impl Totals {
                 Body::ModelResponse(response) => {
                     totals.model_calls += 1;
                     totals.usage = totals.usage.plus(response.usage).reasoning(None::<u64>);
+                }
+                Body::UsageReport(report) => {
+                    totals.usage = totals.usage.plus(report.usage).reasoning(None::<u64>);
                 }
                 Body::ToolCall(_) => totals.tool_calls += 1,
                 Body::ToolResult(r) if r.status == Status::Failed => totals.failed_tool_calls += 1,

@@ -3,15 +3,15 @@
 use harnesslens_adapter_api::event::{Compaction, Origin, System, UserMessage};
 use harnesslens_adapter_api::{Sink, Text};
 
-use crate::read::{Session, Turn};
-use crate::record::Part;
+use super::Turn;
+use super::record::Part;
+use crate::session::Session;
 
 pub fn read(turn: &Turn<'_>, session: &mut Session<'_>, out: &mut Sink<'_>) {
     out.skip(turn.message.at, "envelope");
     let authored = turn.parts.iter().any(|(_, part)| is_authored(&part.value));
     if authored {
-        let origin = if session.is_subagent() { Origin::Agent } else { Origin::Human };
-        prompt(turn, origin, out);
+        prompt(turn, session.prompter(), out);
     }
     for (key, parsed) in &turn.parts {
         let part = &parsed.value;
@@ -20,17 +20,19 @@ pub fn read(turn: &Turn<'_>, session: &mut Session<'_>, out: &mut Sink<'_>) {
                 out.skip(parsed.at, "joined");
                 continue;
             }
-            "text" if part.ignored == Some(true) => turn.event(*key, System::new("ignored_text")),
-            "text" if authored => turn.event(*key, System::new("synthetic_text")),
-            "text" => turn.event(*key, UserMessage::new(Origin::Harness)),
-            "file" | "agent" => turn.event(*key, System::new(&part.kind)),
+            "text" if part.ignored == Some(true) => {
+                turn.moment.event(*key, System::new("ignored_text"))
+            }
+            "text" if authored => turn.moment.event(*key, System::new("synthetic_text")),
+            "text" => turn.moment.event(*key, UserMessage::new(Origin::Harness)),
+            "file" | "agent" => turn.moment.event(*key, System::new(&part.kind)),
             "compaction" => {
                 session.awaits_summary = true;
                 let trigger = part.auto.map(|auto| if auto { "auto" } else { "manual" });
-                turn.event(*key, Compaction::new().trigger(trigger))
+                turn.moment.event(*key, Compaction::new().trigger(trigger))
             }
             kind => {
-                out.unknown(parsed.at, *key, turn.created, kind);
+                out.unknown(parsed.at, *key, turn.moment.created, kind);
                 continue;
             }
         };
@@ -53,7 +55,10 @@ fn prompt(turn: &Turn<'_>, origin: Origin, out: &mut Sink<'_>) {
         .peekable();
     let first = texts.peek().map(|&(part, _)| part);
     let text = Text::join(texts.map(|(_, text)| text.into()));
-    let event = turn.event(turn.stamp.prompt(text.as_ref()), UserMessage::new(origin)).text(text);
+    let event = turn
+        .moment
+        .event(turn.moment.stamp.prompt(text.as_ref()), UserMessage::new(origin))
+        .text(text);
     match first {
         Some(part) => part.emit(event, out),
         None => turn.message.emit(event, out),

@@ -1,0 +1,220 @@
+//! Counts the rows of a source, and hands each to the reader of its version.
+//!
+//! The upgrade to version 2 copies a session's messages under their old ids and leaves the old
+//! tables in place. The originals are read and the copies skipped, because a copy lacks a summary's
+//! usage, all steps of a message but the last, and the times that keys are made from.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use harnesslens_adapter_api::event::{Event, UsageReport};
+use harnesslens_adapter_api::{At, Key, Sink, Timestamp};
+use serde_json::Value;
+
+use super::rows::{MessageRows, Row, Rows, SessionRows};
+use super::schema::{
+    MESSAGE, PART, SESSION, SESSION_INPUT, SESSION_MESSAGE, SESSION_PART, SESSION_V2, Table,
+};
+use crate::document::Document;
+use crate::record::SessionRow;
+use crate::remainder::Remainder;
+use crate::session::{Facts, Family, Session};
+use crate::v2::{Kind, Past};
+use crate::{mend, v1, v2};
+
+/// Counts rows as the records of one file.
+pub struct Store<'p> {
+    path: &'p Path,
+    first: Option<At>,
+}
+
+impl<'p> Store<'p> {
+    pub fn new(path: &'p Path) -> Self {
+        Self { path, first: None }
+    }
+
+    pub fn emit(mut self, rows: &Rows, root: &str, out: &mut Sink<'_>) {
+        if !rows.lacking.is_empty() {
+            let at = self.count(String::new(), out);
+            out.skip(at, "schema");
+            rows.lacking.iter().for_each(|column| out.missing(at, column));
+        }
+        let mut family = Family::new(root, rows.sessions.iter().map(|session| session.id.clone()));
+        for session in &rows.sessions {
+            self.session(session, &mut family, out);
+        }
+        if self.first.is_none() {
+            out.pass_over(self.path, "no-sessions");
+        }
+    }
+
+    fn count(&mut self, pointer: String, out: &mut Sink<'_>) -> At {
+        match self.first {
+            Some(first) => out.part(first, pointer),
+            None => *self.first.insert(out.store(self.path, pointer)),
+        }
+    }
+
+    fn row<'r>(&mut self, table: Table, row: &'r Row, out: &mut Sink<'_>) -> Document<'r> {
+        let at = self.count(format!("/{}/{}", table.name, row.id), out);
+        out.native(at, table.name, &row.json);
+        Document { at, json: row.json.as_str().into() }
+    }
+
+    /// The drift scan is shown a row of `session_message` with its type among the keys.
+    fn typed_row<'r>(&mut self, message: &'r MessageRows, out: &mut Sink<'_>) -> Document<'r> {
+        let Row { id, json } = &message.row;
+        let at = self.count(format!("/{}/{id}", SESSION_MESSAGE.name), out);
+        if out.wants().native
+            && let Some(members) = json.trim_start().strip_prefix('{')
+        {
+            let type_name = Value::from(message.type_name.as_str());
+            let comma = if members.trim_start().starts_with('}') { "" } else { "," };
+            out.native(
+                at,
+                SESSION_MESSAGE.name,
+                &format!("{{\"type\":{type_name}{comma}{members}"),
+            );
+        }
+        Document { at, json: json.as_str().into() }
+    }
+
+    fn session(&mut self, rows: &SessionRows, family: &mut Family, out: &mut Sink<'_>) {
+        let mut session = family.enter(&rows.id, out);
+        let first = rows.v1.session.as_ref().map(|row| self.row(SESSION, row, out));
+        let first = first.as_ref().and_then(|row| row.parse::<SessionRow<'_>>(out));
+        if let Some(row) = &first {
+            session.introduce(row, &facts(&row.value, rows), out);
+        }
+        let second = rows.v2.session.as_ref().map(|row| self.row(SESSION_V2, row, out));
+        let second = second.as_ref().and_then(|row| row.parse::<SessionRow<'_>>(out));
+        if let Some(row) = &second {
+            session.remainder = Remainder::of(row.value.totals());
+            match first {
+                Some(_) => out.skip(row.at, "upgraded"),
+                None => session.introduce(row, &facts(&row.value, rows), out),
+            }
+        }
+
+        self.messages(rows, &mut session, out);
+        if let Some((row, usage)) = second.zip(session.remainder.usage()) {
+            let report = UsageReport::new(usage, "session_remainder");
+            // It is dated like the title, which is written first.
+            let created = row.value.facts().created;
+            row.emit(Event::new(Key::new(&rows.id), report).time(created), out);
+        }
+        for (table, orphans) in [(PART, &rows.v1.orphans), (SESSION_PART, &rows.v2.orphans)] {
+            orphans.iter().for_each(|part| self.row(table, part, out).orphan(out));
+        }
+        for row in &rows.inputs {
+            let at = self.row(SESSION_INPUT, row, out).at;
+            out.unknown(at, unknown_key(SESSION_INPUT, rows, row), None, SESSION_INPUT.name);
+        }
+    }
+
+    /// Reads the messages of both versions in order of time: either may have continued the session.
+    fn messages(&mut self, rows: &SessionRows, session: &mut Session<'_>, out: &mut Sink<'_>) {
+        let old = &rows.v1.messages;
+        let mut reader = v2::Reader::new(match &rows.originals {
+            Some(originals) => Past::Forked(originals),
+            None if old.is_empty() => Past::Alone,
+            None => Past::Upgraded,
+        });
+        let upgrade = Upgrade::of(rows);
+        let mut old = old.iter().peekable();
+        for message in &rows.v2.messages {
+            while let Some(earlier) = old.next_if(|earlier| earlier.created <= message.created) {
+                self.v1_message(earlier, session, out);
+            }
+            if out.is_closed() {
+                return;
+            }
+            if let Some(row) = self.v2_row(message, rows, &upgrade, out) {
+                reader.read(&row, session, out);
+            }
+        }
+        for message in old {
+            if out.is_closed() {
+                return;
+            }
+            self.v1_message(message, session, out);
+        }
+    }
+
+    fn v1_message(&mut self, rows: &MessageRows, session: &mut Session<'_>, out: &mut Sink<'_>) {
+        let message = self.row(MESSAGE, &rows.row, out);
+        let parts: Vec<_> = rows.parts.iter().map(|part| self.row(PART, part, out)).collect();
+        v1::read(&rows.row.id, rows.created, &message, &parts, session, out);
+    }
+
+    /// Counts a row of `session_message` with its parts, and returns it if it is to be read.
+    fn v2_row<'r>(
+        &mut self,
+        rows: &'r MessageRows,
+        session: &SessionRows,
+        upgrade: &Upgrade<'_>,
+        out: &mut Sink<'_>,
+    ) -> Option<v2::Row<'r>> {
+        let message = self.typed_row(rows, out);
+        let parts: Vec<_> =
+            rows.parts.iter().map(|part| self.row(SESSION_PART, part, out)).collect();
+        let key = unknown_key(SESSION_MESSAGE, session, &rows.row);
+        let is_copy = upgrade.made(rows);
+        // Version 1 writes only switches here. Anything more may repeat its messages under other ids.
+        let is_v1 = session.v2.session.is_none() && !session.v1.messages.is_empty();
+        let kind = Kind::parse(&rows.type_name).filter(|&kind| !is_v1 || kind == Kind::Switch);
+        if kind.is_none() && !is_copy {
+            out.unknown(message.at, key, None, &rows.type_name);
+            parts.iter().for_each(|part| out.skip(part.at, "unknown-role"));
+            return None;
+        }
+        if session.v1.session.is_some() || !session.v1.messages.is_empty() {
+            mend::formerly_unknown(key, out);
+        }
+        if is_copy {
+            parts.iter().chain([&message]).for_each(|copy| out.skip(copy.at, "upgraded"));
+            return None;
+        }
+        let MessageRows { row, created, type_name, seq, .. } = rows;
+        Some(v2::Row {
+            id: &row.id,
+            kind: kind?,
+            type_name,
+            seq: *seq,
+            created: *created,
+            message,
+            parts,
+        })
+    }
+}
+
+/// The ids and times of a session's messages in version 1's tables.
+struct Upgrade<'r> {
+    ids: HashSet<&'r str>,
+    times: HashSet<Timestamp>,
+}
+
+impl<'r> Upgrade<'r> {
+    fn of(rows: &'r SessionRows) -> Self {
+        let old = if rows.v2.messages.is_empty() { &[][..] } else { &rows.v1.messages };
+        Self {
+            ids: old.iter().map(|message| message.row.id.as_str()).collect(),
+            times: old.iter().filter_map(|message| message.created).collect(),
+        }
+    }
+
+    /// Whether `message` is a copy. What the harness added to a prompt is copied under a new id.
+    fn made(&self, message: &MessageRows) -> bool {
+        let is_addition = Kind::parse(&message.type_name) == Some(Kind::Synthetic)
+            && message.created.is_some_and(|time| self.times.contains(&time));
+        is_addition || self.ids.contains(message.row.id.as_str())
+    }
+}
+
+fn facts<'r>(row: &'r SessionRow<'_>, rows: &'r SessionRows) -> Facts<'r> {
+    Facts { repository: rows.worktree.as_deref(), ..row.facts() }
+}
+
+fn unknown_key(table: Table, session: &SessionRows, row: &Row) -> Key {
+    Key::new(table.name).and(&session.id).and(&row.id)
+}

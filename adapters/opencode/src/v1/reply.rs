@@ -1,0 +1,180 @@
+//! Messages in the assistant's role: model calls, and the few that the harness makes up.
+
+use harnesslens_adapter_api::event::{
+    AssistantMessage, Body, Compaction, ModelResponse, Purpose, System, Thinking,
+};
+use harnesslens_adapter_api::json::{self, Raw};
+use harnesslens_adapter_api::{Key, Sink, Usage};
+
+use super::Turn;
+use super::record::Part;
+use crate::document::Parsed;
+use crate::mend;
+use crate::release::Release;
+use crate::session::Session;
+use crate::tool::{self, Caller, Invocation};
+use crate::usage::{Counts, Overlap};
+
+pub fn read(turn: &Turn<'_>, session: &mut Session<'_>, out: &mut Sink<'_>) {
+    let (message, moment) = (&turn.message.value, &turn.moment);
+    // Releases without a marker show a compaction only by its summary.
+    if message.is_summary() && !std::mem::take(&mut session.awaits_summary) {
+        turn.message.emit(moment.event(moment.stamp.message(), Compaction::new()), out);
+    }
+    // The upgrade to version 2 adds up all these messages, a fork's copies among them.
+    match &message.tokens {
+        Some(tokens) => session.remainder.deduct(tokens),
+        None => session.remainder.forget(),
+    }
+    let caller = calls(turn, overlap(turn, session), out);
+    for (key, parsed) in &turn.parts {
+        let part = &parsed.value;
+        let body: Body<'_> = match &*part.kind {
+            "text" if message.is_summary() => System::new("compaction_summary").into(),
+            "text" => AssistantMessage::new().response_id(Some(turn.id)).into(),
+            "reasoning" => Thinking::new().response_id(Some(turn.id)).into(),
+            "retry" | "file" | "agent" => System::new(&part.kind).into(),
+            kind => {
+                match kind {
+                    "tool" => match invocation(part, caller) {
+                        Ok(call) => tool::read(&call, *key, parsed, moment, session, out),
+                        Err(error) => out.reject(parsed.at, &error),
+                    },
+                    "step-start" | "step-finish" => out.skip(parsed.at, "step"),
+                    "patch" | "snapshot" => out.skip(parsed.at, "snapshot"),
+                    _ => out.unknown(parsed.at, *key, moment.created, kind),
+                }
+                continue;
+            }
+        };
+        parsed.emit(moment.event_at(part.start(), *key, body).text(part.text.as_ref()), out);
+    }
+}
+
+fn invocation<'a>(part: &'a Part<'_>, caller: Caller<'a>) -> Result<Invocation<'a>, json::Error> {
+    let name = part.tool.as_deref().ok_or_else(|| json::Error::missing("tool"))?;
+    let id = part.call_id.as_deref().ok_or_else(|| json::Error::missing("callID"))?;
+    let state = part.state.as_ref().ok_or_else(|| json::Error::missing("state"))?;
+    Ok(Invocation {
+        caller,
+        id,
+        name,
+        status: &state.status,
+        input: state.input,
+        metadata: state.metadata,
+        output: state.error.or(state.output).map(Raw::to_text),
+        http_status: None,
+        requested: part.start(),
+        started: part.start(),
+        ended: state.time.and_then(|time| time.end),
+    })
+}
+
+fn overlap(turn: &Turn<'_>, session: &Session<'_>) -> Overlap {
+    let release = match session.release {
+        Some(release) if !turn.moment.is_copy => release,
+        release => Release::at_most(release),
+    };
+    let message = &turn.message.value;
+    release.overlap(message.provider.as_deref(), message.model.as_deref())
+}
+
+/// Emits the model calls of a message, and says who called its tools.
+fn calls<'t>(turn: &Turn<'t>, overlap: Overlap, out: &mut Sink<'_>) -> Caller<'t> {
+    let (record, moment) = (&turn.message, &turn.moment);
+    let finished = parts_of(turn, &["step-finish"]).count();
+    let last_step = parts_of(turn, &["step-start", "step-finish"]).last();
+    if finished > 0 && last_step.is_some_and(|step| step.value.kind == "step-start") {
+        moment.lacks_call(record.at, out);
+    }
+    if record.is_damaged() || finished > 1 {
+        steps(turn, overlap, out);
+        return Caller::Model(turn.id);
+    }
+    let counts = Counts::read(record.at, record.value.tokens.as_ref(), out);
+    let has_ended = record.value.completed().is_some() || record.value.error.is_some();
+    if !has_ended && counts.is_blank() && opening(turn).is_none() {
+        // Its key is not known until the model answers, and an export would keep a provisional one.
+        out.skip(record.at, "unanswered");
+        moment.lacks_call(record.at, out);
+        return Caller::Model(turn.id);
+    }
+    let answered = parts_of(turn, &["step-start", "step-finish", "text", "reasoning"]).next();
+    if answered.is_some() || !counts.is_blank() {
+        call(turn, counts, overlap, out);
+        return Caller::Model(turn.id);
+    }
+    // No model has answered: the user ran a tool, or the request failed.
+    let subtype = if record.value.error.is_some() { "failed_request" } else { "local_reply" };
+    record.emit(moment.event(moment.stamp.message(), System::new(subtype)), out);
+    Caller::User
+}
+
+fn call(turn: &Turn<'_>, counts: Counts, overlap: Overlap, out: &mut Sink<'_>) {
+    let (record, message) = (&turn.message, &turn.message.value);
+    let mut moment = turn.moment;
+    let blank = counts.is_blank();
+    // If it was forked in mid-call, only the original can gain the usage.
+    moment.replayed |= blank && moment.is_copy && message.completed().is_none();
+    let usage = if blank { Usage::new() } else { counts.lanes(overlap) };
+    // A message ends only when its tools have, so with tools its length is not the call's.
+    let end = message.completed().filter(|_| parts_of(turn, &["tool"]).next().is_none());
+    let error = message.error.as_ref().and_then(|error| error.name.as_ref());
+    let response = response(turn, usage)
+        .response_id(Some(turn.id))
+        .stop_reason(message.finish.as_ref().or(error))
+        .duration_ms(end.zip(moment.created).and_then(|(end, start)| end.since(start)));
+    let key = call_key(turn, 0, counts);
+    record.emit(moment.event(key, response), out);
+    if blank {
+        moment.lacks_usage(record.at, key, out);
+    } else {
+        mend::overcounted_call(key, counts, usage, &moment, out);
+    }
+}
+
+/// Takes the calls from the parts, for a message that is damaged or holds several. Early releases
+/// put a whole turn in one message, whose own `tokens` are those of the last step.
+fn steps(turn: &Turn<'_>, overlap: Overlap, out: &mut Sink<'_>) {
+    out.skip(turn.message.at, "envelope");
+    for (index, step) in parts_of(turn, &["step-finish"]).enumerate() {
+        let counts = Counts::read(step.at, step.value.tokens.as_ref(), out);
+        let usage = counts.lanes(overlap);
+        let response = response(turn, usage)
+            .response_id((index == 0).then_some(turn.id))
+            .stop_reason(step.value.reason.as_ref());
+        let key = call_key(turn, index, counts);
+        step.emit(turn.moment.event(key, response), out);
+        if counts.is_blank() {
+            turn.moment.lacks_usage(step.at, key, out);
+        }
+        mend::overcounted_call(key, counts, usage, &turn.moment, out);
+    }
+}
+
+fn call_key(turn: &Turn<'_>, step: usize, counts: Counts) -> Key {
+    let stamp = turn.moment.stamp;
+    match opening(turn) {
+        Some(part) => stamp.call(step, part.mark()),
+        // The overlap depends on the session's release, which a fork does not keep.
+        None => stamp.empty_call(step, counts.lanes(Overlap::default())),
+    }
+}
+
+fn response<'t>(turn: &'t Turn<'_>, usage: Usage) -> ModelResponse<'t> {
+    let message = &turn.message.value;
+    ModelResponse::new(usage)
+        .model(message.model.as_ref())
+        .purpose(message.is_summary().then_some(Purpose::Compaction))
+}
+
+fn opening<'t>(turn: &'t Turn<'_>) -> Option<&'t Part<'t>> {
+    parts_of(turn, &["reasoning", "text", "tool"]).next().map(|part| &part.value)
+}
+
+fn parts_of<'t>(
+    turn: &'t Turn<'_>,
+    kinds: &'static [&str],
+) -> impl Iterator<Item = &'t Parsed<'t, Part<'t>>> {
+    turn.parts.iter().map(|(_, part)| part).filter(|part| kinds.contains(&&*part.value.kind))
+}
