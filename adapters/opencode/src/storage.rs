@@ -19,8 +19,6 @@ pub const NOT_AN_ID: &str = "its name is not UTF-8, so the files that belong to 
 
 /// Enough of a file for its ids and times, which come before any long field.
 const HEAD_BYTES: usize = 16 << 10;
-/// A guess at a message with its parts. Measuring would mean visiting every file twice.
-const MESSAGE_BYTES: u64 = 8 << 10;
 
 /// Where the messages and parts are, given the folder of a session's file.
 enum Layout<'p> {
@@ -86,7 +84,6 @@ pub fn sources(files: &[Entry]) -> Vec<Source> {
         let names: Vec<_> = tree.members.iter().map(|member| member.file_name.clone()).collect();
         let path = sibling.with_file_name(&names[0]);
         tree.describe(Selection::Files { root: tree.root.into(), names }.source(&path))
-            .bytes(Some(tree.messages() * MESSAGE_BYTES))
             .copied_from_home(layout.home().filter(|_| tree.is_fork()))
     });
     sources.collect()
@@ -105,6 +102,7 @@ fn outline(file: &Entry, layout: &Layout<'_>) -> Option<Outline> {
         created: created(&head),
         first_message: messages.first().and_then(first_message),
         messages: messages.len() as u64,
+        parts: 0,
         file_name: file.name().into(),
     })
 }

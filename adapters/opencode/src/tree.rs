@@ -6,6 +6,11 @@ use std::path::Path;
 use harnesslens_adapter_api::{Key, Source, Timestamp};
 use serde::{Deserialize, Serialize};
 
+/// Guesses at sizes, since measuring would mean reading everything twice. Of two copies of a
+/// session the host prefers the larger, so the size must depend on the session alone.
+const MESSAGE_BYTES: u64 = 4 << 10;
+const PART_BYTES: u64 = 1 << 10;
+
 /// What a source stands for. It travels in [`Source::part`].
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -39,6 +44,8 @@ pub struct Outline {
     pub created: Option<Timestamp>,
     pub first_message: Option<Timestamp>,
     pub messages: u64,
+    /// 0 where they are not cheap to count.
+    pub parts: u64,
     /// The name of its file, in the JSON layouts.
     pub file_name: String,
 }
@@ -52,8 +59,8 @@ pub struct Tree<'o> {
 }
 
 impl Tree<'_> {
-    pub fn messages(&self) -> u64 {
-        self.members.iter().map(|member| member.messages).sum()
+    fn bytes(&self) -> u64 {
+        self.members.iter().map(|it| it.messages * MESSAGE_BYTES + it.parts * PART_BYTES).sum()
     }
 
     /// Whether it opens with copies, which are older than the session itself.
@@ -69,6 +76,7 @@ impl Tree<'_> {
         let opening = top.first_message.map(|time| Key::new("opening").and(&time.to_string()));
         source
             .session_id(Some(self.root))
+            .bytes(Some(self.bytes()))
             .started(top.created.or(top.first_message))
             .lineage([Key::new(self.root)].into_iter().chain(opening))
             .lineage(top.forked_from.as_deref().map(Key::new))

@@ -23,14 +23,13 @@ pub fn has_sessions(path: &Path) -> Result<bool, Refusal> {
 pub fn sources(path: &Path) -> Vec<Source> {
     // Whatever stops the listing is met again when that one source is read, and is reported then.
     let outlines = snapshot(path, &TABLES, query::outlines).unwrap_or_default();
-    let bytes = path.metadata().map_or(0, |file| file.len());
     if outlines.is_empty() {
+        let bytes = path.metadata().map_or(0, |file| file.len());
         return vec![Selection::Database.source(path).bytes(Some(bytes))];
     }
-    let messages: u64 = outlines.iter().map(|outline| outline.messages).sum();
     let sources = tree::trees(&outlines).into_iter().map(|tree| {
         let source = Selection::Rows { root: tree.root.into() }.source(path);
-        tree.describe(source).bytes(Some(bytes / messages.max(1) * tree.messages()))
+        tree.describe(source)
     });
     sources.collect()
 }

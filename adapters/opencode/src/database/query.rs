@@ -46,6 +46,15 @@ pub fn outlines(db: &Connection) -> Result<Vec<Outline>> {
             outline.messages += messages.unwrap_or(0).unsigned_abs();
         }
     }
+    let sql = "SELECT session_id, count(*) AS parts FROM part GROUP BY session_id";
+    let counts = tables.select(tables.schema.has(PART), sql, [], |row| {
+        (text(row, "session_id"), number(row, "parts"))
+    })?;
+    for (id, parts) in counts {
+        if let Some(outline) = id.and_then(|id| outlines.get_mut(&id)) {
+            outline.parts = parts.unwrap_or(0).unsigned_abs();
+        }
+    }
     Ok(outlines.into_values().collect())
 }
 

@@ -74,6 +74,23 @@ fn a_fork_shares_a_lineage_with_its_original_and_starts_later() {
     assert!(fork.lineage.iter().any(|key| original.lineage.contains(key)));
 }
 
+#[test]
+fn a_backup_from_the_middle_of_a_call_is_the_smaller_source_even_in_a_larger_file() {
+    let bytes = |scenario, changes: &str| {
+        read(build(scenario, changes).path()).sources().next().unwrap().bytes
+    };
+    let padding = "CREATE TABLE event AS SELECT zeroblob(100000)";
+    for (scenario, earlier) in [
+        ("basic", "DELETE FROM part WHERE id = (SELECT max(id) FROM part)"),
+        ("v2-messages", "DELETE FROM session_message WHERE type = 'idle'"),
+    ] {
+        assert!(
+            bytes(scenario, &format!("{earlier}; {padding}")) < bytes(scenario, ""),
+            "{scenario}"
+        );
+    }
+}
+
 /// SQL that copies `session` as a fork does, under `title`.
 fn fork(session: &str, title: &str) -> String {
     format!(
