@@ -113,6 +113,14 @@ impl Baseline {
         baseline
     }
 
+    /// A user's own baseline, as a scan applies it. It may be older than the adapter's rule for state.
+    pub fn with_state_rule_of(mut self, carried: Option<Self>) -> Self {
+        if let Some(carried) = carried {
+            self.rules.adopt_state(carried.rules);
+        }
+        self
+    }
+
     pub fn shapes(&self) -> usize {
         self.vocabulary.len()
     }

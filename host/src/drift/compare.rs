@@ -65,7 +65,7 @@ impl<'b> Comparer<'b> {
     }
 
     fn object(&mut self, mut shape: Rc<Shape<'b>>, object: &Object<'_>, note: &mut Note<'_>) {
-        while let Some(Discriminator { key, is_subtype }) = &shape.discriminator {
+        while let Some(Discriminator { key, is_subtype, state_without }) = &shape.discriminator {
             let name = &shape.name;
             let Some(value) = object.get(key) else {
                 if shape.fields.is_some() {
@@ -77,7 +77,14 @@ impl<'b> Comparer<'b> {
             let Some(variant) = word.as_ref().and_then(|it| self.shape(&format!("{name}({it})")))
             else {
                 let is_text = Type::of(value) == Type::String;
-                let kind = if *is_subtype && is_text { Kind::NewValue } else { Kind::UnknownType };
+                let is_state = state_without
+                    .as_ref()
+                    .is_some_and(|keys| !keys.iter().any(|key| object.holds(key)));
+                let kind = if is_text && (*is_subtype || is_state) {
+                    Kind::NewValue
+                } else {
+                    Kind::UnknownType
+                };
                 let change = Change::at(kind, name, key).found(word.as_deref().unwrap_or(WITHHELD));
                 return note(change, object.json);
             };

@@ -38,7 +38,7 @@ impl<'a> Object<'a> {
     }
 
     pub fn get(&self, key: &str) -> Option<&'a str> {
-        self.members().find(|(own, _)| *own == key).map(|(_, value)| value)
+        self.members.get(key).map(|value| value.map_or("null", Raw::as_str))
     }
 
     /// Whether it has `key`, or `key=value`.
@@ -46,6 +46,15 @@ impl<'a> Object<'a> {
         let (key, wanted) = condition.split_once('=').unzip();
         let value = self.get(key.unwrap_or(condition)).filter(|value| *value != "null");
         value.is_some_and(|value| wanted.is_none_or(|wanted| value.trim_matches('"') == wanted))
+    }
+
+    /// Whether `key` has a value other than null at any depth. Quotes within a string are escaped,
+    /// so text cannot pass for a key.
+    pub fn holds(&self, key: &str) -> bool {
+        self.json.split(&format!("\"{key}\"")).skip(1).any(|after| {
+            let value = after.trim_start().strip_prefix(':');
+            value.is_some_and(|value| !value.trim_start().starts_with("null"))
+        })
     }
 
     /// Whether so many of its keys are no names that the others may be user data too.

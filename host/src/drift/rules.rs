@@ -30,6 +30,10 @@ pub struct Rules {
     required_with: BTreeMap<Pattern, String>,
     /// Optional fields that every release from this one on writes.
     required_since: BTreeMap<Pattern, Version>,
+    /// For a shape in `types`, the keys without which an object of an unknown type is mere state,
+    /// which the adapter skips. It is left out when empty, so that older programs read the file.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    state_without: BTreeMap<Pattern, Vec<String>>,
 }
 
 /// The key that tells the variants of a shape apart.
@@ -37,6 +41,8 @@ pub struct Rules {
 pub struct Discriminator {
     pub key: String,
     pub is_subtype: bool,
+    /// The adapter also copes with an unknown type that has none of these keys.
+    pub state_without: Option<Vec<String>>,
 }
 
 /// What lies below a field.
@@ -88,6 +94,7 @@ impl Rules {
         fill(&mut self.subtypes, other.subtypes);
         fill(&mut self.required_with, other.required_with);
         fill(&mut self.required_since, other.required_since);
+        fill(&mut self.state_without, other.state_without);
         self.values.extend(other.values);
         self.opaque.extend(other.opaque);
         self.maps.extend(other.maps);
@@ -97,9 +104,17 @@ impl Rules {
         }
     }
 
+    /// Takes over what the `carried` rules say of state, since the adapter decides what it skips.
+    pub fn adopt_state(&mut self, carried: Self) {
+        self.state_without.extend(carried.state_without);
+    }
+
     pub fn discriminator(&self, shape: &str) -> Option<Discriminator> {
-        let of =
-            |rules, is_subtype| lookup(rules, shape).map(|key| Discriminator { key, is_subtype });
+        let of = |rules, is_subtype| {
+            let key = lookup(rules, shape)?;
+            let state_without = lookup(&self.state_without, shape);
+            Some(Discriminator { key, is_subtype, state_without })
+        };
         of(&self.types, false).or_else(|| of(&self.subtypes, true))
     }
 

@@ -125,6 +125,8 @@ fn standard(harness: &Harness<'_>, file: Option<&mut Baselines>) -> (BaselineOri
     if let Some(file) = file {
         if let Some(baseline) = file.harnesses.remove(id) {
             let validated = baseline.releases.last().cloned().or(validated);
+            let baseline =
+                baseline.with_state_rule_of(Baseline::carried_by(harness).ok().flatten());
             return (BaselineOrigin::File, Standard { baseline: Some(baseline), validated });
         }
         output::say(format_args!("note: {id}: --baseline lacks it, so the adapter's own is used"));
