@@ -79,6 +79,32 @@ fn a_new_key_is_judged_by_the_release_of_its_own_record() {
 }
 
 #[test]
+fn a_new_type_of_line_breaks_only_with_a_message_or_usage() {
+    let home = prompts(&[
+        ("2.2.0", json!({})),
+        ("2.2.0", json!({"type": "mood", "message": null, "note": "\"usage\": 1"})),
+        ("2.2.0", json!({"type": "reply"})),
+        ("2.2.0", json!({"type": "bill", "message": null, "calls": [{"usage": {}}]})),
+    ]);
+    let wanted = [
+        "breaking: unknown type `transcript(bill)`",
+        "breaking: unknown type `transcript(reply)`",
+        "additive: new value `mood` of `transcript.type`",
+    ];
+    assert_eq!(findings(&scan(&home, "", 1)), wanted);
+
+    let older = prompts(&[("2.1.0", json!({}))]);
+    let stored = older.path().join("stored.json");
+    harnesslens("drift baseline --output").arg(&stored).home(&older).exits(0);
+    let mut without_rule: Value = serde_json::from_slice(&std::fs::read(&stored).unwrap()).unwrap();
+    let rules = without_rule["harnesses"]["claude-code"]["rules"].as_object_mut().unwrap();
+    assert!(rules.remove("state_without").is_some());
+    write(&stored, without_rule.to_string());
+    let found = harnesslens("drift scan --json --baseline").arg(&stored).home(&home).exits(1);
+    assert_eq!(findings(&found.json()), wanted);
+}
+
+#[test]
 fn a_newer_release_with_the_same_shape_is_a_notice() {
     let home = prompts(&[("2.2.0", json!({}))]);
     let wanted = "notice: 2.2.0 is newer than the validated 2.1.358, and has the same shape";

@@ -52,7 +52,7 @@ fn a_warning_before_the_release_is_known_names_both_releases() {
     let files = crate::program::files_in(home.path());
     let file = files.iter().find(|it| it.extension().is_some_and(|it| it == "jsonl")).unwrap();
     let text = std::fs::read_to_string(file).unwrap();
-    std::fs::write(file, format!("{{\"type\":\"hologram\"}}\n{text}")).unwrap();
+    std::fs::write(file, format!("{{\"type\":\"hologram\",\"usage\":1}}\n{text}")).unwrap();
 
     for command in ["stats", "sessions", "events"] {
         let stderr = harnesslens(command).home(&home).exits(0).stderr;

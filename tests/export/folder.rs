@@ -122,6 +122,7 @@ pub fn home_with(session: &str, replies: impl IntoIterator<Item = (u32, u8, u64)
         let mut line = json!({"type": "assistant", "sessionId": session, "cwd": "/home/dev/shop",
             "uuid": format!("line-{number}"), "parentUuid": null, "version": "2.1.0",
             "message": {"id": format!("msg_{number}"), "role": "assistant", "model": "m",
+                "stop_reason": "end_turn",
                 "content": [{"type": "text", "text": "SECRET_ANSWER"}], "usage": usage}});
         if month > 0 {
             line["timestamp"] = format!("2026-{month:02}-10T09:00:00Z").into();

@@ -58,8 +58,9 @@ fn times_are_those_of_a_clock_in_the_zone() {
 
 #[test]
 fn drift_and_damage_are_told_apart() {
-    let mut transcript =
-        Transcript::new("s").prompt("Go.").record(json!({"type": "novel", "version": "99.0.0"}));
+    let mut transcript = Transcript::new("s")
+        .prompt("Go.")
+        .record(json!({"type": "novel", "version": "99.0.0", "usage": 1}));
     transcript.lines.push("garbage".into());
     let page = Page::of_home(home_of([transcript]));
     let topic = |code: &str| {

@@ -89,7 +89,7 @@ impl Transcript {
         let usage = json!({"input_tokens": input, "cache_read_input_tokens": read,
             "cache_creation_input_tokens": written, "output_tokens": 10});
         let message = json!({"id": self.next_id(), "role": "assistant", "model": model,
-            "content": [block], "usage": usage});
+            "content": [block], "stop_reason": "end_turn", "usage": usage});
         self.record(json!({"type": "assistant", "message": message}))
     }
 

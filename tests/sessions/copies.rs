@@ -112,9 +112,8 @@ fn a_fork_in_another_workspace_is_not_credited_with_its_parents_calls() {
 fn the_paths_of_all_sessions_give_back_the_sum_of_those_sessions() {
     for Scenario { name, home, .. } in scenarios() {
         let sessions = sessions(&home);
-        let paths = sessions.iter().flat_map(|session| list(&session["paths"]));
-        let paths = paths.map(|path| path.as_str().unwrap());
-        let named = totals(harnesslens("stats --json").args(paths));
+        let paths = harnesslens("sessions --format paths").home(&home).exits(0).stdout;
+        let named = totals(harnesslens("stats --json").args(paths.lines()));
         assert_eq!(named, sessions.iter().map(Figures::of).sum(), "{name}");
     }
 }

@@ -78,7 +78,8 @@ fn twenty_diagnostics_of_a_kind_are_listed_and_the_rest_counted() {
 
 #[test]
 fn an_unknown_type_is_one_warning_that_points_to_drift() {
-    let novel = |n| format!("{}\n", json!({"type": "hologram", "n": n, "text": "SECRET_PROMPT"}));
+    let novel =
+        |n| format!("{}\n", json!({"type": "hologram", "usage": n, "text": "SECRET_PROMPT"}));
     let stats = stats_of(novel(1) + &clean().text() + &novel(2), 1);
     assert_eq!(codes(&stats), ["unknown-type"]);
     assert_eq!([&stats["totals"]["model_calls"], &stats["accounting"]["unknown_events"]], [2, 2]);

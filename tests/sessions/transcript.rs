@@ -59,7 +59,7 @@ impl Transcript {
     fn reply(self, block: Value) -> Self {
         let message = json!({
             "id": format!("msg_{}_{}", self.id, self.rows.len()), "role": "assistant",
-            "model": self.model, "content": [block],
+            "model": self.model, "content": [block], "stop_reason": "end_turn",
             "usage": {"input_tokens": 10, "output_tokens": 5,
                       "cache_read_input_tokens": 0, "cache_creation_input_tokens": 0},
         });

@@ -1,49 +1,52 @@
 //! Turns the rows of one agent, the main one or a subagent, into events.
 
 use harnesslens_adapter_api::event::{
-    AssistantMessage, Compaction, Origin, SessionMeta, System, Thinking, UserMessage,
+    self, AssistantMessage, Compaction, Origin, System, Thinking, UserMessage,
 };
 use harnesslens_adapter_api::json::{self, Raw, TextOr};
-use harnesslens_adapter_api::{Key, Sink};
+use harnesslens_adapter_api::{Key, Record, Sink};
 
-use crate::attachment::{self, Position};
+use crate::facts::{Change, Facts};
 use crate::family::Sidecar;
-use crate::prompt::{self, Marks};
+use crate::prompt::{self, Marks, Preceding, Queued};
+use crate::queue::Queue;
 use crate::read::{Line, Session};
 use crate::record::{self, Block, Kind, Message, Row};
-use crate::tool::Tools;
+use crate::release::Release;
+use crate::tool::{self, Tools};
 use crate::usage::Responses;
+use crate::{agent_id, attachment, mend, wording};
 
 /// The model of a reply that the harness made up.
 const SYNTHETIC: &str = "<synthetic>";
 
 #[derive(Default)]
 pub(crate) struct Agent {
-    /// `None` for the main agent.
+    /// As it is recorded. `None` for the main agent.
     id: Option<String>,
+    shown_id: Option<String>,
     pub sidecar: Sidecar,
     pub first_line: Option<Line>,
     facts: Facts,
+    /// How many `session_meta` events there have been.
+    announced: u64,
     responses: Responses,
     tools: Tools,
-    position: Position,
-}
-
-/// What the last `session_meta` said, and how many there have been.
-#[derive(Default)]
-struct Facts {
-    cwd: String,
-    branch: String,
-    version: String,
-    parent_session: String,
-    announced: u64,
+    queue: Queue,
+    preceding: Preceding,
 }
 
 impl Agent {
     pub(crate) fn subagent(id: &str, sidecar: Sidecar) -> Self {
-        Self { id: Some(id.to_owned()), sidecar, ..Self::default() }
+        let shown_id = Some(agent_id::shown(id).into_owned());
+        Self { id: Some(id.to_owned()), shown_id, sidecar, ..Self::default() }
     }
 
+    pub(crate) fn enter(&self, session: &str, out: &mut Sink<'_>) {
+        out.enter(session, self.shown_id.as_deref());
+    }
+
+    /// Reads a row, once it has been [announced](Self::announce).
     pub(crate) fn row(
         &mut self,
         line: Line,
@@ -52,8 +55,6 @@ impl Agent {
         session: &mut Session<'_>,
         out: &mut Sink<'_>,
     ) {
-        out.enter(session.id, self.id.as_deref());
-        self.announce(line, row, session.id, out);
         match (kind, &row.message, row.attachment) {
             (Kind::User, Some(message), _) => self.user(line, row, message, session, out),
             (Kind::Assistant, Some(message), _) => self.assistant(line, row, message, session, out),
@@ -61,7 +62,18 @@ impl Agent {
             (Kind::Attachment, _, Some(body)) => self.attachment(line, row, body, session, out),
             (Kind::Attachment, _, None) => lacks(line, "attachment", out),
             (Kind::System, ..) => self.system(line, row, session, out),
+            (Kind::State, ..) => skip_state(line, out),
             _ => line.unknown(row.kind.as_deref(), out),
+        }
+        if row.uuid.is_some() {
+            self.queue.passed(line.key);
+        }
+    }
+
+    pub(crate) fn queue_operation(&mut self, record: Record<'_>, out: &mut Sink<'_>) {
+        out.skip(record.at, "echo");
+        if self.facts.release < Some(Release::ATTACHES_QUEUED_PROMPTS) {
+            self.queue.log(record.at, record.raw(), self.preceding == Preceding::Schedule, out);
         }
     }
 
@@ -82,45 +94,47 @@ impl Agent {
         match (kind, row.attachment, &row.message) {
             (Kind::Attachment, Some(body), _) => self.attachment(line, row, body, session, out),
             (Kind::Assistant, _, Some(message)) => self.assistant(line, row, message, session, out),
+            (Kind::State, ..) => skip_state(line, out),
             (Kind::Unknown, ..) => line.unknown(row.kind.as_deref(), out),
             _ => out.skip(line.at, "side_call_prompt"),
         }
     }
 
     /// Emits what was held back, at the end of a file.
-    pub(crate) fn finish(&mut self, session: &str, out: &mut Sink<'_>) {
-        if self.responses.is_holding() {
-            out.enter(session, self.id.as_deref());
-            std::mem::take(&mut self.responses).release(out);
+    pub(crate) fn finish(&mut self, session: &mut Session<'_>, out: &mut Sink<'_>) {
+        if self.first_line.is_some() && (self.queue.has_delivered() || !self.responses.is_empty()) {
+            self.enter(session.id, out);
+            std::mem::take(&mut self.responses).finish(&mut session.calls, out);
+            self.queue.release(out);
         }
     }
 
-    fn announce(&mut self, line: Line, row: &Row<'_>, session: &str, out: &mut Sink<'_>) {
+    /// Enters this agent, and emits whatever `row` newly says about it.
+    pub(crate) fn announce(
+        &mut self,
+        line: Line,
+        row: &Row<'_>,
+        session: &str,
+        out: &mut Sink<'_>,
+    ) {
+        self.enter(session, out);
         let parent = if self.id.is_none() { row.copied_from(session) } else { None };
-        let facts = &mut self.facts;
-        let switched = update(&mut facts.branch, row.git_branch.as_deref());
-        if switched {
+        match self.facts.update(row, parent) {
+            Change::None if self.first_line.is_some() => return,
             // The response that is held back was made on the branch before.
-            self.responses.release(out);
+            Change::Branch => self.responses.interrupt(out),
+            _ => {}
         }
-        let changed = switched
-            | update(&mut facts.cwd, row.cwd.as_deref())
-            | update(&mut facts.version, row.version.as_deref())
-            | update(&mut facts.parent_session, parent);
-        if !changed && self.first_line.is_some() {
-            return;
+        if self.first_line.is_none() && self.id != self.shown_id {
+            out.formerly(session, self.id.as_deref());
         }
         self.first_line.get_or_insert(line);
-        let meta = SessionMeta::new()
-            .workspaces(known(&facts.cwd))
-            .branch(known(&facts.branch))
-            .harness_version(known(&facts.version))
-            .parent_session_id(known(&facts.parent_session))
+        let meta = (self.facts.meta())
             .agent_type(self.sidecar.agent_type.as_deref())
             .parent_call_id(self.sidecar.tool_use_id.as_deref());
         let key = Key::new(session).and(self.id.as_deref().unwrap_or_default());
-        line.keyed(key.nth(facts.announced)).emit(meta, None, out);
-        facts.announced += 1;
+        line.keyed(key.nth(self.announced)).emit(meta, None, out);
+        self.announced += 1;
     }
 
     fn user(
@@ -131,14 +145,16 @@ impl Agent {
         session: &mut Session<'_>,
         out: &mut Sink<'_>,
     ) {
-        self.position = Position::MidTurn;
+        let preceding = std::mem::take(&mut self.preceding);
         let Some(content) = &message.content else { return lacks(line, "message.content", out) };
-        let (mut answers, mut says) = (false, matches!(content, TextOr::Text(_)));
+        let mut answers = false;
+        let mut says = matches!(content, TextOr::Text(_));
         for (index, block) in (0..).zip(record::blocks(content)) {
             match block.kind.as_deref() {
                 Some("tool_result") => {
                     answers = true;
-                    if let Some(spawn) = self.tools.result(line, block, row.tool_use_result, out) {
+                    if let Some(spawn) = self.tools.result(line, block, Some(row), out) {
+                        session.progress.answered(line, &spawn, out);
                         session.family.answered(line, spawn);
                     }
                 }
@@ -146,21 +162,31 @@ impl Agent {
                 other => line.keyed(line.key.nth(index)).unknown(other, out),
             }
         }
+        let is_meta = row.is_meta == Some(true);
+        self.responses.user_row(says && !answers && !is_meta);
         if !says {
             return out.skip(line.at, "empty");
         }
         let marks = Marks {
-            injected: answers || row.is_meta == Some(true) || row.is_compact_summary == Some(true),
+            injected: answers
+                || is_meta
+                || row.is_compact_summary == Some(true)
+                || prompt::is_plan_hand_off(row, content, self.facts.release, preceding),
             in_subagent: self.id.is_some(),
+            is_scheduled: preceding == Preceding::Schedule,
             origin: row.origin,
             source: row.prompt_source.as_deref(),
         };
         let origin = marks.origin_of(Some(content));
         if origin == Origin::Human {
-            self.position = Position::AfterPrompt;
+            self.preceding = Preceding::Prompt;
         }
+        if !answers {
+            self.queue.user_row(line, content, origin);
+        }
+        mend::words_after_reminder(event::Kind::UserMessage, line, Some(content), origin, out);
         line.emit(UserMessage::new(origin), record::text(content), out);
-        if let Some(skill) = prompt::invoked_skill(content) {
+        if let Some(skill) = wording::invoked_skill(content) {
             line.emit(System::new("command").skill(Some(skill)), None, out);
         }
     }
@@ -173,35 +199,45 @@ impl Agent {
         session: &mut Session<'_>,
         out: &mut Sink<'_>,
     ) {
-        self.position = Position::MidTurn;
+        self.preceding = Preceding::Reply;
+        self.queue.release(out);
         if message.model.as_deref() == Some(SYNTHETIC) {
             let failed = row.is_api_error_message == Some(true);
             let notice = System::new(if failed { "api_error" } else { "synthetic_reply" });
             return line.emit(notice, message.content.as_ref().and_then(record::text), out);
         }
-        let response = message.id.as_deref().or(row.request_id.as_deref());
-        self.responses.row(line, response, message, out);
+        // Only a forked subagent opens with a reply: its parent's, which started it.
+        let repeats_parent = row.is_sidechain == Some(true)
+            && row.parent_uuid.is_none()
+            && record::tool_calls(message).any(tool::starts_subagent);
+        self.responses.row(line, row, message, repeats_parent, &mut session.calls, out);
+        let response = row.response_id();
         match &message.content {
             Some(TextOr::Text(text)) => {
                 line.emit(AssistantMessage::new().response_id(response), Some(text.into()), out);
             }
             Some(TextOr::Other(blocks)) => {
                 for (index, block) in (0..).zip(blocks) {
-                    self.block(line.keyed(line.key.nth(index)), response, block, session, out);
+                    let line = line.keyed(line.key.nth(index));
+                    match (self.block(line, response, block, out), self.id.as_deref()) {
+                        (Some(call), Some(_)) if repeats_parent => session.family.repeated(call),
+                        (Some(call), Some(caller)) => session.family.called(call, caller),
+                        _ => {}
+                    }
                 }
             }
             None => out.missing(line.at, "message.content"),
         }
     }
 
-    fn block(
+    /// Emits a block of a reply, and returns its id if it is a call that can start a subagent.
+    fn block<'b>(
         &mut self,
         line: Line,
         response: Option<&str>,
-        block: &Block<'_>,
-        session: &mut Session<'_>,
+        block: &'b Block<'_>,
         out: &mut Sink<'_>,
-    ) {
+    ) -> Option<&'b str> {
         match block.kind.as_deref() {
             Some("text") => {
                 line.emit(AssistantMessage::new().response_id(response), block.text.clone(), out);
@@ -210,10 +246,11 @@ impl Agent {
                 line.emit(Thinking::new().response_id(response), block.thinking.clone(), out);
             }
             Some("tool_use" | "server_tool_use" | "mcp_tool_use") => {
-                let spawning_call = self.tools.call(line, response, block, out);
-                if let Some((call, caller)) = spawning_call.zip(self.id.as_deref()) {
-                    session.family.called(call, caller);
-                }
+                return self.tools.call(line, response, block, out);
+            }
+            Some(kind @ ("fallback" | "compaction" | "container_upload" | "mcp_tool_listing")) => {
+                out.retract(event::Kind::Unknown, line.key, line.time);
+                line.emit(System::new(kind), block.content.map(Raw::to_text), out);
             }
             // A tool that runs on the server is answered within the response.
             Some(kind) if kind.ends_with("_tool_result") => {
@@ -221,15 +258,19 @@ impl Agent {
             }
             other => line.unknown(other, out),
         }
+        None
     }
 
     fn system(&mut self, line: Line, row: &Row<'_>, session: &mut Session<'_>, out: &mut Sink<'_>) {
         let subtype = row.subtype.as_deref().unwrap_or("system");
+        if subtype == "scheduled_task_fire" {
+            self.preceding = Preceding::Schedule;
+        }
         if subtype != "compact_boundary" {
             return line.emit(System::new(subtype), row.content.map(Raw::to_text), out);
         }
-        self.responses.release(out);
-        session.side_calls.compacted(line);
+        self.responses.interrupt(out);
+        session.side_calls.compacted(line, self.shown_id.as_deref());
         let facts = row.compact_metadata.as_ref();
         let compaction = Compaction::new()
             .trigger(facts.and_then(|facts| facts.trigger.as_ref()))
@@ -239,7 +280,7 @@ impl Agent {
     }
 
     fn attachment(
-        &self,
+        &mut self,
         line: Line,
         row: &Row<'_>,
         body: Raw<'_>,
@@ -250,25 +291,26 @@ impl Agent {
         let kind = kind.as_deref().unwrap_or("attachment");
         let origin = match kind {
             "model_call" => return session.side_calls.row(line, body, out),
-            "queued_command" => Some(prompt::queued_origin(body, self.id.is_some())),
+            "queued_command" => {
+                let queued = Queued::parse(body);
+                let (prompt, origin) = (queued.prompt.as_ref(), queued.origin(self.id.is_some()));
+                self.queue.attached(prompt, origin);
+                mend::words_after_reminder(event::Kind::System, line, prompt, origin, out);
+                Some(origin)
+            }
             _ => None,
         };
-        let text = attachment::text(row, body, self.position, out.wants());
+        let text = attachment::text(row, body, self.preceding, out.wants());
         line.emit(System::new(kind).origin(origin), text, out);
     }
+}
+
+fn skip_state(line: Line, out: &mut Sink<'_>) {
+    out.retract(event::Kind::Unknown, line.key, line.time);
+    out.skip(line.at, "state");
 }
 
 fn lacks(line: Line, field: &'static str, out: &mut Sink<'_>) {
     out.missing(line.at, field);
     out.skip(line.at, "incomplete");
-}
-
-/// Takes in a recorded fact, and says whether it is new.
-fn update(fact: &mut String, recorded: Option<&str>) -> bool {
-    let news = recorded.filter(|recorded| !recorded.is_empty() && recorded != fact);
-    news.map(|news| news.clone_into(fact)).is_some()
-}
-
-fn known(fact: &str) -> Option<&str> {
-    (!fact.is_empty()).then_some(fact)
 }

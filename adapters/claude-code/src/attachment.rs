@@ -4,6 +4,7 @@ use harnesslens_adapter_api::json::{self, Raw, TextOr};
 use harnesslens_adapter_api::{Text, Wants};
 use serde::Deserialize;
 
+use crate::prompt::Preceding;
 use crate::record::Row;
 
 /// Where the attachments of releases without `rendered` keep their text, in order of preference.
@@ -21,15 +22,6 @@ const OWN_FIELDS: &[&[&str]] = &[
     &["systemPrompt"],
 ];
 
-/// What the nearest earlier `user` or `assistant` row was. The harness words a notification
-/// differently when it arrives together with a prompt.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) enum Position {
-    AfterPrompt,
-    #[default]
-    MidTurn,
-}
-
 /// An element of a list of texts, when it is not a plain string.
 #[derive(Deserialize)]
 struct Piece<'a> {
@@ -41,13 +33,14 @@ struct Piece<'a> {
 pub(crate) fn text<'a>(
     row: &Row<'a>,
     attachment: Raw<'a>,
-    position: Position,
+    preceding: Preceding,
     wants: &Wants,
 ) -> Option<Text<'a>> {
     if wants.figures_only && !wants.any_text() {
         return None;
     }
-    let in_human_turn = row.rendered_in_human_turn.filter(|_| position == Position::AfterPrompt);
+    // The harness words a notification differently when it arrives together with a prompt.
+    let in_human_turn = row.rendered_in_human_turn.filter(|_| preceding == Preceding::Prompt);
     let rendered = in_human_turn.or(row.rendered).map(pieces).unwrap_or_default();
     let form = |piece| if wants.delivered { piece } else { unwrapped(piece) };
     Text::join(rendered.into_iter().map(form)).or_else(|| {

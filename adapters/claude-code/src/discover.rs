@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::ffi::OsStr;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use harnesslens_adapter_api::{Entry, Listing, Source, walk};
@@ -60,7 +61,7 @@ pub(crate) fn discover(listing: &mut Listing<'_>) {
             let orphaned = entry.depth == 2 && !is_listed(entry.path.with_added_extension("jsonl"));
             return orphaned.then(|| orphan(entry, &home)).flatten();
         }
-        (entry.path.extension()? == "jsonl").then(|| {
+        (entry.path.extension()? == "jsonl" && !is_aside_history(entry)).then(|| {
             let has_folder = is_listed(entry.path.with_extension(""));
             with_folder(Head::look(&entry.path, &home).1, has_folder)
         })
@@ -70,22 +71,33 @@ pub(crate) fn discover(listing: &mut Listing<'_>) {
 pub(crate) fn identify(file: &Path) -> Vec<Source> {
     let file_in_full = std::path::absolute(file).unwrap_or_else(|_| file.to_owned());
     let project = file_in_full.parent().unwrap_or(&file_in_full);
-    let projects = project.parent().filter(|folder| folder.ends_with(PROJECTS));
-    let home = projects.and_then(Path::parent).unwrap_or(project);
+    let projects = projects_around(file);
+    let home = projects.as_deref().and_then(Path::parent).unwrap_or(project);
 
     let (head, source) = Head::look(file, home);
     if !head.recognised {
         return Vec::new();
     }
-    let mut sources = vec![with_folder(source, file.with_extension("").is_dir())];
+    let mut sources = vec![with_folder(source, may_be_folder(&file.with_extension("")))];
     if head.flat_layout && !head.sidechain {
         let session = sources[0].session_id.clone();
         let beside = walk(project, 1).entries;
-        let agents = beside.iter().filter(|entry| agent_named(&entry.path).is_some());
+        let agents = beside.iter().filter(|entry| is_agent_file(entry) && !is_aside_history(entry));
         let agents = agents.map(|entry| Head::look(&entry.path, home).1);
         sources.extend(agents.filter(|agent| agent.session_id == session));
     }
     sources
+}
+
+/// The `projects` folder, if `file` is a session's file in one.
+pub(crate) fn projects_around(file: &Path) -> Option<PathBuf> {
+    let file = std::path::absolute(file).ok()?;
+    file.parent()?.parent().filter(|folder| folder.ends_with(PROJECTS)).map(Path::to_owned)
+}
+
+/// Where the system cannot tell, reading the folder will report why.
+fn may_be_folder(path: &Path) -> bool {
+    path.metadata().map_or_else(|error| error.kind() != ErrorKind::NotFound, |it| it.is_dir())
 }
 
 fn with_folder(source: Source, has_folder: bool) -> Source {
@@ -94,21 +106,50 @@ fn with_folder(source: Source, has_folder: bool) -> Source {
 
 /// Its lineage stays unknown: a subagent may repeat rows of the main file that is gone.
 fn orphan(folder: &Entry, home: &Path) -> Option<Source> {
-    let below = walk(&folder.path.join(SUBAGENTS), ANY_DEPTH).entries;
-    let files = below.iter().filter(|entry| is_side_transcript(entry));
-    let first = files.map(|entry| Head::look(&entry.path, home).1.started).min()?;
+    let below = walk(&folder.path.join(SUBAGENTS), ANY_DEPTH);
+    let files = below.entries.iter().filter(|it| is_side_transcript(it) && !is_aside_history(it));
+    let first = match files.map(|entry| Head::look(&entry.path, home).1.started).min() {
+        Some(started) => started,
+        None if below.unreadable.is_empty() => return None,
+        // Reading it will report what cannot be read.
+        None => None,
+    };
     let source = Source::new(&folder.path).part(Layout::Folder.part());
     Some(source.session_id(Some(folder.name())).started(first))
 }
 
 /// Whether an entry below `subagents/` holds rows.
 pub(crate) fn is_side_transcript(entry: &Entry) -> bool {
-    !entry.is_folder && (agent_named(&entry.path).is_some() || entry.name() == "calls.jsonl.record")
+    is_agent_file(entry) || (!entry.is_folder && entry.name() == "calls.jsonl.record")
+}
+
+fn is_agent_file(entry: &Entry) -> bool {
+    !entry.is_folder && agent_in(entry.name()).is_some()
+}
+
+/// Whether `entry` keeps the history of a side chat, and is no subagent despite its name.
+pub(crate) fn is_aside_history(entry: &Entry) -> bool {
+    agent_in(entry.name())
+        .is_some_and(|id| id.starts_with("aside_chat-") && id.ends_with("-history"))
 }
 
 /// The id in the name of `agent-<id>.jsonl`.
-pub(crate) fn agent_named(file: &Path) -> Option<&str> {
-    file.file_name()?.to_str()?.strip_prefix("agent-")?.strip_suffix(".jsonl")
+pub(crate) fn agent_named(file: &Path) -> Option<String> {
+    agent_in(&file.file_name()?.to_string_lossy()).map(str::to_owned)
+}
+
+/// Where the flat layout keeps a subagent of the session in `main_file`.
+pub(crate) fn beside(main_file: &Path, agent: &str) -> PathBuf {
+    main_file.with_file_name(format!("agent-{agent}.jsonl"))
+}
+
+/// The file of `session` in the folder that holds `path`, unless that id is no plain name.
+pub(crate) fn main_file_beside(path: &Path, session: &str) -> Option<PathBuf> {
+    (!session.contains(['/', '\\'])).then(|| path.with_file_name(format!("{session}.jsonl")))
+}
+
+fn agent_in(name: &str) -> Option<&str> {
+    name.strip_prefix("agent-")?.strip_suffix(".jsonl")
 }
 
 /// Whether `file` lies in some session's folder of subagents.

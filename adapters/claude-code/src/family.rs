@@ -1,16 +1,19 @@
 //! Which subagent a row belongs to, and who started that subagent.
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 use std::path::Path;
 
-use harnesslens_adapter_api::event::SessionMeta;
+use harnesslens_adapter_api::event::{Kind, SessionMeta};
 use harnesslens_adapter_api::json::{self, Skim};
-use harnesslens_adapter_api::{Key, Peek, Sink};
+use harnesslens_adapter_api::{Key, Sink, Usage};
 use serde::Deserialize;
 
 use crate::agent::Agent;
+use crate::placeholder::Written;
+use crate::progress::Progress;
 use crate::read::Line;
 use crate::record::Row;
+use crate::{agent_id, discover};
 
 const SIDECAR_BYTES: usize = 1 << 20;
 /// How many rows back the parent of a row is looked for.
@@ -26,13 +29,9 @@ pub(crate) struct Sidecar {
 
 impl Sidecar {
     pub(crate) fn read(path: &Path, out: &mut Sink<'_>) -> Self {
-        let sidecar = json::skim(&Peek::open(path).head(SIDECAR_BYTES)).ok();
-        match sidecar {
-            Some(_) => out.consulted(path),
-            // No figure depends on it.
-            None => out.pass_over(path, "malformed_sidecar"),
-        }
-        sidecar.unwrap_or_default()
+        let Some(mut file) = out.consult(path) else { return Self::default() };
+        // No figure depends on it, so a malformed one is no damage.
+        json::skim(&file.head(SIDECAR_BYTES)).unwrap_or_default()
     }
 }
 
@@ -40,6 +39,11 @@ impl Sidecar {
 pub(crate) struct Spawn {
     pub agent: String,
     pub call: String,
+    /// The usage of the subagent's last model call.
+    pub last_call: Option<Usage>,
+    /// What it wrote in that call.
+    pub answer: Written,
+    pub tool_calls: Option<u64>,
 }
 
 /// The links between the agents of a source. A child's file may be read before its parent's, so
@@ -50,6 +54,10 @@ pub(crate) struct Family {
     callers: HashMap<String, String>,
     /// For each subagent, the first result that named it, and that result's call.
     results: BTreeMap<String, (Line, String)>,
+    /// For each subagent, the call that its first `progress` row names.
+    reported_under: HashMap<String, String>,
+    /// The calls that a forked subagent repeats from its parent.
+    repeated_calls: HashSet<String>,
 }
 
 impl Family {
@@ -58,31 +66,59 @@ impl Family {
         self.callers.entry(call.to_owned()).or_insert_with(|| caller.to_owned());
     }
 
+    pub(crate) fn repeated(&mut self, call: &str) {
+        self.repeated_calls.insert(call.to_owned());
+    }
+
     pub(crate) fn answered(&mut self, line: Line, spawn: Spawn) {
         self.results.entry(spawn.agent).or_insert((line, spawn.call));
     }
 
-    /// Emits the parentage that has come to light, and owns up to subagents that left no file.
-    pub(crate) fn finish(
+    pub(crate) fn reported(&mut self, agent: &str, call: &str) {
+        self.reported_under.insert(agent.to_owned(), call.to_owned());
+    }
+
+    /// Emits the parentage that has come to light.
+    pub(crate) fn link(
         &self,
         session: &str,
         subagents: &BTreeMap<String, Agent>,
-        main_file: &Path,
         out: &mut Sink<'_>,
     ) {
         for (id, agent) in subagents {
             let announced = agent.sidecar.tool_use_id.as_ref();
-            let call = announced.or(self.results.get(id).map(|(_, call)| call));
-            let parent = call.and_then(|call| self.callers.get(call)).filter(|other| *other != id);
-            if let Some(line) = agent.first_line.filter(|_| parent.is_some() || call != announced) {
-                let meta = SessionMeta::new().parent_call_id(call).parent_agent_id(parent);
-                out.enter(session, Some(id));
-                line.keyed(Key::new(session).and(id).and("parent")).emit(meta, None, out);
+            let answered = self.results.get(id).map(|(_, call)| call);
+            let call = announced.or(answered).or(self.reported_under.get(id));
+            let (Some(call), Some(line)) = (call, agent.first_line) else { continue };
+            let line = line.keyed(Key::new(session).and(id).and("parent"));
+            let parent = self.callers.get(call).filter(|other| *other != id);
+            // Exports may name a sibling that repeats the call as the parent.
+            if self.repeated_calls.contains(call) {
+                out.retract(Kind::SessionMeta, line.key, line.time);
+            }
+            if parent.is_some() || announced.is_none() {
+                let meta = SessionMeta::new()
+                    .parent_call_id(Some(call))
+                    .parent_agent_id(parent.map(|parent| agent_id::shown(parent)));
+                agent.enter(session, out);
+                line.emit(meta, None, out);
             }
         }
-        let lies_beside = |id| main_file.with_file_name(format!("agent-{id}.jsonl")).exists();
+    }
+
+    /// Owns up to the subagents that left no rows at all.
+    pub(crate) fn report_lost(
+        &self,
+        subagents: &BTreeMap<String, Agent>,
+        progress: &Progress<'_>,
+        main_file: &Path,
+        out: &mut Sink<'_>,
+    ) {
         for (id, (line, _)) in &self.results {
-            if !line.inherited && !subagents.contains_key(id) && !lies_beside(id) {
+            if line.inherited || subagents.contains_key(id) || progress.knows(id) {
+                continue;
+            }
+            if !out.exists(&discover::beside(main_file, id)) {
                 out.not_recorded(line.at, "the usage of a subagent whose transcript is gone");
             }
         }

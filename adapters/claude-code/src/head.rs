@@ -6,6 +6,7 @@ use harnesslens_adapter_api::json::{self, Raw, Skim};
 use harnesslens_adapter_api::{Key, Peek, Source, Str, Timestamp};
 use serde::Deserialize;
 
+use crate::agent_id;
 use crate::record::{Fork, Kind};
 
 /// How far to look past damaged and bookkeeping lines.
@@ -45,10 +46,10 @@ impl Glance<'_> {
             Kind::User | Kind::Assistant => enveloped && (has("content") || has("usage")),
             Kind::Attachment => enveloped && self.attachment.is_some(),
             Kind::System => enveloped && self.is_boundary(),
-            Kind::Bookkeeping(_) => {
+            Kind::Bookkeeping(_) | Kind::Progress | Kind::QueueOperation => {
                 self.session_id.is_some() || self.leaf_uuid.is_some() || self.snapshot.is_some()
             }
-            Kind::Unknown => false,
+            Kind::State | Kind::Unknown => false,
         }
     }
 }
@@ -88,7 +89,8 @@ impl Head {
         // Until its reply, a subagent may name the wrong session. So any whole copy comes first.
         let is_copy = if head.sidechain { settled.is_none() } else { head.copied };
 
-        let session = head.named.take().or(head.recorded.take()).unwrap_or(stem.into_owned());
+        let session = head.named.take().or(head.recorded.take());
+        let session = session.unwrap_or_else(|| session_named(&stem));
         let lineage = match head.opening {
             Some(Opening::Root(root)) => vec![Key::new(&session), root],
             Some(Opening::Midway) => Vec::new(),
@@ -102,6 +104,10 @@ impl Head {
             .copied_from_home(is_copy.then_some(home))
             .lineage(lineage);
         (head, source)
+    }
+
+    pub(crate) fn finds_conversation(file: &Path) -> bool {
+        Self::look(file, file).0.opening.is_some()
     }
 
     /// Learns from one more row, and says whether that is enough.
@@ -141,6 +147,14 @@ impl Head {
         self.copied |= midway || row.timestamp.is_some_and(|time| Some(time) < self.started);
         self.sidechain = row.is_sidechain == Some(true);
         self.flat_layout = row.version.as_ref().is_some_and(|version| version.starts_with("2.0."));
+    }
+}
+
+/// The id of a session that only the name of its file tells.
+fn session_named(stem: &str) -> String {
+    match stem.strip_prefix("agent-") {
+        Some(agent) => format!("agent-{}", agent_id::shown(agent)),
+        None => stem.to_owned(),
     }
 }
 

@@ -9,23 +9,42 @@
 //! a copy keeps, and `head` looks for the signs that tell which file came first.
 
 mod agent;
+mod agent_id;
 mod assets;
 mod attachment;
 mod discover;
+mod facts;
 mod family;
 mod head;
+mod mend;
+mod own_file;
+mod placeholder;
+mod progress;
 mod prompt;
+mod queue;
 mod read;
 mod record;
+mod relay;
+mod release;
 mod side_call;
+mod state;
+mod tokens;
 mod tool;
 mod usage;
+mod warm_up;
+mod wording;
 
 use std::path::Path;
 
 use harnesslens_adapter_api::assets::Inventory;
 use harnesslens_adapter_api::assets::config::Config;
 use harnesslens_adapter_api::{Adapter, Capability, Error, Home, Listing, Manifest, Sink, Source};
+
+/// The desktop app gives each Cowork task a home of its own, at one of these depths.
+const COWORK_HOMES: [&str; 2] = [
+    "Claude/local-agent-mode-sessions/*/*/*/.claude",
+    "Claude/local-agent-mode-sessions/*/*/*/*/.claude",
+];
 
 /// Reads Claude Code transcripts.
 pub struct ClaudeCode;
@@ -39,6 +58,8 @@ impl Adapter for ClaudeCode {
             .capability(Capability::Checkup)
             .last_validated("2.1.358")
             .home(Home::new(".claude").moved_by("CLAUDE_CONFIG_DIR", ""))
+            .homes(COWORK_HOMES.into_iter().flat_map(Home::in_app_data).map(Home::sessions_only))
+            .private_name(agent_id::LABEL_IN_PATH)
             .delivered("system:*", "rendered.*.content")
             .delivered("system:*", "renderedInHumanTurn.*.content")
             .unseen(
@@ -54,6 +75,10 @@ impl Adapter for ClaudeCode {
             )
             .unseen("system:api_error", "error", "a failed request, which the model never saw")
             .unseen("tool_result", "toolUseResult", "the harness's own copy of the output")
+            .unseen("user_message", "planContent", "the harness's own copy of the plan")
+            .unseen("*", "data.prompt", "a subagent's task, which every progress row repeats")
+            .unseen("*", "data.normalizedMessages", "the subagent's earlier rows")
+            .unseen("*", "data.message.toolUseResult", "the harness's own copy of the output")
             .unseen("thinking", "message.content.*.signature", "a token for the model's server")
             .unseen("thinking", "message.content.*.data", "encrypted reasoning")
             .unseen("*", "message.content.**.source.data", "an image or document, in base64")

@@ -4,13 +4,16 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
 use harnesslens_adapter_api::event::{Body, Event};
-use harnesslens_adapter_api::{At, Key, Record, Sink, Source, Text, Timestamp, json};
+use harnesslens_adapter_api::{At, Entry, Key, Record, Sink, Source, Text, Timestamp, json};
 
 use crate::agent::Agent;
 use crate::discover::{self, ANY_DEPTH, Layout};
 use crate::family::{Chains, Family, Sidecar};
+use crate::progress::Progress;
 use crate::record::{Kind, Row};
 use crate::side_call::{self, SideCalls};
+use crate::usage::SeenCalls;
+use crate::{agent_id, mend, warm_up};
 
 /// The record in hand: where it stands, and what its events are known by.
 #[derive(Clone, Copy)]
@@ -47,11 +50,13 @@ pub(crate) struct Session<'s> {
     pub id: &'s str,
     pub family: Family,
     pub side_calls: SideCalls,
+    pub progress: Progress<'s>,
+    pub calls: SeenCalls,
 }
 
 struct Reader<'s> {
     session: Session<'s>,
-    started: Option<Timestamp>,
+    source: &'s Source,
     main: Agent,
     subagents: BTreeMap<String, Agent>,
     chains: Chains,
@@ -64,6 +69,8 @@ struct Transcript<'p> {
     sidecar: Sidecar,
     /// How many rows have been read, bookkeeping aside.
     rows: u64,
+    /// Whether any of them was part of the conversation.
+    has_begun: bool,
     /// Whether the latest reply names another session as its own.
     copying: bool,
 }
@@ -71,42 +78,74 @@ struct Transcript<'p> {
 pub(crate) fn read(source: &Source, out: &mut Sink<'_>) {
     let stem = source.path.file_stem().unwrap_or_default().to_string_lossy();
     let id = source.session_id.as_deref().unwrap_or(&stem);
-    let mut reader = Reader {
-        session: Session { id, family: Family::default(), side_calls: SideCalls::default() },
-        started: source.started,
-        main: Agent::default(),
-        subagents: BTreeMap::new(),
-        chains: Chains::default(),
-    };
     let layout = Layout::of(source);
+    let folder = layout.subagents(&source.path);
+    let entries = folder.map(|folder| out.walk(&folder, ANY_DEPTH)).unwrap_or_default();
+    let mut reader = Reader::new(id, source, &entries);
     if layout != Layout::Folder {
-        reader.file(&source.path, Path::is_file, out);
+        reader.file(&source.path, |_| true, out);
     }
-    if let Some(folder) = layout.subagents(&source.path) {
-        reader.folder(&folder, out);
-    }
-    reader.session.side_calls.finish(out);
-    reader.session.family.finish(id, &reader.subagents, &source.path, out);
+    reader.folder(&entries, layout, out);
+    reader.finish(out);
 }
 
-impl Reader<'_> {
-    fn folder(&mut self, folder: &Path, out: &mut Sink<'_>) {
-        let entries = out.walk(folder, ANY_DEPTH);
-        let listed: HashSet<_> = entries.iter().map(|entry| entry.path.as_os_str()).collect();
-        for entry in entries.iter().filter(|entry| discover::is_side_transcript(entry)) {
-            self.file(&entry.path, |path| listed.contains(path.as_os_str()), out);
+impl<'s> Reader<'s> {
+    /// `entries` are those below the session's `subagents/`.
+    fn new(id: &'s str, source: &'s Source, entries: &[Entry]) -> Self {
+        let own_file =
+            |entry: &Entry| Some((discover::agent_named(&entry.path)?, entry.path.clone()));
+        let session = Session {
+            id,
+            family: Family::default(),
+            side_calls: SideCalls::default(),
+            progress: Progress::new(&source.path, entries.iter().filter_map(own_file).collect()),
+            calls: SeenCalls::default(),
+        };
+        Self {
+            session,
+            source,
+            main: Agent::default(),
+            subagents: BTreeMap::new(),
+            chains: Chains::default(),
         }
     }
 
-    fn file(&mut self, path: &Path, exists: impl Fn(&Path) -> bool, out: &mut Sink<'_>) {
+    fn folder(&mut self, entries: &[Entry], layout: Layout, out: &mut Sink<'_>) {
+        let listed: HashSet<_> = entries.iter().map(|entry| entry.path.as_os_str()).collect();
+        for entry in entries.iter().filter(|entry| discover::is_side_transcript(entry)) {
+            if !discover::is_aside_history(entry) {
+                self.file(&entry.path, |path| listed.contains(path.as_os_str()), out);
+                continue;
+            }
+            out.pass_over(&entry.path, "aside_history");
+            if layout != Layout::Folder {
+                mend::aside_history(&entry.path, self.session.id, out);
+            }
+        }
+    }
+
+    fn file(&mut self, path: &Path, may_exist: impl Fn(&Path) -> bool, out: &mut Sink<'_>) {
         let owner = discover::agent_named(path).filter(|_| discover::is_nested(path));
-        let sidecar = owner.map(|_| path.with_extension("meta.json")).filter(|path| exists(path));
+        let owner = owner.as_deref();
+        let sidecar = owner.map(|_| path.with_extension("meta.json")).filter(|it| may_exist(it));
         let sidecar = sidecar.map(|path| Sidecar::read(&path, out)).unwrap_or_default();
-        let mut transcript = Transcript { owner, sidecar, rows: 0, copying: false };
+        let mut transcript =
+            Transcript { owner, sidecar, rows: 0, has_begun: false, copying: false };
         out.lines(path, "transcript", |record, out| self.record(record, &mut transcript, out));
         for agent in self.subagents.values_mut().chain([&mut self.main]) {
-            agent.finish(self.session.id, out);
+            agent.finish(&mut self.session, out);
         }
+    }
+
+    fn finish(mut self, out: &mut Sink<'_>) {
+        let Session { id, family, side_calls, progress, .. } = &mut self.session;
+        for _ in self.subagents.keys().filter(|agent| agent_id::writes_summary(agent)) {
+            side_calls.summarised();
+        }
+        side_calls.finish(id, out);
+        progress.finish(id, out);
+        family.link(id, &self.subagents, out);
+        family.report_lost(&self.subagents, progress, &self.source.path, out);
     }
 
     fn record(
@@ -115,21 +154,55 @@ impl Reader<'_> {
         file: &mut Transcript<'_>,
         out: &mut Sink<'_>,
     ) -> Result<(), json::Error> {
-        // Bookkeeping rows lead with their type, and are most of the bytes in a new release.
-        if record.raw().as_str().starts_with(r#"{"type""#)
-            && let Kind::Bookkeeping(reason) = Kind::of(record.find_str(&["type"]).as_deref())
-        {
-            out.skip(record.at, reason);
-            return Ok(());
+        let json = record.raw().as_str();
+        // Rows of the conversation lead with this key. The others are most of the bytes in a new
+        // release, and have their type early.
+        if !json.starts_with(r#"{"parentUuid""#) {
+            match Kind::of_line(record.find_str(&["type"]).as_deref(), json) {
+                kind @ (Kind::Bookkeeping(_) | Kind::QueueOperation) => {
+                    self.bookkeeping(record, kind, file, out);
+                    return Ok(());
+                }
+                // Its keys may mean anything, so one of another type is no fault.
+                Kind::State => {
+                    self.row(record.at, Kind::State, &json::skim(json)?, file, out);
+                    return Ok(());
+                }
+                _ => {}
+            }
         }
         // A row is large enough for moving it out of its `Result` to show in a profile.
         let parsed = record.skim::<Row<'_>>(out);
         let row = parsed.as_ref().map_err(Clone::clone)?;
-        match Kind::of(row.kind.as_deref()) {
-            Kind::Bookkeeping(reason) => out.skip(record.at, reason),
+        match Kind::of_line(row.kind.as_deref(), json) {
+            kind @ (Kind::Bookkeeping(_) | Kind::QueueOperation) => {
+                self.bookkeeping(record, kind, file, out);
+            }
+            Kind::Progress => return self.progress(record.at, row, file, out),
             kind => self.row(record.at, kind, row, file, out),
         }
         Ok(())
+    }
+
+    fn bookkeeping(
+        &mut self,
+        record: Record<'_>,
+        kind: Kind,
+        file: &Transcript<'_>,
+        out: &mut Sink<'_>,
+    ) {
+        match kind {
+            Kind::Bookkeeping(reason) => out.skip(record.at, reason),
+            _ if file.owner.is_some() => out.skip(record.at, "echo"),
+            _ => self.main.queue_operation(record, out),
+        }
+    }
+
+    fn is_inherited(&self, row: &Row<'_>, file: &Transcript<'_>) -> bool {
+        // A file never begins with a compaction or a result of its own.
+        !file.has_begun
+            || file.copying
+            || row.timestamp.is_some_and(|time| Some(time) < self.source.started)
     }
 
     fn row(
@@ -141,22 +214,19 @@ impl Reader<'_> {
         out: &mut Sink<'_>,
     ) {
         file.rows += 1;
-        let session = &mut self.session;
         // A `toolUseResult` that is salvaged from a torn line has an `agentId` too, but no type.
         let named = row.kind.as_ref().and(row.agent_id.as_deref()).or(file.owner);
         let key = match &row.uuid {
             Some(uuid) => Key::new(uuid),
-            None => Key::new(session.id).and(named.unwrap_or_default()).nth(file.rows),
+            None => Key::new(self.session.id).and(named.unwrap_or_default()).nth(file.rows),
         };
         if kind == Kind::Assistant {
-            file.copying = row.copied_from(session.id).is_some();
+            file.copying = row.copied_from(self.session.id).is_some();
         }
-        // A file never begins with a compaction or a result of its own.
-        let inherited = file.rows == 1
-            || file.copying
-            || row.timestamp.is_some_and(|time| Some(time) < self.started);
-        let line = Line { at, key, time: row.timestamp, inherited };
+        let line = Line { at, key, time: row.timestamp, inherited: self.is_inherited(row, file) };
+        file.has_begun |= kind != Kind::State;
 
+        let session = &mut self.session;
         if named == Some(side_call::PSEUDO_AGENT) {
             return self.main.side_row(line, kind, row, session, out);
         }
@@ -165,6 +235,9 @@ impl Reader<'_> {
             match self.subagents.get_mut(id) {
                 Some(agent) => agent,
                 None => {
+                    if warm_up::is_task(row) {
+                        warm_up::vouch_for_main_agent(line, session.id, &self.source.path, out);
+                    }
                     let agent = Agent::subagent(id, std::mem::take(&mut file.sidecar));
                     self.subagents.entry(id.to_owned()).or_insert(agent)
                 }
@@ -172,6 +245,50 @@ impl Reader<'_> {
         } else {
             &mut self.main
         };
+        agent.announce(line, row, session.id, out);
         agent.row(line, kind, row, session, out);
+    }
+
+    /// Reads the row of a subagent that `outer` repeats, unless the subagent's own file has it.
+    fn progress(
+        &mut self,
+        at: At,
+        outer: &Row<'_>,
+        file: &Transcript<'_>,
+        out: &mut Sink<'_>,
+    ) -> Result<(), json::Error> {
+        out.skip(at, "echo");
+        let Some((id, repeated)) = outer.repeated_row() else { return Ok(()) };
+        let inherited = self.is_inherited(outer, file);
+        let session = &mut self.session;
+        if !session.progress.knows(id) {
+            let uuid = json::find_str(repeated.as_str(), &["uuid"]);
+            session.progress.add(id, uuid.as_deref(), out);
+            if let Some(call) = &outer.parent_tool_use_id {
+                session.family.reported(id, call);
+            }
+        }
+        // The repetition is never the earlier of the two, so this spares most rows a second look.
+        if session.progress.is_in_own_file(id, outer.timestamp) {
+            return Ok(());
+        }
+        let row: Row<'_> = out.parse(at, "data.message", repeated)?;
+        let kind = Kind::of_line(row.kind.as_deref(), repeated.as_str());
+        let time = row.timestamp.or(outer.timestamp);
+        let has_news = kind.is_conversation() || kind == Kind::Unknown;
+        if !has_news || session.progress.is_in_own_file(id, time) {
+            return Ok(());
+        }
+        let key = match row.uuid.as_ref().or(outer.uuid.as_ref()) {
+            Some(uuid) => Key::new(uuid),
+            None => Key::new(session.id).and(id).and("progress").nth(at.line().unwrap_or(0)),
+        };
+        let line = Line { at, key, time, inherited };
+        session.progress.counted(id, line, row.message.as_ref());
+        let agent = self.subagents.entry(id.to_owned());
+        let agent = agent.or_insert_with(|| Agent::subagent(id, Sidecar::default()));
+        agent.announce(line, outer, session.id, out);
+        agent.row(line, kind, &row, session, out);
+        Ok(())
     }
 }

@@ -4,6 +4,8 @@ use harnesslens_adapter_api::json::{Raw, Skim, Spanned, TextOr};
 use harnesslens_adapter_api::{Str, Text, Timestamp};
 use serde::Deserialize;
 
+use crate::state;
+
 /// What a row's `type` makes it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -11,6 +13,11 @@ pub(crate) enum Kind {
     Assistant,
     System,
     Attachment,
+    /// What a tool or a subagent has done so far.
+    Progress,
+    QueueOperation,
+    /// A fact about the session from which no figure is made, of a type that is no `Bookkeeping`.
+    State,
     /// No part of the conversation, and skipped for this reason.
     Bookkeeping(&'static str),
     Unknown,
@@ -26,9 +33,9 @@ impl Kind {
             "api-request" | "api-request-blob" | "api-request-shape" | "api-request-route" => {
                 Self::Bookkeeping("request_log")
             }
-            "queue-operation" | "last-prompt" | "call-started" | "tools-used" | "progress" => {
-                Self::Bookkeeping("echo")
-            }
+            "progress" => Self::Progress,
+            "queue-operation" => Self::QueueOperation,
+            "last-prompt" | "call-started" | "tools-used" => Self::Bookkeeping("echo"),
             // It is inherited by forks, written twice, and absent from a run that was killed.
             "cost-state" => Self::Bookkeeping("running_total"),
             "summary" | "ai-title" | "custom-title" | "tag" | "agent-name" | "agent-color"
@@ -39,12 +46,25 @@ impl Kind {
             "file-history-snapshot" | "file-history-delta" | "attribution-snapshot" => {
                 Self::Bookkeeping("file_history")
             }
+            // These hold data of any shape. Other state lines are known by their shape alone.
+            "content-replacement"
+            | "data-flow-records"
+            | "artifact-autoreact-ledger"
+            | "artifact-comment-monitor" => Self::State,
             _ => Self::Unknown,
         }
     }
 
+    /// The same, for the whole `line` that has this type.
+    pub(crate) fn of_line(native: Option<&str>, line: &str) -> Self {
+        match Self::of(native) {
+            Self::Unknown if native.is_some() && state::has_shape_of_state(line) => Self::State,
+            kind => kind,
+        }
+    }
+
     pub(crate) fn is_conversation(self) -> bool {
-        !matches!(self, Self::Bookkeeping(_) | Self::Unknown)
+        matches!(self, Self::User | Self::Assistant | Self::System | Self::Attachment)
     }
 }
 
@@ -71,13 +91,17 @@ pub(crate) struct Row<'a> {
     pub request_id: Option<Str<'a>>,
     pub request_session_id: Option<Str<'a>>,
     pub is_api_error_message: Option<bool>,
+    pub is_unmetered: Option<bool>,
+    pub api_block_index: Option<u64>,
 
     // `user`
     pub is_meta: Option<bool>,
     pub is_compact_summary: Option<bool>,
     pub prompt_source: Option<Str<'a>>,
     pub origin: Option<Raw<'a>>,
+    pub plan_content: Option<Raw<'a>>,
     pub tool_use_result: Option<Raw<'a>>,
+    pub tool_denial_kind: Option<Raw<'a>>,
 
     // `system`
     pub subtype: Option<Str<'a>>,
@@ -88,6 +112,11 @@ pub(crate) struct Row<'a> {
     pub attachment: Option<Raw<'a>>,
     pub rendered: Option<Raw<'a>>,
     pub rendered_in_human_turn: Option<Raw<'a>>,
+
+    // `progress`
+    pub data: Option<TextOr<'a, ProgressData<'a>>>,
+    #[serde(rename = "parentToolUseID")]
+    pub parent_tool_use_id: Option<Str<'a>>,
 }
 
 impl Row<'_> {
@@ -99,6 +128,34 @@ impl Row<'_> {
             .flatten()
             .find(|id| *id != session)
     }
+
+    /// The response that this reply is part of.
+    pub(crate) fn response_id(&self) -> Option<&str> {
+        let own = self.message.as_ref().and_then(|message| message.id.as_deref());
+        self.cut_from().or(own).or(self.request_id.as_deref())
+    }
+
+    /// The response that this reply was cut from, and whose usage it repeats.
+    pub(crate) fn cut_from(&self) -> Option<&str> {
+        let id = self.message.as_ref()?.id.as_deref()?;
+        id.strip_prefix("msg_cut_").filter(|_| self.is_unmetered == Some(true))
+    }
+
+    /// The subagent whose row this `progress` row repeats, and that row.
+    pub(crate) fn repeated_row(&self) -> Option<(&str, Raw<'_>)> {
+        let Some(TextOr::Other(data)) = &self.data else { return None };
+        let repeats = matches!(data.kind.as_deref(), Some("agent_progress" | "skill_progress"));
+        data.agent_id.as_deref().zip(data.message).filter(|_| repeats)
+    }
+}
+
+#[derive(Deserialize, Skim)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct ProgressData<'a> {
+    #[serde(borrow, rename = "type")]
+    kind: Option<Str<'a>>,
+    agent_id: Option<Str<'a>>,
+    message: Option<Raw<'a>>,
 }
 
 #[derive(Deserialize, Skim)]
@@ -106,6 +163,7 @@ impl Row<'_> {
 pub(crate) struct Fork<'a> {
     #[serde(borrow)]
     pub session_id: Option<Str<'a>>,
+    pub message_uuid: Option<Str<'a>>,
 }
 
 #[derive(Deserialize, Skim)]
@@ -115,6 +173,21 @@ pub(crate) struct Message<'a> {
     pub model: Option<Str<'a>>,
     pub stop_reason: Option<Str<'a>>,
     pub content: Option<Content<'a>>,
+    pub usage: Option<Spanned<'a, Tokens<'a>>>,
+    #[serde(rename = "pausedResponses")]
+    pub paused_responses: Option<Vec<PausedResponse<'a>>>,
+}
+
+impl<'a> Message<'a> {
+    pub(crate) fn iterations(&self) -> &[Spanned<'a, Tokens<'a>>] {
+        self.usage.as_ref().and_then(|tokens| tokens.iterations.as_deref()).unwrap_or_default()
+    }
+}
+
+#[derive(Deserialize, Skim)]
+pub(crate) struct PausedResponse<'a> {
+    #[serde(borrow)]
+    pub model: Option<Str<'a>>,
     pub usage: Option<Spanned<'a, Tokens<'a>>>,
 }
 
@@ -126,6 +199,12 @@ pub(crate) fn blocks<'c, 'a>(content: &'c Content<'a>) -> &'c [Block<'a>] {
         TextOr::Text(_) => &[],
         TextOr::Other(blocks) => blocks,
     }
+}
+
+/// The blocks of `message` that ask the harness to run a tool.
+pub(crate) fn tool_calls<'m, 'a>(message: &'m Message<'a>) -> impl Iterator<Item = &'m Block<'a>> {
+    let blocks = message.content.iter().flat_map(blocks);
+    blocks.filter(|block| block.kind.as_deref() == Some("tool_use"))
 }
 
 /// The pieces of plain text in `content`.
@@ -154,6 +233,10 @@ pub(crate) struct Block<'a> {
     pub tool_use_id: Option<Str<'a>>,
     pub content: Option<Raw<'a>>,
     pub is_error: Option<bool>,
+
+    // `fallback`
+    pub from: Option<Raw<'a>>,
+    pub trigger: Option<Raw<'a>>,
 }
 
 /// A usage object, or one of the iterations inside it.

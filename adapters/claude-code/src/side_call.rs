@@ -1,21 +1,22 @@
 //! Calls made outside the conversation, such as the one that writes a compaction's summary.
 //!
 //! They are never `assistant` rows. 2.1.358 logs each as two `model_call` attachments, one for
-//! what was sent and one for what came back. Earlier releases log nothing.
+//! what was sent and one for what came back. Some earlier releases write the summary's call as a
+//! subagent, and the others log nothing.
 
 use harnesslens_adapter_api::event::{ModelResponse, Purpose};
 use harnesslens_adapter_api::json::{Raw, Spanned};
-use harnesslens_adapter_api::{At, Sink, Str, Usage, UsageKeys};
+use harnesslens_adapter_api::{Gap, Lack, Sink, Str, Usage, UsageKeys};
 use serde::Deserialize;
 
 use crate::read::Line;
 use crate::record::Tokens;
-use crate::usage;
+use crate::tokens;
 
 /// The `agentId` of the log's rows, which is no subagent.
 pub(crate) const PSEUDO_AGENT: &str = "model-calls";
 
-const KEYS: UsageKeys = usage::keys_at("attachment.came.usage");
+const KEYS: UsageKeys = tokens::keys_at("attachment.came.usage");
 
 #[derive(Deserialize)]
 struct Logged<'a> {
@@ -51,18 +52,22 @@ struct Request {
 pub(crate) struct SideCalls {
     /// At most one for each source.
     open: Vec<Request>,
-    compactions: u64,
-    last_compaction: Option<At>,
-    summaries: u64,
+    /// Each with the subagent that it happened in.
+    compactions: Vec<(Line, Option<String>)>,
+    summaries: usize,
 }
 
 impl SideCalls {
     /// Notes a compaction, whose call the log should hold.
-    pub(crate) fn compacted(&mut self, line: Line) {
+    pub(crate) fn compacted(&mut self, line: Line, agent: Option<&str>) {
         if !line.inherited {
-            self.compactions += 1;
-            self.last_compaction = Some(line.at);
+            self.compactions.push((line, agent.map(str::to_owned)));
         }
+    }
+
+    /// Notes that the call for one compaction is on record.
+    pub(crate) fn summarised(&mut self) {
+        self.summaries += 1;
     }
 
     pub(crate) fn row(&mut self, line: Line, attachment: Raw<'_>, out: &mut Sink<'_>) {
@@ -97,14 +102,16 @@ impl SideCalls {
         out: &mut Sink<'_>,
     ) {
         let call = match &came.usage {
-            Some(tokens) => usage::call(line.at, tokens, &KEYS, out),
+            Some(tokens) => tokens::call(line.at, tokens, &KEYS, out),
             None if came.is_answered == Some(false) => return,
             None => {
                 out.missing(line.at, "attachment.came.usage");
                 ModelResponse::new(Usage::new())
             }
         };
-        self.summaries += u64::from(purpose == Purpose::Compaction);
+        if purpose == Purpose::Compaction {
+            self.summarised();
+        }
         let sent_at = request.as_ref().and_then(|request| request.line.time);
         let call = call
             .purpose(Some(purpose))
@@ -116,11 +123,18 @@ impl SideCalls {
     }
 
     /// Owns up to the calls that were evidently made, and have no usage on record.
-    pub(crate) fn finish(&self, out: &mut Sink<'_>) {
-        if let Some(at) = self.last_compaction.filter(|_| self.summaries < self.compactions) {
-            out.not_recorded(at, "the usage of a compaction call");
-        } else if let Some(request) = self.open.first() {
-            out.not_recorded(request.line.at, "the usage of a call that was cut short");
+    pub(crate) fn finish(&self, session: &str, out: &mut Sink<'_>) {
+        // Only later releases keep the log, so it is the earliest compactions that it lacks.
+        let unlogged = self.compactions.len().saturating_sub(self.summaries);
+        for (line, agent) in &self.compactions[..unlogged] {
+            out.enter(session, agent.as_deref());
+            let gap = Gap::new(line.key, Lack::Call, "the usage of a compaction call");
+            out.gap(line.at, gap.time(line.time));
+        }
+        for Request { line, .. } in &self.open {
+            out.enter(session, None);
+            let gap = Gap::new(line.key, Lack::Call, "the usage of a call that was cut short");
+            out.gap(line.at, gap.time(line.time));
         }
     }
 }

@@ -2,17 +2,21 @@
 
 use std::collections::VecDeque;
 
-use harnesslens_adapter_api::event::{Status, ToolCall, ToolKind, ToolResult};
+use harnesslens_adapter_api::event::{Kind, Status, ToolCall, ToolKind, ToolResult};
 use harnesslens_adapter_api::json::{self, Raw, Skim};
 use harnesslens_adapter_api::{Key, Sink, Str, Text};
 use serde::Deserialize;
 
+use crate::agent_id;
 use crate::family::Spawn;
+use crate::placeholder::Written;
 use crate::read::Line;
-use crate::record::{self, Block};
+use crate::record::{self, Block, Content, Row, Tokens};
 
-/// The most unanswered fetches and spawns that are remembered.
+/// The most unanswered calls that are remembered.
 const AWAITED: usize = 256;
+/// How near the end of a command's `toolUseResult` its flags are, after its output.
+const FLAG_BYTES: usize = 256;
 
 fn kind_of(name: &str) -> ToolKind {
     match name {
@@ -47,19 +51,56 @@ struct Outcome<'a> {
     total_duration_ms: Option<u64>,
     #[serde(borrow)]
     agent_id: Option<Str<'a>>,
+    code_text: Option<Raw<'a>>,
+    url: Option<Raw<'a>>,
+    usage: Option<Tokens<'a>>,
+    content: Option<Content<'a>>,
+    total_tool_use_count: Option<u64>,
 }
 
-/// A call whose `toolUseResult` tells something. That of any other only repeats the output, and
-/// may hold any keys at all.
+impl Outcome<'_> {
+    /// The kind of call that it answers, for a result that is written before its call. Any
+    /// other call can pass for a command, which only has a flag looked for.
+    fn implied_call(&self) -> Awaited {
+        if self.agent_id.is_some() {
+            Awaited::Spawn
+        } else if self.code.is_some() && (self.code_text.is_some() || self.url.is_some()) {
+            Awaited::Fetch
+        } else {
+            Awaited::Command
+        }
+    }
+
+    fn into_spawn(self, call: &str) -> Option<Spawn> {
+        let mut answer = Written::default();
+        if let Some(content) = &self.content {
+            answer.add(content);
+        }
+        Some(Spawn {
+            agent: self.agent_id?.into(),
+            call: call.to_owned(),
+            last_call: self.usage.as_ref().map(Tokens::lanes),
+            answer,
+            tool_calls: self.total_tool_use_count,
+        })
+    }
+}
+
+/// What a call's `toolUseResult` tells.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Awaited {
     Fetch,
     Spawn,
+    Command,
+    /// Nothing, but exports hold the label of a subagent in the result's path.
+    LabelledFile,
+    /// It only repeats the output, and may hold any keys at all.
+    Other,
 }
 
 #[derive(Default)]
 pub(crate) struct Tools {
-    awaited: VecDeque<(String, Awaited)>,
+    awaited: VecDeque<(Key, Awaited)>,
 }
 
 impl Tools {
@@ -80,6 +121,7 @@ impl Tools {
         let input = || -> Input<'_> {
             block.input.and_then(|input| json::skim(input.as_str()).ok()).unwrap_or_default()
         };
+        let mut hides_label = false;
         let call = ToolCall::new(id, name, kind).response_id(response);
         let call = match (name, kind) {
             ("Agent" | "Task", _) => call.subagent_type(input().subagent_type),
@@ -87,7 +129,13 @@ impl Tools {
             ("ReadMcpResourceTool" | "ListMcpResourcesTool", _) => call.mcp_server(input().server),
             (_, ToolKind::Read | ToolKind::Edit) => {
                 let input = input();
-                call.file_path(input.file_path.or(input.notebook_path))
+                let path = input.file_path.or(input.notebook_path);
+                let without_label = path.as_deref().and_then(agent_id::path_without_label);
+                hides_label = without_label.is_some();
+                if hides_label {
+                    out.retract(Kind::ToolCall, key(line, id), line.time);
+                }
+                call.file_path(without_label.map(Str::from).or(path))
             }
             (_, ToolKind::Execute) if out.wants().any_text() => call.command(input().command),
             _ => call.mcp_server(mcp_server(name)),
@@ -97,48 +145,84 @@ impl Tools {
         let awaited = match name {
             "WebFetch" => Awaited::Fetch,
             "Agent" | "Task" | "Skill" => Awaited::Spawn,
-            _ => return None,
+            _ if kind == ToolKind::Execute => Awaited::Command,
+            _ if hides_label => Awaited::LabelledFile,
+            _ => Awaited::Other,
         };
         if self.awaited.len() == AWAITED {
             self.awaited.pop_front();
         }
-        self.awaited.push_back((id.to_owned(), awaited));
+        self.awaited.push_back((Key::new(id), awaited));
         (awaited == Awaited::Spawn).then_some(id)
     }
 
-    /// Emits a result, and returns the subagent that its call started.
+    /// Emits a result, and returns the subagent that its call started. A tool that runs on the
+    /// server has no `row` of its own.
     pub(crate) fn result(
         &mut self,
         line: Line,
         block: &Block<'_>,
-        outcome: Option<Raw<'_>>,
+        row: Option<&Row<'_>>,
         out: &mut Sink<'_>,
     ) -> Option<Spawn> {
         let Some(id) = block.tool_use_id.as_deref() else {
             out.missing(line.at, "message.content.tool_use_id");
             return None;
         };
-        let index = self.awaited.iter().position(|(call, _)| call == id);
-        let awaited = index.and_then(|index| self.awaited.remove(index)).map(|(_, what)| what);
-        let outcome = awaited.and(outcome).and_then(|outcome| json::skim(outcome.as_str()).ok());
-        let outcome: Outcome<'_> = outcome.unwrap_or_default();
+        let recorded = row.and_then(|row| row.tool_use_result);
+        let (awaited, outcome) = self.outcome(id, recorded);
 
         let text = block.content.and_then(output);
         let flagged = block.is_error == Some(true) || block.content.is_some_and(is_server_error);
         let error = text.as_ref().filter(|_| flagged).map(|text| text.head(64)).unwrap_or_default();
         // 2.0.77 flags a refused fetch and words its status. Later releases only record the code.
-        let status_code = (awaited == Some(Awaited::Fetch))
+        let status_code = (awaited == Awaited::Fetch)
             .then(|| outcome.code.or(number_after(&error, "Request failed with status code ")))
             .flatten();
-        let failed = flagged || status_code.is_some_and(|code| code >= 400);
+        let was_stopped = row.is_some_and(|row| row.tool_denial_kind.is_some())
+            || (awaited == Awaited::Command && recorded.is_some_and(was_interrupted));
+        let failed = flagged || was_stopped || status_code.is_some_and(|code| code >= 400);
         let result = ToolResult::new(id, if failed { Status::Failed } else { Status::Ok })
             .exit_code(number_after::<i64>(&error, "Exit code "))
             .status_code(status_code)
             .duration_ms(outcome.duration_ms.or(outcome.total_duration_ms))
-            .child_agent_id(outcome.agent_id.as_ref());
+            .child_agent_id(outcome.agent_id.as_deref().map(agent_id::shown));
+        // Exports hold the label, even of a subagent that has no file and so is never renamed.
+        if result.child_agent_id != outcome.agent_id || awaited == Awaited::LabelledFile {
+            out.retract(Kind::ToolResult, key(line, id), line.time);
+        }
         line.keyed(key(line, id)).emit(result, text, out);
-        Some(Spawn { agent: outcome.agent_id?.into(), call: id.to_owned() })
+        outcome.into_spawn(id)
     }
+
+    /// Closes the call `id`, and reads its `toolUseResult` if that tells anything.
+    fn outcome<'a>(&mut self, id: &str, recorded: Option<Raw<'a>>) -> (Awaited, Outcome<'a>) {
+        let read = || -> Outcome<'a> {
+            recorded.and_then(|outcome| json::skim(outcome.as_str()).ok()).unwrap_or_default()
+        };
+        let id = Key::new(id);
+        let index = self.awaited.iter().rposition(|(call, _)| *call == id);
+        let awaited = match index.and_then(|index| self.awaited.remove(index)) {
+            Some((_, awaited)) => awaited,
+            None => read().implied_call(),
+        };
+        match awaited {
+            Awaited::Fetch | Awaited::Spawn => (awaited, read()),
+            _ => (awaited, Outcome::default()),
+        }
+    }
+}
+
+pub(crate) fn starts_subagent(call: &Block<'_>) -> bool {
+    matches!(call.name.as_deref(), Some("Agent" | "Task"))
+}
+
+/// Finds the flag without reading the command's output, which comes before it.
+fn was_interrupted(outcome: Raw<'_>) -> bool {
+    let json = outcome.as_str();
+    let tail = &json[json.floor_char_boundary(json.len().saturating_sub(FLAG_BYTES))..];
+    let flag = tail.split_once(r#""interrupted":"#);
+    flag.is_some_and(|(_, value)| value.trim_start().starts_with("true"))
 }
 
 /// Anthropic's ids are unique, but a gateway may number the calls afresh in every response.

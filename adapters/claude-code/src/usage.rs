@@ -4,129 +4,299 @@
 //! placeholder from the start of the stream. Tool results can stand between the rows, so a response
 //! is only taken to be over when the next one begins.
 
-use std::collections::VecDeque;
+use std::cmp::Ordering;
+use std::collections::{HashSet, VecDeque};
 
-use harnesslens_adapter_api::event::{ModelResponse, Purpose, UsageReport};
-use harnesslens_adapter_api::json::Spanned;
-use harnesslens_adapter_api::{At, Key, Sink, Str, Usage, UsageKeys};
+use harnesslens_adapter_api::event::{Kind, ModelResponse, UsageReport};
+use harnesslens_adapter_api::{Gap, Key, Lack, Sink, Str, Usage};
 
+use crate::mend::ReleasedCalls;
+use crate::placeholder::{self, Written};
 use crate::read::Line;
-use crate::record::{Message, Tokens};
+use crate::record::{Message, Row};
+use crate::relay::{self, Signs, Turns};
+use crate::tokens::{self, Extra};
 
 /// How many calls back a straggling row is still matched to its response.
-const REMEMBERED: usize = 64;
+pub(crate) const REMEMBERED: usize = 64;
 
-const IN_MESSAGE: UsageKeys = keys_at("message.usage");
-const IN_ITERATION: UsageKeys = keys_at("message.usage.iterations");
-
-/// Gateways to other providers leave the cache lanes out.
-pub(crate) const fn keys_at(path: &'static str) -> UsageKeys {
-    UsageKeys::new(path, &["input_tokens", "output_tokens"])
-        .optional(&["cache_read_input_tokens", "cache_creation_input_tokens"])
+/// What the agents of a source know of each other's calls.
+#[derive(Default)]
+pub(crate) struct SeenCalls {
+    /// The ids that are on two calls, however unique they look.
+    reused_ids: HashSet<Key>,
+    /// The calls that have had all their rows. A later copy may lack the last of them.
+    closed: HashSet<Key>,
 }
 
-/// The call that a usage object describes, with a warning for any lane that has gone astray.
-pub(crate) fn call<'t>(
-    at: At,
-    tokens: &'t Spanned<'_, Tokens<'_>>,
-    keys: &UsageKeys,
-    out: &mut Sink<'_>,
-) -> ModelResponse<'t> {
-    let usage = Usage::new()
-        .input(tokens.input_tokens)
-        .output(tokens.output_tokens)
-        .cache_read(tokens.cache_read_input_tokens)
-        .cache_creation(tokens.cache_creation_input_tokens)
-        .cache_creation_1h(tokens.cache_creation.and_then(|split| split.ephemeral_1h_input_tokens))
-        .reasoning(tokens.output_tokens_details.and_then(|split| split.thinking_tokens));
-    if [usage.input, usage.output, usage.cache_read, usage.cache_creation].contains(&None) {
-        out.check_usage(at, tokens.raw, keys);
-    }
-    ModelResponse::new(usage)
-        .speed(tokens.speed.as_ref())
-        .service_tier(tokens.service_tier.as_ref())
-}
-
-/// The model calls of one agent.
+/// The model calls of one agent in one file.
 #[derive(Default)]
 pub(crate) struct Responses {
-    /// The response under way and the advisors that it consulted, each with its first row.
-    held: Vec<(Line, ModelResponse<'static>)>,
-    /// What has been reported for the latest calls.
-    reported: VecDeque<(Key, Usage)>,
+    /// Newest first.
+    calls: VecDeque<Call>,
+    held: Option<Held>,
+    turns: Turns,
+    released: ReleasedCalls,
+}
+
+/// What is known of a call from its rows so far.
+struct Call {
+    /// Its first row.
+    line: Line,
+    /// Made from its `message.id`.
+    id: Key,
+    /// Made from the `uuid` that its first row has in the original file.
+    row_key: Key,
+    id_is_unique: bool,
+    last_row: Signs,
+    usage: Usage,
+    restarts: usize,
+    extras: Vec<(Extra, Usage)>,
+    billed_refusals: Vec<String>,
+    /// `None` once a row has the final counts.
+    unfinished: Option<Written>,
+}
+
+/// The newest call, until it is emitted.
+struct Held {
+    response: ModelResponse<'static>,
+    /// Each with the first row that has it.
+    extras: Vec<(Line, Extra, ModelResponse<'static>)>,
 }
 
 impl Responses {
+    pub(crate) fn user_row(&mut self, is_prompt: bool) {
+        self.turns.all += 1;
+        self.turns.prompts += u64::from(is_prompt);
+    }
+
+    /// `repeats_parent` marks the copy of its parent's reply with which a forked subagent opens.
     pub(crate) fn row(
         &mut self,
         line: Line,
-        id: Option<&str>,
+        row: &Row<'_>,
         message: &Message<'_>,
+        repeats_parent: bool,
+        seen: &mut SeenCalls,
         out: &mut Sink<'_>,
     ) {
+        let is_cut = row.cut_from().is_some();
+        let is_metered = is_cut || row.is_unmetered != Some(true);
+        // The original of a copied row may be metered, and own the same key.
+        if out.wants().retractions && (is_metered || row.forked_from.is_none()) {
+            self.released.row(line, row, message);
+        }
+        if !is_metered {
+            return out.skip(line.at, "unmetered");
+        }
         out.skip(line.at, "streamed_row");
-        let line = line.keyed(id.map_or(line.key, Key::new));
-        let response = match &message.usage {
-            Some(tokens) => call(line.at, tokens, &IN_MESSAGE, out),
-            None => {
-                out.missing(line.at, "message.usage");
-                ModelResponse::new(Usage::new())
-            }
-        };
-        let mut response = response.model(message.model.as_ref());
+
+        let name = row.response_id();
+        let id = name.map_or(line.key, Key::new);
+        let looks_unique = |name| relay::looks_unique(name, row.request_id.is_some());
+        let id_is_unique = name.is_none_or(looks_unique) && !seen.reused_ids.contains(&id);
+        // That copy has a `uuid` of its own, so only a unique id would show it to be one.
+        if repeats_parent && !id_is_unique {
+            return;
+        }
+        let mut response = tokens::own_call(line.at, message, out);
         // Holding a response back means copying its words, so leave out those that are unwanted.
         if out.wants().figures_only {
             (response.speed, response.service_tier) = (None, None);
         } else {
-            response = response.response_id(id).stop_reason(message.stop_reason.as_ref());
+            response = response.response_id(name).stop_reason(message.stop_reason.as_ref());
         }
-        self.observe(line, &response, out);
 
-        // The other iterations are already in the sums around them.
-        let iterations = message.usage.iter().flat_map(|tokens| tokens.iterations.iter().flatten());
-        let advisors = iterations.filter(|turn| turn.kind.as_deref() == Some("advisor_message"));
-        for (index, tokens) in (0..).zip(advisors) {
-            let advice = call(line.at, tokens, &IN_ITERATION, out);
-            let advice = advice.model(tokens.model.as_ref()).purpose(Some(Purpose::Other));
-            self.observe(line.keyed(line.key.and("advisor").nth(index)), &advice, out);
+        let signs = Signs::of(row, message, response.usage, self.turns);
+        let earlier = self.calls.iter().position(|call| call.id == id);
+        let index = match earlier {
+            Some(index) if is_cut || self.calls[index].goes_on_with(line, message, &signs) => index,
+            _ => {
+                if earlier.is_some() {
+                    self.distrust(id, seen);
+                }
+                let id_is_unique = id_is_unique && earlier.is_none();
+                self.begin(Call::new(line, row, id, id_is_unique, signs), seen, out);
+                0
+            }
+        };
+        self.calls[index].note(message, signs);
+        self.count(index, line, message, &response, out);
+    }
+
+    /// Notes that `id` is on two calls. The first changes its key too, if it is still held back.
+    fn distrust(&mut self, id: Key, seen: &mut SeenCalls) {
+        seen.reused_ids.insert(id);
+        if let Some(call) = self.calls.front_mut().filter(|it| it.id == id && self.held.is_some()) {
+            call.id_is_unique = false;
         }
     }
 
-    fn observe(&mut self, line: Line, seen: &ModelResponse<'_>, out: &mut Sink<'_>) {
-        if let Some((_, held)) = self.held.iter_mut().find(|(first, _)| first.key == line.key) {
-            return merge(held, seen);
+    fn begin(&mut self, call: Call, seen: &mut SeenCalls, out: &mut Sink<'_>) {
+        self.release(out);
+        if self.calls.len() == REMEMBERED
+            && let Some(oldest) = self.calls.pop_back()
+        {
+            oldest.close(seen, out);
         }
-        if let Some((_, reported)) = self.reported.iter_mut().find(|(key, _)| *key == line.key) {
-            return report_growth(line, seen, reported, out);
-        }
-        if seen.purpose.is_none() {
-            self.release(out);
-        }
-        let blank = ModelResponse::new(Usage::new()).purpose(seen.purpose);
-        merge(&mut self.held.push_mut((line, blank)).1, seen);
+        self.calls.push_front(call);
+        self.held = Some(Held { response: ModelResponse::new(Usage::new()), extras: Vec::new() });
     }
 
-    pub(crate) fn is_holding(&self) -> bool {
-        !self.held.is_empty()
+    /// Takes in the tokens of a row of the call at `index`.
+    fn count(
+        &mut self,
+        index: usize,
+        line: Line,
+        message: &Message<'_>,
+        seen: &ModelResponse<'_>,
+        out: &mut Sink<'_>,
+    ) {
+        let call = &mut self.calls[index];
+        let extras = tokens::extra_calls(line.at, message, &call.billed_refusals, out);
+        let restarts = tokens::restarts(message);
+        let usage = match restarts.cmp(&call.restarts) {
+            Ordering::Less => return,
+            Ordering::Equal => call.usage.max(seen.usage),
+            Ordering::Greater => seen.usage,
+        };
+        call.restarts = restarts;
+
+        if let Some(held) = self.held.as_mut().filter(|_| index == 0) {
+            call.usage = usage;
+            describe(&mut held.response, seen);
+            for (extra, seen) in &extras {
+                held.add_extra(line, *extra, seen);
+            }
+            return;
+        }
+        let key = call.key();
+        report_growth(line.keyed(key), seen, &mut call.usage, &mut self.released, out);
+        for (extra, seen) in extras {
+            let line = line.keyed(extra.key(key));
+            match call.extras.iter_mut().find(|(known, _)| *known == extra) {
+                Some((_, usage)) => report_growth(line, &seen, usage, &mut self.released, out),
+                None => {
+                    call.extras.push((extra, seen.usage));
+                    emit(line, seen, &mut self.released, out);
+                }
+            }
+        }
     }
 
-    /// Emits the calls that are held back.
-    pub(crate) fn release(&mut self, out: &mut Sink<'_>) {
-        for (line, call) in self.held.drain(..) {
-            self.reported.truncate(REMEMBERED - 1);
-            self.reported.push_front((line.key, call.usage));
-            line.emit(call, None, out);
+    /// Emits the call that is held back.
+    fn release(&mut self, out: &mut Sink<'_>) {
+        let (Some(mut held), Some(call)) = (self.held.take(), self.calls.front_mut()) else {
+            return;
+        };
+        let key = call.key();
+        call.extras.extend(held.extras.iter().map(|(_, extra, seen)| (*extra, seen.usage)));
+        // Paused responses come first, as they do in the curve of the context.
+        let paused = held.extras.extract_if(.., |(_, extra, _)| matches!(extra, Extra::Paused(_)));
+        for (_, extra, response) in paused {
+            emit(call.line.keyed(extra.key(key)), response, &mut self.released, out);
+        }
+        held.response.usage = call.usage;
+        emit(call.line.keyed(key), held.response, &mut self.released, out);
+        for (line, extra, response) in held.extras {
+            emit(line.keyed(extra.key(key)), response, &mut self.released, out);
+        }
+    }
+
+    /// Does that at a change of branch or a compaction, which the call must stay before.
+    pub(crate) fn interrupt(&mut self, out: &mut Sink<'_>) {
+        self.release(out);
+        self.released.release();
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.calls.is_empty() && self.released.is_empty()
+    }
+
+    /// Emits all that waited for later rows.
+    pub(crate) fn finish(mut self, seen: &mut SeenCalls, out: &mut Sink<'_>) {
+        self.release(out);
+        for call in self.calls.iter().rev() {
+            call.close(seen, out);
+        }
+        self.released.retract_wrong(out);
+    }
+}
+
+impl Call {
+    fn new(line: Line, row: &Row<'_>, id: Key, id_is_unique: bool, signs: Signs) -> Self {
+        let original = row.forked_from.as_ref().and_then(|fork| fork.message_uuid.as_deref());
+        Self {
+            line,
+            id,
+            row_key: original.map_or(line.key, Key::new),
+            id_is_unique,
+            last_row: signs,
+            usage: Usage::new(),
+            restarts: 0,
+            extras: Vec::new(),
+            billed_refusals: Vec::new(),
+            unfinished: Some(Written::default()),
+        }
+    }
+
+    fn key(&self) -> Key {
+        if self.id_is_unique { self.id } else { self.row_key }
+    }
+
+    /// Whether a row with this call's id belongs to it.
+    fn goes_on_with(&self, line: Line, message: &Message<'_>, signs: &Signs) -> bool {
+        let has_restarted = self.unfinished.is_some() && tokens::restarts(message) > self.restarts;
+        line.key == self.line.key
+            || has_restarted
+            || !signs.begin_call_after(&self.last_row, self.id_is_unique)
+    }
+
+    /// Takes in what a row says apart from its tokens.
+    fn note(&mut self, message: &Message<'_>, signs: Signs) {
+        self.last_row = signs;
+        self.billed_refusals.extend(tokens::billed_refusals(message));
+        if message.stop_reason.is_some() {
+            self.unfinished = None;
+        } else if let (Some(written), Some(content)) = (&mut self.unfinished, &message.content) {
+            written.add(content);
+        }
+    }
+
+    /// Owns up to a placeholder, now that no row will bring the final count.
+    fn close(&self, seen: &mut SeenCalls, out: &mut Sink<'_>) {
+        if seen.closed.insert(self.key())
+            && let (Some(written), Some(output)) = (self.unfinished, self.usage.output)
+            && written.needs_more_than(output)
+        {
+            let gap = Gap::new(self.key(), Lack::Output, placeholder::WHAT);
+            out.gap(self.line.at, gap.time(self.line.time));
         }
     }
 }
 
-fn merge(held: &mut ModelResponse<'static>, seen: &ModelResponse<'_>) {
+impl Held {
+    fn add_extra(&mut self, line: Line, extra: Extra, seen: &ModelResponse<'_>) {
+        let index = self.extras.iter().position(|(_, known, _)| *known == extra);
+        let (_, _, held) = match index {
+            Some(index) => &mut self.extras[index],
+            None => {
+                let blank = ModelResponse::new(Usage::new()).purpose(seen.purpose);
+                self.extras.push_mut((line, extra, blank))
+            }
+        };
+        held.usage = held.usage.max(seen.usage);
+        describe(held, seen);
+    }
+}
+
+/// Gives `held` the names that `seen` has.
+fn describe(held: &mut ModelResponse<'static>, seen: &ModelResponse<'_>) {
     let latest = |held: &mut Option<Str<'static>>, seen: &Option<Str<'_>>| {
         if seen.is_some() && held.as_deref() != seen.as_deref() {
             *held = seen.clone().map(Str::into_owned);
         }
     };
-    held.usage = held.usage.max(seen.usage);
     latest(&mut held.response_id, &seen.response_id);
     latest(&mut held.model, &seen.model);
     latest(&mut held.stop_reason, &seen.stop_reason);
@@ -134,13 +304,31 @@ fn merge(held: &mut ModelResponse<'static>, seen: &ModelResponse<'_>) {
     latest(&mut held.service_tier, &seen.service_tier);
 }
 
+fn emit(line: Line, call: ModelResponse<'_>, released: &mut ReleasedCalls, out: &mut Sink<'_>) {
+    released.confirm(Kind::ModelResponse, line.key, call.usage);
+    line.emit(call, None, out);
+}
+
 /// Keeps the totals exact when a row of a call that was already emitted holds more.
-fn report_growth(line: Line, seen: &ModelResponse<'_>, reported: &mut Usage, out: &mut Sink<'_>) {
-    let whole = reported.max(seen.usage);
-    let growth = whole.minus(*reported);
-    if growth.total().is_some_and(|tokens| tokens > 0) {
+fn report_growth(
+    line: Line,
+    seen: &ModelResponse<'_>,
+    reported: &mut Usage,
+    released: &mut ReleasedCalls,
+    out: &mut Sink<'_>,
+) {
+    if let Some((key, growth)) = grow(line.key, reported, seen.usage) {
+        released.confirm(Kind::UsageReport, key, growth);
         let report = UsageReport::new(growth, "late_row").model(seen.model.as_ref());
-        line.keyed(line.key.nth(whole.total().unwrap_or_default())).emit(report, None, out);
-        *reported = whole;
+        line.keyed(key).emit(report, None, out);
     }
+}
+
+/// Raises what was `reported` for a call to what is `seen`, and gives any rise with a key for it.
+pub(crate) fn grow(call: Key, reported: &mut Usage, seen: Usage) -> Option<(Key, Usage)> {
+    let whole = reported.max(seen);
+    let growth = whole.minus(*reported);
+    growth.total().filter(|&tokens| tokens > 0)?;
+    *reported = whole;
+    Some((call.nth(whole.total()?), growth))
 }

@@ -1,10 +1,10 @@
 //! Prompts, injected text and tools.
 
-use harnesslens_adapter_api::Wants;
 use harnesslens_adapter_api::conformance::{Reading, Seen};
 use harnesslens_adapter_api::event::{Origin, Status, ToolKind};
+use harnesslens_adapter_api::{Adapter, Wants};
 use harnesslens_claude_code::ClaudeCode;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::{events, home, read, read_rows};
 
@@ -123,9 +123,23 @@ fn a_gateways_reused_call_id_is_two_calls() {
 #[test]
 fn new_types_of_row_and_block_are_kept_as_unknown() {
     let block = json!({"type": "user", "message": {"content": [{"type": "hologram"}]}});
-    let reading = read_rows(&[json!({"type": "prompt-v2"}), block]);
+    let reading = read_rows(&[json!({"type": "prompt-v2", "message": {}}), block]);
     let types: Vec<_> = events!(reading, Unknown).map(|(_, event)| event.native_type).collect();
     assert_eq!(types, ["prompt-v2", "hologram"]);
+}
+
+#[test]
+fn a_new_type_of_line_is_state_unless_it_holds_a_message_or_usage() {
+    let state = json!({"type": "mood", "timestamp": 1, "uuid": [], "note": "\"message\": 1"});
+    let reading = read_rows(&[state]);
+    assert_eq!((events!(reading, Unknown).count(), reading.problems()), (0, vec![]));
+
+    let baseline: Value = ClaudeCode::baseline().unwrap().parse().unwrap();
+    let keys = &baseline["harnesses"]["claude-code"]["rules"]["state_without"]["transcript"];
+    for key in keys.as_array().unwrap() {
+        let reading = read_rows(&[json!({"type": "mood", "calls": [{key.as_str().unwrap(): 1}]})]);
+        assert_eq!(events!(reading, Unknown).count(), 1, "{key}");
+    }
 }
 
 #[test]

@@ -1,7 +1,12 @@
 //! What the adapter makes of the fixtures, event by event.
 
+mod calls;
 mod conversation;
 mod files;
+mod mending;
+mod rows;
+mod senders;
+mod subagents;
 mod usage;
 
 use std::fs;

@@ -11,7 +11,8 @@ use serde_json::{Value, json};
 use crate::{events, read, read_rows};
 
 fn reply(id: &str, usage: Value) -> Value {
-    json!({"type": "assistant", "message": {"id": id, "content": [], "usage": usage}})
+    let message = json!({"id": id, "content": [], "stop_reason": "end_turn", "usage": usage});
+    json!({"type": "assistant", "message": message})
 }
 
 #[test]

@@ -1,0 +1,145 @@
+//! Retracts the rows that the adapter of `adapter-api` 1.1 exported and that were wrong.
+
+use std::collections::{HashMap, VecDeque};
+use std::path::Path;
+
+use harnesslens_adapter_api::event::{Kind, Origin};
+use harnesslens_adapter_api::{Key, Peek, Sink, Timestamp, Usage, json};
+
+use crate::discover;
+use crate::read::Line;
+use crate::record::{self, Content, Message, Row};
+use crate::tokens::Extra;
+use crate::usage::{self, REMEMBERED};
+use crate::wording::REMINDER;
+
+/// The calls of an agent as they were exported: one for each `message.id`, with the largest count
+/// in each lane. Those that the present reading does not give again are wrong.
+#[derive(Default)]
+pub(crate) struct ReleasedCalls {
+    held: Vec<Exported>,
+    /// The latest calls, newest first.
+    reported: VecDeque<(Key, Usage)>,
+    exported: Vec<Exported>,
+    confirmed: HashMap<(&'static str, Key), Usage>,
+}
+
+struct Exported {
+    kind: Kind,
+    key: Key,
+    time: Option<Timestamp>,
+    usage: Usage,
+}
+
+impl ReleasedCalls {
+    pub(crate) fn row(&mut self, line: Line, row: &Row<'_>, message: &Message<'_>) {
+        let key = message.id.as_deref().or(row.request_id.as_deref()).map_or(line.key, Key::new);
+        let usage = message.usage.as_ref().map(|tokens| tokens.lanes()).unwrap_or_default();
+        if !self.add_to_known(line.keyed(key), usage) {
+            self.release();
+            self.hold(line.keyed(key), usage);
+        }
+        let iterations = message.iterations().iter();
+        let advisors = iterations.filter(|turn| turn.kind.as_deref() == Some("advisor_message"));
+        for (index, tokens) in (0..).zip(advisors) {
+            let line = line.keyed(Extra::Advisor(index).key(key));
+            if !self.add_to_known(line, tokens.lanes()) {
+                self.hold(line, tokens.lanes());
+            }
+        }
+    }
+
+    fn add_to_known(&mut self, Line { key, time, .. }: Line, usage: Usage) -> bool {
+        if let Some(held) = self.held.iter_mut().find(|held| held.key == key) {
+            held.usage = held.usage.max(usage);
+            return true;
+        }
+        let Some((_, reported)) = self.reported.iter_mut().find(|(call, _)| *call == key) else {
+            return false;
+        };
+        if let Some((key, usage)) = usage::grow(key, reported, usage) {
+            self.exported.push(Exported { kind: Kind::UsageReport, key, time, usage });
+        }
+        true
+    }
+
+    fn hold(&mut self, Line { key, time, .. }: Line, usage: Usage) {
+        self.held.push(Exported { kind: Kind::ModelResponse, key, time, usage });
+    }
+
+    pub(crate) fn release(&mut self) {
+        for call in self.held.drain(..) {
+            self.reported.truncate(REMEMBERED - 1);
+            self.reported.push_front((call.key, call.usage));
+            self.exported.push(call);
+        }
+    }
+
+    /// It stays so unless retractions are wanted.
+    pub(crate) fn is_empty(&self) -> bool {
+        self.held.is_empty() && self.exported.is_empty()
+    }
+
+    /// Notes an event of the present reading.
+    pub(crate) fn confirm(&mut self, kind: Kind, key: Key, usage: Usage) {
+        if !self.is_empty() {
+            self.confirmed.entry((kind.tag(), key)).or_insert(usage);
+        }
+    }
+
+    pub(crate) fn retract_wrong(mut self, out: &mut Sink<'_>) {
+        self.release();
+        for Exported { kind, key, time, usage } in self.exported {
+            if self.confirmed.get(&(kind.tag(), key)) != Some(&usage) {
+                out.retract(kind, key, time);
+            }
+        }
+    }
+}
+
+/// A text that began with a reminder was taken for the harness's, whatever followed.
+pub(crate) fn words_after_reminder(
+    kind: Kind,
+    line: Line,
+    content: Option<&Content<'_>>,
+    origin: Origin,
+    out: &mut Sink<'_>,
+) {
+    if out.wants().retractions
+        && origin != Origin::Harness
+        && let Some(last) = content.and_then(|content| record::texts(content).last())
+        && last.starts_with(REMINDER)
+    {
+        out.retract(kind, line.key, line.time);
+    }
+}
+
+/// Retracts the subagent that was made of an aside's history. The rows that it shares with the main
+/// file are emitted from there, and so they stay.
+pub(crate) fn aside_history(path: &Path, session: &str, out: &mut Sink<'_>) {
+    if !out.wants().retractions {
+        return;
+    }
+    let named = discover::agent_named(path).unwrap_or_default();
+    let mut metas = 0;
+    Peek::open(path).find_line(usize::MAX, |line| -> Option<()> {
+        let row: Row<'_> = json::skim(line).ok()?;
+        let time = row.timestamp;
+        // Any row could be the one that changed a fact.
+        let agent = row.agent_id.as_deref().unwrap_or(&named);
+        out.retract(Kind::SessionMeta, Key::new(session).and(agent).nth(metas), time);
+        metas += 1;
+
+        let (key, message) = (Key::new(row.uuid.as_deref()?), row.message.as_ref()?);
+        if row.kind.as_deref() == Some("user") {
+            out.retract(Kind::UserMessage, key, time);
+            return None;
+        }
+        out.retract(Kind::ModelResponse, message.id.as_deref().map_or(key, Key::new), time);
+        for (index, block) in (0..).zip(message.content.iter().flat_map(record::blocks)) {
+            let kind = if block.text.is_some() { Kind::AssistantMessage } else { Kind::Thinking };
+            out.retract(kind, key.nth(index), time);
+        }
+        None
+    });
+}

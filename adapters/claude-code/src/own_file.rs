@@ -1,0 +1,81 @@
+//! Finds the file of a subagent that `progress` rows repeat, and sees how far it goes.
+
+use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+use harnesslens_adapter_api::{Peek, Timestamp, Usage, json, walk};
+
+use crate::discover;
+use crate::record::{self, Kind, Row};
+
+/// How many lines at either end of a file are looked into.
+const LINES: usize = 8;
+/// From `projects` to `<project>/<session>/subagents/agent-<id>.jsonl`.
+const DEPTH: usize = 4;
+
+/// The subagents' files in one `projects` folder, by id.
+type Index = HashMap<String, Vec<PathBuf>>;
+
+/// The end of a subagent's own file.
+#[derive(Default)]
+pub(crate) struct Ending {
+    /// The time of its last dated line.
+    pub time: Option<Timestamp>,
+    pub last_reply: Option<Usage>,
+    /// Whether the model had nothing more to do.
+    pub is_finished: bool,
+}
+
+impl Ending {
+    pub(crate) fn of(path: &Path) -> Self {
+        let mut lines = VecDeque::<String>::new();
+        Peek::open(path).find_line(usize::MAX, |line| -> Option<()> {
+            let spare = if lines.len() == LINES { lines.pop_front() } else { None };
+            line.clone_into(lines.push_back_mut(spare.unwrap_or_default()));
+            None
+        });
+        // A file that ends in many lines of other kinds, such as those of hooks, was not cut short.
+        let mut ending = Self { is_finished: lines.len() == LINES, ..Self::default() };
+        for row in lines.iter().filter_map(|line| json::skim::<Row<'_>>(line).ok()) {
+            ending.time = ending.time.max(row.timestamp);
+            match (Kind::of(row.kind.as_deref()), &row.message) {
+                (Kind::User, _) => ending.is_finished = false,
+                (Kind::Assistant, Some(message)) => {
+                    ending.last_reply = message.usage.as_ref().map(|tokens| tokens.lanes());
+                    ending.is_finished = message.stop_reason.as_deref() != Some("tool_use")
+                        && record::tool_calls(message).next().is_none();
+                }
+                _ => {}
+            }
+        }
+        ending
+    }
+}
+
+/// The file of the subagent `id` under another session than that of `main_file`, where it stays when
+/// a session is forked or copied. Short ids recur, so it must open with the row `uuid`.
+pub(crate) fn elsewhere(main_file: &Path, id: &str, uuid: &str) -> Option<PathBuf> {
+    // Listing a home anew for each of its sessions would take quadratic time.
+    static INDEXES: Mutex<BTreeMap<PathBuf, Index>> = Mutex::new(BTreeMap::new());
+
+    let projects = discover::projects_around(main_file)?;
+    let mut indexes = INDEXES.lock().unwrap_or_else(PoisonError::into_inner);
+    let index = indexes.entry(projects).or_insert_with_key(|projects| index(projects));
+    let candidates = index.get(id)?.clone();
+    drop(indexes);
+
+    let is_the_row =
+        |line: &str| json::find_str(line, &["uuid"]).filter(|it| *it == uuid).map(drop);
+    candidates.into_iter().find(|path| Peek::open(path).find_line(LINES, is_the_row).is_some())
+}
+
+fn index(projects: &Path) -> Index {
+    let mut index = Index::new();
+    for entry in walk(projects, DEPTH).entries {
+        if let Some(id) = discover::agent_named(&entry.path) {
+            index.entry(id).or_default().push(entry.path);
+        }
+    }
+    index
+}

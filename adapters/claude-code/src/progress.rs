@@ -1,0 +1,142 @@
+//! Subagents as their parent's `progress` rows repeat them.
+//!
+//! Those rows hold a subagent's task, tool calls and results. Its last reply has none, but that
+//! call's usage is in the result of the call that started it. All this counts only as far as the
+//! subagent's own file does not hold it.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
+
+use harnesslens_adapter_api::event::{Kind, UsageReport};
+use harnesslens_adapter_api::{Gap, Key, Lack, Sink, Timestamp, Usage};
+
+use crate::family::Spawn;
+use crate::own_file::{self, Ending};
+use crate::read::Line;
+use crate::record::{self, Message};
+use crate::relay::same_prompt;
+use crate::{agent_id, discover, placeholder};
+
+pub(crate) struct Progress<'s> {
+    main_file: &'s Path,
+    /// The files in the session's folder, by subagent.
+    files: HashMap<String, PathBuf>,
+    agents: BTreeMap<String, Repeated>,
+    last_calls: Vec<LastCall>,
+}
+
+/// A subagent that has `progress` rows.
+struct Repeated {
+    own_file: Option<Ending>,
+    /// The latest row that counted, until a result says how the subagent ended.
+    open: Option<Line>,
+    tool_calls: u64,
+    last_reply: Option<Usage>,
+    model: Option<String>,
+}
+
+/// The usage of a subagent's last call, as a result gives it.
+struct LastCall {
+    line: Line,
+    agent: String,
+    usage: Usage,
+    model: Option<String>,
+    is_placeholder: bool,
+}
+
+impl<'s> Progress<'s> {
+    pub(crate) fn new(main_file: &'s Path, files: HashMap<String, PathBuf>) -> Self {
+        Self { main_file, files, agents: BTreeMap::new(), last_calls: Vec::new() }
+    }
+
+    pub(crate) fn knows(&self, agent: &str) -> bool {
+        self.agents.contains_key(agent)
+    }
+
+    /// Looks for the own file of a subagent whose first repeated row is `uuid`.
+    pub(crate) fn add(&mut self, agent: &str, uuid: Option<&str>, out: &mut Sink<'_>) {
+        let beside = discover::beside(self.main_file, agent);
+        let path = (self.files.get(agent).cloned())
+            .or_else(|| out.exists(&beside).then_some(beside))
+            .or_else(|| own_file::elsewhere(self.main_file, agent, uuid?));
+        let own_file = path.map(|path| Ending::of(&path));
+        let repeated =
+            Repeated { own_file, open: None, tool_calls: 0, last_reply: None, model: None };
+        self.agents.insert(agent.to_owned(), repeated);
+    }
+
+    /// Whether the subagent's own file reaches as far as `time`.
+    pub(crate) fn is_in_own_file(&self, agent: &str, time: Option<Timestamp>) -> bool {
+        let ending = self.agents.get(agent).and_then(|agent| agent.own_file.as_ref());
+        ending.is_some_and(|ending| ending.time.is_some() && time <= ending.time)
+    }
+
+    /// Notes a repeated row that counts.
+    pub(crate) fn counted(&mut self, agent: &str, line: Line, message: Option<&Message<'_>>) {
+        let Some(agent) = self.agents.get_mut(agent) else { return };
+        agent.open = Some(line);
+        if let Some(message) = message
+            && let Some(tokens) = &message.usage
+        {
+            agent.tool_calls += record::tool_calls(message).count() as u64;
+            agent.last_reply = Some(tokens.lanes());
+            agent.model = message.model.as_deref().map(str::to_owned);
+        }
+    }
+
+    /// Takes the subagent's last call from the result `line`, unless it is on record elsewhere.
+    pub(crate) fn answered(&mut self, line: Line, spawn: &Spawn, out: &mut Sink<'_>) {
+        let Some(mut usage) = spawn.last_call else { return };
+        let is_earlier_run = self.is_in_own_file(&spawn.agent, line.time);
+        let Some(agent) = self.agents.get_mut(&spawn.agent) else { return };
+        let line = line.keyed(Key::new(&spawn.agent).and(&spawn.call).and("last_call"));
+        let is_that_call = |reply: &Usage| same_prompt(*reply, usage);
+        let had_open_rows = agent.open.take().is_some();
+
+        if let Some(ending) = &agent.own_file {
+            let is_whole = !had_open_rows && (ending.is_finished || is_earlier_run);
+            if is_whole || ending.last_reply.as_ref().is_some_and(is_that_call) {
+                // An empty report takes the key, so that the report counts neither in a copy that
+                // lacks the file nor in an export that is made once the file is deleted.
+                out.retract(Kind::UsageReport, line.key, line.time);
+                self.last_calls.push(LastCall {
+                    line,
+                    agent: spawn.agent.clone(),
+                    usage: Usage::new(),
+                    model: None,
+                    is_placeholder: false,
+                });
+                return;
+            }
+        } else if spawn.tool_calls > Some(agent.tool_calls) {
+            agent.open = Some(line);
+        }
+        // A subagent that runs out of turns ends with a reply that has a row.
+        let repeated = agent.last_reply.filter(is_that_call);
+        let is_placeholder = repeated.is_none()
+            && usage.output.is_some_and(|output| spawn.answer.needs_more_than(output));
+        if let Some(counted) = repeated {
+            usage = usage.minus(counted);
+        }
+        if usage.total().is_some_and(|tokens| tokens > 0) {
+            let (agent, model) = (spawn.agent.clone(), agent.model.clone());
+            self.last_calls.push(LastCall { line, agent, usage, model, is_placeholder });
+        }
+    }
+
+    /// Emits the last calls, and owns up to subagents whose rows stop early.
+    pub(crate) fn finish(&self, session: &str, out: &mut Sink<'_>) {
+        for LastCall { line, agent, usage, model, is_placeholder } in &self.last_calls {
+            out.enter(session, Some(&agent_id::shown(agent)));
+            line.emit(UsageReport::new(*usage, "subagent_result").model(model.as_ref()), None, out);
+            if *is_placeholder {
+                let gap = Gap::new(line.key, Lack::Output, placeholder::WHAT);
+                out.gap(line.at, gap.time(line.time));
+            }
+        }
+        let without_file = self.agents.values().filter(|agent| agent.own_file.is_none());
+        for line in without_file.filter_map(|agent| agent.open).filter(|line| !line.inherited) {
+            out.not_recorded(line.at, "some calls of a subagent whose transcript is gone");
+        }
+    }
+}

@@ -1,0 +1,22 @@
+//! Recognises a state line by its shape, since nearly every release adds a type of them.
+
+/// The keys that make a line part of the conversation. `baseline.json` has the same list.
+const CONVERSATION_KEYS: &[&str] = &[
+    r#""message""#,
+    r#""usage""#,
+    r#""input_tokens""#,
+    r#""output_tokens""#,
+    r#""attachment""#,
+    r#""compactMetadata""#,
+];
+
+/// Whether `line` has no value for any of those keys, at any depth. Quotes within a string are
+/// escaped, so text cannot pass for a key.
+pub(crate) fn has_shape_of_state(line: &str) -> bool {
+    !CONVERSATION_KEYS.iter().any(|key| {
+        line.match_indices(key).any(|(at, _)| {
+            let value = line[at + key.len()..].trim_start().strip_prefix(':');
+            value.is_some_and(|value| !value.trim_start().starts_with("null"))
+        })
+    })
+}

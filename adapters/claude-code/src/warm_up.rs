@@ -1,0 +1,27 @@
+//! The subagents that older releases start at every launch, before there is any prompt.
+
+use std::path::Path;
+
+use harnesslens_adapter_api::event::SessionMeta;
+use harnesslens_adapter_api::{Key, Sink};
+
+use crate::discover;
+use crate::head::Head;
+use crate::read::Line;
+use crate::record::{self, Row};
+
+/// Whether `row`, the first of a subagent, is the task of a warm-up.
+pub(crate) fn is_task(row: &Row<'_>) -> bool {
+    let content = row.message.as_ref().and_then(|message| message.content.as_ref());
+    content.and_then(record::text).is_some_and(|text| text.head(8) == "Warmup")
+}
+
+/// Shows that the main agent is not lost, if the launch ended without a prompt. `source` is the
+/// session's file, or a subagent's beside it.
+pub(crate) fn vouch_for_main_agent(line: Line, session: &str, source: &Path, out: &mut Sink<'_>) {
+    let main_file = discover::main_file_beside(source, session);
+    if main_file.as_ref().is_some_and(|file| out.exists(file) && !Head::finds_conversation(file)) {
+        out.enter(session, None);
+        line.keyed(Key::new(session).and("launch")).emit(SessionMeta::new(), None, out);
+    }
+}
