@@ -1,10 +1,9 @@
 //! Lists the rollouts, each with its session and its lineage.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use harnesslens_adapter_api::{Key, Listing, Peek, Source, json, walk};
+use harnesslens_adapter_api::{Key, Listing, Peek, Source, json};
 
 use crate::family::{Family, Root};
 use crate::home::{self, ARCHIVE, DEPTH, LIVE};
@@ -19,16 +18,10 @@ pub(crate) fn discover(listing: &mut Listing<'_>) {
 }
 
 fn rollouts(listing: &mut Listing<'_>) -> Vec<PathBuf> {
-    let (live, archive) = (listing.root(LIVE), listing.root(ARCHIVE));
-    // A rollout that is restored between the two walks below is in neither of them.
-    let archived_before: Vec<_> = home::rollouts_among(walk(&archive, DEPTH).entries).collect();
-    let mut files: Vec<_> = home::rollouts_among(listing.walk(&live, DEPTH)).collect();
-    files.extend(home::rollouts_among(listing.walk(&archive, DEPTH)));
-    if !archived_before.is_empty() {
-        let names: HashSet<_> = files.iter().map(|file| file.file_name()).collect();
-        let is_missed = |file: &PathBuf| !names.contains(&file.file_name());
-        let restored: Vec<_> = archived_before.into_iter().filter(is_missed).collect();
-        files.extend(restored);
+    let mut files = Vec::new();
+    for root in [LIVE, ARCHIVE] {
+        let root = listing.root(root);
+        files.extend(home::rollouts_among(listing.walk(&root, DEPTH)));
     }
     files
 }

@@ -41,6 +41,8 @@ fn a_cut_that_takes_only_the_copy_of_the_parent_loses_nothing() {
     assert_eq!(reading.problems(), []);
 }
 
+/// A session of 0.98.0, its fork and a fork of that, with one turn each. The scenario has no
+/// `truth.json`, because its totals do not survive the deletion of the fork in the middle.
 #[test]
 fn a_migrated_fork_of_a_fork_adds_only_its_own_turn() {
     let reading = read(home("migrated-forks"));
