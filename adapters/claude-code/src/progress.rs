@@ -28,6 +28,8 @@ pub(crate) struct Progress<'s> {
 /// A subagent that has `progress` rows.
 struct Repeated {
     own_file: Option<Ending>,
+    /// Whether that file belongs to this session, and not to one that this is a copy of.
+    is_local: bool,
     /// The latest row that counted, until a result says how the subagent ended.
     open: Option<Line>,
     tool_calls: u64,
@@ -56,12 +58,19 @@ impl<'s> Progress<'s> {
     /// Looks for the own file of a subagent whose first repeated row is `uuid`.
     pub(crate) fn add(&mut self, agent: &str, uuid: Option<&str>, out: &mut Sink<'_>) {
         let beside = discover::beside(self.main_file, agent);
-        let path = (self.files.get(agent).cloned())
-            .or_else(|| out.exists(&beside).then_some(beside))
-            .or_else(|| own_file::elsewhere(self.main_file, agent, uuid?));
+        let local =
+            self.files.get(agent).cloned().or_else(|| out.exists(&beside).then_some(beside));
+        let is_local = local.is_some();
+        let path = local.or_else(|| own_file::elsewhere(self.main_file, agent, uuid?));
         let own_file = path.map(|path| Ending::of(&path));
-        let repeated =
-            Repeated { own_file, open: None, tool_calls: 0, last_reply: None, model: None };
+        let repeated = Repeated {
+            own_file,
+            is_local,
+            open: None,
+            tool_calls: 0,
+            last_reply: None,
+            model: None,
+        };
         self.agents.insert(agent.to_owned(), repeated);
     }
 
@@ -99,13 +108,15 @@ impl<'s> Progress<'s> {
                 // An empty report takes the key, so that the report counts neither in a copy that
                 // lacks the file nor in an export that is made once the file is deleted.
                 out.retract(Kind::UsageReport, line.key, line.time);
-                self.last_calls.push(LastCall {
-                    line,
-                    agent: spawn.agent.clone(),
-                    usage: Usage::new(),
-                    model: None,
-                    is_placeholder: false,
-                });
+                if agent.is_local {
+                    self.last_calls.push(LastCall {
+                        line,
+                        agent: spawn.agent.clone(),
+                        usage: Usage::new(),
+                        model: None,
+                        is_placeholder: false,
+                    });
+                }
                 return;
             }
         } else if spawn.tool_calls > Some(agent.tool_calls) {

@@ -42,7 +42,10 @@ fn a_copy_finds_the_files_that_stayed_with_the_original() {
             .unwrap();
         let copy = home.path().join(PROJECT).join("copy.jsonl");
         fs::copy(progress_session().with_extension("jsonl"), copy).unwrap();
-        reported_agents(&Reading::of::<ClaudeCode>(home.path(), Wants::everything()))
+        let reading = Reading::of::<ClaudeCode>(home.path(), Wants::everything());
+        // Even an empty report would make it a subagent of the copy.
+        let agents = events!(reading, UsageReport).filter_map(|(seen, _)| seen.scope?.agent_id);
+        agents.map(String::from).collect::<Vec<_>>()
     };
     assert_eq!(reported("whole-1"), ["gone", "cut"]);
     assert_eq!(reported("a-namesake"), ["gone", "whole", "cut"]);
