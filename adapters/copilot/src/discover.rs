@@ -1,29 +1,81 @@
 //! Where the session files are, and what their first lines tell.
 
-use std::path::Path;
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 
 use harnesslens_adapter_api::{Entry, Key, Listing, Peek, Source, Timestamp, json};
+use harnesslens_adapter_sqlite::Refusal;
 
 use crate::kind::Kind;
+use crate::{store, vscode};
 
 const ROOT: &str = "session-state";
 const EVENTS: &str = "events.jsonl";
+/// The `part` of a source that is read together with its rows in the store.
+const WITH_STORE: &str = "with-store";
 /// How many lines are searched for the start of a session.
 const SNIFFED_LINES: usize = 200;
 
 pub(crate) fn discover(listing: &mut Listing<'_>) {
+    if vscode::is_home(listing.home()) {
+        for root in vscode::roots(listing) {
+            let files = transcripts(listing, &root, 1);
+            listing.add_each(&files, |file| Some(look(&file.path).0));
+        }
+        return;
+    }
     let root = listing.root(ROOT);
-    let mut files = listing.walk(&root, 2);
-    files.retain(is_transcript);
-    listing.add_each(&files, |file| Some(look(&file.path).0));
+    let files = transcripts(listing, &root, 2);
+    let stored = stored_sessions(listing, &root);
+    listing.add_each(&files, |file| {
+        let (source, _) = look(&file.path);
+        let is_stored = source.session_id.as_ref().is_some_and(|id| stored.contains(id));
+        Some(source.part(is_stored.then_some(WITH_STORE)))
+    });
 }
 
 pub(crate) fn identify(file: &Path) -> Option<Source> {
     let (source, recognised) = look(file);
-    recognised.then_some(source)
+    // If the system cannot tell whether there is a store, reading it will say why.
+    let has_store = store_above(file).is_some_and(|store| store.try_exists().unwrap_or(true));
+    recognised.then(|| source.part(has_store.then_some(WITH_STORE)))
 }
 
-/// Early releases wrote `<id>.jsonl` where later ones write `<id>/events.jsonl`.
+/// The store, if it may have rows for `source`.
+pub(crate) fn store_of(source: &Source) -> Option<PathBuf> {
+    source.part.as_ref().and_then(|_| store_above(&source.path))
+}
+
+fn store_above(file: &Path) -> Option<PathBuf> {
+    let file = std::path::absolute(file).ok()?;
+    let root = file.ancestors().take(3).find(|folder| folder.ends_with(ROOT))?;
+    Some(root.with_file_name(store::FILE))
+}
+
+/// Asking once spares a look into the store for every session that has no rows. A store that
+/// cannot be read is also reported only once.
+fn stored_sessions(listing: &mut Listing<'_>, root: &Path) -> HashSet<String> {
+    let path = root.with_file_name(store::FILE);
+    if !listing.exists(&path) {
+        return HashSet::new();
+    }
+    listing.root(path.strip_prefix(listing.home()).unwrap_or(&path));
+    match store::sessions(&path) {
+        Ok(ids) => return ids,
+        Err(Refusal::Failed(cause)) => listing.unreadable(&path, cause),
+        Err(Refusal::Skipped("empty")) => {}
+        Err(Refusal::Skipped(_)) => listing.unreadable(&path, "it is not a database file"),
+    }
+    HashSet::new()
+}
+
+fn transcripts(listing: &mut Listing<'_>, root: &Path, depth: usize) -> Vec<Entry> {
+    let mut files = listing.walk(root, depth);
+    files.retain(is_transcript);
+    files
+}
+
+/// Early releases and VS Code write `<id>.jsonl` where later releases write `<id>/events.jsonl`.
 fn is_transcript(entry: &Entry) -> bool {
     !entry.is_folder
         && (entry.name() == EVENTS || (entry.depth == 1 && entry.name().ends_with(".jsonl")))

@@ -24,8 +24,11 @@ pub(crate) fn prompt(stamp: Stamp, prompt: Prompt<'_>, to_subagent: bool, out: &
 
 fn origin(prompt: &Prompt<'_>, to_subagent: bool) -> Origin {
     let has_attachments = prompt.attachments.as_ref().is_some_and(|files| !files.is_empty());
-    let is_injected =
-        |text: &Text<'_>| closing_tag(text).is_some() || (text.is_empty() && !has_attachments);
+    let is_injected = |text: &Text<'_>| {
+        closing_tag(text).is_some()
+            || is_terminal_notification(text)
+            || (text.is_empty() && !has_attachments)
+    };
     match prompt.source.as_deref() {
         Some(source) if source.starts_with("agent-") => Origin::Agent,
         Some(source) if source != "user" => Origin::Harness,
@@ -34,6 +37,12 @@ fn origin(prompt: &Prompt<'_>, to_subagent: bool) -> Origin {
         _ if to_subagent => Origin::Agent,
         _ => Origin::Human,
     }
+}
+
+/// VS Code starts a turn with `[Terminal <id> notification: ...]` when a background command ends.
+fn is_terminal_notification(text: &Text<'_>) -> bool {
+    const OPENING: &str = "[Terminal ";
+    text.starts_with(OPENING) && text.head(80).split(' ').nth(2) == Some("notification:")
 }
 
 pub(crate) fn activity(stamp: Stamp, name: &str, data: Option<Activity<'_>>, out: &mut Sink<'_>) {

@@ -1,4 +1,4 @@
-//! The record types that can reach a session file, as GitHub's published SDK names them.
+//! The record types that can reach a session file, as the program's own schema names them.
 
 /// How a record is read.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -24,6 +24,8 @@ pub(crate) enum Kind {
     SkillDelivery,
     /// Becomes a `system` event, and changes no figure.
     Activity,
+    /// The same, for the types that the published SDK leaves out.
+    Internal,
     Unknown,
 }
 
@@ -115,6 +117,10 @@ impl Kind {
             | "system.message"
             | "system.notification"
             | "tool_search.activated" => Self::Activity,
+            "session.fusion_change_checkpoint"
+            | "session.fusion_commit_started"
+            | "session.fusion_handoff"
+            | "session.request_body_compression_disabled" => Self::Internal,
             _ => Self::Unknown,
         }
     }

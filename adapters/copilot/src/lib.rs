@@ -5,21 +5,29 @@
 //! their ids and times, so an event's key is made of those two.
 //!
 //! `read` sends each record to the agent that wrote it, whose state lies in `reply`, `tool` and
-//! `skill`. The hard part is `usage`: tokens are recorded per call, per run or per session,
-//! depending on the release, and one file can hold all three.
+//! `skill`. The hard part is `ledger`: tokens are recorded per call, per run or per session,
+//! depending on the release, and one file can hold all three. Where a file has no tokens per
+//! call, `store` may. The agent in VS Code writes the same records, with no tokens at all.
 
+mod agents;
 mod assets;
+mod call;
+mod compaction;
 mod discover;
 mod injected;
 mod kind;
+mod ledger;
+mod mend;
 mod read;
 mod record;
 mod reply;
 mod session;
 mod skill;
 mod stamp;
+mod store;
 mod tool;
 mod usage;
+mod vscode;
 
 use std::path::Path;
 
@@ -41,6 +49,7 @@ impl Adapter for Copilot {
             .capability(Capability::Checkup)
             .last_validated("1.0.102")
             .home(Home::new(".copilot").moved_by("COPILOT_HOME", ""))
+            .homes(vscode::homes())
             .delivered("user_message", "data.transformedContent")
             .unseen("user_message", "data.transformedContent", "the delivered form of the text")
             .unseen("*", "data.reasoningOpaque", OPAQUE)
@@ -59,6 +68,7 @@ impl Adapter for Copilot {
                 "data",
                 "the text of the activation before it",
             )
+            .unseen("system:session.error", "data.stack", "where in the program the error arose")
             .unseen("system:hook.*", "data", "what a hook was given and returned")
             .unseen("system:permission.*", "data", "a question to the user, or the answer")
     }

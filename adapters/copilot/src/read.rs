@@ -1,55 +1,35 @@
 //! Hands each record to the agent that wrote it.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
-use std::mem;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use harnesslens_adapter_api::event::{SessionMeta, System};
 use harnesslens_adapter_api::json::{self, Error, Skim};
-use harnesslens_adapter_api::{At, Key, Record, Sink, Source, Str, Timestamp};
+use harnesslens_adapter_api::{At, Gap, Key, Lack, Record, Sink, Source, Str, Timestamp};
 use serde::de::IgnoredAny;
 
+use crate::agents::{Agent, Agents};
+use crate::call::Meter;
 use crate::kind::Kind;
+use crate::ledger::Tally;
 use crate::record::{
-    Envelope, Info, Launch, ModelChange, Reply, SubagentStart, ToolEnd, UsageRecord,
+    Compacted, Envelope, Info, Launch, ModelChange, Prompt, Reply, Shutdown, SubagentStart,
+    ToolEnd, UsageRecord,
 };
-use crate::reply::Replies;
 use crate::session::Session;
-use crate::skill::{Activations, Bodies};
+use crate::skill::Bodies;
 use crate::stamp::Stamp;
-use crate::tool::Calls;
-use crate::usage::{self, Ledger};
-use crate::{discover, injected};
+use crate::store::Store;
+use crate::{discover, injected, mend};
 
 pub(crate) fn read(source: &Source, out: &mut Sink<'_>) {
     let id = source.session_id.clone().unwrap_or_else(|| discover::id_in_path(&source.path));
     let mut reader = Reader::new(id, &source.path);
+    if let Some(store) = discover::store_of(source) {
+        reader.meter.store = Store::new(store, &reader.session.id, source.started);
+    }
     out.lines(&source.path, "events", |record, out| reader.record(record, out));
-    reader.end_run(out);
-}
-
-#[derive(Default)]
-struct Agent {
-    replies: Replies,
-    calls: Calls,
-    skills: Activations,
-}
-
-#[derive(Default)]
-struct Agents {
-    main: Agent,
-    subagents: BTreeMap<String, Agent>,
-}
-
-impl Agents {
-    fn get(&mut self, id: Option<&str>) -> &mut Agent {
-        id.and_then(|id| self.subagents.get_mut(id)).unwrap_or(&mut self.main)
-    }
-
-    fn all(&mut self) -> impl Iterator<Item = (Option<&str>, &mut Agent)> {
-        let subagents = self.subagents.iter_mut().map(|(id, agent)| (Some(id.as_str()), agent));
-        [(None, &mut self.main)].into_iter().chain(subagents)
-    }
+    reader.finish(out);
 }
 
 /// A parsed record.
@@ -63,7 +43,7 @@ struct Reader<'p> {
     file: &'p Path,
     session: Session<'p>,
     agents: Agents,
-    ledger: Ledger,
+    meter: Meter,
     bodies: Bodies,
     /// The subagent that each unanswered tool call has started.
     children: HashMap<String, String>,
@@ -71,9 +51,8 @@ struct Reader<'p> {
     names_agents_by_call: bool,
     /// A record that was written twice must not enter the ledger twice.
     seen: HashSet<Key>,
-    /// Whether the main agent has begun a turn and not ended it.
-    is_in_turn: bool,
-    latest: Option<At>,
+    is_vscode: bool,
+    latest: Option<Stamp>,
 }
 
 impl<'p> Reader<'p> {
@@ -82,12 +61,12 @@ impl<'p> Reader<'p> {
             file,
             session: Session::new(id, file),
             agents: Agents::default(),
-            ledger: Ledger::default(),
+            meter: Meter::default(),
             bodies: Bodies::default(),
             children: HashMap::new(),
             names_agents_by_call: false,
             seen: HashSet::new(),
-            is_in_turn: false,
+            is_vscode: false,
             latest: None,
         }
     }
@@ -98,26 +77,15 @@ impl<'p> Reader<'p> {
             Kind::Start => self.parse(record, out, Self::start),
             Kind::SubagentStart => self.parse(record, out, Self::subagent),
             Kind::Resume => self.enter(record, out, |it, line, out| it.resume(name, line, out)),
-            Kind::Shutdown => self.enter(record, out, |it, line, out| {
-                line.stamp.emit(System::new(name), None, out);
-                it.ledger.shutdown(line.stamp, &line.data, out);
-                it.is_in_turn = false;
-            }),
+            Kind::Shutdown => self.enter(record, out, |it, line, out| it.shutdown(name, line, out)),
             Kind::ContextChanged => self.enter(record, out, |it, line, out| {
                 line.stamp.emit(System::new(name), None, out);
                 it.session.move_to(line.stamp, line.data, out);
             }),
-            Kind::ModelChange => self.enter(record, out, |it, line: Line<ModelChange>, out| {
-                line.stamp.emit(System::new(name), None, out);
-                it.agent(&line).replies.select(line.data.new_model.as_deref());
-            }),
+            Kind::ModelChange => self.enter(record, out, |it, line, out| it.model(name, line, out)),
             Kind::Info => self.enter(record, out, |it, line, out| it.info(name, line, out)),
-            Kind::Compacted => self.enter(record, out, |_, line, out| {
-                usage::compaction(line.stamp, name, line.data, out);
-            }),
-            Kind::Prompt => self.enter(record, out, |_, line, out| {
-                injected::prompt(line.stamp, line.data, line.agent.is_some(), out);
-            }),
+            Kind::Compacted => self.enter(record, out, |it, line, out| it.compact(name, line, out)),
+            Kind::Prompt => self.enter(record, out, Self::prompt),
             Kind::TurnStart => self.enter(record, out, |it, line, out| it.turn(line, true, out)),
             Kind::TurnEnd => self.enter(record, out, |it, line, out| it.turn(line, false, out)),
             Kind::UsageRecord => self.enter(record, out, |it, line, out| it.usage(name, line, out)),
@@ -131,10 +99,7 @@ impl<'p> Reader<'p> {
             Kind::ToolStart => self.enter(record, out, |it, line, out| {
                 it.agent(&line).calls.start(line.stamp, line.data, out);
             }),
-            Kind::ToolEnd => self.enter(record, out, |it, line: Line<ToolEnd>, out| {
-                let child = it.children.remove(&*line.data.tool_call_id);
-                it.agent(&line).calls.end(line.stamp, name, line.data, child, out);
-            }),
+            Kind::ToolEnd => self.enter(record, out, |it, line, out| it.result(name, line, out)),
             Kind::Skill => self.enter(record, out, |it, line, _| {
                 let skills = &mut it.agents.get(line.agent.as_deref()).skills;
                 skills.invoke(line.stamp, name, line.data, &mut it.bodies);
@@ -145,6 +110,10 @@ impl<'p> Reader<'p> {
             }),
             Kind::Activity => self.enter(record, out, |_, line, out| {
                 injected::activity(line.stamp, name, line.data, out);
+            }),
+            Kind::Internal => self.enter(record, out, |_, line: Line<Option<IgnoredAny>>, out| {
+                mend::internal_record(line.stamp, out);
+                line.stamp.emit(System::new(name), None, out);
             }),
             Kind::Unknown => self.unknown(record, name, out),
         }
@@ -168,7 +137,7 @@ impl<'p> Reader<'p> {
             agent => agent,
         };
         read(self, Line { stamp, agent, data }, out);
-        self.latest = Some(record.at);
+        self.latest = Some(stamp);
         Ok(())
     }
 
@@ -192,9 +161,7 @@ impl<'p> Reader<'p> {
     fn introduce(&mut self, stamp: Stamp, agent: Option<&str>, out: &mut Sink<'_>) -> bool {
         self.session.introduce(stamp, out);
         out.enter(&self.session.id, agent);
-        let new = agent.filter(|&id| !self.agents.subagents.contains_key(id));
-        self.agents.subagents.extend(new.map(|id| (id.to_owned(), Agent::default())));
-        new.is_some()
+        agent.is_some_and(|id| self.agents.add(id))
     }
 
     fn stamp(&self, at: At, id: Option<&str>, time: Option<Timestamp>) -> Stamp {
@@ -212,19 +179,22 @@ impl<'p> Reader<'p> {
     fn start(&mut self, Line { stamp, data, .. }: Line<'_, Launch<'_>>, out: &mut Sink<'_>) {
         // Files that are piped in together arrive as one.
         if let Some(id) = data.session_id.filter(|id| **id != self.session.id) {
-            self.end_run(out);
+            self.finish(out);
             *self = Self::new(id.into(), self.file);
         }
-        self.ledger.begun_by(data.copilot_version.as_deref().unwrap_or_default());
-        self.agents.main.replies.select(data.selected_model.as_deref());
+        self.is_vscode = data.vscode_version.is_some();
+        self.meter.ledger.begun_by(data.copilot_version.as_deref().unwrap_or_default());
+        self.agents.main.replies.unmetered.select(data.selected_model.as_deref());
         self.session.start(stamp, data.copilot_version, data.context, out);
     }
 
     fn resume(&mut self, name: &str, line: Line<'_, Launch<'_>>, out: &mut Sink<'_>) {
+        self.agents.stored_calls(&self.session.id, line.stamp.time, &mut self.meter, out);
+        self.agents.unanswered_turns(&self.session.id, out);
         self.end_run(out);
         out.enter(&self.session.id, None);
         line.stamp.emit(System::new(name), None, out);
-        self.agents.main.replies.select(line.data.selected_model.as_deref());
+        self.agents.main.replies.unmetered.select(line.data.selected_model.as_deref());
         if let Some(context) = line.data.context {
             self.session.move_to(line.stamp, context, out);
         }
@@ -239,20 +209,92 @@ impl<'p> Reader<'p> {
         }
     }
 
+    fn shutdown(&mut self, name: &str, line: Line<'_, Shutdown<'_>>, out: &mut Sink<'_>) {
+        let total = Tally::of(line.stamp.at, &line.data, out);
+        let only_model = self.meter.ledger.only_model_left(&total);
+        let current_model = line.data.current_model.as_deref().filter(|it| total.has_model(it));
+        for (id, Agent { replies, .. }) in self.agents.all() {
+            let selected = current_model.filter(|_| id.is_none() && !replies.unmetered.is_auto());
+            out.enter(&self.session.id, id);
+            replies.unmetered.name(only_model.or(selected), &mut self.meter.ledger, out);
+            replies.awaited = None;
+        }
+        self.agents.stored_calls(&self.session.id, line.stamp.time, &mut self.meter, out);
+        out.enter(&self.session.id, line.agent.as_deref());
+        line.stamp.emit(System::new(name), None, out);
+        self.meter.ledger.shutdown(line.stamp, total, out);
+    }
+
+    /// Emits all that waits for a later record of the same run.
     fn end_run(&mut self, out: &mut Sink<'_>) {
-        let Some(latest) = self.latest else { return };
         for (id, agent) in self.agents.all() {
             out.enter(&self.session.id, id);
             agent.calls.flush(out);
             agent.skills.flush(&self.bodies, out);
+            agent.compactions.end_run();
+            agent.replies.unmetered.name(None, &mut self.meter.ledger, out);
+            agent.replies.awaited = None;
             agent.replies.begin_turn();
         }
-        let was_cut_short = mem::take(&mut self.is_in_turn);
-        if self.ledger.end_run() {
-            out.not_recorded(latest, "the usage of a run that wrote no totals at shutdown");
-        } else if was_cut_short {
-            out.not_recorded(latest, "the rest of a turn whose run was killed or is still going");
+        self.meter.ledger.end_run();
+    }
+
+    fn finish(&mut self, out: &mut Sink<'_>) {
+        let Some(latest) = self.latest else { return };
+        self.agents.stored_calls(&self.session.id, latest.time, &mut self.meter, out);
+        // A backup stops short of the store too, but the session's own file has those calls.
+        if discover::id_in_path(self.file) == self.session.id {
+            self.agents.last_calls(&self.session.id, &mut self.meter, out);
         }
+        self.agents.unanswered_turns(&self.session.id, out);
+        self.end_run(out);
+
+        let what = if self.is_vscode {
+            "the usage of calls in VS Code"
+        } else {
+            "the usage of a run that wrote no totals at shutdown"
+        };
+        for call in self.meter.ledger.take_gaps() {
+            out.enter(&self.session.id, call.agent_id.as_deref());
+            let gap = Gap::new(call.stamp.key, call.lack, what);
+            out.gap(call.stamp.at, gap.time(call.stamp.time));
+        }
+        // An export may hold these under the ids of their replies, so they cannot be emitted.
+        out.enter(&self.session.id, None);
+        for row in self.meter.store.take_rest() {
+            let gap = Gap::new(row.stamp.key, Lack::Call, "calls after the end of a transcript");
+            out.skip(row.stamp.at, "after_transcript");
+            out.gap(row.stamp.at, gap.time(row.stamp.time));
+        }
+    }
+
+    fn model(&mut self, name: &str, line: Line<'_, ModelChange<'_>>, out: &mut Sink<'_>) {
+        let calls = &mut self.agents.get(line.agent.as_deref()).replies.unmetered;
+        let previous = line.data.previous_model.as_deref().filter(|&model| model != "auto");
+        calls.name(previous, &mut self.meter.ledger, out);
+        calls.select(line.data.new_model.as_deref());
+        line.stamp.emit(System::new(name), None, out);
+    }
+
+    fn compact(&mut self, name: &str, line: Line<'_, Compacted<'_>>, out: &mut Sink<'_>) {
+        self.meter.ledger.note_compaction();
+        let compactions = &mut self.agents.get(line.agent.as_deref()).compactions;
+        compactions.complete(line.stamp, name, line.data, &mut self.meter.store, out);
+    }
+
+    fn prompt(&mut self, line: Line<'_, Prompt<'_>>, out: &mut Sink<'_>) {
+        let content = line.data.content.as_ref().filter(|_| self.is_vscode);
+        let is_task = content.is_some_and(|text| self.agents.main.calls.is_task(text));
+        injected::prompt(line.stamp, line.data, line.agent.is_some() || is_task, out);
+    }
+
+    fn result(&mut self, name: &str, line: Line<'_, ToolEnd<'_>>, out: &mut Sink<'_>) {
+        let child = self.children.remove(&*line.data.tool_call_id);
+        let agent = self.agents.get(line.agent.as_deref());
+        if let Some(model) = &line.data.model {
+            agent.replies.unmetered.reveal(model, &mut self.meter.ledger, out);
+        }
+        agent.calls.end(line.stamp, name, line.data, child, out);
     }
 
     fn subagent(&mut self, line: Line<'_, SubagentStart<'_>>, out: &mut Sink<'_>) {
@@ -260,8 +302,10 @@ impl<'p> Reader<'p> {
         self.names_agents_by_call |= agent.is_none();
         let id = agent.as_deref().or(data.tool_call_id.as_deref());
         self.introduce(stamp, id, out);
-        self.agents.get(id).replies.select(data.model.as_deref());
+        let calls = &mut self.agents.get(id).replies.unmetered;
+        calls.select(data.model.as_deref());
         if let (Some(call), Some(id)) = (data.tool_call_id.as_deref(), id) {
+            calls.caller.parent_call_id = Some(call.to_owned());
             self.children.insert(call.to_owned(), id.to_owned());
         }
         let meta = SessionMeta::new()
@@ -274,11 +318,11 @@ impl<'p> Reader<'p> {
 
     fn turn(&mut self, line: Line<'_, Option<IgnoredAny>>, begins: bool, out: &mut Sink<'_>) {
         out.skip(line.stamp.at, "turn_marker");
-        if line.agent.is_none() {
-            self.is_in_turn = begins;
-        }
+        let replies = &mut self.agent(&line).replies;
+        replies.awaited = None;
         if begins {
-            self.agent(&line).replies.begin_turn();
+            replies.begin_turn();
+            replies.awaited = Some(line.stamp);
         }
     }
 
@@ -289,13 +333,19 @@ impl<'p> Reader<'p> {
         };
         let agent = self.agents.get(line.agent.as_deref());
         agent.skills.flush(&self.bodies, out);
-        agent.replies.usage_record(line.stamp, tokens, &mut self.ledger, out);
+        agent.replies.usage_record(
+            line.stamp,
+            tokens,
+            &mut agent.compactions,
+            &mut self.meter,
+            out,
+        );
     }
 
     fn reply(&mut self, line: Line<'_, Reply<'_>>, out: &mut Sink<'_>) {
         let agent = self.agents.get(line.agent.as_deref());
         agent.skills.flush(&self.bodies, out);
-        let response_id = agent.replies.message(line.stamp, &line.data, &mut self.ledger, out);
+        let response_id = agent.replies.message(line.stamp, &line.data, &mut self.meter, out);
         for request in line.data.tool_requests.iter().flatten() {
             agent.calls.request(line.stamp, request, response_id, out);
         }

@@ -24,6 +24,7 @@ pub(crate) struct Launch<'a> {
     #[serde(borrow)]
     pub session_id: Option<Str<'a>>,
     pub copilot_version: Option<Str<'a>>,
+    pub vscode_version: Option<IgnoredAny>,
     pub selected_model: Option<Str<'a>>,
     pub context: Option<Context<'a>>,
 }
@@ -43,6 +44,7 @@ pub(crate) struct Context<'a> {
 pub(crate) struct ModelChange<'a> {
     #[serde(borrow)]
     pub new_model: Option<Str<'a>>,
+    pub previous_model: Option<Str<'a>>,
 }
 
 #[derive(Deserialize, Skim)]
@@ -133,10 +135,12 @@ pub(crate) struct ToolRequest<'a> {
 /// The arguments of the built-in tools.
 #[derive(Default, Deserialize, Skim)]
 pub(crate) struct Arguments<'a> {
-    #[serde(borrow)]
+    #[serde(borrow, alias = "filePath")]
     pub path: Option<Str<'a>>,
     pub command: Option<Text<'a>>,
+    #[serde(alias = "agentName")]
     pub agent_type: Option<Str<'a>>,
+    pub prompt: Option<Text<'a>>,
     pub skill: Option<Str<'a>>,
     #[serde(alias = "input")]
     pub patch: Option<Text<'a>>,
@@ -147,6 +151,8 @@ pub(crate) struct Arguments<'a> {
 pub(crate) struct ToolEnd<'a> {
     #[serde(borrow)]
     pub tool_call_id: Str<'a>,
+    /// The model that asked for the call.
+    pub model: Option<Str<'a>>,
     pub success: Option<bool>,
     pub result: Option<ToolOutput<'a>>,
     pub error: Option<ToolError<'a>>,
@@ -231,6 +237,23 @@ pub(crate) struct Tokens<'a> {
     pub max_prompt_tokens: Option<u64>,
     pub finish_reason: Option<Str<'a>>,
     pub duration: Option<f64>,
+    pub interaction_type: Option<Str<'a>>,
+    pub copilot_usage: Option<Billing<'a>>,
+}
+
+#[derive(Deserialize, Skim)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Billing<'a> {
+    #[serde(borrow)]
+    pub token_details: Option<Vec<BilledTokens<'a>>>,
+}
+
+#[derive(Deserialize, Skim)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct BilledTokens<'a> {
+    #[serde(borrow)]
+    pub token_type: Option<Str<'a>>,
+    pub token_count: Option<u64>,
 }
 
 #[derive(Deserialize, Skim)]
@@ -250,6 +273,7 @@ pub(crate) struct Compacted<'a> {
 pub(crate) struct Shutdown<'a> {
     #[serde(borrow)]
     pub model_metrics: Option<BTreeMap<Str<'a>, ModelMetrics<'a>>>,
+    pub current_model: Option<Str<'a>>,
 }
 
 #[derive(Deserialize, Skim)]

@@ -3,24 +3,29 @@
 //! A call is a `session.usage_record`, where the release writes one, and then one or more
 //! `assistant.message`s. The first of these records gives the `model_response`.
 
-use harnesslens_adapter_api::event::{AssistantMessage, ModelResponse, Thinking};
+use harnesslens_adapter_api::event::{AssistantMessage, Purpose, Thinking};
 use harnesslens_adapter_api::json::Spanned;
-use harnesslens_adapter_api::{Sink, Text, Usage};
+use harnesslens_adapter_api::{Sink, Text};
 
+use crate::call::{Meter, Unmetered, UnmeteredCalls};
+use crate::compaction::Compactions;
 use crate::record::{Reasoning, ReasoningBlock, Reply, Tokens};
 use crate::stamp::Stamp;
-use crate::usage::{self, Ledger};
+use crate::{mend, usage};
 
 /// One agent's replies.
 #[derive(Default)]
 pub(crate) struct Replies {
-    /// The selected model, for releases whose replies name none.
-    selected: Option<String>,
+    pub unmetered: UnmeteredCalls,
+    /// The start of a turn whose call has not been recorded yet.
+    pub awaited: Option<Stamp>,
     /// Whether an earlier reply bore the marks of a model call.
     marks_calls: bool,
     call: Call,
     /// The id of the latest call, or empty.
     response_id: String,
+    /// The id of the latest call outside the conversation.
+    side_call_id: Option<String>,
     /// Reasoning can be logged twice in a turn. The form that comes first is the one that is read.
     reasoning: Option<ReasoningForm>,
 }
@@ -41,12 +46,6 @@ enum ReasoningForm {
 }
 
 impl Replies {
-    pub(crate) fn select(&mut self, model: Option<&str>) {
-        if let Some(model) = model {
-            self.selected = (model != "auto").then(|| model.to_owned());
-        }
-    }
-
     pub(crate) fn begin_turn(&mut self) {
         (self.call, self.reasoning) = (Call::Nothing, None);
         self.response_id.clear();
@@ -56,14 +55,30 @@ impl Replies {
         &mut self,
         stamp: Stamp,
         tokens: &Spanned<'_, Tokens<'_>>,
-        ledger: &mut Ledger,
+        compactions: &mut Compactions,
+        meter: &mut Meter,
         out: &mut Sink<'_>,
     ) {
         let usage = usage::lanes(stamp.at, tokens, &usage::CALL_KEYS, out);
-        ledger.metered_call(tokens.model.as_deref(), usage);
-        self.call = Call::UsageRecord;
-        tokens.api_call_id.as_deref().unwrap_or_default().clone_into(&mut self.response_id);
-        stamp.emit(usage::response(usage, tokens), None, out);
+        meter.ledger.metered_call(tokens.model.as_deref(), usage);
+        meter.store.note_usage_record();
+        let purpose = match tokens.interaction_type.as_deref() {
+            Some("conversation-compaction") => Some(Purpose::Compaction),
+            Some("conversation-sampling" | "conversation-background") => Some(Purpose::Other),
+            _ => None,
+        };
+        if purpose == Some(Purpose::Compaction) && !compactions.usage_record(usage) {
+            mend::repeated_call(stamp, out);
+            return out.skip(stamp.at, "echo");
+        }
+        if purpose.is_some() {
+            self.side_call_id = tokens.api_call_id.as_deref().map(str::to_owned);
+        } else {
+            self.call = Call::UsageRecord;
+            self.awaited = None;
+            tokens.api_call_id.as_deref().unwrap_or_default().clone_into(&mut self.response_id);
+        }
+        stamp.emit(usage::response(usage, tokens).purpose(purpose), None, out);
     }
 
     /// Emits all but the tool calls of `reply`, and returns the id of the call that it is part of.
@@ -71,13 +86,14 @@ impl Replies {
         &mut self,
         stamp: Stamp,
         reply: &Reply<'_>,
-        ledger: &mut Ledger,
+        meter: &mut Meter,
         out: &mut Sink<'_>,
     ) -> Option<&str> {
+        self.awaited = None;
         if self.is_written_by_harness(reply) {
             self.begin_turn();
         } else {
-            self.count_call(stamp, reply, ledger, out);
+            self.count_call(stamp, reply, meter, out);
         }
         out.skip(stamp.at, "empty");
         self.reasoning_in_message(stamp, reply, out);
@@ -115,7 +131,7 @@ impl Replies {
         &mut self,
         stamp: Stamp,
         reply: &Reply<'_>,
-        ledger: &mut Ledger,
+        meter: &mut Meter,
         out: &mut Sink<'_>,
     ) {
         let id = reply.api_call_id.as_deref().or(reply.message_id.as_deref());
@@ -128,10 +144,11 @@ impl Replies {
             return;
         }
         id.unwrap_or_default().clone_into(&mut self.response_id);
-        let model = reply.model.as_deref().or(self.selected.as_deref());
-        let usage = Usage::new().output(reply.output_tokens);
-        ledger.unmetered_call(model, usage);
-        stamp.emit(ModelResponse::new(usage).response_id(id).model(model), None, out);
+        if id.is_none() || id != self.side_call_id.as_deref() {
+            let response_id = id.map(str::to_owned);
+            let call = Unmetered { stamp, response_id, output: reply.output_tokens };
+            self.unmetered.add(call, reply.model.as_deref(), meter, out);
+        }
     }
 
     fn reads(&mut self, form: ReasoningForm) -> bool {

@@ -4,11 +4,11 @@ use std::borrow::Cow;
 use std::path::Path;
 
 use harnesslens_adapter_api::event::SessionMeta;
-use harnesslens_adapter_api::{Key, Peek, Sink, Str, json};
+use harnesslens_adapter_api::{Key, Sink, Str, json};
 
-use crate::discover;
 use crate::record::{Context, Info};
 use crate::stamp::Stamp;
+use crate::{discover, mend, vscode};
 
 /// The keys that are read stand at the top of `workspace.yaml`.
 const SIDE_FILE_BYTES: usize = 16 << 10;
@@ -38,14 +38,18 @@ impl<'p> Session<'p> {
     pub(crate) fn start(
         &mut self,
         stamp: Stamp,
-        release: Option<Str<'_>>,
+        mut release: Option<Str<'_>>,
         context: Option<Context<'_>>,
         out: &mut Sink<'_>,
     ) {
-        let context = match context {
-            None if self.announcements == 0 => side_file_context(self.file, out),
-            context => context.unwrap_or_default(),
-        };
+        let mut context = context.unwrap_or_default();
+        if context.cwd.is_none() && self.announcements == 0 {
+            context = side_file_context(self.file, out).unwrap_or(context);
+        }
+        // Early builds write this word where they do not know their release.
+        if release.take_if(|release| *release == "unknown").is_some() {
+            mend::unknown_release(self.next_stamp(stamp), out);
+        }
         self.context = Some(context.key());
         self.announce(stamp, context.into_meta().harness_version(release), out);
     }
@@ -64,10 +68,13 @@ impl<'p> Session<'p> {
     }
 
     fn announce(&mut self, stamp: Stamp, meta: SessionMeta<'_>, out: &mut Sink<'_>) {
-        let key = Key::new(&self.id).nth(self.announcements);
-        self.announcements += 1;
         out.enter(&self.id, None);
-        Stamp { key, ..stamp }.emit(meta, None, out);
+        self.next_stamp(stamp).emit(meta, None, out);
+        self.announcements += 1;
+    }
+
+    fn next_stamp(&self, record: Stamp) -> Stamp {
+        Stamp { key: Key::new(&self.id).nth(self.announcements), ..record }
     }
 }
 
@@ -93,15 +100,17 @@ impl<'a> Context<'a> {
     }
 }
 
-/// The context in `workspace.yaml`. Its `name` is the first prompt, and must not be read.
-fn side_file_context(file: &Path, out: &mut Sink<'_>) -> Context<'static> {
-    let path = discover::session_folder(file).map(|folder| folder.join("workspace.yaml"));
-    let Some(path) = path.filter(|path| path.is_file()) else { return Context::default() };
-    out.consulted(&path);
-    let mut peek = Peek::open(&path);
+/// The context that VS Code keeps, or that in `workspace.yaml`, whose `name` is the first prompt
+/// and must not be read.
+fn side_file_context(file: &Path, out: &mut Sink<'_>) -> Option<Context<'static>> {
+    if let Some(folder) = vscode::workspace(file, out) {
+        return Some(Context { cwd: Some(folder.into()), ..Context::default() });
+    }
+    let path = discover::session_folder(file)?.join("workspace.yaml");
+    let mut peek = out.consult(&path)?;
     let yaml = peek.head(SIDE_FILE_BYTES);
     let value = |key| yaml.lines().find_map(|line| scalar(line.strip_prefix(key)?.trim()));
-    Context { cwd: value("cwd: "), git_root: value("git_root: "), branch: value("branch: ") }
+    Some(Context { cwd: value("cwd: "), git_root: value("git_root: "), branch: value("branch: ") })
 }
 
 /// A YAML scalar that stands on one line.

@@ -1,24 +1,37 @@
 //! Tool calls: their kinds, their files, and how they ended.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use harnesslens_adapter_api::event::{Status, System, ToolCall, ToolKind, ToolResult};
 use harnesslens_adapter_api::json::{self, Raw};
 use harnesslens_adapter_api::{Key, Sink, Str, Text};
 
+use crate::mend;
 use crate::record::{Arguments, ToolEnd, ToolRequest};
 use crate::stamp::Stamp;
 
 /// Enough of an output's end to hold its status line, even with every character escaped.
 const TAIL_BYTES: usize = 512;
 
-/// One agent's calls that have no result yet, by the key of their id.
+/// One agent's calls, by the key of their id. A call's three records may come in any order.
 #[derive(Default)]
-pub(crate) struct Calls(BTreeMap<Key, Open>);
+pub(crate) struct Calls {
+    /// Those that have no result yet.
+    open: BTreeMap<Key, Open>,
+    /// Those whose start came before their request, and gave the event.
+    unrequested: HashSet<Key>,
+    /// Those whose result came before their start, or that never ran.
+    unstarted: HashSet<Key>,
+}
 
+#[derive(Default)]
 struct Open {
-    kind: ToolKind,
+    /// `None` until the request has been seen.
+    kind: Option<ToolKind>,
     by_user: bool,
+    has_started: bool,
+    /// The task that a subagent in VS Code is given.
+    task: Option<Key>,
     held: Option<Box<Held>>,
 }
 
@@ -47,7 +60,15 @@ impl Calls {
         out: &mut Sink<'_>,
     ) {
         let stamp = stamp.and(&request.tool_call_id);
-        let (call, skill) = describe(request);
+        if !self.unrequested.is_empty() && self.unrequested.remove(&Key::new(&request.tool_call_id))
+        {
+            return mend::repeated_tool_call(stamp, out);
+        }
+        let unquoted = unquoted_arguments(request);
+        let arguments = arguments(request, unquoted.as_deref());
+        let task = arguments.prompt.as_ref().filter(|_| request.name == "runSubagent");
+        let task = task.map(|task| Key::new(&task.decode()));
+        let (call, skill) = describe(request, arguments);
         let (kind, input) = (call.kind, request.arguments.map(Raw::to_text));
         // An MCP tool is named `<server>-<tool>`, and no built-in tool has a dash.
         let held = if skill.is_some() || (call.mcp_server.is_none() && call.name.contains('-')) {
@@ -59,7 +80,13 @@ impl Calls {
             stamp.emit(call.response_id(response_id), input, out);
             None
         };
-        self.open(request, Open { kind, by_user: false, held }, out);
+        self.open(request, Open { kind: Some(kind), task, held, ..Open::default() }, out);
+    }
+
+    /// Whether `text` is the task of a subagent that is running. VS Code does not mark one.
+    pub(crate) fn is_task(&self, text: &Text<'_>) -> bool {
+        let task = Some(Key::new(&text.decode()));
+        self.open.values().any(|open| open.task == task)
     }
 
     /// A command that the user ran with `!`. It is no tool call of the model's.
@@ -70,8 +97,8 @@ impl Calls {
         request: &ToolRequest<'_>,
         out: &mut Sink<'_>,
     ) {
-        let (call, _) = describe(request);
-        self.open(request, Open { kind: call.kind, by_user: true, held: None }, out);
+        let (call, _) = describe(request, arguments(request, None));
+        self.open(request, Open { kind: Some(call.kind), by_user: true, ..Open::default() }, out);
         let action = System::new(name)
             .tool_kind(Some(call.kind))
             .call_id(Some(call.call_id))
@@ -81,17 +108,25 @@ impl Calls {
     }
 
     fn open(&mut self, request: &ToolRequest<'_>, open: Open, out: &mut Sink<'_>) {
-        let unanswered = self.0.insert(Key::new(&request.tool_call_id), open);
+        let unanswered = self.open.insert(Key::new(&request.tool_call_id), open);
         if let Some(held) = unanswered.and_then(|open| open.held) {
             held.emit(Status::Unobserved, out);
         }
     }
 
     pub(crate) fn start(&mut self, stamp: Stamp, start: ToolRequest<'_>, out: &mut Sink<'_>) {
-        let Some(open) = self.0.get_mut(&Key::new(&start.tool_call_id)) else {
-            return self.request(stamp, &start, None, out);
-        };
+        let key = Key::new(&start.tool_call_id);
         out.skip(stamp.at, "echo");
+        if !self.open.contains_key(&key) {
+            if self.unstarted.remove(&key) {
+                return mend::repeated_tool_call(stamp.and(&start.tool_call_id), out);
+            }
+            self.unrequested.remove(&key);
+            self.request(stamp, &start, None, out);
+            self.unrequested.insert(key);
+        }
+        let Some(open) = self.open.get_mut(&key) else { return };
+        open.has_started = true;
         if let Some(mut held) = open.held.take_if(|held| held.skill.is_none()) {
             held.call.mcp_server = start.mcp_server_name.map(Str::into_owned);
             held.emit(Status::Unobserved, out);
@@ -106,10 +141,12 @@ impl Calls {
         child_agent_id: Option<String>,
         out: &mut Sink<'_>,
     ) {
-        let Open { kind, by_user, held } = self
-            .0
-            .remove(&Key::new(&end.tool_call_id))
-            .unwrap_or(Open { kind: ToolKind::Other, by_user: false, held: None });
+        let key = Key::new(&end.tool_call_id);
+        let Open { kind, by_user, has_started, held, .. } =
+            self.open.remove(&key).unwrap_or_default();
+        if kind.is_some() && !has_started {
+            self.unstarted.insert(key);
+        }
         let (result, output) = outcome(end, kind);
         if let Some(held) = held {
             held.emit(result.status, out);
@@ -124,7 +161,7 @@ impl Calls {
 
     /// Emits the calls that are still held. They stay open, since a resume may answer them.
     pub(crate) fn flush(&mut self, out: &mut Sink<'_>) {
-        for held in self.0.values_mut().filter_map(|open| open.held.take()) {
+        for held in self.open.values_mut().filter_map(|open| open.held.take()) {
             held.emit(Status::Unobserved, out);
         }
     }
@@ -142,22 +179,50 @@ fn kind(name: &str) -> ToolKind {
         "web_fetch" => ToolKind::Fetch,
         "report_intent" | "update_todo" => ToolKind::Think,
         "exit_plan_mode" => ToolKind::SwitchMode,
+        _ => kind_in_vscode(name),
+    }
+}
+
+fn kind_in_vscode(name: &str) -> ToolKind {
+    match name {
+        "read_file" | "view_image" => ToolKind::Read,
+        "create_file"
+        | "edit_notebook_file"
+        | "insert_edit_into_file"
+        | "multi_replace_string_in_file"
+        | "replace_string_in_file" => ToolKind::Edit,
+        "file_search" | "grep_search" | "list_dir" | "semantic_search" => ToolKind::Search,
+        "get_terminal_output" | "run_in_terminal" | "send_to_terminal" => ToolKind::Execute,
+        "fetch_webpage" => ToolKind::Fetch,
+        "manage_todo_list" => ToolKind::Think,
         _ => ToolKind::Other,
     }
 }
 
+/// VS Code writes the arguments of a request as JSON inside a string.
+fn unquoted_arguments<'a>(request: &ToolRequest<'a>) -> Option<Str<'a>> {
+    let quoted = request.arguments.filter(|raw| raw.as_str().starts_with("\"{"))?;
+    json::parse(quoted.as_str()).ok()
+}
+
+fn arguments<'a>(request: &ToolRequest<'a>, unquoted: Option<&'a str>) -> Arguments<'a> {
+    let text = unquoted.or(request.arguments.map(Raw::as_str));
+    text.and_then(|text| json::parse(text).ok()).unwrap_or_default()
+}
+
 /// The call, and the skill that it asks for.
-fn describe<'a>(request: &'a ToolRequest<'_>) -> (ToolCall<'a>, Option<Str<'a>>) {
+fn describe<'a>(
+    request: &'a ToolRequest<'_>,
+    arguments: Arguments<'a>,
+) -> (ToolCall<'a>, Option<Str<'a>>) {
     let call = |kind| ToolCall::new(&request.tool_call_id, &request.name, kind);
     if let Some(server) = &request.mcp_server_name {
         return (call(ToolKind::Other).mcp_server(Some(server)), None);
     }
-    let parsed = request.arguments.and_then(|raw| json::parse(raw.as_str()).ok());
-    let arguments: Arguments<'_> = parsed.unwrap_or_default();
     let views = || arguments.command.as_ref().is_some_and(|command| command.starts_with("view"));
     let call = match (&*request.name, kind(&request.name)) {
         ("skill", kind) => return (call(kind), arguments.skill),
-        ("task", kind) => call(kind).subagent_type(arguments.agent_type),
+        ("task" | "runSubagent", kind) => call(kind).subagent_type(arguments.agent_type),
         ("str_replace_editor", _) if views() => call(ToolKind::Read).file_path(arguments.path),
         ("apply_patch", kind) => {
             let patch = arguments.patch.or(request.arguments.map(Raw::to_text));
@@ -178,15 +243,16 @@ fn patched_files(patch: &Text<'_>) -> Vec<String> {
     patch.decode().lines().filter_map(file).collect()
 }
 
-fn outcome(end: ToolEnd<'_>, kind: ToolKind) -> (ToolResult<'_>, Option<Text<'_>>) {
+fn outcome(end: ToolEnd<'_>, kind: Option<ToolKind>) -> (ToolResult<'_>, Option<Text<'_>>) {
     let succeeded = end.success.or(end.error.is_some().then_some(false));
     let error = end.error.and_then(|error| error.message);
     let output = end.result.and_then(|result| result.content).or(error);
     // Releases without `shellExecution` tell the exit code only in the output's last line.
     let exit_code = end.shell_execution.and_then(|shell| shell.exit_code).or_else(|| {
-        closing_number(output.filter(|_| kind == ToolKind::Execute)?, " with exit code ", ">")
+        let output = output.filter(|_| kind.is_none_or(|kind| kind == ToolKind::Execute))?;
+        closing_number(output, " with exit code ", ">")
     });
-    let fetch_error = error.filter(|_| kind == ToolKind::Fetch);
+    let fetch_error = error.filter(|_| kind == Some(ToolKind::Fetch));
     let status_code: Option<u16> =
         fetch_error.and_then(|error| closing_number(error, " status code ", ""));
     // `success` says that a command ran, whatever its exit code.

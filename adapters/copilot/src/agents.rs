@@ -1,0 +1,93 @@
+//! The agents of a session, and what is settled for all of them when a run ends.
+
+use std::collections::BTreeMap;
+
+use harnesslens_adapter_api::{Gap, Lack, Sink, Timestamp};
+
+use crate::call::Meter;
+use crate::compaction::Compactions;
+use crate::reply::Replies;
+use crate::skill::Activations;
+use crate::store::Row;
+use crate::tool::Calls;
+
+#[derive(Default)]
+pub(crate) struct Agent {
+    pub replies: Replies,
+    pub compactions: Compactions,
+    pub calls: Calls,
+    pub skills: Activations,
+}
+
+#[derive(Default)]
+pub(crate) struct Agents {
+    pub main: Agent,
+    subagents: BTreeMap<String, Agent>,
+}
+
+impl Agents {
+    /// Adds the subagent `id`, and says whether it is new.
+    pub(crate) fn add(&mut self, id: &str) -> bool {
+        if self.subagents.contains_key(id) {
+            return false;
+        }
+        let agent = self.subagents.entry(id.to_owned()).or_default();
+        agent.replies.unmetered.caller.agent_id = Some(id.to_owned());
+        true
+    }
+
+    pub(crate) fn get(&mut self, id: Option<&str>) -> &mut Agent {
+        id.and_then(|id| self.subagents.get_mut(id)).unwrap_or(&mut self.main)
+    }
+
+    pub(crate) fn all(&mut self) -> impl Iterator<Item = (Option<&str>, &mut Agent)> {
+        let subagents = self.subagents.iter_mut().map(|(id, agent)| (Some(id.as_str()), agent));
+        [(None, &mut self.main)].into_iter().chain(subagents)
+    }
+
+    /// Emits the calls before `time` that only the store has.
+    pub(crate) fn stored_calls(
+        &mut self,
+        session_id: &str,
+        time: Option<Timestamp>,
+        meter: &mut Meter,
+        out: &mut Sink<'_>,
+    ) {
+        for row in meter.store.take_before(time, out) {
+            self.stored_call(session_id, &row, meter, out);
+        }
+    }
+
+    /// Emits the calls that were answered, and stored, as the transcript broke off.
+    pub(crate) fn last_calls(&mut self, session_id: &str, meter: &mut Meter, out: &mut Sink<'_>) {
+        for (id, Agent { replies, .. }) in self.all() {
+            if replies.awaited.is_some()
+                && let Some(row) = meter.store.take_next(&replies.unmetered.caller)
+            {
+                replies.awaited = None;
+                out.enter(session_id, id);
+                meter.stored_call(&row, true, out);
+            }
+        }
+    }
+
+    /// Reports each turn whose request was sent, and whose answer is recorded nowhere.
+    pub(crate) fn unanswered_turns(&mut self, session_id: &str, out: &mut Sink<'_>) {
+        const WHAT: &str = "the reply in a turn whose run was killed or is still going";
+        for (id, agent) in self.all() {
+            if let Some(turn) = agent.replies.awaited.take() {
+                out.enter(session_id, id);
+                out.gap(turn.at, Gap::new(turn.key, Lack::Call, WHAT).time(turn.time));
+            }
+        }
+    }
+
+    fn stored_call(&mut self, session_id: &str, row: &Row, meter: &mut Meter, out: &mut Sink<'_>) {
+        let caller = self.all().find(|(_, agent)| row.is_of(&agent.replies.unmetered.caller));
+        out.enter(session_id, caller.as_ref().and_then(|(id, _)| *id));
+        meter.stored_call(row, caller.is_some(), out);
+        if let Some((_, agent)) = caller {
+            agent.replies.awaited.take_if(|turn| turn.time <= row.stamp.time);
+        }
+    }
+}

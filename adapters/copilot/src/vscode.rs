@@ -1,0 +1,91 @@
+//! Copilot's agent in VS Code, which writes the same records into the editor's storage.
+
+use std::path::{Path, PathBuf};
+
+use harnesslens_adapter_api::{Home, Listing, Sink, json};
+
+const STORAGE: &str = "workspaceStorage";
+const EXTENSION: &str = "GitHub.copilot-chat";
+const TRANSCRIPTS: &str = "transcripts";
+const WORKSPACE_FILE_BYTES: usize = 64 << 10;
+
+/// One home for each editor: stable, Insiders and the open builds, their Flatpaks and servers.
+pub(crate) fn homes() -> impl Iterator<Item = Home> {
+    let desktops = ["Code*", "VSCodium*"]
+        .into_iter()
+        .flat_map(|editor| Home::in_app_data(&format!("{editor}/User/{STORAGE}")));
+    let others = [
+        ".var/app/com.visualstudio.code*/config/Code*",
+        ".vscode-server*/data",
+        ".vscode-remote/data",
+    ];
+    let others = others.map(|data| Home::new(&format!("{data}/User/{STORAGE}")));
+    desktops.chain(others).map(Home::sessions_only)
+}
+
+pub(crate) fn is_home(folder: &Path) -> bool {
+    folder.ends_with(STORAGE)
+}
+
+/// The folders of transcripts. The rest of the storage is other extensions', and is no root.
+pub(crate) fn roots(listing: &mut Listing<'_>) -> Vec<PathBuf> {
+    let home = listing.home().to_owned();
+    let mut roots = Vec::new();
+    for entry in listing.walk(&home, 2) {
+        if entry.name().eq_ignore_ascii_case(EXTENSION) {
+            let folder = entry.path.join(TRANSCRIPTS);
+            if listing.exists(&folder) {
+                roots.push(listing.root(folder.strip_prefix(&home).unwrap_or(&folder)));
+            }
+        }
+    }
+    roots
+}
+
+/// The folder that was open in the window, if `file` is still in the editor's storage.
+pub(crate) fn workspace(file: &Path, out: &mut Sink<'_>) -> Option<String> {
+    let extension = file.parent().filter(|folder| folder.ends_with(TRANSCRIPTS))?.parent()?;
+    if !extension.file_name()?.eq_ignore_ascii_case(EXTENSION) {
+        return None;
+    }
+    let path = extension.with_file_name("workspace.json");
+    let mut peek = out.consult(&path)?;
+    let text = peek.head(WORKSPACE_FILE_BYTES);
+    if let Some(folder) = json::find_str(&text, &["folder"]) {
+        return path_of(&folder);
+    }
+    // A window with several folders names the file that lists them.
+    let list = path_of(&json::find_str(&text, &["workspace"])?)?;
+    let (folder, name) = list.rsplit_once(['/', '\\'])?;
+    name.ends_with(".code-workspace").then(|| folder.to_owned())
+}
+
+/// The path in a `file:` or `vscode-remote:` URI, as the system that has the folder writes it.
+fn path_of(uri: &str) -> Option<String> {
+    let (scheme, rest) = uri.split_once("://")?;
+    let (host, path) = rest.split_at(rest.find('/')?);
+    let path = percent_decoded(path);
+    match path.as_bytes() {
+        _ if scheme == "file" && !host.is_empty() => {
+            Some(format!("//{}{path}", percent_decoded(host)).replace('/', "\\"))
+        }
+        _ if !matches!(scheme, "file" | "vscode-remote") => None,
+        [b'/', drive, b':', ..] if drive.is_ascii_alphabetic() => {
+            Some(path[1..].replace('/', "\\"))
+        }
+        _ => Some(path),
+    }
+}
+
+fn percent_decoded(text: &str) -> String {
+    let mut parts = text.split('%');
+    let mut bytes = Vec::from(parts.next().unwrap_or_default());
+    for part in parts {
+        let digits = part.get(..2).filter(|digits| digits.bytes().all(|it| it.is_ascii_hexdigit()));
+        match digits.and_then(|digits| u8::from_str_radix(digits, 16).ok()) {
+            Some(byte) => bytes.extend([byte].iter().chain(&part.as_bytes()[2..])),
+            None => bytes.extend(b"%".iter().chain(part.as_bytes())),
+        }
+    }
+    String::from_utf8_lossy(&bytes).into_owned()
+}
