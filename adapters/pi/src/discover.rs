@@ -1,22 +1,26 @@
-//! Where session files are, and what their first lines say.
+//! Where session files are, and which of them are subagents of another.
 
+use std::collections::{BTreeMap, HashSet};
+use std::fs::File;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use harnesslens_adapter_api::{Entry, Key, Listing, Peek, Source, json};
+use harnesslens_adapter_api::{Entry, Listing, Peek, Source, json};
 
-use crate::key;
-use crate::record::{Envelope, Header};
+use crate::layout;
+use crate::look::Look;
 
-/// Extensions keep the sessions that they start in folders below a project's.
-const DEPTH: usize = 6;
-/// How far to look past damage and new kinds of record.
-const SNIFFED_LINES: usize = 200;
+/// The `part` of a source that is the folder of subagents of a session whose file is gone.
+pub const ORPHANS: &str = "orphans";
+/// The `part` of a source that is the file of a subagent.
+pub const SUBAGENT: &str = "subagent";
+
 const SETTINGS_BYTES: usize = 1 << 20;
 
 pub fn discover(listing: &mut Listing<'_>) {
     let sessions = listing.root("sessions");
-    let files = transcripts(listing, &sessions, DEPTH);
-    listing.add_each(&files, |file| Some(look(&file.path).source));
+    let entries = listing.walk(&sessions, layout::DEPTH);
+    add(listing, &entries, |_| true);
 
     // These folders are the user's choice, and may hold other programs' files too.
     let mut searched = vec![real(&sessions)];
@@ -24,122 +28,138 @@ pub fn discover(listing: &mut Listing<'_>) {
         if !searched.iter().any(|root| real(&folder).starts_with(root)) {
             searched.push(real(&folder));
             let root = listing.root(folder.strip_prefix(listing.home()).unwrap_or(&folder));
-            let files = transcripts(listing, &root, 1);
-            listing.add_each(&files, |file| {
-                let look = look(&file.path);
-                (look.recognised || has_session_name(&file.path)).then_some(look.source)
+            let entries = chosen_folder(listing, &root);
+            add(listing, &entries, |look| {
+                look.is_recognised() || layout::has_session_name(&look.source.path)
             });
         }
     }
 }
 
 pub fn identify(file: &Path) -> Option<Source> {
-    let look = look(file);
-    look.recognised.then_some(look.source)
+    let look = Look::at(file);
+    if !look.is_recognised() {
+        return None;
+    }
+    let path = std::path::absolute(file).unwrap_or_else(|_| file.to_owned());
+    let folder = path.ancestors().skip(1).filter(|it| layout::is_named_after_session(it)).last();
+    match folder {
+        Some(folder) => {
+            let session = Look::at(&layout::file_of(folder)).source;
+            Some(subagent(look, session.session_id))
+        }
+        None => Some(outside_folder(look)),
+    }
+}
+
+/// Adds one source for each session among `entries`, together with its subagents.
+fn add(listing: &mut Listing<'_>, entries: &[Entry], accept: impl Fn(&Look) -> bool + Sync) {
+    let files: Vec<&Entry> = entries.iter().filter(|it| layout::is_transcript(it)).collect();
+    let paths: HashSet<&Path> = files.iter().map(|file| file.path.as_path()).collect();
+    let holds_subagents = |folder: &&Path| {
+        layout::is_named_after_session(folder) || paths.contains(&*layout::file_of(folder))
+    };
+    let mut sessions = BTreeMap::<PathBuf, Vec<&Path>>::new();
+    for file in &files {
+        let folders = file.path.ancestors().take(file.depth).skip(1);
+        match folders.filter(holds_subagents).last() {
+            Some(folder) => sessions.entry(layout::file_of(folder)).or_default().push(&file.path),
+            None => _ = sessions.entry(file.path.clone()).or_default(),
+        }
+    }
+    listing.add_each(&Vec::from_iter(sessions), |(file, subagents)| {
+        let look = Look::at(file);
+        let mut source = if paths.contains(file.as_path()) {
+            accept(&look).then(|| outside_folder(look))?
+        } else {
+            orphans(look.source, subagents)
+        };
+        let sizes = subagents.iter().filter_map(|file| Some(file.metadata().ok()?.len()));
+        source.bytes = Some(sizes.chain(source.bytes).fold(0, u64::saturating_add));
+        Some(source)
+    });
+}
+
+/// A file that lies in no session's folder. pi-subagents can be told to keep its files apart.
+fn outside_folder(look: Look) -> Source {
+    if !layout::is_run_file(&look.source.path) {
+        return look.source;
+    }
+    let session_id = look.parent_id.clone().or(look.source.session_id.clone());
+    subagent(look, session_id)
+}
+
+/// It has no lineage, because any older session may name the file and read it first.
+fn subagent(look: Look, session_id: Option<String>) -> Source {
+    let Source { path, started, bytes, .. } = look.source;
+    Source::new(path).part(Some(SUBAGENT)).session_id(session_id).started(started).bytes(bytes)
+}
+
+fn orphans(gone: Source, subagents: &[&Path]) -> Source {
+    let mut source = Source::new(layout::folder_of(&gone.path))
+        .part(Some(ORPHANS))
+        .session_id(gone.session_id)
+        .lineage(gone.lineage);
+    for file in subagents {
+        let subagent = Look::at(file).source;
+        source.started = source.started.into_iter().chain(subagent.started).min();
+        source.lineage.extend(subagent.lineage);
+    }
+    source
 }
 
 fn real(folder: &Path) -> PathBuf {
     folder.canonicalize().unwrap_or_else(|_| folder.to_owned())
 }
 
-fn transcripts(listing: &mut Listing<'_>, folder: &Path, depth: usize) -> Vec<Entry> {
-    let mut files = listing.walk(folder, depth);
-    files.retain(|file| !file.is_folder && file.path.extension().is_some_and(|e| e == "jsonl"));
-    files
+/// What lies in `root` itself, and in the folders there that are named after sessions.
+fn chosen_folder(listing: &mut Listing<'_>, root: &Path) -> Vec<Entry> {
+    let mut entries = Vec::new();
+    for entry in listing.walk(root, 1) {
+        if entry.is_folder && layout::is_named_after_session(&entry.path) {
+            for mut below in listing.walk(&entry.path, layout::DEPTH) {
+                below.depth += 1;
+                entries.push(below);
+            }
+        }
+        entries.push(entry);
+    }
+    entries
 }
 
 /// The folders that sessions are sent to instead. Pi writes to one, but any may hold history.
 fn other_folders(listing: &mut Listing<'_>, sessions: &Path) -> Vec<PathBuf> {
     let home = listing.home().to_owned();
-    let settings = home.join("settings.json");
-    let setting = json::find_str(&Peek::open(&settings).head(SETTINGS_BYTES), &["sessionDir"])
-        .map(|folder| PathBuf::from(&*folder));
-    let variable = listing.variable("PI_CODING_AGENT_SESSION_DIR").map(PathBuf::from);
-    let beside = home.ancestors().nth(2).filter(|_| home.ends_with(".pi/agent"));
-    let user_home = beside.map(Path::to_owned).or(listing.variable("HOME").map(PathBuf::from));
-
+    let variable = listing.variable("PI_CODING_AGENT_SESSION_DIR").map(|it| listing.expand(it));
+    // In a copy of a user's home, `~` is that copy.
+    let user_home = home.ancestors().nth(2).filter(|_| home.ends_with(".pi/agent"));
+    let setting = session_dir(listing).map(|folder| match (folder.strip_prefix("~"), user_home) {
+        (Ok(below), Some(user_home)) => user_home.join(below),
+        _ => listing.expand(&folder),
+    });
     // A relative folder lies in whichever project Pi was started in, so it cannot be found.
-    let resolve = |folder: PathBuf| match folder.strip_prefix("~") {
-        Ok(below) => Some(user_home.as_ref()?.join(below)),
-        Err(_) => folder.is_absolute().then_some(folder),
+    let is_findable = |folder: &PathBuf| {
+        folder.is_absolute() || user_home.is_some_and(|user| folder.starts_with(user))
     };
-    let mut folders: Vec<_> = variable.into_iter().chain(setting).filter_map(resolve).collect();
+    let mut folders: Vec<_> = variable.into_iter().chain(setting).filter(is_findable).collect();
     // Nothing records a `--session-dir`, so the user names that folder as the home.
-    if !sessions.exists() && !transcripts(listing, &home, 1).is_empty() {
+    if !listing.exists(sessions) && chosen_folder(listing, &home).iter().any(layout::is_transcript)
+    {
         folders.push(home);
     }
     folders
 }
 
-/// The id in a path that ends in `<start time>_<id>.jsonl`, written on any system.
-pub fn session_id_in(path: &str) -> Option<&str> {
-    let (time, id) = file_name(path).strip_suffix(".jsonl")?.split_once('_')?;
-    (time.ends_with('Z') && !id.is_empty()).then_some(id)
-}
-
-pub fn file_name(path: &str) -> &str {
-    path.rsplit(['/', '\\']).next().unwrap_or(path)
-}
-
-fn has_session_name(path: &Path) -> bool {
-    session_id_in(&path.to_string_lossy()).is_some()
-}
-
-struct Look {
-    source: Source,
-    /// Whether the content is Pi's.
-    recognised: bool,
-}
-
-fn look(path: &Path) -> Look {
-    let mut peek = Peek::open(path);
-    let mut source = peek.source();
-    let mut first_entry = None;
-    let mut has_header = false;
-    peek.find_line(SNIFFED_LINES, |line| {
-        match &*json::find_str(line, &["type"])? {
-            "session" if !has_header => has_header = describe(&mut source, line).is_some(),
-            kind if has_header || is_entry(kind, line) => {
-                let entry: Envelope<'_> = json::parse(line).ok()?;
-                source.started = source.started.or(entry.timestamp);
-                first_entry = Some(key::of(entry.id.as_deref(), entry.timestamp));
-            }
-            _ => {}
-        }
-        first_entry
-    });
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let named = session_id_in(&name).unwrap_or(name.trim_end_matches(".jsonl"));
-    let own = Key::new(source.session_id.get_or_insert_with(|| named.into()));
-    // The first entry still links a fork to its grandparent once the parent is deleted.
-    let source = source.lineage([own].into_iter().chain(first_entry));
-    Look { source, recognised: has_header || first_entry.is_some() }
-}
-
-/// Fills in `source` from `line`, if that is a header.
-fn describe(source: &mut Source, line: &str) -> Option<()> {
-    let header: Header<'_> = json::parse(line).ok()?;
-    let id = header.id.as_deref().filter(|id| !id.is_empty())?;
-    if header.timestamp.is_none() && header.cwd.is_none() {
-        return None;
+fn session_dir(listing: &mut Listing<'_>) -> Option<PathBuf> {
+    let settings = listing.home().join("settings.json");
+    let mut peek = Peek::open(&settings);
+    let text = peek.head(SETTINGS_BYTES);
+    let is_refused = || {
+        settings.is_file()
+            && File::open(&settings).is_err_and(|error| error.kind() != ErrorKind::NotFound)
+    };
+    if text.is_empty() && is_refused() {
+        listing.unreadable(&settings, "it cannot be opened, and may name a folder of sessions");
     }
-    source.session_id = Some(id.into());
-    source.started = header.timestamp;
-    if let Some(parent) = header.parent() {
-        source.lineage.extend(session_id_in(parent).map(Key::new));
-        let folder = source.path.parent();
-        let sessions = source.path.ancestors().find(|above| above.ends_with("sessions"));
-        source.copied_from_home = sessions.and_then(Path::parent).or(folder).map(Into::into);
-    }
-    Some(())
-}
-
-/// Whether `line` is an entry that no other harness writes, for a file whose header is lost.
-fn is_entry(kind: &str, line: &str) -> bool {
-    let has = |path: &[&str]| json::find(line, path).is_some();
-    match kind {
-        "message" => has(&["message", "role"]) && has(&["timestamp"]),
-        "model_change" | "thinking_level_change" => has(&["timestamp"]),
-        _ => false,
-    }
+    json::find_str(&text, &["sessionDir"]).map(|folder| PathBuf::from(&*folder))
 }

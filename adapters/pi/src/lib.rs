@@ -2,14 +2,19 @@
 //!
 //! A session is one JSON Lines file: a header, then entries that form a tree. Every entry counts,
 //! whichever branch it is on, because its call was made. A fork copies entries unchanged, so they
-//! keep their keys (`key`). Subagents have no file: their conversations lie inside the result of
-//! the tool that ran them (`subagent`).
+//! keep their keys (`key`). Subagents are the work of extensions: a tool's result gives their
+//! messages or their sum (`subagent`), and they may have files of their own (`family`).
 
 mod discover;
+mod family;
 mod key;
+mod layout;
+mod look;
+mod mend;
 mod message;
 mod read;
 mod record;
+mod spot;
 mod subagent;
 mod tool;
 mod usage;
@@ -41,6 +46,7 @@ impl Adapter for Pi {
             .unseen("*", "**.thoughtSignature", "an opaque token for the model's server")
             .unseen("*", "**.errorMessage", "a failed request is reported to the user alone")
             .unseen("*", "**.diagnostics", "the provider's notes on a request")
+            .unseen("*", "**.partialJson", "the arguments of a tool call, as far as they streamed")
             .unseen("*", "**.nestedCalls", "the calls that a tool made by itself")
             .unseen("compaction", "systemMessage", "a checkpoint of the earlier system messages")
     }
@@ -55,8 +61,7 @@ impl Adapter for Pi {
     }
 
     fn read(source: &Source, out: &mut Sink<'_>) -> Result<(), Error> {
-        let mut reader = read::Reader::new(source);
-        out.lines(&source.path, "session", |record, out| reader.record(record, out));
+        read::read(source, out);
         Ok(())
     }
 

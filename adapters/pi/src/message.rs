@@ -6,11 +6,13 @@ use harnesslens_adapter_api::event::{
     AssistantMessage, ModelResponse, Origin, System, Thinking, UsageReport, UserMessage,
 };
 use harnesslens_adapter_api::json::{self, Raw, TextOr};
-use harnesslens_adapter_api::{Key, Sink, Str, Text, Usage};
+use harnesslens_adapter_api::{Key, Lack, Sink, Str, Text, Timestamp, Usage};
 
-use crate::read::Spot;
+use crate::family::Family;
 use crate::record::{Block, Content, Message};
-use crate::{subagent, tool, usage};
+use crate::spot::Spot;
+use crate::subagent::Delegation;
+use crate::{mend, tool, usage};
 
 /// One conversation in a session.
 pub struct Agent<'s> {
@@ -18,17 +20,19 @@ pub struct Agent<'s> {
     /// `None` is the main agent.
     pub id: Option<String>,
     pub depth: usize,
+    /// When its latest reply ended.
+    pub last_reply: Option<Timestamp>,
     /// How often each call id has been used. Some providers count from 0 in every reply.
     call_ids: HashMap<Key, u32>,
 }
 
 impl<'s> Agent<'s> {
     pub fn main(session_id: &'s str) -> Self {
-        Self { session_id, id: None, depth: 0, call_ids: HashMap::new() }
+        Self { session_id, id: None, depth: 0, last_reply: None, call_ids: HashMap::new() }
     }
 
-    pub fn child(&self, id: String) -> Self {
-        Self { id: Some(id), depth: self.depth + 1, ..Self::main(self.session_id) }
+    pub fn subagent(session_id: &'s str, id: String, depth: usize) -> Self {
+        Self { id: Some(id), depth, ..Self::main(session_id) }
     }
 
     pub fn enter(&self, out: &mut Sink<'_>) {
@@ -40,12 +44,13 @@ impl<'s> Agent<'s> {
         &mut self,
         spot: Spot<'_>,
         message: &Message<'_>,
+        family: &mut Family<'_>,
         out: &mut Sink<'_>,
     ) -> Result<Usage, json::Error> {
         let content = message.content.as_ref();
         match &*message.role {
             "assistant" => return Ok(self.reply(spot, message, out)),
-            "toolResult" => return self.result(spot, message, out),
+            "toolResult" => return self.result(spot, message, family, out),
             "user" => self.prompt(spot, text(spot, content, out), out),
             "system" => {
                 let sections = message.sections.iter().flat_map(|all| all.values().flatten());
@@ -92,6 +97,13 @@ impl<'s> Agent<'s> {
             .stop_reason(message.stop_reason.as_ref())
             .duration_ms(message.duration_ms.or(elapsed.filter(|&elapsed| elapsed > 0)));
         spot.emit(response, None, out);
+        self.last_reply = spot.time;
+        if usage.total().is_none() && message.usage.is_some() {
+            spot.gap(Lack::Usage, "the usage of a call that ended without reporting any", out);
+        } else if message.stop_reason.as_deref() == Some("aborted") && usage.total().is_some() {
+            // It keeps the count from the start of the stream.
+            spot.gap(Lack::Output, "the final output count of a call that was aborted", out);
+        }
         match &message.content {
             Some(TextOr::Other(blocks)) => {
                 for (index, block) in blocks.iter().enumerate() {
@@ -144,6 +156,7 @@ impl<'s> Agent<'s> {
         &self,
         spot: Spot<'_>,
         message: &Message<'_>,
+        family: &mut Family<'_>,
         out: &mut Sink<'_>,
     ) -> Result<Usage, json::Error> {
         let id = message.tool_call_id.as_ref();
@@ -151,25 +164,28 @@ impl<'s> Agent<'s> {
         for (index, call) in message.nested_calls.iter().flat_map(|all| &all.calls).enumerate() {
             spot.nth(index).emit(tool::nested_call(call, &call_id), None, out);
         }
-        let runs = subagent::runs(spot, message.details);
-        let mut counted = Usage::new();
-        for run in &runs {
-            counted = counted.plus(run.read(self, &call_id, out));
-            self.enter(out);
-        }
+        let delegation = Delegation { spot, parent: self, call_id: &call_id };
+        let subagents = message.details.map(|details| delegation.read(details, family, out));
+        let subagents = subagents.unwrap_or_default();
         let output = text(spot, message.content.as_ref(), out);
-        spot.emit(tool::result(&call_id, message, output.as_ref(), &runs), output, out);
+        spot.emit(tool::result(&call_id, message, output.as_ref(), &subagents), output, out);
 
-        // A tool that reports its model work may also show that work as subagents' messages.
-        let own =
-            message.usage.as_ref().map(|own| usage::lanes(spot.at, own, &usage::OF_MESSAGE, out));
-        let rest = own.and_then(|own| usage::remainder(own, counted));
-        if let Some(rest) = rest {
+        let Some(own) = &message.usage else {
+            if subagents.lacks_usage {
+                spot.not_recorded("the usage of a subagent", out);
+            }
+            return Ok(subagents.counted);
+        };
+        // A tool that reports its model work may also show that work as subagents.
+        let own = usage::lanes(spot.at, own, &usage::OF_MESSAGE, out);
+        if let Some(beyond_results) = usage::remainder(own, subagents.counted) {
+            let rest = beyond_results.minus(subagents.completed);
+            if rest != beyond_results {
+                mend::lowered_report(spot, out);
+            }
             spot.emit(UsageReport::new(rest, "tool_result"), None, out);
-        } else if own.is_none() && runs.iter().any(subagent::Run::is_unrecorded) {
-            out.not_recorded(spot.at, "the usage of a subagent");
         }
-        Ok(counted.plus(rest.unwrap_or_default()))
+        Ok(own.max(subagents.counted))
     }
 }
 
@@ -189,7 +205,6 @@ fn reply_usage(spot: Spot<'_>, message: &Message<'_>, out: &mut Sink<'_>) -> Opt
     if silent && matches!(message.stop_reason.as_deref(), Some("error" | "aborted")) {
         return None;
     }
-    out.not_recorded(spot.at, "the usage of a call that ended without reporting any");
     Some(Usage::new())
 }
 

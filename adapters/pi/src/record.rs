@@ -95,6 +95,7 @@ pub struct Message<'a> {
     pub command: Option<Text<'a>>,
     pub output: Option<Text<'a>>,
     pub exit_code: Option<i64>,
+    pub cancelled: Option<bool>,
 
     pub sections: Option<BTreeMap<Str<'a>, Option<Text<'a>>>>,
     pub summary: Option<Text<'a>>,

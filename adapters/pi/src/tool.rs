@@ -6,7 +6,7 @@ use harnesslens_adapter_api::{Str, Text};
 use serde::Deserialize;
 
 use crate::record::{Message, NestedCall};
-use crate::subagent::Run;
+use crate::subagent::Summary;
 
 #[derive(Default, Deserialize)]
 struct Arguments<'a> {
@@ -53,11 +53,11 @@ pub fn result<'a>(
     call_id: &'a str,
     message: &Message<'_>,
     output: Option<&Text<'_>>,
-    runs: &[Run<'_>],
+    subagents: &'a Summary,
 ) -> ToolResult<'a> {
     let status = match message.is_error {
         Some(true) => Status::Failed,
-        _ if !runs.is_empty() && runs.iter().all(Run::failed) => Status::Failed,
+        _ if subagents.have_all_failed => Status::Failed,
         Some(false) => Status::Ok,
         None => Status::Unobserved,
     };
@@ -65,7 +65,7 @@ pub fn result<'a>(
     ToolResult::new(call_id, status)
         .exit_code(output.filter(|_| is_command && status == Status::Failed).and_then(exit_code))
         .duration_ms(message.duration_ms)
-        .child_agent_id(runs.iter().find(|run| !run.is_idle()).map(Run::agent_id))
+        .child_agent_id(subagents.first_agent_id.as_deref())
 }
 
 /// The code is only in the last line of a failed command's output, which Pi keeps short.
@@ -76,11 +76,12 @@ fn exit_code(output: &Text<'_>) -> Option<i64> {
 /// A command that the user ran with `!`.
 pub fn user_command<'a>(message: &'a Message<'_>) -> System<'a> {
     let status = |code| if code == 0 { Status::Ok } else { Status::Failed };
+    let cancelled = message.cancelled.filter(|&cancelled| cancelled).map(|_| Status::Failed);
     System::new("user_command")
         .tool_kind(Some(ToolKind::Execute))
         .command(message.command.as_ref())
         .exit_code(message.exit_code)
-        .status(message.exit_code.map(status))
+        .status(cancelled.or(message.exit_code.map(status)))
 }
 
 /// A call that the tool of `call_id` made by itself.

@@ -7,7 +7,7 @@ use crate::record::Tokens;
 
 const LANES: &[&str] = &["input", "output", "cacheRead", "cacheWrite"];
 const OTHERS: &[&str] =
-    &["totalTokens", "reasoning", "cacheWrite1h", "cost", "contextTokens", "turns"];
+    &["totalTokens", "reasoning", "cacheWrite1h", "cost", "contextTokens", "imageOutput", "turns"];
 
 pub const OF_MESSAGE: UsageKeys = UsageKeys::new("message.usage", LANES).unused(OTHERS);
 pub const OF_ENTRY: UsageKeys = UsageKeys::new("usage", LANES).unused(OTHERS);

@@ -1,0 +1,217 @@
+//! The subagents of one session that have files of their own.
+//!
+//! Each is read where a tool's result first names it, so that the sum in that result can be held
+//! against the file. Those that nothing names are read last. A fork of the session names the same
+//! files, and reads them again as copies.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+
+use harnesslens_adapter_api::event::SessionMeta;
+use harnesslens_adapter_api::{Key, Sink, Timestamp, Usage};
+
+use crate::look::Look;
+use crate::message::Agent;
+use crate::read::Reader;
+use crate::{layout, mend};
+
+/// An index into a family's files.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Child(usize);
+
+struct File {
+    path: PathBuf,
+    /// What it would be called as a session.
+    session_id: String,
+    agent_id: String,
+    started: Option<Timestamp>,
+    is_in_own_folder: bool,
+    has_entries: bool,
+    /// The usage of its events, once reading has begun.
+    usage: Option<Usage>,
+}
+
+pub struct Family<'s> {
+    pub session_id: &'s str,
+    /// The session's own file, which may be gone.
+    path: PathBuf,
+    /// When that file was begun. What is older in it is a fork's copy.
+    pub started: Option<Timestamp>,
+    /// Whether the user named a subagent's file, and not its session's.
+    pub is_one_subagent: bool,
+    /// The entries that have been read. A subagent that is a fork opens with copies of them.
+    pub entries: HashSet<Key>,
+    files: Vec<File>,
+    by_tail: HashMap<String, Child>,
+    by_folder: HashMap<String, Vec<Child>>,
+}
+
+impl<'s> Family<'s> {
+    /// The session in `path`, with the subagents in the folder of its name.
+    pub fn new(session_id: &'s str, path: PathBuf, out: &mut Sink<'_>) -> Self {
+        let mut entries = out.walk(&layout::folder_of(&path), layout::DEPTH);
+        entries.retain(layout::is_transcript);
+        entries.sort_by_key(|entry| entry.depth);
+        let mut family = Self {
+            session_id,
+            path,
+            started: None,
+            is_one_subagent: false,
+            entries: HashSet::new(),
+            files: Vec::new(),
+            by_tail: HashMap::new(),
+            by_folder: HashMap::new(),
+        };
+        for entry in entries {
+            let look = Look::at(&entry.path);
+            // A file that cannot be opened looks empty, and reading it says why.
+            let is_empty = look.source.bytes == Some(0);
+            if !(look.is_recognised() || is_empty || layout::has_session_name(&entry.path)) {
+                out.pass_over(&entry.path, "not-a-session");
+                continue;
+            }
+            let child = family.add(look, true);
+            for folder in entry.path.iter().rev().take(entry.depth).skip(1) {
+                let name = folder.to_string_lossy().into_owned();
+                family.by_folder.entry(name).or_default().push(child);
+            }
+        }
+        family
+    }
+
+    pub fn add(&mut self, look: Look, is_in_own_folder: bool) -> Child {
+        let child = Child(self.files.len());
+        let path = look.source.path.to_path_buf();
+        let tail = layout::tail(&path.to_string_lossy());
+        let session_id = look.source.session_id.unwrap_or_default();
+        let agent_id =
+            if look.has_header { session_id.clone() } else { Key::new(&tail).to_string() };
+        let (started, has_entries) = (look.source.started, look.has_entries);
+        self.by_tail.entry(tail).or_insert(child);
+        self.files.push(File {
+            path,
+            session_id,
+            agent_id,
+            started,
+            is_in_own_folder,
+            has_entries,
+            usage: None,
+        });
+        child
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.files.is_empty()
+    }
+
+    pub fn agent_id(&self, child: Child) -> &str {
+        &self.files[child.0].agent_id
+    }
+
+    /// Whether it holds a conversation. It may be empty, or unreadable.
+    pub fn has_entries(&self, child: Child) -> bool {
+        self.files[child.0].has_entries
+    }
+
+    pub fn is_unread(&self, child: Child) -> bool {
+        self.files[child.0].usage.is_none()
+    }
+
+    /// The file that a result names by its path on the machine that wrote it.
+    pub fn named(&mut self, recorded: &str, out: &mut Sink<'_>) -> Option<Child> {
+        if let Some(&child) = self.by_tail.get(&layout::tail(recorded)) {
+            return Some(child);
+        }
+        let path = layout::places_of(recorded, &self.path).into_iter().find(|it| out.exists(it))?;
+        if let Some(&child) = self.by_tail.get(&layout::tail(&path.to_string_lossy())) {
+            return Some(child);
+        }
+        let look = Look::at(&path);
+        let is_other = look.source.session_id.as_deref() != Some(self.session_id);
+        (look.is_recognised() && is_other).then(|| self.add(look, false))
+    }
+
+    /// The files below a folder called `name`, such as a run's id, outermost first.
+    fn below(&self, name: &str) -> &[Child] {
+        self.by_folder.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    /// Those of them that are not subagents of the others.
+    pub fn outermost_below(&self, name: &str) -> Vec<Child> {
+        let mut folders = HashSet::new();
+        let mut outermost = Vec::new();
+        for &child in self.below(name) {
+            let path = &self.files[child.0].path;
+            if !path.ancestors().any(|above| folders.contains(above)) {
+                folders.insert(layout::folder_of(path));
+                outermost.push(child);
+            }
+        }
+        outermost
+    }
+
+    /// The file of the `index`th subagent of a run.
+    pub fn of_run(&self, run_id: &str, index: usize) -> Option<Child> {
+        let folder = Path::new(run_id).join(format!("run-{index}"));
+        let is_there = |child: &Child| {
+            self.files[child.0].path.parent().is_some_and(|above| above.ends_with(&folder))
+        };
+        self.below(run_id).iter().copied().find(is_there)
+    }
+
+    /// The same, for a result that names no run: the one that began `during` the tool call.
+    pub fn begun(&self, during: RangeInclusive<Timestamp>, index: usize) -> Option<Child> {
+        let fits = |&child: &Child| {
+            let started = self.files[child.0].started;
+            self.is_unread(child) && started.is_some_and(|started| during.contains(&started))
+        };
+        self.below(&format!("run-{index}")).iter().copied().find(fits)
+    }
+
+    /// Whether what happened at `time` was copied into this session by a fork.
+    pub fn is_copied(&self, time: Option<Timestamp>) -> bool {
+        time.is_some() && time < self.started
+    }
+
+    /// Reads `child`, unless that has been done, and returns the usage of its events.
+    ///
+    /// `origin` says what started it, and `time` is that of the record which names it.
+    pub fn read(
+        &mut self,
+        child: Child,
+        origin: SessionMeta<'_>,
+        depth: usize,
+        time: Option<Timestamp>,
+        out: &mut Sink<'_>,
+    ) -> Usage {
+        let is_copied = self.is_copied(time);
+        let file = &mut self.files[child.0];
+        if let Some(usage) = file.usage {
+            return usage;
+        }
+        file.usage = Some(Usage::new());
+        let agent = Agent::subagent(self.session_id, file.agent_id.clone(), depth);
+        agent.enter(out);
+        if (file.is_in_own_folder || !is_copied) && file.session_id != self.session_id {
+            mend::former_session(&file.session_id, out);
+        }
+        let (path, id) = (file.path.clone(), file.session_id.clone());
+        let usage = Reader::new(&path, &id, agent, Some(origin)).read(self, out);
+        self.files[child.0].usage = Some(usage);
+        usage
+    }
+
+    /// Reads the files that no result has named.
+    pub fn read_rest(&mut self, out: &mut Sink<'_>) {
+        let by_folder: HashMap<PathBuf, String> = (self.files.iter())
+            .map(|file| (layout::folder_of(&file.path), file.agent_id.clone()))
+            .collect();
+        for child in (0..self.files.len()).map(Child) {
+            let mut folders = self.files[child.0].path.ancestors().skip(1);
+            let parent = folders.find_map(|folder| by_folder.get(folder));
+            let origin = SessionMeta::new().parent_agent_id(parent.map(String::as_str));
+            self.read(child, origin, 1, None, out);
+        }
+    }
+}
