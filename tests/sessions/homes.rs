@@ -168,3 +168,15 @@ fn no_command_changes_a_home() {
         assert!(state(home.path()) == before, "{harness}");
     }
 }
+
+#[test]
+fn a_store_of_usage_that_cannot_be_read_is_reported() {
+    let home = copy_of(&fixture("copilot/store"));
+    fs::write(home.path().join(".copilot/session-store.db"), "no database".repeat(100)).unwrap();
+    let transcript = home.path().join(".copilot/session-state/store/events.jsonl");
+    for run in [harnesslens("stats --json"), harnesslens("stats --json").arg(transcript)] {
+        let stats = run.home(&home).run().json();
+        assert_eq!(column(&stats["diagnostics"], "code"), ["unreadable-file"]);
+        assert_eq!(stats["totals"]["partial"], true);
+    }
+}

@@ -86,6 +86,11 @@ pub(crate) fn session_folder(file: &Path) -> Option<&Path> {
     file.parent().filter(|_| file.ends_with(EVENTS))
 }
 
+/// The transcript of the session `id`, in the home that `file` is in.
+pub(crate) fn file_beside(file: &Path, id: &str) -> Option<PathBuf> {
+    Some(session_folder(file)?.with_file_name(id).join(EVENTS))
+}
+
 /// The session's id as the path gives it, for a file whose first record is lost.
 pub(crate) fn id_in_path(file: &Path) -> String {
     let name = session_folder(file).and_then(Path::file_name).or(file.file_stem());

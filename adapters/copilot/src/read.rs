@@ -205,7 +205,10 @@ impl<'p> Reader<'p> {
         if let Some(notice) = line.data.fork_notice() {
             // The copy may stop in the middle of a run, whose shutdown is then the parent's.
             self.end_run(out);
-            self.session.forked(line.stamp, &notice, out);
+            if self.session.forked(line.stamp, &notice, out) {
+                // The parent may measure the copied calls, and reports those that it does not.
+                self.meter.ledger.take_gaps();
+            }
         }
     }
 

@@ -61,10 +61,11 @@ impl<'p> Session<'p> {
         }
     }
 
-    pub(crate) fn forked(&mut self, stamp: Stamp, notice: &str, out: &mut Sink<'_>) {
-        if let Some(parent) = forked_from(notice, &self.id) {
-            self.announce(stamp, SessionMeta::new().parent_session_id(Some(parent)), out);
-        }
+    /// Announces the parent that `notice` names, and says whether its transcript is still there.
+    pub(crate) fn forked(&mut self, stamp: Stamp, notice: &str, out: &mut Sink<'_>) -> bool {
+        let Some(parent) = forked_from(notice, &self.id) else { return false };
+        self.announce(stamp, SessionMeta::new().parent_session_id(Some(parent)), out);
+        discover::file_beside(self.file, parent).is_some_and(|file| out.exists(&file))
     }
 
     fn announce(&mut self, stamp: Stamp, meta: SessionMeta<'_>, out: &mut Sink<'_>) {

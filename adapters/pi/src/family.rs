@@ -132,7 +132,7 @@ impl<'s> Family<'s> {
         (look.is_recognised() && is_other).then(|| self.add(look, false))
     }
 
-    /// The files below a folder called `name`, such as a run's id, outermost first.
+    /// The files below a folder called `name`, such as a run's id. The least deep come first.
     fn below(&self, name: &str) -> &[Child] {
         self.by_folder.get(name).map_or(&[], Vec::as_slice)
     }

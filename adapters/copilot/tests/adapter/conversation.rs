@@ -62,6 +62,17 @@ fn a_file_that_ends_like_a_failed_command_is_no_failure() {
 }
 
 #[test]
+fn the_three_records_of_a_call_may_come_in_any_order() {
+    let whole = transcript("default-model").replace("done", r"\n<exited with exit code 2>");
+    let lines: Vec<_> = whole.lines().collect();
+    for order in [[3, 4, 5], [3, 5, 4], [4, 3, 5], [4, 5, 3], [5, 3, 4], [5, 4, 3]] {
+        let reading = read_transcript(&order.map(|line| lines[line]).join("\n"));
+        assert_eq!(each!(reading, ToolCall(it), _ => it.call_id), ["test"], "{order:?}");
+        assert_eq!(each!(reading, ToolResult(it), _ => it.status), [Status::Failed], "{order:?}");
+    }
+}
+
+#[test]
 fn calls_name_their_server_and_files() {
     let calls = each!(read("activity"), ToolCall(it), _ => row([
         Some(&it.name),

@@ -6,7 +6,7 @@ use harnesslens_adapter_api::Adapter;
 use harnesslens_adapter_api::wire::Code;
 use harnesslens_copilot::Copilot;
 
-use crate::{codes, each, read, read_transcript, row, transcript};
+use crate::{codes, each, lacks, read, read_home, read_transcript, row, transcript, write};
 
 fn identify(contents: &str) -> Vec<Option<String>> {
     let folder = tempfile::tempdir().unwrap();
@@ -65,6 +65,26 @@ fn a_fork_names_its_parent_and_repeats_its_keys() {
     let reports = each!(reading, UsageReport(it), seen => (seen.event.key, it.usage.output));
     assert_eq!(reports[0], reports[1]);
     assert_eq!(reports.iter().map(|it| it.1).collect::<Vec<_>>(), [200, 200, 100].map(Some));
+}
+
+#[test]
+fn a_fork_reports_the_gaps_of_the_run_that_it_copied_only_if_its_parent_is_gone() {
+    const PARENT: &str = "aaaaaaaa-0000-4000-8000-000000000001";
+    let notice = format!(
+        r#""session.info","data":{{"infoType":"fork","message":"Forked from {PARENT} as killed.","#
+    );
+    let home = tempfile::tempdir().unwrap();
+    let fork = transcript("killed").replace(r#""session.resume","data":{"#, &notice);
+    write(home.path(), "session-state/killed/events.jsonl", &fork);
+    assert_eq!(lacks(&read_home(home.path())).len(), 1);
+    write(home.path(), &format!("session-state/{PARENT}/events.jsonl"), &transcript("basic"));
+    assert_eq!(lacks(&read_home(home.path())), []);
+}
+
+#[test]
+fn the_word_unknown_is_no_release() {
+    let reading = read_transcript(&transcript("routed").replace("1.0.102", "unknown"));
+    assert_eq!(each!(reading, SessionMeta(it), _ => it.harness_version), [None]);
 }
 
 #[test]

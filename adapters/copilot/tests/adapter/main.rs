@@ -2,14 +2,17 @@
 
 mod conversation;
 mod files;
+mod store;
 mod usage;
+mod vscode;
 
+use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use harnesslens_adapter_api::conformance::{self, Reading};
 use harnesslens_adapter_api::wire::Code;
-use harnesslens_adapter_api::{Text, Wants};
+use harnesslens_adapter_api::{Lack, Text, Usage, Wants};
 use harnesslens_copilot::Copilot;
 
 /// What `$value` makes of each event whose body is a `$kind`.
@@ -32,11 +35,18 @@ fn fixtures() -> PathBuf {
 }
 
 fn home(scenario: &str) -> PathBuf {
-    fixtures().join(scenario).join("home/.copilot")
+    let home = if scenario == "vscode" { ".config/Code/User/workspaceStorage" } else { ".copilot" };
+    fixtures().join(scenario).join("home").join(home)
 }
 
 fn read(scenario: &str) -> Reading {
-    Reading::of::<Copilot>(home(scenario), Wants::everything())
+    read_home(&home(scenario))
+}
+
+fn read_home(home: &Path) -> Reading {
+    let mut wants = Wants::everything();
+    wants.retractions = true;
+    Reading::of::<Copilot>(home, wants)
 }
 
 /// The transcript of the session that is named after its scenario.
@@ -47,10 +57,32 @@ fn transcript(scenario: &str) -> String {
 
 fn read_transcript(transcript: &str) -> Reading {
     let home = tempfile::tempdir().unwrap();
-    let folder = home.path().join("session-state/folder-name");
-    fs::create_dir_all(&folder).unwrap();
-    fs::write(folder.join("events.jsonl"), transcript).unwrap();
-    Reading::of::<Copilot>(home.path(), Wants::everything())
+    write(home.path(), "session-state/folder-name/events.jsonl", transcript);
+    read_home(home.path())
+}
+
+fn write(home: &Path, file: &str, contents: &str) {
+    let path = home.join(file);
+    fs::create_dir_all(path.parent().unwrap()).unwrap();
+    fs::write(path, contents).unwrap();
+}
+
+/// Input, output, cache read and cache creation, of the first event with each key.
+fn total(reading: &Reading) -> [u64; 4] {
+    let mut usages = each!(reading, ModelResponse(it), seen => (seen.event.key, it.usage));
+    usages.extend(each!(reading, UsageReport(it), seen => (seen.event.key, it.usage)));
+    let mut keys = HashSet::new();
+    usages.retain(|(key, _)| keys.insert(*key));
+    let sum = usages.into_iter().fold(Usage::new(), |sum, (_, usage)| sum.plus(usage));
+    [sum.input, sum.output, sum.cache_read, sum.cache_creation].map(|lane| lane.unwrap_or(0))
+}
+
+fn lacks(reading: &Reading) -> Vec<Lack> {
+    reading.problems().iter().filter_map(|problem| problem.lack).collect()
+}
+
+fn retracted(reading: &Reading) -> Vec<String> {
+    reading.retractions().iter().map(|retraction| retraction.kind.to_string()).collect()
 }
 
 fn codes(reading: &Reading) -> Vec<Code> {
@@ -69,7 +101,7 @@ fn row<const N: usize>(names: [Option<&str>; N]) -> String {
 #[test]
 fn every_fixture_conforms() {
     for scenario in fs::read_dir(fixtures()).unwrap() {
-        let home = scenario.unwrap().path().join("home/.copilot");
+        let home = home(scenario.unwrap().file_name().to_str().unwrap());
         conformance::check::<Copilot>(&home);
         conformance::check_damaged::<Copilot>(&home);
     }

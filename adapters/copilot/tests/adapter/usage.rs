@@ -1,22 +1,13 @@
 //! Every token is counted once.
 
-use harnesslens_adapter_api::Usage;
-use harnesslens_adapter_api::conformance::Reading;
+use harnesslens_adapter_api::Lack;
 use harnesslens_adapter_api::event::Purpose;
 use harnesslens_adapter_api::wire::Code;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
-use crate::{codes, each, read, read_transcript, row, text, transcript};
-
-/// Input, output, cache read and cache creation.
-fn total(reading: &Reading) -> [u64; 4] {
-    let calls = each!(reading, ModelResponse(it), _ => it.usage);
-    let reports = each!(reading, UsageReport(it), _ => it.usage);
-    let sum = calls.into_iter().chain(reports).fold(Usage::new(), Usage::plus);
-    [sum.input, sum.output, sum.cache_read, sum.cache_creation].map(|lane| lane.unwrap_or(0))
-}
+use crate::{codes, each, lacks, read, read_transcript, retracted, row, text, total, transcript};
 
 #[test]
 fn a_call_has_lanes_that_do_not_overlap_and_its_shutdown_adds_nothing() {
@@ -42,9 +33,77 @@ fn output_under_another_name_of_the_model_is_not_counted_again() {
 }
 
 #[test]
-fn a_killed_run_is_partial() {
-    assert_eq!(codes(&read("killed")), [Code::NotRecorded]);
-    assert_eq!(codes(&read("killed-metered")), [Code::NotRecorded]);
+fn a_run_without_a_shutdown_has_a_gap_for_each_call_that_nothing_measures() {
+    assert_eq!(lacks(&read("killed")), [Lack::Input]);
+    assert_eq!(codes(&read("killed-metered")), []);
+
+    let reading = read_transcript(&first_lines("store", 18));
+    let calls = each!(reading, ModelResponse(it), seen => (seen.event.key, it.purpose));
+    let replies = calls.iter().filter(|(_, purpose)| purpose.is_none()).map(|(key, _)| Some(*key));
+    assert!(reading.problems().iter().map(|problem| problem.call).take(3).eq(replies));
+}
+
+fn first_lines(scenario: &str, count: usize) -> String {
+    transcript(scenario).split_inclusive('\n').take(count).collect()
+}
+
+#[test]
+fn a_turn_that_breaks_off_before_its_reply_lacks_a_call() {
+    assert_eq!(lacks(&read_transcript(&first_lines("killed-metered", 3))), [Lack::Call]);
+}
+
+#[test]
+fn a_shutdown_that_starts_again_at_a_compaction_leaves_gaps() {
+    let reset = transcript("default-model").replace(r#""count":2"#, r#""count":1"#);
+    assert_eq!(lacks(&read_transcript(&reset)), [Lack::Input]);
+}
+
+#[test]
+fn a_default_model_is_taken_from_a_tool_a_change_of_model_or_the_shutdown() {
+    let models = |transcript: &str| {
+        let reading = read_transcript(transcript);
+        let mut calls = each!(reading, ModelResponse(it), _ => it);
+        calls.retain(|call| call.purpose.is_none());
+        calls.iter().map(|call| row([call.model.as_deref()])).collect::<Vec<_>>()
+    };
+    let (sonnet, haiku) = ("claude-sonnet-4.5", "claude-haiku-4.5");
+    let whole = transcript("default-model");
+    assert_eq!(models(&whole), [sonnet, sonnet, haiku]);
+
+    let without_tool = whole.replace(r#""model":"claude-sonnet-4.5","#, "");
+    assert_eq!(models(&without_tool), ["-", "-", haiku]);
+    let previous = r#""previousModel":"claude-sonnet-4.5","newModel""#;
+    assert_eq!(models(&without_tool.replace(r#""newModel""#, previous)), [sonnet, sonnet, haiku]);
+    let unchanged = without_tool.replace("session.model_change", "session.title_changed");
+    assert_eq!(models(&unchanged.replace(haiku, sonnet)), [sonnet; 3]);
+
+    let auto = whole.replace(r#""version":1"#, r#""version":1,"selectedModel":"auto""#);
+    assert_eq!(models(&auto), [sonnet, "-", haiku]);
+}
+
+#[test]
+fn calls_outside_the_conversation_have_a_purpose_and_count_once() {
+    let reading = read("routed");
+    let purposes = each!(reading, ModelResponse(it), _ => it.purpose);
+    let compaction = Some(Purpose::Compaction);
+    assert_eq!(purposes, [None, Some(Purpose::Other), compaction, compaction]);
+    assert_eq!(
+        each!(reading, AssistantMessage(it), _ => row([it.response_id.as_deref()])),
+        ["api-1"]
+    );
+    assert_eq!(total(&reading), [40, 400, 4000, 800]);
+    assert_eq!(retracted(&reading), ["unknown", "model_response", "model_response"]);
+
+    let whole = transcript("routed");
+    let mut lines: Vec<_> = whole.lines().collect();
+    lines.swap(8, 9);
+    assert_eq!(total(&read_transcript(&lines.join("\n"))), [40, 400, 4000, 800]);
+}
+
+#[test]
+fn billing_details_that_do_not_add_up_are_not_used() {
+    let odd = transcript("routed").replace(r#""tokenCount":200"#, r#""tokenCount":150"#);
+    assert_eq!(total(&read_transcript(&odd)), [240, 400, 4000, 600]);
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! The Pi adapter, on its fixtures and on files made from them.
 
+mod subagent_files;
+
 use std::collections::{BTreeMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -7,7 +9,7 @@ use std::path::{Path, PathBuf};
 use harnesslens_adapter_api::conformance::{self, Reading};
 use harnesslens_adapter_api::event::{Body, Purpose, Status, ToolKind};
 use harnesslens_adapter_api::wire::Code;
-use harnesslens_adapter_api::{Adapter, Usage, Wants};
+use harnesslens_adapter_api::{Adapter, Lack, Usage, Wants};
 use harnesslens_pi::Pi;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -21,13 +23,16 @@ macro_rules! bodies {
         })
     };
 }
+use bodies;
 
 fn fixtures() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fixtures/pi")
 }
 
 fn read_home(home: &Path) -> Reading {
-    Reading::of::<Pi>(home, Wants::everything())
+    let mut wants = Wants::everything();
+    wants.retractions = true;
+    Reading::of::<Pi>(home, wants)
 }
 
 fn read(scenario: &str) -> Reading {
@@ -85,7 +90,9 @@ fn every_fixture_conforms_and_adds_up_to_its_truth() {
         let prompts = counted(&reading).iter().filter(|body| body.is_human_prompt()).count();
         let expected = json!([truth["usage"], truth["model_calls"], truth["human_prompts"]]);
         assert_eq!(json!([lanes, calls(&reading), prompts]), expected, "{scenario:?}");
-        assert_eq!(reading.problems().is_empty(), truth["partial"] == false, "{scenario:?}");
+        // The host tells that a session's own file is gone.
+        let is_whole = truth["partial"] == false || scenario.ends_with("subagents-without-parent");
+        assert_eq!(reading.problems().is_empty(), is_whole, "{scenario:?}");
     }
 }
 
@@ -141,7 +148,17 @@ fn summary_calls_are_outside_the_conversation() {
 fn usage_that_is_lacking_is_unobserved_and_makes_the_totals_partial() {
     let reading = read("unrecorded");
     assert_eq!(bodies!(reading, ModelResponse).next_back().unwrap().usage, Usage::new());
-    assert_eq!(problems(&reading), vec![(Code::NotRecorded, String::new()); 2]);
+    let lacks: HashSet<_> = reading.problems().iter().map(|problem| problem.lack).collect();
+    assert_eq!(lacks, HashSet::from([Some(Lack::Usage), Some(Lack::Call)]));
+}
+
+#[test]
+fn an_aborted_call_lacks_its_final_output_count() {
+    let aborted =
+        transcript("basic", 0).replace(r#""stopReason":"stop""#, r#""stopReason":"aborted""#);
+    let reading = read_files(&[aborted]);
+    let lacks: Vec<_> = reading.problems().iter().map(|problem| problem.lack).collect();
+    assert_eq!(lacks, [Some(Lack::Output)]);
 }
 
 #[test]

@@ -1,0 +1,130 @@
+//! One subagent in a tool's result, from its task to its end.
+
+use harnesslens_adapter_api::event::{SessionMeta, UsageReport};
+use harnesslens_adapter_api::json::{self, Raw};
+use harnesslens_adapter_api::{Sink, Usage};
+
+use super::details::Outcome;
+use super::{CALLS, Delegation, Summary};
+use crate::family::{Child, Family};
+use crate::message::Agent;
+use crate::record::Message;
+use crate::spot::Spot;
+use crate::{mend, usage};
+
+pub struct Run<'a> {
+    pub delegation: &'a Delegation<'a, 'a>,
+    pub spot: Spot<'a>,
+    pub outcome: &'a Outcome<'a>,
+}
+
+impl Run<'_> {
+    /// An id that a fork's copy shares. Nothing in the result names a subagent.
+    fn agent_id(&self) -> String {
+        self.spot.key.to_string().chars().take(16).collect()
+    }
+
+    fn agent(&self, id: String) -> Agent<'_> {
+        let parent = self.delegation.parent;
+        Agent::subagent(parent.session_id, id, parent.depth + 1)
+    }
+
+    fn origin(&self) -> SessionMeta<'_> {
+        self.delegation.origin().agent_type(self.outcome.agent.as_ref())
+    }
+
+    /// Where its `session_meta` stands: at the time of its first message.
+    fn start(&self) -> Spot<'_> {
+        let first = self.outcome.messages().first();
+        let started = first.and_then(|first| json::find(first.as_str(), &["timestamp"]));
+        let time = started.and_then(|time| json::parse(time.as_str()).ok());
+        Spot { time: time.or(self.spot.time), ..self.spot }
+    }
+
+    /// Reads a subagent that has no file.
+    pub fn read_result(&self, summary: &mut Summary, family: &mut Family<'_>, out: &mut Sink<'_>) {
+        let total = self.outcome.total();
+        let has_messages = !self.outcome.messages().is_empty();
+        // It never ran, as when its type is unknown or an earlier step of its chain failed.
+        if !has_messages && total.total() == Some(0) {
+            return;
+        }
+        let mut agent = self.agent(self.agent_id());
+        agent.enter(out);
+        self.start().emit(self.origin(), None, out);
+        let counted = self.messages(&mut agent, self.spot, family, out);
+        if let Some(rest) = usage::remainder(total, counted) {
+            self.spot.emit(UsageReport::new(rest, "subagent_remainder"), None, out);
+            if !has_messages {
+                self.spot.not_recorded(CALLS, out);
+            }
+        }
+        summary.counted = summary.counted.plus(counted.max(total));
+        summary.lacks_usage |= !has_messages && total.total().is_none();
+        summary.first_agent_id.get_or_insert_with(|| self.agent_id());
+    }
+
+    pub fn read_file(
+        &self,
+        child: Child,
+        summary: &mut Summary,
+        family: &mut Family<'_>,
+        out: &mut Sink<'_>,
+    ) {
+        // A later call can resume a subagent, and is not the one that started it.
+        let is_resumed = !family.is_unread(child);
+        let in_file = self.delegation.read_child(child, self.origin(), family, out);
+        let mut agent = self.agent(family.agent_id(child).to_owned());
+        agent.enter(out);
+        mend::former_agent(agent.session_id, &self.agent_id(), out);
+        mend::changed_meta(self.start(), out);
+        let facts = if is_resumed { SessionMeta::new() } else { self.origin() };
+        self.start().emit(facts.agent_type(self.outcome.agent.as_ref()), None, out);
+
+        let total = self.outcome.total();
+        let superseded = Spot { superseded: true, ..self.spot };
+        let in_messages = self.messages(&mut agent, superseded, family, out);
+        // Even an empty report is emitted: a backup has the sum and not the file, and its report
+        // must be known for a copy.
+        if usage::remainder(total, in_messages).is_some() {
+            mend::lowered_report(self.spot, out);
+            let rest = total.minus(in_file);
+            self.spot.emit(UsageReport::new(rest, "subagent_remainder"), None, out);
+            if rest.total() > Some(0) {
+                self.spot.not_recorded(CALLS, out);
+            }
+        }
+        summary.counted = summary.counted.plus(in_file.max(total));
+        summary.first_agent_id.get_or_insert_with(|| family.agent_id(child).to_owned());
+    }
+
+    /// Reads the messages in the result, and returns their usage.
+    fn messages(
+        &self,
+        agent: &mut Agent<'_>,
+        spot: Spot<'_>,
+        family: &mut Family<'_>,
+        out: &mut Sink<'_>,
+    ) -> Usage {
+        let mut counted = Usage::new();
+        for (index, &raw) in self.outcome.messages().iter().enumerate() {
+            match message(agent, spot.nth(index), raw, family, out) {
+                Ok(usage) => counted = counted.plus(usage),
+                Err(error) => out.reject(spot.at, &error),
+            }
+        }
+        counted
+    }
+}
+
+fn message(
+    agent: &mut Agent<'_>,
+    spot: Spot<'_>,
+    raw: Raw<'_>,
+    family: &mut Family<'_>,
+    out: &mut Sink<'_>,
+) -> Result<Usage, json::Error> {
+    let message: Message<'_> = out.parse(spot.at, "message.details.results.messages", raw)?;
+    let spot = Spot { time: message.timestamp.or(spot.time), details: Some(raw), ..spot };
+    agent.message(spot, &message, family, out)
+}
