@@ -58,19 +58,6 @@ impl Agents {
         }
     }
 
-    /// Emits the calls that were answered, and stored, as the transcript broke off.
-    pub(crate) fn last_calls(&mut self, session_id: &str, meter: &mut Meter, out: &mut Sink<'_>) {
-        for (id, Agent { replies, .. }) in self.all() {
-            if replies.awaited.is_some()
-                && let Some(row) = meter.store.take_next(&replies.unmetered.caller)
-            {
-                replies.awaited = None;
-                out.enter(session_id, id);
-                meter.stored_call(&row, true, out);
-            }
-        }
-    }
-
     /// Reports each turn whose request was sent, and whose answer is recorded nowhere.
     pub(crate) fn unanswered_turns(&mut self, session_id: &str, out: &mut Sink<'_>) {
         const WHAT: &str = "the reply in a turn whose run was killed or is still going";

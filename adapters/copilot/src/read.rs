@@ -52,7 +52,7 @@ struct Reader<'p> {
     /// A record that was written twice must not enter the ledger twice.
     seen: HashSet<Key>,
     is_vscode: bool,
-    latest: Option<Stamp>,
+    has_records: bool,
 }
 
 impl<'p> Reader<'p> {
@@ -67,7 +67,7 @@ impl<'p> Reader<'p> {
             names_agents_by_call: false,
             seen: HashSet::new(),
             is_vscode: false,
-            latest: None,
+            has_records: false,
         }
     }
 
@@ -137,7 +137,7 @@ impl<'p> Reader<'p> {
             agent => agent,
         };
         read(self, Line { stamp, agent, data }, out);
-        self.latest = Some(stamp);
+        self.has_records = true;
         Ok(())
     }
 
@@ -243,13 +243,21 @@ impl<'p> Reader<'p> {
     }
 
     fn finish(&mut self, out: &mut Sink<'_>) {
-        let Some(latest) = self.latest else { return };
-        self.agents.stored_calls(&self.session.id, latest.time, &mut self.meter, out);
-        // A backup stops short of the store too, but the session's own file has those calls.
-        if discover::id_in_path(self.file) == self.session.id {
-            self.agents.last_calls(&self.session.id, &mut self.meter, out);
+        if !self.has_records {
+            return;
         }
-        self.agents.unanswered_turns(&self.session.id, out);
+        // This file may be a shorter copy. A longer one, or an export, then holds these calls
+        // under the keys of their replies, so they cannot be emitted.
+        let rows = self.meter.store.take_rest(out);
+        out.enter(&self.session.id, None);
+        for row in &rows {
+            let gap = Gap::new(row.stamp.key, Lack::Call, "calls after the end of a transcript");
+            out.skip(row.stamp.at, "after_transcript");
+            out.gap(row.stamp.at, gap.time(row.stamp.time));
+        }
+        if rows.is_empty() {
+            self.agents.unanswered_turns(&self.session.id, out);
+        }
         self.end_run(out);
 
         let what = if self.is_vscode {
@@ -261,13 +269,6 @@ impl<'p> Reader<'p> {
             out.enter(&self.session.id, call.agent_id.as_deref());
             let gap = Gap::new(call.stamp.key, call.lack, what);
             out.gap(call.stamp.at, gap.time(call.stamp.time));
-        }
-        // An export may hold these under the ids of their replies, so they cannot be emitted.
-        out.enter(&self.session.id, None);
-        for row in self.meter.store.take_rest() {
-            let gap = Gap::new(row.stamp.key, Lack::Call, "calls after the end of a transcript");
-            out.skip(row.stamp.at, "after_transcript");
-            out.gap(row.stamp.at, gap.time(row.stamp.time));
         }
     }
 

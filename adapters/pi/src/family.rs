@@ -191,13 +191,13 @@ impl<'s> Family<'s> {
             return usage;
         }
         file.usage = Some(Usage::new());
-        let agent = Agent::subagent(self.session_id, file.agent_id.clone(), depth);
+        let (path, id) = (file.path.clone(), file.session_id.clone());
+        let agent = Agent::subagent(self.session_id, &id, file.agent_id.clone(), depth);
         agent.enter(out);
         if (file.is_in_own_folder || !is_copied) && file.session_id != self.session_id {
             mend::former_session(&file.session_id, out);
         }
-        let (path, id) = (file.path.clone(), file.session_id.clone());
-        let usage = Reader::new(&path, &id, agent, Some(origin)).read(self, out);
+        let usage = Reader::new(&path, agent, Some(origin)).read(self, out);
         self.files[child.0].usage = Some(usage);
         usage
     }

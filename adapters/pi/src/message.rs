@@ -17,6 +17,8 @@ use crate::{mend, tool, usage};
 /// One conversation in a session.
 pub struct Agent<'s> {
     pub session_id: &'s str,
+    /// The id in the header of the file that holds its messages.
+    pub file_id: &'s str,
     /// `None` is the main agent.
     pub id: Option<String>,
     pub depth: usize,
@@ -28,11 +30,18 @@ pub struct Agent<'s> {
 
 impl<'s> Agent<'s> {
     pub fn main(session_id: &'s str) -> Self {
-        Self { session_id, id: None, depth: 0, last_reply: None, call_ids: HashMap::new() }
+        Self {
+            session_id,
+            file_id: session_id,
+            id: None,
+            depth: 0,
+            last_reply: None,
+            call_ids: HashMap::new(),
+        }
     }
 
-    pub fn subagent(session_id: &'s str, id: String, depth: usize) -> Self {
-        Self { id: Some(id), depth, ..Self::main(session_id) }
+    pub fn subagent(session_id: &'s str, file_id: &'s str, id: String, depth: usize) -> Self {
+        Self { file_id, id: Some(id), depth, ..Self::main(session_id) }
     }
 
     pub fn enter(&self, out: &mut Sink<'_>) {

@@ -27,7 +27,7 @@ pub fn read(source: &Source, out: &mut Sink<'_>) {
     match part {
         None => {
             family.started = source.started;
-            Reader::new(&source.path, id, Agent::main(id), None).read(&mut family, out);
+            Reader::new(&source.path, Agent::main(id), None).read(&mut family, out);
         }
         Some(discover::SUBAGENT) => {
             family.is_one_subagent = true;
@@ -42,8 +42,6 @@ pub fn read(source: &Source, out: &mut Sink<'_>) {
 /// The reading of one file: a session's, or a subagent's.
 pub struct Reader<'a> {
     path: &'a Path,
-    /// The id in its header.
-    id: &'a str,
     agent: Agent<'a>,
     /// What started it, if it is a subagent's.
     origin: Option<SessionMeta<'a>>,
@@ -66,18 +64,12 @@ enum Owner {
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(
-        path: &'a Path,
-        id: &'a str,
-        agent: Agent<'a>,
-        origin: Option<SessionMeta<'a>>,
-    ) -> Self {
+    pub fn new(path: &'a Path, agent: Agent<'a>, origin: Option<SessionMeta<'a>>) -> Self {
         Self {
             path,
-            id,
+            keys: Keys::new(agent.file_id),
             agent,
             origin,
-            keys: Keys::new(id),
             headers: 0,
             replayed_before: None,
             inherited_before: None,
@@ -178,7 +170,7 @@ impl<'a> Reader<'a> {
         if original.is_some_and(|original| original != self.path && original.is_file()) {
             self.replayed_before = header.timestamp;
         }
-        let key = Key::new(self.id).and("header").nth(self.headers);
+        let key = Key::new(self.agent.file_id).and("header").nth(self.headers);
         let spot = Spot::new(at, key, header.timestamp);
         self.headers += 1;
         let meta = match &self.origin {

@@ -1,7 +1,7 @@
 //! `session-store.db`, which has the usage of each call where a transcript has only totals.
 //!
 //! A row names no call, so it goes to the reply of its agent that is nearest in time. A row that no
-//! reply takes is a call of its own. The store is opened only for a session that needs it, and a
+//! reply takes is a call of its own, once its run is over. The store is opened only for a session that needs it, and a
 //! release that writes usage records does not.
 
 mod query;
@@ -150,15 +150,13 @@ impl Store {
         self.rows.drain(undated..undated + before).collect()
     }
 
-    /// The row of the call that `caller` was making when the transcript ended.
-    pub(crate) fn take_next(&mut self, caller: &Caller) -> Option<Row> {
-        let index = self.rows.iter().position(|row| row.is_of(caller))?;
-        if self.has_usage_records { None } else { self.rows.remove(index) }
-    }
-
     /// The rows that are left once the transcript has ended.
-    pub(crate) fn take_rest(&mut self) -> Vec<Row> {
-        if self.has_usage_records { Vec::new() } else { self.rows.drain(..).collect() }
+    pub(crate) fn take_rest(&mut self, out: &mut Sink<'_>) -> Vec<Row> {
+        if self.has_usage_records {
+            return Vec::new();
+        }
+        self.load(out);
+        self.rows.drain(..).collect()
     }
 
     fn take(&mut self, index: usize, out: &mut Sink<'_>) -> Option<Row> {

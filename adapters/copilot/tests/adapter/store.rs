@@ -88,8 +88,8 @@ fn a_row_whose_reply_is_lost_is_a_call_of_its_own() {
 }
 
 #[test]
-fn of_the_rows_after_a_transcript_only_the_awaited_one_counts() {
-    let reading = read_home(home(&first_lines(3), "").path());
+fn rows_after_the_end_of_a_transcript_are_gaps() {
+    let reading = read_home(home(&first_lines(8), "").path());
     assert_eq!((total(&reading), calls(&reading)), ([10, 100, 1000, 200], 1));
     assert_eq!(lacks(&reading), [Lack::Call; 4]);
 }

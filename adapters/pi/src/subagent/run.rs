@@ -26,7 +26,7 @@ impl Run<'_> {
 
     fn agent(&self, id: String) -> Agent<'_> {
         let parent = self.delegation.parent;
-        Agent::subagent(parent.session_id, id, parent.depth + 1)
+        Agent::subagent(parent.session_id, parent.file_id, id, parent.depth + 1)
     }
 
     fn origin(&self) -> SessionMeta<'_> {
@@ -41,6 +41,15 @@ impl Run<'_> {
         Spot { time: time.or(self.spot.time), ..self.spot }
     }
 
+    fn note_former_owner(&self, family: &Family<'_>, out: &mut Sink<'_>) {
+        let Agent { session_id, file_id, .. } = self.delegation.parent;
+        // A fork reads the files of its original's subagents, and must not claim their rows.
+        let is_own = file_id == session_id || !family.is_copied(self.spot.time);
+        if is_own && !self.spot.superseded {
+            mend::former_agent(file_id, &self.agent_id(), out);
+        }
+    }
+
     /// Reads a subagent that has no file.
     pub fn read_result(&self, summary: &mut Summary, family: &mut Family<'_>, out: &mut Sink<'_>) {
         let total = self.outcome.total();
@@ -51,6 +60,7 @@ impl Run<'_> {
         }
         let mut agent = self.agent(self.agent_id());
         agent.enter(out);
+        self.note_former_owner(family, out);
         self.start().emit(self.origin(), None, out);
         let counted = self.messages(&mut agent, self.spot, family, out);
         if let Some(rest) = usage::remainder(total, counted) {
@@ -76,7 +86,7 @@ impl Run<'_> {
         let in_file = self.delegation.read_child(child, self.origin(), family, out);
         let mut agent = self.agent(family.agent_id(child).to_owned());
         agent.enter(out);
-        mend::former_agent(agent.session_id, &self.agent_id(), out);
+        self.note_former_owner(family, out);
         mend::changed_meta(self.start(), out);
         let facts = if is_resumed { SessionMeta::new() } else { self.origin() };
         self.start().emit(facts.agent_type(self.outcome.agent.as_ref()), None, out);
