@@ -176,7 +176,7 @@ fn a_store_of_usage_that_cannot_be_read_is_reported() {
     let transcript = home.path().join(".copilot/session-state/store/events.jsonl");
     for run in [harnesslens("stats --json"), harnesslens("stats --json").arg(transcript)] {
         let stats = run.home(&home).run().json();
-        assert_eq!(column(&stats["diagnostics"], "code"), ["unreadable-file"]);
+        assert_eq!(column(list(&stats["diagnostics"]), "code"), ["unreadable-file"]);
         assert_eq!(stats["totals"]["partial"], true);
     }
 }

@@ -155,6 +155,7 @@ impl<'a> Reader<'a> {
     fn ancestor(&mut self, spot: Spot<'_>, out: &mut Sink<'_>) -> &mut Agent<'a> {
         let is_first = self.ancestor.is_none();
         let ancestor = self.ancestor.get_or_insert_with(|| Agent::main(self.agent.session_id));
+        ancestor.file_id = self.agent.file_id;
         ancestor.enter(out);
         if is_first {
             spot.not_recorded("the rest of a session that only a subagent's copy preserves", out);

@@ -106,12 +106,16 @@ impl Delegation<'_, '_> {
         if self.spot.superseded {
             return None;
         }
-        if let Some(recorded) = &outcome.session_file {
-            return family.named(recorded, out);
+        let recorded = outcome.session_file.as_deref();
+        if let Some(child) = recorded.and_then(|recorded| family.named(recorded, out)) {
+            return Some(child);
         }
         let index = outcome.index.unwrap_or(index);
         if let Some(run_id) = outcome.run_id.as_ref().or(details.run_id.as_ref()) {
             return family.of_run(run_id, index);
+        }
+        if recorded.is_some() {
+            return None;
         }
         family.begun(self.parent.last_reply?..=self.spot.time?, index)
     }
