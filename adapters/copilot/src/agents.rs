@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use harnesslens_adapter_api::{Gap, Lack, Sink, Timestamp};
+use harnesslens_adapter_api::{Gap, Lack, Sink};
 
 use crate::call::Meter;
 use crate::compaction::Compactions;
 use crate::reply::Replies;
 use crate::skill::Activations;
-use crate::store::Row;
+use crate::stamp::Stamp;
 use crate::tool::Calls;
 
 #[derive(Default)]
@@ -45,16 +45,21 @@ impl Agents {
         [(None, &mut self.main)].into_iter().chain(subagents)
     }
 
-    /// Emits the calls before `time` that only the store has.
+    /// Emits the calls that only the store has, at the record that shows their run to be over.
     pub(crate) fn stored_calls(
         &mut self,
         session_id: &str,
-        time: Option<Timestamp>,
+        end: Stamp,
         meter: &mut Meter,
         out: &mut Sink<'_>,
     ) {
-        for row in meter.store.take_before(time, out) {
-            self.stored_call(session_id, &row, meter, out);
+        for row in meter.store.take_before(end.time, out) {
+            let caller = self.all().find(|(_, agent)| row.is_of(&agent.replies.unmetered.caller));
+            out.enter(session_id, caller.as_ref().and_then(|(id, _)| *id));
+            meter.stored_call(end.at, &row, caller.is_some(), out);
+            if let Some((_, agent)) = caller {
+                agent.replies.awaited.take_if(|turn| turn.time <= row.time());
+            }
         }
     }
 
@@ -66,15 +71,6 @@ impl Agents {
                 out.enter(session_id, id);
                 out.gap(turn.at, Gap::new(turn.key, Lack::Call, WHAT).time(turn.time));
             }
-        }
-    }
-
-    fn stored_call(&mut self, session_id: &str, row: &Row, meter: &mut Meter, out: &mut Sink<'_>) {
-        let caller = self.all().find(|(_, agent)| row.is_of(&agent.replies.unmetered.caller));
-        out.enter(session_id, caller.as_ref().and_then(|(id, _)| *id));
-        meter.stored_call(row, caller.is_some(), out);
-        if let Some((_, agent)) = caller {
-            agent.replies.awaited.take_if(|turn| turn.time <= row.stamp.time);
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Gives each model call its tokens and its model, from wherever they are recorded.
 
 use harnesslens_adapter_api::event::{ModelResponse, Purpose};
-use harnesslens_adapter_api::{Lack, Sink, Usage};
+use harnesslens_adapter_api::{At, Lack, Sink, Usage};
 
 use crate::ledger::{Ledger, Unmeasured};
 use crate::stamp::Stamp;
@@ -16,7 +16,7 @@ pub(crate) struct Meter {
 
 impl Meter {
     /// Emits a call that only the store has. One of an unknown agent is outside the conversation.
-    pub(crate) fn stored_call(&mut self, row: &Row, has_agent: bool, out: &mut Sink<'_>) {
+    pub(crate) fn stored_call(&mut self, at: At, row: &Row, has_agent: bool, out: &mut Sink<'_>) {
         let mut response = row.response();
         if !has_agent {
             response.purpose.get_or_insert(Purpose::Other);
@@ -24,7 +24,7 @@ impl Meter {
         if !row.is_compaction() {
             self.ledger.stored(row.values.model.as_deref(), row.values.usage);
         }
-        row.stamp.emit(response, None, out);
+        Stamp { at, key: row.key, time: row.time() }.emit(response, None, out);
     }
 }
 

@@ -4,11 +4,17 @@ use harnesslens_adapter_api::Sink;
 use harnesslens_adapter_api::event::Kind;
 
 use crate::stamp::Stamp;
+use crate::store::Row;
 
 /// A record whose call another record gives. An export may have been made between the two, or by
 /// a release that counted both.
 pub(crate) fn repeated_call(stamp: Stamp, out: &mut Sink<'_>) {
     out.retract(Kind::ModelResponse, stamp.key, stamp.time);
+}
+
+/// A row of the store, which may have been exported as a call of its own.
+pub(crate) fn matched_row(row: &Row, out: &mut Sink<'_>) {
+    out.retract(Kind::ModelResponse, row.key, row.time());
 }
 
 /// A call whose cache writes may be stored as input.

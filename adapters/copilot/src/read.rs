@@ -52,7 +52,7 @@ struct Reader<'p> {
     /// A record that was written twice must not enter the ledger twice.
     seen: HashSet<Key>,
     is_vscode: bool,
-    has_records: bool,
+    latest: Option<At>,
 }
 
 impl<'p> Reader<'p> {
@@ -67,7 +67,7 @@ impl<'p> Reader<'p> {
             names_agents_by_call: false,
             seen: HashSet::new(),
             is_vscode: false,
-            has_records: false,
+            latest: None,
         }
     }
 
@@ -137,7 +137,7 @@ impl<'p> Reader<'p> {
             agent => agent,
         };
         read(self, Line { stamp, agent, data }, out);
-        self.has_records = true;
+        self.latest = Some(record.at);
         Ok(())
     }
 
@@ -189,7 +189,7 @@ impl<'p> Reader<'p> {
     }
 
     fn resume(&mut self, name: &str, line: Line<'_, Launch<'_>>, out: &mut Sink<'_>) {
-        self.agents.stored_calls(&self.session.id, line.stamp.time, &mut self.meter, out);
+        self.agents.stored_calls(&self.session.id, line.stamp, &mut self.meter, out);
         self.agents.unanswered_turns(&self.session.id, out);
         self.end_run(out);
         out.enter(&self.session.id, None);
@@ -222,7 +222,7 @@ impl<'p> Reader<'p> {
             replies.unmetered.name(only_model.or(selected), &mut self.meter.ledger, out);
             replies.awaited = None;
         }
-        self.agents.stored_calls(&self.session.id, line.stamp.time, &mut self.meter, out);
+        self.agents.stored_calls(&self.session.id, line.stamp, &mut self.meter, out);
         out.enter(&self.session.id, line.agent.as_deref());
         line.stamp.emit(System::new(name), None, out);
         self.meter.ledger.shutdown(line.stamp, total, out);
@@ -243,17 +243,14 @@ impl<'p> Reader<'p> {
     }
 
     fn finish(&mut self, out: &mut Sink<'_>) {
-        if !self.has_records {
-            return;
-        }
+        let Some(latest) = self.latest else { return };
         // This file may be a shorter copy. A longer one, or an export, then holds these calls
         // under the keys of their replies, so they cannot be emitted.
         let rows = self.meter.store.take_rest(out);
         out.enter(&self.session.id, None);
         for row in &rows {
-            let gap = Gap::new(row.stamp.key, Lack::Call, "calls after the end of a transcript");
-            out.skip(row.stamp.at, "after_transcript");
-            out.gap(row.stamp.at, gap.time(row.stamp.time));
+            let gap = Gap::new(row.key, Lack::Call, "calls after the end of a transcript");
+            out.gap(latest, gap.time(row.time()));
         }
         if rows.is_empty() {
             self.agents.unanswered_turns(&self.session.id, out);

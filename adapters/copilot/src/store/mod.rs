@@ -17,7 +17,6 @@ use harnesslens_adapter_sqlite::Refusal;
 pub(crate) use self::query::sessions;
 use self::query::{TABLE, Values};
 use crate::mend;
-use crate::stamp::Stamp;
 
 pub(crate) const FILE: &str = "session-store.db";
 
@@ -35,11 +34,15 @@ pub(crate) struct Caller {
 
 pub(crate) struct Row {
     /// Its identity as a call of its own.
-    pub stamp: Stamp,
+    pub key: Key,
     pub values: Values,
 }
 
 impl Row {
+    pub(crate) fn time(&self) -> Option<Timestamp> {
+        self.values.written.map(|written| written.earliest)
+    }
+
     pub(crate) fn is_of(&self, caller: &Caller) -> bool {
         let Values { agent_id, parent_call_id, .. } = &self.values;
         match caller.agent_id {
@@ -161,7 +164,7 @@ impl Store {
 
     fn take(&mut self, index: usize, out: &mut Sink<'_>) -> Option<Row> {
         let row = self.rows.remove(index)?;
-        mend::repeated_call(row.stamp, out);
+        mend::matched_row(&row, out);
         Some(row)
     }
 
@@ -173,7 +176,7 @@ impl Store {
         self.load(out);
         let Some(time) = time else { return 0..self.rows.len().min(CANDIDATES) };
         let is_due = |row: &Row| {
-            row.stamp.time.is_none_or(|written| written.millis() <= time.millis() + LAG_MILLIS)
+            row.time().is_none_or(|written| written.millis() <= time.millis() + LAG_MILLIS)
         };
         let end = self.rows.partition_point(is_due);
         end.saturating_sub(CANDIDATES)..end
@@ -189,36 +192,20 @@ impl Store {
     }
 }
 
-/// Counts the rows of a session as records, and returns those that hold tokens.
+/// The rows of a session that hold tokens. All sessions share the store, so it is a side file.
 fn read(path: &Path, session_id: &str, out: &mut Sink<'_>) -> VecDeque<Row> {
-    let mut all = match query::rows(path, session_id) {
-        Ok(all) => all,
-        Err(Refusal::Skipped(reason)) => {
-            out.pass_over(path, reason);
-            Vec::new()
+    let mut rows = Vec::new();
+    match query::rows(path, session_id) {
+        Ok(found) => {
+            out.consulted(path);
+            rows = found;
         }
-        Err(Refusal::Failed(cause)) => {
-            out.unreadable(path, cause);
-            Vec::new()
-        }
-    };
-    all.sort_by_key(|values| (values.written, values.id));
-    let mut rows = VecDeque::new();
-    let mut first = None;
-    for values in all {
-        let pointer = format!("/{TABLE}/{}", values.id);
-        let at = match first {
-            Some(first) => out.part(first, pointer),
-            None => *first.insert(out.store(path, pointer)),
-        };
-        if values.usage.total() > Some(0) {
-            out.skip(at, "in_transcript");
-            let key = Key::new(session_id).and(TABLE).nth(values.id.cast_unsigned());
-            let time = values.written.map(|written| written.earliest);
-            rows.push_back(Row { stamp: Stamp { at, key, time }, values });
-        } else {
-            out.skip(at, "empty");
-        }
+        Err(Refusal::Skipped(reason)) => out.pass_over(path, reason),
+        Err(Refusal::Failed(cause)) => out.unreadable(path, cause),
     }
-    rows
+    rows.retain(|values| values.usage.total() > Some(0));
+    rows.sort_by_key(|values| (values.written, values.id));
+    let table = Key::new(session_id).and(TABLE);
+    let row = |values: Values| Row { key: table.nth(values.id.cast_unsigned()), values };
+    rows.into_iter().map(row).collect()
 }
