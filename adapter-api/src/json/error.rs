@@ -26,6 +26,7 @@ enum Cause {
     TooDeep,
     WrongType,
     Missing,
+    RepeatedKey,
 }
 
 impl Error {
@@ -64,7 +65,7 @@ impl Error {
 
     #[cold]
     pub(super) fn in_option(&mut self, offset: usize) {
-        if self.is_shape() {
+        if self.is_shape() || self.0.cause == Cause::RepeatedKey {
             self.0.optional_at.get_or_insert(offset);
         }
     }
@@ -114,6 +115,7 @@ impl fmt::Display for Error {
             Cause::WrongType if self.0.fields.is_empty() => f.write_str("not of the expected type"),
             Cause::WrongType => write!(f, "`{}` is not of the expected type", self.field()),
             Cause::Missing => write!(f, "`{}` is missing", self.field()),
+            Cause::RepeatedKey => write!(f, "the key `{}` is repeated", self.field()),
         }
     }
 }
@@ -132,5 +134,11 @@ impl serde::de::Error for Error {
 
     fn missing_field(field: &'static str) -> Self {
         Self::missing(field)
+    }
+
+    fn duplicate_field(field: &'static str) -> Self {
+        let mut error = Self::new(Cause::RepeatedKey);
+        error.in_field(field);
+        error
     }
 }

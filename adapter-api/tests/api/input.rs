@@ -279,3 +279,16 @@ proptest! {
         conformance::check::<Toy>(Home::of(pieces.concat()).path());
     }
 }
+
+#[test]
+fn a_repeated_key_is_named_and_costs_the_optional_field_or_record_around_it() {
+    for (members, key, events) in
+        [(r#""id":"2""#, "id", 0), (r#""usage":{"input":1,"input":2}"#, "usage.input", 1)]
+    {
+        let reading = Home::of(format!(r#"{{"type":"reply","id":"1",{members}}}"#)).read();
+        assert_eq!(problems(&reading), [(Code::DamagedRecord, Some(1))]);
+        let cause = format!("the key `{key}` is repeated");
+        assert_eq!(reading.problems()[0].cause.as_deref(), Some(&*cause));
+        assert_eq!(reading.events().len(), events);
+    }
+}
