@@ -338,6 +338,21 @@ growing_struct! {
     }
 }
 
+/// The server in a tool's name of the form `mcp__<server>__<tool>`, for
+/// [`ToolCall::mcp_server`](ToolCall::mcp_server()).
+///
+/// ```
+/// # use harnesslens_adapter_api::event::mcp_server;
+/// assert_eq!(mcp_server("mcp__issue_tracker__list__all"), Some("issue_tracker"));
+/// assert_eq!(mcp_server("mcp__issue_tracker"), None);
+/// assert_eq!(mcp_server("read__file"), None);
+/// ```
+#[inline]
+pub fn mcp_server(tool_name: &str) -> Option<&str> {
+    let (server, _tool) = tool_name.strip_prefix("mcp__")?.split_once("__")?;
+    Some(server)
+}
+
 growing_names! {
     /// How a tool call ended.
     pub enum Status {

@@ -4,11 +4,12 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::{env, panic, thread};
 
-use crate::Source;
 use crate::outbox::Outbox;
 use crate::read::arrivals::Arrivals;
+use crate::read::input::{EMPTY_FILE, Unopened};
 use crate::read::walk::{self, Entry};
 use crate::wire::{Code, Discover, Message};
+use crate::{Peek, Source};
 
 /// Below this many items, starting a thread costs more than it saves.
 const WORTH_A_THREAD: usize = 128;
@@ -69,6 +70,17 @@ impl<'h> Listing<'h> {
     /// Whether there is anything at `path`. If the system cannot tell, that is reported.
     pub fn exists(&mut self, path: &Path) -> bool {
         walk::exists(path, &mut self.outbox)
+    }
+
+    /// Opens a file that says where sessions are, such as the settings, unless it is absent or
+    /// empty. One that cannot be opened is reported as [unreadable](Self::unreadable), with `cause`.
+    pub fn consult<'p>(&mut self, path: &'p Path, cause: &'static str) -> Option<Peek<'p>> {
+        match Peek::try_open(path) {
+            Ok(peek) => return Some(peek),
+            Err(Unopened::Absent | Unopened::Skipped(EMPTY_FILE)) => {}
+            Err(Unopened::Skipped(_) | Unopened::Failed(_)) => self.unreadable(path, cause),
+        }
+        None
     }
 
     /// Reports a file that says where sessions are, such as an index, and that cannot be read.

@@ -63,7 +63,8 @@ impl Timestamp {
         self.0
     }
 
-    /// The milliseconds from `earlier` to this instant, or `None` if it is not earlier.
+    /// The milliseconds from `earlier` to this instant, or `None` if `earlier` is the later one.
+    /// Equal instants give `Some(0)`.
     pub fn since(self, earlier: Timestamp) -> Option<u64> {
         u64::try_from(self.0 - earlier.0).ok()
     }

@@ -122,7 +122,7 @@ impl Sink<'_> {
     ///
     /// It warns, and makes the totals partial, if a required key is absent, or if an optional one
     /// is absent while an unknown number stands in the object. It parses `usage` again, so on a
-    /// hot path call it only when a lane came out as `None`.
+    /// hot path call [`Self::check_usage_if_incomplete`].
     pub fn check_usage(&mut self, at: At, usage: Raw<'_>, keys: &UsageKeys) {
         let members: BTreeMap<Str<'_>, Option<Raw<'_>>> =
             json::parse(usage.as_str()).unwrap_or_default();
@@ -142,6 +142,21 @@ impl Sink<'_> {
                     _ => continue,
                 };
             self.report(at, problem.subject(field));
+        }
+    }
+
+    /// Calls [`Self::check_usage`] if any of `lanes`, the counts that were read from `usage`, is
+    /// `None`.
+    #[inline]
+    pub fn check_usage_if_incomplete(
+        &mut self,
+        at: At,
+        usage: Raw<'_>,
+        keys: &UsageKeys,
+        lanes: &[Option<u64>],
+    ) {
+        if lanes.iter().any(Option::is_none) {
+            self.check_usage(at, usage, keys);
         }
     }
 }

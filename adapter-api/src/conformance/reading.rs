@@ -1,5 +1,7 @@
 //! All that an adapter says about a home, held in memory for a test to look at.
 
+use std::collections::HashSet;
+use std::fs;
 use std::path::Path;
 
 use super::answer::{self, Answer};
@@ -39,6 +41,27 @@ impl Reading {
         Self::through(&mut ModuleRef::of::<A>(), home.as_ref(), wants).expect("the adapter failed")
     }
 
+    /// Reads a temporary home that holds `files`: each a path relative to the home, and its
+    /// contents. The files are new, so a last line that is cut short counts as still being written.
+    ///
+    /// # Panics
+    /// If a file cannot be written, or the adapter fails.
+    #[track_caller]
+    pub fn of_files<A: Adapter>(
+        files: impl IntoIterator<Item = (impl AsRef<Path>, impl AsRef<[u8]>)>,
+        wants: Wants,
+    ) -> Self {
+        let home = tempfile::tempdir().expect("cannot create a temporary folder");
+        for (path, contents) in files {
+            let path = home.path().join(path);
+            if let Some(folder) = path.parent() {
+                fs::create_dir_all(folder).expect("cannot create a folder of the home");
+            }
+            fs::write(path, contents).expect("cannot write a file of the home");
+        }
+        Self::of::<A>(home.path(), wants)
+    }
+
     /// Reads `home` with an adapter that is loaded elsewhere.
     pub fn through(adapter: &mut dyn Endpoint, home: &Path, wants: Wants) -> Result<Self, String> {
         let mut answers = Vec::new();
@@ -57,6 +80,17 @@ impl Reading {
     /// Every event, in the order in which it was emitted.
     pub fn events(&self) -> Vec<Seen<'_>> {
         self.answers.iter().flat_map(|(_, answer)| answer.decode().events).collect()
+    }
+
+    /// The events that a host counts: of those that are not marked as copies, the first of each
+    /// kind and key.
+    pub fn counted(&self) -> Vec<Seen<'_>> {
+        let mut keys = HashSet::new();
+        let mut events = self.events();
+        events.retain(|Seen { event, .. }| {
+            !event.replayed && keys.insert((event.body.tag().to_owned(), event.key))
+        });
+        events
     }
 
     /// Every problem that was reported while reading.

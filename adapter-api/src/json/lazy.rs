@@ -6,7 +6,8 @@ use std::ops::Deref;
 
 use serde::de::{self, Deserialize, Deserializer, SeqAccess, Visitor};
 
-use crate::Text;
+use super::Error;
+use crate::{Str, Text};
 
 pub(super) const RAW: &str = "$harnesslens::Raw";
 pub(super) const SPANNED: &str = "$harnesslens::Spanned";
@@ -25,6 +26,24 @@ impl<'a> Raw<'a> {
     /// The JSON text.
     pub fn as_str(self) -> &'a str {
         self.0
+    }
+
+    /// Parses the value with [`json::parse`](super::parse), which reports no retyped field.
+    #[inline]
+    pub fn parse<T: Deserialize<'a>>(self) -> Result<T, Error> {
+        super::parse(self.0)
+    }
+
+    /// The value at a path of object keys. See [`json::find`](super::find).
+    #[inline]
+    pub fn get(self, path: &[&str]) -> Option<Raw<'a>> {
+        super::find(self.0, path)
+    }
+
+    /// Like [`Self::get`], for a value that must be a string.
+    #[inline]
+    pub fn get_str(self, path: &[&str]) -> Option<Str<'a>> {
+        super::find_str(self.0, path)
     }
 
     /// The value as an event's text: a string's contents, or else the JSON itself.

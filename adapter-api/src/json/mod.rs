@@ -111,6 +111,11 @@ pub fn find_str<'a>(json: &'a str, path: &[&str]) -> Option<Str<'a>> {
     scanner.plain_string().map(Str::from).or_else(|| scanner.decoded_string().ok().map(Str::from))
 }
 
+/// Whether [`find`] finds a value, which may be `null`.
+pub fn has(json: &str, path: &[&str]) -> bool {
+    find(json, path).is_some()
+}
+
 fn at_path<'a>(json: &'a str, path: &[&str]) -> Option<Scanner<'a>> {
     let mut scanner = Scanner::new(json);
     path.iter().try_for_each(|key| scanner.enter_member(key))?;

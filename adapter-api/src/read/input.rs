@@ -15,6 +15,9 @@ pub(super) const FULL_READ: usize = 128 << 10;
 /// The first read of a file that is only looked at.
 pub(super) const GLANCE: usize = 4 << 10;
 
+/// The reason for which a file of no bytes is skipped.
+pub(crate) const EMPTY_FILE: &str = "empty";
+
 const ZSTD_MAGIC: &[u8] = &[0x28, 0xb5, 0x2f, 0xfd];
 
 thread_local! {
@@ -70,7 +73,7 @@ impl Input {
         }
         let file_bytes = metadata.len();
         if file_bytes == 0 {
-            return Err(Unopened::Skipped("empty"));
+            return Err(Unopened::Skipped(EMPTY_FILE));
         }
         let (reader, buffer) = (Box::new(file.take(file_bytes)), SPARE.take());
         let mut input = Self { reader, file_bytes, buffer, start: 0, end: 0, step, at_end: false };

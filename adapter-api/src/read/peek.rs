@@ -6,6 +6,8 @@ use std::path::Path;
 use super::input::{self, GLANCE, Input, Line, Unopened};
 use crate::Source;
 
+const SNIFFED_LINES: usize = 200;
+
 /// A look at the start of a transcript, or into a side file.
 ///
 /// It decodes what [`Sink::lines`](crate::Sink::lines) decodes, but counts and reports nothing: a
@@ -34,6 +36,12 @@ impl<'p> Peek<'p> {
     pub fn head(&mut self, bytes: usize) -> Cow<'_, str> {
         let head = self.input.as_mut().and_then(|input| input.head(bytes).ok());
         input::text(head.unwrap_or_default())
+    }
+
+    /// Calls [`Self::find_line`] for 200 lines. That is enough to get past a damaged start, and
+    /// keeps it cheap to reject a file of another harness.
+    pub fn sniff<T>(&mut self, look: impl FnMut(&str) -> Option<T>) -> Option<T> {
+        self.find_line(SNIFFED_LINES, look)
     }
 
     /// The first answer that `look` gives for one of the next `lines` lines that are not blank.

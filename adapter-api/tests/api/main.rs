@@ -1,6 +1,7 @@
 //! The interface as an adapter's author meets it.
 
 mod conformance;
+mod helpers;
 mod input;
 mod json;
 mod key;

@@ -17,6 +17,14 @@ fn every_date_around_a_leap_rule_is_read_as_jiff_reads_it() {
     }
 }
 
+#[test]
+fn the_time_since_an_instant_is_none_only_if_that_is_later() {
+    let now = Timestamp::from_millis(5).unwrap();
+    for (millis, expected) in [(2, Some(3)), (5, Some(0)), (6, None)] {
+        assert_eq!(now.since(Timestamp::from_millis(millis).unwrap()), expected);
+    }
+}
+
 proptest! {
     #![proptest_config(crate::seeded())]
 

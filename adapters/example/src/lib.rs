@@ -3,13 +3,13 @@
 use std::path::Path;
 
 use harnesslens_adapter_api::event::{
-    AssistantMessage, Event, ModelResponse, Origin, SessionMeta, Status, ToolCall, ToolKind,
-    ToolResult, UserMessage,
+    AssistantMessage, ModelResponse, Origin, SessionMeta, Status, ToolCall, ToolKind, ToolResult,
+    UserMessage,
 };
 use harnesslens_adapter_api::json::{self, Raw, Spanned};
 use harnesslens_adapter_api::{
-    Adapter, Capability, Error, Home, Key, Listing, Manifest, Peek, Record, Sink, Source, Str,
-    Text, Timestamp, Usage, UsageKeys,
+    Adapter, At, Capability, Emitter, Error, Home, Key, Listing, Manifest, Peek, Record, Sink,
+    Source, Str, Text, Timestamp, Usage, UsageKeys,
 };
 use serde::Deserialize;
 
@@ -79,60 +79,59 @@ const USAGE_KEYS: UsageKeys = UsageKeys::new("usage", &["prompt", "reply"]).opti
 /// Looks past damaged lines for the first that is this harness's.
 fn source(file: &Path) -> Source {
     let mut peek = Peek::open(file);
-    let first = |line: &str| json::parse(line).ok().map(|it: Line| (it.chat.to_string(), it.time));
-    let (chat, time) = peek.find_line(200, first).unzip();
-    peek.source().session_id(chat).started(time.flatten())
+    let source = peek.source();
+    let described = peek.sniff(|line| {
+        let line: Line<'_> = json::parse(line).ok()?;
+        Some(source.clone().session_id(Some(&*line.chat)).started(line.time))
+    });
+    described.unwrap_or(source)
 }
 
 fn read_line(record: Record<'_>, out: &mut Sink<'_>) -> Result<(), json::Error> {
     let line: Line<'_> = record.parse(out)?;
     // Ids are short, and start again in each chat. A key never depends on the file's path.
-    let (at, key) = (record.at, Key::new(&line.chat).and(&line.id));
+    let emitter = Emitter::new(record.at, Key::new(&line.chat).and(&line.id), line.time);
     out.enter(&line.chat, None);
-    let event = match &*line.entry {
+    match &*line.entry {
         "start" => {
-            Event::new(key, SessionMeta::new().harness_version(line.version).workspaces(line.cwd))
+            let meta = SessionMeta::new().harness_version(line.version).workspaces(line.cwd);
+            emitter.emit(meta, None, out);
         }
-        "prompt" => Event::new(key, UserMessage::new(Origin::Human)).text(line.text),
+        "prompt" => emitter.emit(UserMessage::new(Origin::Human), line.text, out),
         "reply" => {
-            let mut usage = Usage::new();
-            if let Some(tokens) = line.usage {
-                out.check_usage(at, tokens.raw, &USAGE_KEYS);
-                usage = usage.cache_read(tokens.cached).input_with_cache(tokens.prompt);
-                usage = usage.output(tokens.reply);
-            } else {
-                out.missing(at, "usage");
-            }
-            let message = AssistantMessage::new().response_id(Some(&line.id));
-            out.emit(at, Event::new(key, message).time(line.time).text(line.text));
-            Event::new(key, ModelResponse::new(usage).response_id(Some(&line.id)).model(line.model))
+            let response = ModelResponse::new(usage(record.at, line.usage, out));
+            emitter.emit(AssistantMessage::new().response_id(Some(&line.id)), line.text, out);
+            emitter.emit(response.response_id(Some(&line.id)).model(line.model), None, out);
         }
-        "call" => {
-            let tool = line.tool.ok_or_else(|| json::Error::missing("tool"))?;
-            let argument = |name| json::find_str(line.input?.as_str(), &[name]);
-            let kind = match &*tool {
-                "run" => ToolKind::Execute,
-                "open" => ToolKind::Read,
-                _ => ToolKind::Other,
-            };
-            let call = ToolCall::new(&line.id, tool, kind).file_path(argument("path"));
-            let call = call.command(argument("command").map(String::from));
-            Event::new(key, call).text(line.input.map(Raw::to_text))
-        }
+        "call" => emitter.emit(tool_call(&line)?, line.input.map(Raw::to_text), out),
         "result" => {
             let status = line.ok.map(|ok| if ok { Status::Ok } else { Status::Failed });
             let result = ToolResult::new(&line.id, status.unwrap_or(Status::Unobserved));
-            Event::new(key, result).text(line.text)
+            emitter.emit(result, line.text, out);
         }
-        "heartbeat" => {
-            out.skip(at, "heartbeat");
-            return Ok(());
-        }
-        other => {
-            out.unknown(at, key, line.time, other);
-            return Ok(());
-        }
-    };
-    out.emit(at, event.time(line.time));
+        "heartbeat" => emitter.skip("heartbeat", out),
+        other => emitter.unknown(other, out),
+    }
     Ok(())
+}
+
+fn usage(at: At, tokens: Option<Spanned<'_, Tokens>>, out: &mut Sink<'_>) -> Usage {
+    let Some(Spanned { value: Tokens { prompt, cached, reply }, raw }) = tokens else {
+        out.missing(at, "usage");
+        return Usage::new();
+    };
+    out.check_usage_if_incomplete(at, raw, &USAGE_KEYS, &[prompt, cached, reply]);
+    Usage::new().cache_read(cached).input_with_cache(prompt).output(reply)
+}
+
+fn tool_call<'a>(line: &'a Line<'_>) -> Result<ToolCall<'a>, json::Error> {
+    let tool = line.tool.as_deref().ok_or_else(|| json::Error::missing("tool"))?;
+    let kind = match tool {
+        "run" => ToolKind::Execute,
+        "open" => ToolKind::Read,
+        _ => ToolKind::Other,
+    };
+    let path = line.input.and_then(|input| input.get_str(&["path"]));
+    let command = line.input.and_then(|input| input.get_str(&["command"]));
+    Ok(ToolCall::new(&line.id, tool, kind).file_path(path).command(command.map(String::from)))
 }

@@ -21,7 +21,7 @@ fn survives_damage() {
 #[test]
 fn cached_tokens_are_taken_out_of_the_input() {
     let mut total = Usage::new();
-    for seen in Reading::of::<Example>(HOME, Wants::default()).events() {
+    for seen in Reading::of::<Example>(HOME, Wants::default()).counted() {
         if let Body::ModelResponse(response) = seen.event.body {
             total = total.plus(response.usage);
         }
