@@ -1,5 +1,6 @@
 //! The commands that read sessions.
 
+mod absence;
 mod copies;
 mod exits;
 mod figures;
