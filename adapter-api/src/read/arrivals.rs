@@ -3,6 +3,7 @@
 //! If it came from a folder that was listed later, no walk has seen it.
 
 use std::collections::HashSet;
+use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
@@ -48,12 +49,20 @@ impl Arrivals {
                 let path = entry.path();
                 if !self.listed.contains(&hash(&path))
                     && modified(&path).is_some_and(|time| time < self.began)
+                    && !self.was_listed_elsewhere(&entry.file_name())
                 {
                     arrived.push(path);
                 }
             }
         }
         arrived
+    }
+
+    /// Whether something called `name` was listed and has since gone. Reading it will follow the
+    /// move, or report it.
+    fn was_listed_elsewhere(&self, name: &OsStr) -> bool {
+        let mut paths = self.folders.iter().map(|folder| folder.join(name));
+        paths.any(|path| self.listed.contains(&hash(&path)) && !path.exists())
     }
 }
 
@@ -67,10 +76,10 @@ mod tests {
     use crate::walk;
 
     #[test]
-    fn a_file_that_moves_in_is_found_and_one_that_is_written_is_not() {
+    fn only_a_file_that_moves_in_from_outside_the_listing_is_found() {
         let home = tempfile::tempdir().unwrap();
         let (live, archive) = (home.path().join("live/day"), home.path().join("archive"));
-        for (folder, name) in [(&live, "stays"), (&archive, "moves")] {
+        for (folder, name) in [(&live, "listed"), (&archive, "moves")] {
             fs::create_dir_all(folder).unwrap();
             let file = fs::File::create(folder.join(name)).unwrap();
             file.set_modified(SystemTime::UNIX_EPOCH).unwrap();
@@ -79,6 +88,7 @@ mod tests {
         let root = home.path().join("live");
         arrivals.note(&root, 2, &walk(&root, 2));
         fs::rename(archive.join("moves"), live.join("moves")).unwrap();
+        fs::rename(live.join("listed"), root.join("listed")).unwrap();
         fs::write(live.join("new"), "").unwrap();
         assert_eq!(arrivals.find(), [live.join("moves")]);
     }
