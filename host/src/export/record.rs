@@ -74,15 +74,20 @@ impl Record {
     }
 
     /// Takes the figures and facts of `reading`, which has shown the stored ones to be wrong. Text
-    /// that an earlier export was asked for stays. Says whether anything changed.
+    /// that an earlier export was asked for stays, unless it was another text. Says whether anything
+    /// changed.
     pub fn correct(&mut self, reading: Record) -> bool {
         let is_local = OWNER.iter().all(|&at| self.0[at] == reading.0[at]);
         let mut changed = false;
+        if self.0[SIZE] != reading.0[SIZE] {
+            changed |= self.set(TEXT, Cell::Null);
+            changed |= self.set(TEXT + 1, Cell::Null);
+        }
         for (at, column) in COLUMNS.iter().enumerate() {
             if matches!(column.rule, Rule::Fact | Rule::Tokens)
                 || (column.rule == Rule::Local && is_local)
             {
-                changed |= at != SIZE && self.set(at, reading.0[at].clone());
+                changed |= self.set(at, reading.0[at].clone());
             }
         }
         self.absorb(reading) || changed
@@ -167,6 +172,18 @@ mod tests {
         let merged = json!({"size": 4, "text": "ab", "text_truncated": true});
         check(early.clone(), late.clone(), merged.clone());
         check(late, early, merged);
+    }
+
+    #[test]
+    fn a_correction_keeps_stored_text_only_if_it_is_still_the_events() {
+        let stored = json!({"origin": "harness", "size": 9, "text": "ab", "text_truncated": true});
+        let same_text = json!({"origin": "human", "size": 9, "text": "ab", "text_truncated": true});
+        let other_text = json!({"origin": "human", "size": 4});
+        for corrected in [same_text, other_text] {
+            let mut row = record(&stored);
+            assert!(row.correct(record(&json!({"origin": "human", "size": corrected["size"]}))));
+            assert_eq!(row.0, record(&corrected).0);
+        }
     }
 
     #[test]

@@ -144,7 +144,9 @@ impl Finding {
 
     /// Whether the two are reported as one.
     pub fn is_like(&self, other: &Finding) -> bool {
-        !self.code.is_local()
+        let is_same_place =
+            (&self.path, self.line, &self.pointer) == (&other.path, other.line, &other.pointer);
+        (is_same_place || !self.code.is_local())
             && (self.code, self.harness, &self.message)
                 == (other.code, other.harness, &other.message)
     }

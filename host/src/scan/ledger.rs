@@ -67,8 +67,9 @@ impl Ledger {
     /// Whether a gap in the model call with the key `call` counts. One in a copy does not, since
     /// the original may be whole, and else has reported the gap itself.
     pub fn enter_gap(&mut self, call: Key, lack: Lack) -> bool {
-        let id = self.id(call, Kind::ModelResponse.tag());
-        self.original(id) != Original::InAnotherSource && self.gaps.insert(id.nth(lack as u64))
+        let ids = [Kind::ModelResponse, Kind::UsageReport].map(|kind| self.id(call, kind.tag()));
+        let is_copy = ids.iter().any(|&id| self.original(id) == Original::InAnotherSource);
+        !is_copy && self.gaps.insert(call.nth(lack as u64))
     }
 }
 

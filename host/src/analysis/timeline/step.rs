@@ -153,7 +153,8 @@ impl What {
                 purpose: response.purpose,
                 duration_ms: response.duration_ms,
             }),
-            Body::UsageReport(report) => {
+            // A report of nothing only claims an id, so that copies of it do not count.
+            Body::UsageReport(report) if report.usage.total().is_some() => {
                 Self::UsageReport { model: owned(&report.model), usage: report.usage.into() }
             }
             Body::ToolCall(call) => Self::Tool(Box::new(Tool {
