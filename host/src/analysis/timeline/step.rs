@@ -154,7 +154,7 @@ impl What {
                 duration_ms: response.duration_ms,
             }),
             // A report of nothing only claims an id, so that copies of it do not count.
-            Body::UsageReport(report) if report.usage.total().is_some() => {
+            Body::UsageReport(report) if report.usage.total() > Some(0) => {
                 Self::UsageReport { model: owned(&report.model), usage: report.usage.into() }
             }
             Body::ToolCall(call) => Self::Tool(Box::new(Tool {
