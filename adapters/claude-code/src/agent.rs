@@ -17,9 +17,6 @@ use crate::tool::{self, Tools};
 use crate::usage::Responses;
 use crate::{agent_id, attachment, mend, wording};
 
-/// The model of a reply that the harness made up.
-const SYNTHETIC: &str = "<synthetic>";
-
 #[derive(Default)]
 pub(crate) struct Agent {
     /// As it is recorded. `None` for the main agent.
@@ -201,7 +198,7 @@ impl Agent {
     ) {
         self.preceding = Preceding::Reply;
         self.queue.release(out);
-        if message.model.as_deref() == Some(SYNTHETIC) {
+        if message.model.as_deref() == Some(record::SYNTHETIC) {
             let failed = row.is_api_error_message == Some(true);
             let notice = System::new(if failed { "api_error" } else { "synthetic_reply" });
             return line.emit(notice, message.content.as_ref().and_then(record::text), out);

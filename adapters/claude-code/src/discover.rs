@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use harnesslens_adapter_api::{Entry, Listing, Source, walk};
 
 use crate::head::Head;
+use crate::survey;
 
 const PROJECTS: &str = "projects";
 const SUBAGENTS: &str = "subagents";
@@ -26,8 +27,9 @@ pub(crate) enum Layout {
 
 impl Layout {
     pub(crate) fn of(source: &Source) -> Self {
+        let name = source.part.as_deref().and_then(|part| part.lines().next());
         let known = [Self::FileAndFolder, Self::Folder];
-        let named = known.into_iter().find(|layout| layout.part() == source.part.as_deref());
+        let named = known.into_iter().find(|layout| layout.part() == name);
         named.unwrap_or(Self::File)
     }
 
@@ -55,17 +57,19 @@ pub(crate) fn discover(listing: &mut Listing<'_>) {
     let entries = listing.walk(&root, 2);
     let listed: HashSet<&OsStr> = entries.iter().map(|entry| entry.path.as_os_str()).collect();
     let is_listed = |path: PathBuf| listed.contains(path.as_os_str());
+    let reused = reused_ids_in(&entries);
 
-    listing.add_each(&entries, |entry| {
+    let look = |entry: &Entry| {
         if entry.is_folder {
             let orphaned = entry.depth == 2 && !is_listed(entry.path.with_added_extension("jsonl"));
             return orphaned.then(|| orphan(entry, &home)).flatten();
         }
-        (entry.path.extension()? == "jsonl" && !is_aside_history(entry)).then(|| {
+        is_transcript(entry).then(|| {
             let has_folder = is_listed(entry.path.with_extension(""));
             with_folder(Head::look(&entry.path, &home).1, has_folder)
         })
-    });
+    };
+    listing.add_each(&entries, |entry| Some(with_reused_ids(look(entry)?, &reused)));
 }
 
 pub(crate) fn identify(file: &Path) -> Vec<Source> {
@@ -86,7 +90,37 @@ pub(crate) fn identify(file: &Path) -> Vec<Source> {
         let agents = agents.map(|entry| Head::look(&entry.path, home).1);
         sources.extend(agents.filter(|agent| agent.session_id == session));
     }
-    sources
+    // A copy is held against its original, so the two must have the same keys.
+    let reused = match &projects {
+        Some(projects) if sources[0].copied_from_home.is_some() => {
+            reused_ids_in(&walk(projects, 2).entries)
+        }
+        _ => Vec::new(),
+    };
+    sources.into_iter().map(|source| with_reused_ids(source, &reused)).collect()
+}
+
+fn is_transcript(entry: &Entry) -> bool {
+    !entry.is_folder
+        && entry.path.extension().is_some_and(|extension| extension == "jsonl")
+        && !is_aside_history(entry)
+}
+
+fn reused_ids_in(entries: &[Entry]) -> Vec<String> {
+    survey::reused_ids(entries.iter().filter(|it| is_transcript(it)).map(|it| it.path.as_path()))
+}
+
+/// Adds `ids` to [`Source::part`], each on a line of its own after the [`Layout`].
+fn with_reused_ids(mut source: Source, ids: &[String]) -> Source {
+    for id in ids {
+        source.part.get_or_insert_default().extend(["\n", id]);
+    }
+    source
+}
+
+/// The message ids that discovery has seen on two calls in the home of `source`.
+pub(crate) fn reused_ids(source: &Source) -> impl Iterator<Item = &str> {
+    source.part.iter().flat_map(|part| part.lines().skip(1))
 }
 
 /// The `projects` folder, if `file` is a session's file in one.

@@ -28,6 +28,7 @@ mod relay;
 mod release;
 mod side_call;
 mod state;
+mod survey;
 mod tokens;
 mod tool;
 mod usage;

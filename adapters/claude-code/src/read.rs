@@ -99,7 +99,7 @@ impl<'s> Reader<'s> {
             family: Family::default(),
             side_calls: SideCalls::default(),
             progress: Progress::new(&source.path, entries.iter().filter_map(own_file).collect()),
-            calls: SeenCalls::default(),
+            calls: SeenCalls::new(discover::reused_ids(source)),
         };
         Self {
             session,

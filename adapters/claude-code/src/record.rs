@@ -6,6 +6,9 @@ use serde::Deserialize;
 
 use crate::state;
 
+/// The model of a reply that the harness made up.
+pub(crate) const SYNTHETIC: &str = "<synthetic>";
+
 /// What a row's `type` makes it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Kind {

@@ -49,6 +49,8 @@ pub(crate) struct Signs {
     request: Option<Key>,
     block_index: Option<u64>,
     has_ended: bool,
+    awaits_tools: bool,
+    ends_turn: bool,
 }
 
 impl Signs {
@@ -59,6 +61,8 @@ impl Signs {
             request: row.request_id.as_deref().map(Key::new),
             block_index: row.api_block_index,
             has_ended: message.stop_reason.is_some(),
+            awaits_tools: message.stop_reason.as_deref() == Some("tool_use"),
+            ends_turn: message.stop_reason.as_deref() == Some("end_turn"),
         }
     }
 
@@ -79,10 +83,18 @@ impl Signs {
         } else {
             is_answered && both_ended && !is_counted(self) && !is_counted(last)
         };
-        if is_next_turn || id_is_unique {
-            return is_next_turn;
+        let is_prompted = self.turns.prompts > last.turns.prompts;
+        // These hold even if a relay gives every call the same counts.
+        let follows_end = same_request.is_none()
+            && ((is_prompted && last.has_ended)
+                || (is_answered && last.awaits_tools && self.ends_turn));
+        if is_next_turn || follows_end {
+            return true;
         }
-        self.turns.prompts > last.turns.prompts
+        if id_is_unique {
+            return false;
+        }
+        is_prompted
             || same_request == Some(false)
             || self.block_index.zip(last.block_index).is_some_and(|(this, last)| this < last)
             || (is_answered && self.block_index == Some(0))

@@ -21,12 +21,17 @@ use crate::tokens::{self, Extra};
 pub(crate) const REMEMBERED: usize = 64;
 
 /// What the agents of a source know of each other's calls.
-#[derive(Default)]
 pub(crate) struct SeenCalls {
     /// The ids that are on two calls, however unique they look.
     reused_ids: HashSet<Key>,
     /// The calls that have had all their rows. A later copy may lack the last of them.
     closed: HashSet<Key>,
+}
+
+impl SeenCalls {
+    pub(crate) fn new<'i>(reused_ids: impl Iterator<Item = &'i str>) -> Self {
+        Self { reused_ids: reused_ids.map(Key::new).collect(), closed: HashSet::new() }
+    }
 }
 
 /// The model calls of one agent in one file.

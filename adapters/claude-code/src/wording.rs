@@ -27,8 +27,13 @@ const CONTEXT: &[(&str, &str, Wording)] = &[
 ];
 /// The elements around a message from another agent.
 const PEER_TAGS: &[&str] = &["teammate-message", "agent-message", "cross-session-message"];
+/// A banner above one of those says what has come, or from whom.
+const BANNER_WORDS: &[&str] = &["message", "messages", "teammate", "teammates", "agent", "session"];
+/// A person who pastes one points at it, or asks about it.
+const PERSONAL_WORDS: &[&str] =
+    &["i", "me", "my", "we", "this", "these", "please", "explain", "what", "why", "how"];
 /// Enough for a banner and the start of the tag after it.
-const HEAD_BYTES: usize = 192;
+const HEAD_BYTES: usize = 256;
 
 /// The wording of a message with several texts is the last of theirs in this order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -69,15 +74,13 @@ impl Wording {
     }
 
     fn of_start(text: &str) -> Self {
-        let after_banner = match text.split_once('\n') {
-            Some((first, rest)) if is_banner(first) => rest,
-            _ => text,
-        };
+        let is_wrapped = |text| PEER_TAGS.iter().any(|tag| opens_with(text, tag));
+        let has_banner = |(first, rest)| is_wrapped(rest) && is_banner(first);
         if NOTICES.iter().any(|notice| text.starts_with(notice)) {
             Self::Notice
         } else if opens_with(text, "scheduled-task") {
             Self::ScheduledTask
-        } else if PEER_TAGS.iter().any(|tag| opens_with(after_banner, tag)) {
+        } else if is_wrapped(text) || text.split_once('\n').is_some_and(has_banner) {
             Self::PeerMessage
         } else {
             Self::Free
@@ -85,9 +88,14 @@ impl Wording {
     }
 }
 
-/// As in "Another Claude session sent a message:".
+/// As in "Another Claude session sent a message:". The wording varies.
 fn is_banner(line: &str) -> bool {
-    !line.starts_with('<') && line.contains(" sent a message") && line.trim_end().ends_with(':')
+    let has_any = |known: &[&str]| {
+        let mut words = line.split(|letter: char| !letter.is_alphanumeric());
+        words.any(|word| known.iter().any(|known| word.eq_ignore_ascii_case(known)))
+    };
+    let is_personal = line.contains('?') || has_any(PERSONAL_WORDS);
+    line.contains(" sent a message") || (has_any(BANNER_WORDS) && !is_personal)
 }
 
 /// Whether `text` opens with `tag` as the harness writes it: with an attribute, or alone on a line.

@@ -12,7 +12,7 @@ use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
 use crate::rows::{reply, result, user, with};
-use crate::{PROJECT, events, read, read_rows};
+use crate::{PROJECT, events, read, read_rows, session};
 
 const VENDORS: &str = "msg_01AbCdEfGh23456789IjKlMn";
 
@@ -34,6 +34,51 @@ fn only_an_id_that_looks_unique_is_a_key() {
 fn a_reused_id_is_the_key_of_none_of_its_calls() {
     let rows = [reply("a", VENDORS, 1), user("b", "Again."), reply("c", VENDORS, 2)];
     assert_eq!(keys(&rows), ["a", "c"].map(Key::new));
+}
+
+/// The keys of the calls in a home that has a session for each list of rows.
+fn keys_in_home(sessions: &[&[Value]]) -> BTreeSet<Key> {
+    let home = tempfile::tempdir().unwrap();
+    let project = home.path().join(PROJECT);
+    fs::create_dir_all(&project).unwrap();
+    for (number, rows) in (1..).zip(sessions) {
+        let lines: String = rows.iter().map(|row| format!("{row}\n")).collect();
+        fs::write(project.join(format!("{}.jsonl", session(number))), lines).unwrap();
+    }
+    let reading = Reading::of::<ClaudeCode>(home.path(), Wants::everything());
+    events!(reading, ModelResponse).map(|(seen, _)| seen.event.key).collect()
+}
+
+#[test]
+fn sessions_of_one_call_may_share_an_id_that_looks_unique() {
+    for input in [1, 2] {
+        let keys = keys_in_home(&[&[reply("a", VENDORS, 1)], &[reply("b", VENDORS, input)]]);
+        assert_eq!(keys, ["a", "b"].map(Key::new).into());
+    }
+}
+
+#[test]
+fn a_relays_only_call_keeps_its_key_in_a_fork_that_goes_on() {
+    let fork = [reply("a", VENDORS, 1), user("b", "Again."), reply("c", VENDORS, 2)];
+    assert_eq!(keys_in_home(&[&fork[..1], &fork]), ["a", "c"].map(Key::new).into());
+}
+
+#[test]
+fn a_copy_does_not_make_its_id_a_reused_one() {
+    let row = |uuid| with(reply(uuid, VENDORS, 1), json!({"parentUuid": "prompt"}));
+    let whole = [row("a"), row("b")];
+    assert_eq!(keys_in_home(&[&whole, &whole, &whole[1..]]), [Key::new(VENDORS)].into());
+}
+
+#[test]
+fn a_relays_calls_with_equal_counts_are_told_apart_by_how_they_end() {
+    for id in [VENDORS, "relay"] {
+        let done = |uuid| reply(uuid, id, 7);
+        let asks = |uuid| with(done(uuid), json!({"message.stop_reason": "tool_use"}));
+        assert_eq!(keys(&[done("a"), user("b", "Again."), done("c")]).len(), 2);
+        assert_eq!(keys(&[asks("a"), result("b", "toolu_1"), done("c")]).len(), 2);
+        assert_eq!(keys(&[asks("a"), result("b", "toolu_1"), asks("c")]).len(), 1);
+    }
 }
 
 #[test]

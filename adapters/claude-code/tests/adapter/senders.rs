@@ -20,6 +20,8 @@ fn a_wrapper_counts_only_where_the_harness_puts_it() {
         ("<system-reminder>a</system-reminder>\n<task-notification>b", Harness),
         ("<teammate-message teammate_id=\"a\">b</teammate-message>", Agent),
         ("A peer sent a message:\n<agent-message from=\"a\">b</agent-message>", Agent),
+        ("[Message from a teammate]\n\n<teammate-message teammate_id=\"a\">b", Agent),
+        ("I got a message:\n<teammate-message teammate_id=\"a\">b", Human),
         ("Explain this:\n<teammate-message teammate_id=\"a\">b</teammate-message>", Human),
         ("<teammate-message> is which tag?", Human),
         ("<scheduled-task name=\"nightly\">\nBuild.", Harness),
