@@ -90,6 +90,7 @@ impl Queue {
         let content = logged.content.as_ref();
         let text = content.and_then(record::text);
         let is_command = text.as_ref().is_some_and(is_slash_command);
+        let is_task = text.as_ref().is_some_and(announces_task);
         let origin = Marks { is_scheduled, ..Marks::default() }.origin_of(content);
         let millis = logged.timestamp.map_or(0, Timestamp::millis).cast_unsigned();
         let place = self.last_row.unwrap_or(Key::new("")).and("queued").nth(self.entries_since);
@@ -99,7 +100,7 @@ impl Queue {
             digest: digest(content),
             text: text.map(|text| out.keep(&text)),
             is_command,
-            is_uncounted_prompt: origin == Origin::Human && !is_command,
+            is_uncounted_prompt: origin == Origin::Human && !is_command && !is_task,
         }
     }
 
@@ -193,6 +194,12 @@ fn position(entries: &VecDeque<Entry>, digest: Option<Key>) -> Option<usize> {
 fn digest(content: Option<&Content<'_>>) -> Option<Key> {
     let text = record::text(content?).filter(|text| !text.is_empty())?;
     Some(Key::new(text.decode().trim()))
+}
+
+/// Some releases queue a JSON object when a command or a subagent starts in the background.
+fn announces_task(text: &Text<'_>) -> bool {
+    text.head(16).starts_with(r#"{"task_id""#)
+        && json::find(&text.decode(), &["task_type"]).is_some()
 }
 
 /// A prompt may begin with a path, which has a second slash.

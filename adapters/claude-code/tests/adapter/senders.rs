@@ -81,6 +81,8 @@ fn a_queued_prompt_counts_once_if_it_reaches_the_model() {
         (&["enqueue a", "popAll a", "enqueue b", "remove", "reply"], &["b"]),
         (&["enqueue a", "reply"], &[]),
         (&["enqueue <task-notification>", "enqueue a", "dequeue", "user a", "remove"], &["a"]),
+        (&[r#"enqueue {"task_id":"b1","task_type":"local_bash"}"#, "remove", "reply"], &[]),
+        (&[r#"enqueue {"task_id":7} fails"#, "remove", "reply"], &[r#"{"task_id":7} fails"#]),
         (&["enqueue /clear", "enqueue /srv/a fails", "remove", "reply"], &["/srv/a fails"]),
         (&["enqueue a", "user b", "enqueue <task-notification>", "remove", "reply"], &["b"]),
     ];
