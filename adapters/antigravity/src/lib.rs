@@ -20,6 +20,7 @@ mod read;
 mod record;
 mod step;
 mod store;
+mod summaries;
 mod tool;
 mod usage;
 mod workspace;

@@ -6,13 +6,13 @@ use std::path::{Path, PathBuf};
 use harnesslens_adapter_api::{Peek, Str, json};
 use serde::Deserialize;
 
-use crate::{folder, store};
+use crate::{folder, store, summaries};
 
 const MAX_CACHE_BYTES: usize = 64 << 20;
 
 type ReadFile = fn(&mut Index, Peek<'_>) -> Result<(), json::Error>;
 
-/// The files beside `brain` that name workspaces, the most exact first.
+/// The JSON files beside `brain` that name workspaces, the most exact first.
 const FILES: [(&str, ReadFile); 3] = [
     ("history.jsonl", Index::read_history),
     ("cache/conversation_metadata.json", Index::read_metadata),
@@ -44,7 +44,8 @@ struct Summary {
 }
 
 pub(crate) fn index_files(brain: &Path) -> impl Iterator<Item = PathBuf> {
-    FILES.iter().map(|(name, _)| brain.with_file_name(name))
+    let names = FILES.iter().map(|&(name, _)| name).chain([summaries::FILE]);
+    names.map(|name| brain.with_file_name(name))
 }
 
 /// What the shared files of a home say about its conversations.
@@ -71,6 +72,7 @@ impl Index {
                 index.unreadable.push((file.clone(), "it is not a valid index of workspaces"));
             }
         }
+        index.read_summaries(brain.with_file_name(summaries::FILE));
         index
     }
 
@@ -114,6 +116,19 @@ impl Index {
             self.add(&id, &workspace);
         }
         Ok(())
+    }
+
+    fn read_summaries(&mut self, file: PathBuf) {
+        match summaries::workspaces(&file) {
+            Ok(conversations) => {
+                for (id, workspaces) in conversations {
+                    for workspace in workspaces {
+                        self.add(&id, &workspace);
+                    }
+                }
+            }
+            Err(cause) => self.unreadable.push((file, cause)),
+        }
     }
 
     fn add(&mut self, id: &str, workspace: &str) {

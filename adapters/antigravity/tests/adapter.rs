@@ -294,6 +294,31 @@ fn workspaces_come_from_the_caches_too() {
 }
 
 #[test]
+fn workspaces_come_from_the_database_of_summaries_if_it_has_them() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("brain/root").join(FULL);
+    fs::create_dir_all(file.parent().unwrap()).unwrap();
+    fs::copy(transcript("subagents", "root"), file).unwrap();
+    let path = folder.path().join("conversation_summaries.db");
+    let write = |sql| rusqlite::Connection::open(&path).unwrap().execute_batch(sql).unwrap();
+    let found = || {
+        let reading = Reading::of::<Antigravity>(folder.path(), Wants::everything());
+        let paths = all!(SessionMeta in reading).flat_map(|it| it.workspaces).map(String::from);
+        paths.collect::<Vec<_>>()
+    };
+
+    write("CREATE TABLE conversation_summaries (conversation_id, title)");
+    assert!(found().is_empty());
+
+    write(
+        r#"ALTER TABLE conversation_summaries ADD workspace_uris;
+        INSERT INTO conversation_summaries VALUES ('loose', 'SECRET_TITLE', ''), ('new', '', NULL),
+            ('root', 'SECRET_TITLE', '["file:///srv/caf%C3%A9", "file:///srv/api"]')"#,
+    );
+    assert_eq!(found(), ["/srv/café", "/srv/api"]);
+}
+
+#[test]
 fn what_lies_below_a_cycle_joins_its_session_and_exports_learn_of_it() {
     let reading = Reading::of::<Antigravity>(home("cycle"), with_retractions());
     let family = ["first - - - -", "first second - - -", "first below second - -"];
