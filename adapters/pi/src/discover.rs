@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 
 use harnesslens_adapter_api::{Entry, Listing, Peek, Source, json};
 
-use crate::layout;
 use crate::look::Look;
+use crate::{fork, layout};
 
 /// The `part` of a source that is the folder of subagents of a session whose file is gone.
 pub const ORPHANS: &str = "orphans";
@@ -82,7 +82,9 @@ fn add(listing: &mut Listing<'_>, entries: &[Entry], accept: impl Fn(&Look) -> b
 
 /// A file that lies in no session's folder. pi-subagents can be told to keep its files apart.
 fn outside_folder(look: Look) -> Source {
-    if !layout::is_run_file(&look.source.path) {
+    let file = &look.source.path;
+    let is_forked_subagent = |parent: &str| fork::is_subagent(file, parent);
+    if !(layout::is_run_file(file) || look.parent_file.as_deref().is_some_and(is_forked_subagent)) {
         return look.source;
     }
     let session_id = look.parent_id.clone().or(look.source.session_id.clone());

@@ -7,6 +7,7 @@
 
 mod discover;
 mod family;
+mod fork;
 mod key;
 mod layout;
 mod look;

@@ -17,13 +17,20 @@ pub struct Look {
     pub has_entries: bool,
     /// The session that it was forked from, or that started it.
     pub parent_id: Option<String>,
+    /// The name of that session's file.
+    pub parent_file: Option<String>,
 }
 
 impl Look {
     pub fn at(path: &Path) -> Self {
         let mut peek = Peek::open(path);
-        let mut look =
-            Self { source: peek.source(), has_header: false, has_entries: false, parent_id: None };
+        let mut look = Self {
+            source: peek.source(),
+            has_header: false,
+            has_entries: false,
+            parent_id: None,
+            parent_file: None,
+        };
         let first_entry = peek.find_line(SNIFFED_LINES, |line| look.line(line));
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let named = layout::session_id_in(&name).unwrap_or(name.trim_end_matches(".jsonl"));
@@ -65,6 +72,7 @@ impl Look {
         source.started = header.timestamp;
         if let Some(parent) = header.parent() {
             self.parent_id = layout::session_id_in(parent).map(str::to_owned);
+            self.parent_file = Some(layout::file_name(parent).to_owned());
             source.lineage.extend(self.parent_id.as_deref().map(Key::new));
             let folder = source.path.parent();
             let sessions = source.path.ancestors().find(|above| above.ends_with("sessions"));

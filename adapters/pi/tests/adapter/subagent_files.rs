@@ -191,6 +191,25 @@ fn a_file_that_is_kept_apart_is_still_a_subagent() {
 }
 
 #[test]
+fn a_forked_subagent_outside_its_parents_folder_is_no_session_but_a_persons_fork_is() {
+    for place in ["", "forks/", "forks/cccc/"] {
+        let mut files = files();
+        let old = format!("{STEM}/forks/cccc/");
+        let name = files.keys().find(|name| name.starts_with(&old)).unwrap().clone();
+        let heir = files.remove(&name).unwrap();
+        files.insert(name.replace(&old, place), heir);
+        files.insert(PARENT.into(), files[PARENT].replace(&old, place));
+        files.extend([fork_of(&files[PARENT])]);
+        let reading = read_project(&files);
+        assert_eq!(figures(&reading), (11, 1100, 1));
+        let sessions: BTreeSet<_> =
+            reading.sources().flat_map(|it| it.session_id.clone()).collect();
+        assert_eq!(Vec::from_iter(sessions), ["fork", "parent"]);
+        assert!(links(&reading).contains(&"parent heir - call_fork".into()));
+    }
+}
+
+#[test]
 fn a_path_that_leads_out_of_the_home_or_back_to_the_parent_is_not_followed() {
     for target in [format!("{STEM}/../{PARENT}"), PARENT.into()] {
         let mut files = files();
