@@ -230,7 +230,8 @@ impl Reader<'_> {
         let record = line.tool_call_result.as_ref().filter(|_| index == 0);
         let id = response.and_then(|it| it.id.as_ref());
         let id = id.or(record.and_then(|it| it.call_id.as_ref())).unwrap_or(&line.uuid);
-        let (key, reported_duration) = match self.open.result(id) {
+        let status = record.and_then(|it| it.status);
+        let (key, reported_duration) = match self.open.result(id, tool::recorded(status)) {
             Answered::Call(key, duration) => (key, duration),
             Answered::Nothing => (Key::new(&line.uuid).nth(index), None),
             Answered::Already => return out.skip(at, "repeated-result"),
@@ -242,7 +243,7 @@ impl Reader<'_> {
             .and_then(|it| it.result_display)
             .filter(|_| self.agent.is_none() && name.is_some_and(tool::starts_subagent))
             .and_then(|display| self.subagents.returned(at, line, id, display, out));
-        let (result, text) = tool::result(id, record.and_then(|it| it.status), response);
+        let (result, text) = tool::result(id, status, response);
         let result = result.duration_ms(duration).child_agent_id(child);
         let text = Text::join(text.into_iter().chain(line.text(false).filter(|_| index == 0)));
         out.emit(at, Event::new(key, result).time(line.timestamp).text(text));

@@ -323,6 +323,18 @@ fn a_result_before_its_call_is_the_only_one() {
 }
 
 #[test]
+fn of_two_equal_calls_the_refused_one_is_that_without_a_result() {
+    let refusal = tool_event(json!({"function_name": "glob", "status": "error"}));
+    let result = tool_result("first", "success");
+    let call = |id| json!({"functionCall": {"id": id, "name": "glob", "args": {}}});
+    let reply = json!({"type": "assistant", "message": {"parts": [call("first"), call("second")]}});
+    for [one, other] in [[&refusal, &result], [&result, &refusal]] {
+        let reading = read_session(vec![reply.clone(), one.clone(), other.clone()]);
+        assert_eq!(outcomes(&reading), ["first Ok", "second Failed"]);
+    }
+}
+
+#[test]
 fn a_fast_compression_lacks_no_call_but_a_new_summary_does() {
     assert_eq!(codes(&read("fast-compression")), []);
     let info = json!({"triggerReason": "manual", "newTokenCountIsEstimated": true});
