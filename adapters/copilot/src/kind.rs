@@ -121,6 +121,18 @@ impl Kind {
             | "session.fusion_commit_started"
             | "session.fusion_handoff"
             | "session.request_body_compression_disabled" => Self::Internal,
+            // No schema has these. They trace a summary call, whose usage is on the compaction.
+            "model.captured_assignment_context"
+            | "model.message"
+            | "model.messages_snapshot"
+            | "model.model_call_failure"
+            | "model.model_call_started"
+            | "model.model_call_success"
+            | "model.response"
+            | "model.tool_execution"
+            | "model.turn_ended"
+            | "model.turn_failed"
+            | "model.turn_started" => Self::Internal,
             _ => Self::Unknown,
         }
     }

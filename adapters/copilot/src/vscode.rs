@@ -2,12 +2,22 @@
 
 use std::path::{Path, PathBuf};
 
-use harnesslens_adapter_api::{Home, Listing, Sink, json};
+use harnesslens_adapter_api::{Home, Listing, Sink, Str, json};
+use serde::Deserialize;
 
 const STORAGE: &str = "workspaceStorage";
 const EXTENSION: &str = "GitHub.copilot-chat";
 const TRANSCRIPTS: &str = "transcripts";
 const WORKSPACE_FILE_BYTES: usize = 64 << 10;
+
+/// `workspace.json`, which says by URI what a window had open.
+#[derive(Deserialize)]
+struct Window<'a> {
+    #[serde(borrow)]
+    folder: Option<Str<'a>>,
+    /// For several folders, the file that lists them.
+    workspace: Option<Str<'a>>,
+}
 
 /// One home for each editor: stable, Insiders and the open builds, their Flatpaks and servers.
 pub(crate) fn homes() -> impl Iterator<Item = Home> {
@@ -51,11 +61,14 @@ pub(crate) fn workspace(file: &Path, out: &mut Sink<'_>) -> Option<String> {
     let path = extension.with_file_name("workspace.json");
     let mut peek = out.consult(&path)?;
     let text = peek.head(WORKSPACE_FILE_BYTES);
-    if let Some(folder) = json::find_str(&text, &["folder"]) {
+    let Ok(Window { folder, workspace }) = json::parse(&text) else {
+        out.unreadable(&path, "it does not describe a workspace");
+        return None;
+    };
+    if let Some(folder) = folder {
         return path_of(&folder);
     }
-    // A window with several folders names the file that lists them.
-    let list = path_of(&json::find_str(&text, &["workspace"])?)?;
+    let list = path_of(&workspace?)?;
     let (folder, name) = list.rsplit_once(['/', '\\'])?;
     name.ends_with(".code-workspace").then(|| folder.to_owned())
 }

@@ -101,6 +101,16 @@ fn calls_outside_the_conversation_have_a_purpose_and_count_once() {
 }
 
 #[test]
+fn the_trace_of_a_summary_call_is_known_and_adds_no_usage() {
+    let trace = r#"{"type":"model.model_call_success","data":{"responseUsage":{"prompt_tokens":1210}},"id":"trace-1"}
+        {"type":"model.messages_snapshot","data":{"messages":[{"content":"SECRET_PROMPT"}]},"id":"trace-2"}
+    "#;
+    let reading = read_transcript(&(transcript("routed") + trace));
+    assert_eq!(total(&reading), [40, 400, 4000, 800]);
+    assert_eq!(codes(&reading), []);
+}
+
+#[test]
 fn billing_details_that_do_not_add_up_are_not_used() {
     let odd = transcript("routed").replace(r#""tokenCount":200"#, r#""tokenCount":150"#);
     assert_eq!(total(&read_transcript(&odd)), [240, 400, 4000, 600]);

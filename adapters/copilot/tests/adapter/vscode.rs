@@ -3,9 +3,11 @@
 use std::fs;
 
 use harnesslens_adapter_api::Lack;
+use harnesslens_adapter_api::conformance::Reading;
 use harnesslens_adapter_api::event::{Origin, ToolKind};
+use harnesslens_adapter_api::wire::Code;
 
-use crate::{each, home, lacks, read, read_home, read_transcript, row, write};
+use crate::{codes, each, home, lacks, read, read_home, read_transcript, row, write};
 
 const TRANSCRIPT: &str = "0123abcd/GitHub.copilot-chat/transcripts/vscode.jsonl";
 
@@ -13,14 +15,18 @@ fn transcript() -> String {
     fs::read_to_string(home("vscode").join(TRANSCRIPT)).unwrap()
 }
 
-fn workspace(description: &str, transcript: &str) -> String {
+fn read_window(description: &str, transcript: &str) -> Reading {
     let folder = tempfile::tempdir().unwrap();
     let home = folder.path().join("workspaceStorage");
     write(&home, TRANSCRIPT, transcript);
     write(&home, "0123abcd/workspace.json", description);
     write(&home, "0123abcd/other.extension/transcripts/other.jsonl", transcript);
-    each!(read_home(&home), SessionMeta(it), _ => row([it.workspaces.first().map(|it| &**it)]))
-        .concat()
+    read_home(&home)
+}
+
+fn workspace(description: &str, transcript: &str) -> String {
+    let reading = read_window(description, transcript);
+    each!(reading, SessionMeta(it), _ => row([it.workspaces.first().map(|it| &**it)])).concat()
 }
 
 #[test]
@@ -36,6 +42,14 @@ fn the_workspace_is_a_path_of_the_system_that_has_the_folder() {
     ] {
         assert_eq!(workspace(&format!(r#"{{"{key}": "{uri}"}}"#), &transcript()), path);
     }
+}
+
+#[test]
+fn a_damaged_description_of_the_workspace_is_reported() {
+    let is_reported =
+        |text| codes(&read_window(text, &transcript())).contains(&Code::UnreadableFile);
+    assert!(is_reported(r#"{"folder": "file:///ho"#));
+    assert!(!is_reported("{}"));
 }
 
 #[test]
