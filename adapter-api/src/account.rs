@@ -9,11 +9,11 @@ use crate::wire::{Fate, Place, Tally, UNACCOUNTED};
 pub struct At {
     pub(crate) file: u32,
     record: usize,
-    spot: Spot,
+    position: Position,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Spot {
+enum Position {
     Line(u64),
     Pointer(usize),
 }
@@ -21,14 +21,15 @@ enum Spot {
 impl At {
     /// The record's line, counting from 1, if it is a line.
     pub fn line(self) -> Option<u64> {
-        match self.spot {
-            Spot::Line(line) => Some(line),
-            Spot::Pointer(_) => None,
+        match self.position {
+            Position::Line(line) => Some(line),
+            Position::Pointer(_) => None,
         }
     }
 }
 
-/// Of two outcomes for one record the greater stands, so a skip can never hide an event or damage.
+/// If a record is given two outcomes, the later variant is kept, so a skip never hides an event or
+/// an error.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Outcome {
     Unaccounted,
@@ -37,7 +38,7 @@ pub(crate) enum Outcome {
     Error,
 }
 
-struct File {
+struct FileAccount {
     number: u32,
     fate: Fate,
     reason: Option<&'static str>,
@@ -48,17 +49,17 @@ struct File {
 #[derive(Default)]
 pub(crate) struct Account {
     /// In order of their numbers.
-    files: Vec<File>,
+    files: Vec<FileAccount>,
     pointers: Vec<String>,
     reasons: Vec<&'static str>,
 }
 
 impl Account {
     pub(crate) fn open(&mut self, number: u32, fate: Fate, reason: Option<&'static str>) {
-        self.files.push(File { number, fate, reason, records: Vec::with_capacity(256) });
+        self.files.push(FileAccount { number, fate, reason, records: Vec::with_capacity(256) });
     }
 
-    fn file(&mut self, number: u32) -> &mut File {
+    fn file(&mut self, number: u32) -> &mut FileAccount {
         let file = self.files.iter_mut().rev().find(|file| file.number == number);
         file.expect("a file number comes only from opening that file in this account")
     }
@@ -72,18 +73,18 @@ impl Account {
     }
 
     pub(crate) fn line(&mut self, file: u32, line: u64) -> At {
-        self.record(file, Spot::Line(line))
+        self.record(file, Position::Line(line))
     }
 
     pub(crate) fn pointer(&mut self, file: u32, pointer: String) -> At {
         self.pointers.push(pointer);
-        self.record(file, Spot::Pointer(self.pointers.len() - 1))
+        self.record(file, Position::Pointer(self.pointers.len() - 1))
     }
 
-    fn record(&mut self, file: u32, spot: Spot) -> At {
+    fn record(&mut self, file: u32, position: Position) -> At {
         let records = &mut self.file(file).records;
         records.push(Outcome::Unaccounted);
-        At { file, record: records.len() - 1, spot }
+        At { file, record: records.len() - 1, position }
     }
 
     pub(crate) fn book(&mut self, at: At, outcome: Outcome) {
@@ -100,15 +101,17 @@ impl Account {
     }
 
     pub(crate) fn place(&self, at: At) -> Place<'_> {
-        match at.spot {
-            Spot::Line(line) => Place::new(at.file).line(Some(line)),
-            Spot::Pointer(index) => Place::new(at.file).pointer(Some(&self.pointers[index])),
+        match at.position {
+            Position::Line(line) => Place::new(at.file).line(Some(line)),
+            Position::Pointer(index) => Place::new(at.file).pointer(Some(&self.pointers[index])),
         }
     }
 
     pub(crate) fn tallies(&self) -> impl Iterator<Item = Tally<'static>> {
         self.files.iter().map(|file| {
-            let (mut emitted, mut errors, mut unaccounted) = (0_u64, 0_u64, 0);
+            let mut emitted = 0_u64;
+            let mut errors = 0_u64;
+            let mut unaccounted = 0;
             let mut skipped = vec![0; self.reasons.len()];
             for outcome in &file.records {
                 match *outcome {

@@ -29,11 +29,14 @@ impl Home {
 
     /// The folder `below` the one in which desktop applications keep their data, for each system.
     pub fn in_app_data(below: &str) -> [Self; 3] {
-        let in_folder = |folder: &str, system| Self::new(&format!("{folder}/{below}")).on(system);
         [
-            in_folder(".config", System::Linux).moved_by("XDG_CONFIG_HOME", below),
-            in_folder("Library/Application Support", System::MacOs),
-            in_folder("AppData/Roaming", System::Windows).moved_by("APPDATA", below),
+            Self::new(&format!(".config/{below}"))
+                .on(System::Linux)
+                .moved_by("XDG_CONFIG_HOME", below),
+            Self::new(&format!("Library/Application Support/{below}")).on(System::MacOs),
+            Self::new(&format!("AppData/Roaming/{below}"))
+                .on(System::Windows)
+                .moved_by("APPDATA", below),
         ]
     }
 

@@ -6,13 +6,15 @@ use std::{env, panic, thread};
 
 use crate::outbox::Outbox;
 use crate::read::arrivals::Arrivals;
-use crate::read::input::{EMPTY_FILE, Unopened};
+use crate::read::input::{EMPTY_FILE, OpenError};
 use crate::read::walk::{self, Entry};
 use crate::wire::{Code, Discover, Message};
 use crate::{Peek, Source};
 
 /// Below this many items, starting a thread costs more than it saves.
-const WORTH_A_THREAD: usize = 128;
+const MIN_ITEMS_PER_THREAD: usize = 128;
+/// Sources are sent after each round, because the host stops an adapter that is silent for long.
+const ITEMS_PER_ROUND: usize = 8192;
 
 /// The search of one home, handed to [`Adapter::discover`](crate::Adapter::discover).
 pub struct Listing<'h> {
@@ -52,9 +54,10 @@ impl<'h> Listing<'h> {
     ///
     /// `harnesslens sources` accounts for every file below a root, so choose the narrowest.
     pub fn root(&mut self, path: impl AsRef<Path>) -> PathBuf {
-        let (home, path) = (self.home(), path.as_ref());
+        let home = self.home();
+        let path = path.as_ref();
         let below = home.join(path);
-        // Users name the folder of transcripts as often as the home around it.
+        // The user may have named the folder of transcripts itself as the home.
         let root = if home.ends_with(path) && !below.exists() { home.to_owned() } else { below };
         self.outbox.send(&Message::Root(root.as_path().into()));
         root
@@ -77,8 +80,8 @@ impl<'h> Listing<'h> {
     pub fn consult<'p>(&mut self, path: &'p Path, cause: &'static str) -> Option<Peek<'p>> {
         match Peek::try_open(path) {
             Ok(peek) => return Some(peek),
-            Err(Unopened::Absent | Unopened::Skipped(EMPTY_FILE)) => {}
-            Err(Unopened::Skipped(_) | Unopened::Failed(_)) => self.unreadable(path, cause),
+            Err(OpenError::Absent | OpenError::Skipped(EMPTY_FILE)) => {}
+            Err(OpenError::Skipped(_) | OpenError::Failed(_)) => self.unreadable(path, cause),
         }
         None
     }
@@ -96,18 +99,23 @@ impl<'h> Listing<'h> {
 
     /// Adds the source, if any, that `look` makes of each item, looking on several threads.
     pub fn add_each<T: Sync>(&mut self, items: &[T], look: impl Fn(&T) -> Option<Source> + Sync) {
-        let look_at = |items: &[T]| items.iter().filter_map(&look).collect::<Vec<_>>();
-        // Going by rounds keeps the host, which watches for silence, supplied with messages.
-        for round in items.chunks(8192) {
-            let share = round.len().div_ceil(self.request.threads.max(1)).max(WORTH_A_THREAD);
+        for round in items.chunks(ITEMS_PER_ROUND) {
+            let share = round.len().div_ceil(self.request.threads.max(1)).max(MIN_ITEMS_PER_THREAD);
             let (own, others) = round.split_at(share.min(round.len()));
             thread::scope(|scope| {
-                let others: Vec<_> =
-                    others.chunks(share).map(|items| scope.spawn(|| look_at(items))).collect();
-                look_at(own).into_iter().for_each(|source| self.add(source));
-                for thread in others {
-                    let sources = thread.join().unwrap_or_else(|cause| panic::resume_unwind(cause));
-                    sources.into_iter().for_each(|source| self.add(source));
+                let mut threads = Vec::new();
+                for items in others.chunks(share) {
+                    threads
+                        .push(scope.spawn(|| items.iter().filter_map(&look).collect::<Vec<_>>()));
+                }
+                for source in own.iter().filter_map(&look) {
+                    self.add(source);
+                }
+                for thread in threads {
+                    for source in thread.join().unwrap_or_else(|cause| panic::resume_unwind(cause))
+                    {
+                        self.add(source);
+                    }
                 }
             });
         }

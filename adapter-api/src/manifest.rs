@@ -36,13 +36,13 @@ pub struct Manifest {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) unseen: Vec<Unseen>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub(crate) delivered: Vec<Strings>,
+    pub(crate) delivered: Vec<StringPattern>,
 }
 
 /// The strings at or below a path, in the records that give certain events.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-pub(crate) struct Strings {
+pub(crate) struct StringPattern {
     pub(crate) events: String,
     pub(crate) path: String,
 }
@@ -50,7 +50,7 @@ pub(crate) struct Strings {
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Unseen {
-    pub(crate) strings: Strings,
+    pub(crate) strings: StringPattern,
     reason: String,
 }
 
@@ -113,7 +113,7 @@ impl Manifest {
     /// text. The [`conformance`](crate::conformance#text-surfacing) module has the patterns.
     #[must_use]
     pub fn unseen(mut self, events: &str, path: &str, reason: &str) -> Self {
-        let strings = Strings { events: events.into(), path: path.into() };
+        let strings = StringPattern { events: events.into(), path: path.into() };
         self.unseen.push(Unseen { strings, reason: reason.into() });
         self
     }
@@ -122,7 +122,7 @@ impl Manifest {
     /// model. The [`conformance`](crate::conformance#text-surfacing) checks hold the text to it.
     #[must_use]
     pub fn delivered(mut self, events: &str, path: &str) -> Self {
-        self.delivered.push(Strings { events: events.into(), path: path.into() });
+        self.delivered.push(StringPattern { events: events.into(), path: path.into() });
         self
     }
 

@@ -12,8 +12,8 @@ use crate::wire::{Code, Message, Place, Problem};
 const BATCH_BYTES: usize = 48 << 10;
 
 thread_local! {
-    /// The last buffer that this thread used. Freeing one for each source keeps the allocator busy.
-    static SPARE: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
+    /// The last buffer that this thread used, which saves allocating one for each source.
+    static SPARE_BUFFER: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
 }
 
 pub(crate) struct Outbox<'h> {
@@ -25,7 +25,7 @@ pub(crate) struct Outbox<'h> {
 
 impl<'h> Outbox<'h> {
     pub(crate) fn new(write: &'h mut dyn FnMut(&[u8]) -> bool) -> Self {
-        let mut batch = SPARE.take();
+        let mut batch = SPARE_BUFFER.take();
         batch.reserve(BATCH_BYTES + (4 << 10));
         Self { batch, write, closed: false, files: 0 }
     }
@@ -83,7 +83,7 @@ impl Drop for Outbox<'_> {
     fn drop(&mut self) {
         if self.batch.capacity() <= 8 * BATCH_BYTES {
             self.batch.clear();
-            SPARE.set(std::mem::take(&mut self.batch));
+            SPARE_BUFFER.set(std::mem::take(&mut self.batch));
         }
     }
 }

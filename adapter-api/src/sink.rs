@@ -10,14 +10,14 @@ use crate::account::{Account, At, Outcome};
 use crate::event::{Event, Kind, Unknown};
 use crate::json::{self, Raw};
 use crate::outbox::Outbox;
-use crate::read::input::Unopened;
+use crate::read::input::OpenError;
 use crate::read::walk::{self, Entry};
 use crate::wire::{Code, Fate, Message, Native, Problem, Retraction, Scope};
 use crate::{Gap, Key, Peek, Text, Timestamp, Wants};
 
 /// How many lines back an event that is emitted late can still be given its details.
 const RECENT_LINES: usize = 256;
-/// How much of a string the drift scan is shown. It looks into none that is longer than a word.
+/// How much of a string the drift scan is sent. It compares the values of short strings only.
 const NATIVE_STRING_BYTES: usize = 1 << 20;
 
 /// The reading of one source, handed to [`Adapter::read`](crate::Adapter::read).
@@ -31,18 +31,25 @@ pub struct Sink<'h> {
     wants: Wants,
     scope: Option<Scope<'static>>,
     /// Kept only when details are wanted.
-    recent: VecDeque<(At, String)>,
-    /// Whether the record in hand is known to be well-formed.
+    recent_lines: VecDeque<(At, String)>,
+    /// Whether the current record is known to be well-formed.
     pub(crate) well_formed: bool,
-    /// Whether the record in hand was picked out of a damaged line. It may be a mere fragment of
-    /// another, so whatever seems odd about it says nothing about the format.
+    /// Whether the current record was recovered from a damaged line. It may be an object nested in
+    /// a larger record, so its problems are not reported.
     pub(crate) salvaged: bool,
 }
 
 impl<'h> Sink<'h> {
     pub(crate) fn new(wants: Wants, outbox: Outbox<'h>) -> Self {
-        let (account, scope, recent, well_formed, salvaged) = Default::default();
-        Self { outbox, account, wants, scope, recent, well_formed, salvaged }
+        Self {
+            outbox,
+            account: Account::default(),
+            wants,
+            scope: None,
+            recent_lines: VecDeque::new(),
+            well_formed: false,
+            salvaged: false,
+        }
     }
 
     /// What the user asked for.
@@ -75,14 +82,14 @@ impl<'h> Sink<'h> {
     #[inline(always)]
     pub fn emit(&mut self, at: At, mut event: Event<'_>) {
         self.account.book(at, Outcome::Emitted);
-        if self.wants.event(&event.body) {
+        if self.wants.includes_event(&event.body) {
             self.send(at, &mut event);
         }
     }
 
     fn send(&mut self, at: At, event: &mut Event<'_>) {
-        self.wants.abridge(&mut event.body);
-        if self.wants.size(&event.body) {
+        self.wants.drop_unused_facts(&mut event.body);
+        if self.wants.includes_size(&event.body) {
             event.size = event.text.as_ref().map(Text::size);
         }
         self.wants.withhold(event);
@@ -91,9 +98,9 @@ impl<'h> Sink<'h> {
             *text = text.cut(limit);
         }
         let place = self.account.place(at);
-        if self.wants.details(&event.body)
+        if self.wants.includes_details(&event.body)
             && event.details.is_none()
-            && let Some((_, json)) = self.recent.iter().rev().find(|(line, _)| *line == at)
+            && let Some((_, json)) = self.recent_lines.iter().rev().find(|(line, _)| *line == at)
         {
             let event = Event { details: Some(json.as_str().into()), ..event.clone() };
             return self.outbox.send_event(&place, &event);
@@ -174,17 +181,17 @@ impl<'h> Sink<'h> {
         path: &str,
         part: Raw<'a>,
     ) -> Result<T, json::Error> {
-        json::parse_noting(part.as_str(), |fault| self.report_fault(at, path, fault))
+        json::parse_noting(part.as_str(), |error| self.report_parse_error(at, path, error))
     }
 
     /// Counts the record `at` as an error, and says why. Returning the error from the closure of
     /// [`Self::lines`] or [`Self::document`] does the same.
     pub fn reject(&mut self, at: At, error: &json::Error) {
         self.account.book(at, Outcome::Error);
-        self.report_fault(at, "", error);
+        self.report_parse_error(at, "", error);
     }
 
-    fn report_fault(&mut self, at: At, path: &str, error: &json::Error) {
+    fn report_parse_error(&mut self, at: At, path: &str, error: &json::Error) {
         let field = error.field();
         let problem = if error.is_shape() && !(path.is_empty() && field.is_empty()) {
             let code = if error.is_missing() { Code::MissingField } else { Code::RetypedField };
@@ -237,9 +244,9 @@ impl<'h> Sink<'h> {
                 self.consulted(path);
                 return Some(peek);
             }
-            Err(Unopened::Absent) => {}
-            Err(Unopened::Skipped(reason)) => self.pass_over(path, reason),
-            Err(Unopened::Failed(error)) => self.failed(path, &error),
+            Err(OpenError::Absent) => {}
+            Err(OpenError::Skipped(reason)) => self.pass_over(path, reason),
+            Err(OpenError::Failed(error)) => self.failed(path, &error),
         }
         None
     }
@@ -279,11 +286,11 @@ impl<'h> Sink<'h> {
     /// Keeps a line, if details are wanted, for the events that it gives.
     pub(crate) fn remember(&mut self, at: At, json: &str) {
         if self.wants.details {
-            if self.recent.len() == RECENT_LINES {
-                self.recent.pop_front();
+            if self.recent_lines.len() == RECENT_LINES {
+                self.recent_lines.pop_front();
             }
             let json = json::shortened(json, self.wants.text_limit.unwrap_or(usize::MAX));
-            self.recent.push_back((at, json.into_owned()));
+            self.recent_lines.push_back((at, json.into_owned()));
         }
     }
 

@@ -176,22 +176,19 @@ impl<'a> Text<'a> {
 
     /// As many whole characters as fit in `bytes`, decoding no more than those.
     pub fn head(&self, bytes: usize) -> Cow<'_, str> {
-        let cut = |mut text: String| {
-            text.truncate(text.floor_char_boundary(bytes));
-            Cow::Owned(text)
-        };
         match &self.0 {
             Form::Plain(text) => unescape::head(text, bytes).into(),
             Form::Cut(text, _) => unescape::head(text, bytes).into(),
             Form::Escaped(escaped) => unescape::decode_head(escaped, bytes),
             Form::Json(json) => match json::compact(json) {
                 Cow::Borrowed(json) => unescape::head(json, bytes).into(),
-                Cow::Owned(json) => cut(json),
+                Cow::Owned(json) => truncated(json, bytes),
             },
-            // A line may stop up to three bytes short, and the next must not fill that gap.
+            // A head ends at a character, up to three bytes early. Asking for more keeps the next
+            // line from taking the place of that character.
             Form::Lines(lines) => {
                 let heads = lines.iter().map(|line| line.head(bytes.saturating_add(4)));
-                cut(heads.collect::<Vec<_>>().join("\n"))
+                truncated(heads.collect::<Vec<_>>().join("\n"), bytes)
             }
         }
     }
@@ -215,6 +212,11 @@ impl<'a> Text<'a> {
     pub(crate) fn is_withheld(&self) -> bool {
         matches!(&self.0, Form::Cut(text, size) if text.is_empty() && *size > 0)
     }
+}
+
+fn truncated(mut text: String, bytes: usize) -> Cow<'static, str> {
+    text.truncate(text.floor_char_boundary(bytes));
+    Cow::Owned(text)
 }
 
 // Content must not reach a log through `{:?}`.
@@ -273,7 +275,7 @@ impl<'de: 'a, 'a> Deserialize<'de> for Text<'a> {
                 Ok(Text::escaped(escaped))
             }
 
-            // Any format but this crate's JSON has no escapes to put off.
+            // Other deserializers give text that is already decoded.
             fn visit_newtype_struct<D: Deserializer<'de>>(
                 self,
                 plain: D,

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::json::{self, Raw};
+use crate::json::Raw;
 use crate::schema::growing_struct;
 use crate::wire::{Code, Problem};
 use crate::{At, Sink, Str};
@@ -124,23 +124,22 @@ impl Sink<'_> {
     /// is absent while an unknown number stands in the object. It parses `usage` again, so on a
     /// hot path call [`Self::check_usage_if_incomplete`].
     pub fn check_usage(&mut self, at: At, usage: Raw<'_>, keys: &UsageKeys) {
-        let members: BTreeMap<Str<'_>, Option<Raw<'_>>> =
-            json::parse(usage.as_str()).unwrap_or_default();
-        let strangers = || {
-            let numbers = members.iter().filter(|(_, value)| {
-                value.is_some_and(|value| json::parse::<u64>(value.as_str()).is_ok())
-            });
-            numbers.map(|(key, _)| key).filter(|key| !keys.knows(key))
-        };
+        let members: BTreeMap<Str<'_>, Option<Raw<'_>>> = usage.parse().unwrap_or_default();
+        let mut unknown_keys = Vec::new();
+        for (key, value) in &members {
+            if !keys.knows(key) && value.is_some_and(|value| value.parse::<u64>().is_ok()) {
+                unknown_keys.push(key);
+            }
+        }
         for key in keys.required.iter().chain(keys.optional) {
             let field = Some(format!("{}.{key}", keys.path));
-            let problem =
-                match (members.get(*key), strangers().max_by_key(|new| likeness(key, new))) {
-                    (Some(Some(_)), _) => continue,
-                    (None, Some(new)) => Problem::new(Code::RenamedField).successor(Some(new)),
-                    _ if keys.required.contains(key) => Problem::new(Code::MissingField),
-                    _ => continue,
-                };
+            let successor = unknown_keys.iter().max_by_key(|new| likeness(key, new));
+            let problem = match (members.get(*key), successor) {
+                (Some(Some(_)), _) => continue,
+                (None, Some(&new)) => Problem::new(Code::RenamedField).successor(Some(new)),
+                _ if keys.required.contains(key) => Problem::new(Code::MissingField),
+                _ => continue,
+            };
             self.report(at, problem.subject(field));
         }
     }
@@ -163,7 +162,7 @@ impl Sink<'_> {
 
 /// How many bytes two keys share at their start and at their end.
 fn likeness(old: &str, new: &str) -> usize {
-    let same = |(old, new): &(u8, u8)| old == new;
-    let start = old.bytes().zip(new.bytes()).take_while(same).count();
-    start + old.bytes().rev().zip(new.bytes().rev()).take_while(same).count()
+    let start = old.bytes().zip(new.bytes()).take_while(|(a, b)| a == b).count();
+    let end = old.bytes().rev().zip(new.bytes().rev()).take_while(|(a, b)| a == b).count();
+    start + end
 }

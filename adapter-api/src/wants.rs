@@ -36,7 +36,7 @@ pub struct Wants {
     pub retractions: bool,
 }
 
-// A library built for 1.0 may insist on these. A new field is optional, as older hosts lack it.
+// A library built for 1.0 may require these. A new field is optional, as older hosts lack it.
 packed_struct! {
     Wants
     required [user_text command_text content details delivered text_limit figures_only native]
@@ -51,7 +51,7 @@ impl Wants {
 
     /// Whether an event of this kind is sent at all.
     #[inline]
-    pub(crate) fn event(&self, body: &Body<'_>) -> bool {
+    pub(crate) fn includes_event(&self, body: &Body<'_>) -> bool {
         !self.figures_only
             || match body {
                 Body::AssistantMessage(_) | Body::Thinking(_) => false,
@@ -63,33 +63,37 @@ impl Wants {
     }
 
     /// Whether the size of an event of this kind is worked out.
-    pub(crate) fn size(&self, body: &Body<'_>) -> bool {
+    pub(crate) fn includes_size(&self, body: &Body<'_>) -> bool {
         !self.figures_only || matches!(body, Body::ToolResult(_))
     }
 
     /// Drops the facts that no figure is made from, if only figures are wanted.
-    pub(crate) fn abridge(&self, body: &mut Body<'_>) {
+    pub(crate) fn drop_unused_facts(&self, body: &mut Body<'_>) {
         match body {
             _ if !self.figures_only => {}
             Body::ModelResponse(call) => {
-                [call.response_id, call.stop_reason, call.speed, call.service_tier] =
-                    Default::default();
+                call.response_id = None;
+                call.stop_reason = None;
+                call.speed = None;
+                call.service_tier = None;
             }
             Body::ToolCall(call) => {
-                (call.response_id, call.file_path, call.other_paths) = Default::default()
+                call.response_id = None;
+                call.file_path = None;
+                call.other_paths.clear();
             }
             _ => {}
         }
     }
 
     /// Whether the text of an event of this kind is sent.
-    fn text(&self, body: &Body<'_>) -> bool {
-        (self.content || (self.user_text && body.is_human_prompt())) && !body.is_sealed()
+    fn includes_text(&self, body: &Body<'_>) -> bool {
+        (self.content || (self.user_text && body.is_human_prompt())) && !body.never_sends_content()
     }
 
     /// Whether the native record of an event of this kind is sent.
-    pub(crate) fn details(&self, body: &Body<'_>) -> bool {
-        self.details && !body.is_sealed()
+    pub(crate) fn includes_details(&self, body: &Body<'_>) -> bool {
+        self.details && !body.never_sends_content()
     }
 
     /// Whether any text at all is wanted.
@@ -99,10 +103,10 @@ impl Wants {
 
     /// Removes from `event` all content that was not asked for.
     pub fn withhold(&self, event: &mut Event<'_>) {
-        if event.text.is_some() && !self.text(&event.body) {
+        if event.text.is_some() && !self.includes_text(&event.body) {
             event.text = None;
         }
-        if event.details.is_some() && !self.details(&event.body) {
+        if event.details.is_some() && !self.includes_details(&event.body) {
             event.details = None;
         }
         if !(self.content || self.command_text)
@@ -124,7 +128,7 @@ impl<'a> Body<'a> {
     }
 
     /// A compaction's record holds the summary, and an unrecognised kind could hold anything.
-    fn is_sealed(&self) -> bool {
+    fn never_sends_content(&self) -> bool {
         matches!(self, Body::Compaction(_) | Body::Unrecognised(_))
     }
 

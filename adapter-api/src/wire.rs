@@ -184,7 +184,7 @@ growing_enum! {
 }
 
 impl Message<'_> {
-    /// A batch of this message alone, in which it outlasts the batch that it came in.
+    /// Encodes this message as a batch of its own, so that it can be kept after its batch is gone.
     pub fn to_batch(&self) -> Vec<u8> {
         let mut batch = Vec::new();
         self.pack(&mut batch);

@@ -35,7 +35,8 @@ fn implement(input: &DeriveInput) -> syn::Result<TokenStream> {
             ));
         }
     };
-    let (name, generics) = (&input.ident, bounded(&input.generics));
+    let name = &input.ident;
+    let generics = bounded(&input.generics);
     let (parameters, _, bounds) = generics.split_for_impl();
     let (_, arguments, _) = input.generics.split_for_impl();
     Ok(quote! {
@@ -60,11 +61,14 @@ fn implement(input: &DeriveInput) -> syn::Result<TokenStream> {
 }
 
 fn structure(input: &DeriveInput, fields: &Fields) -> syn::Result<TokenStream> {
-    let style = Style::of(&input.attrs)?;
+    let style = Style::from_attributes(&input.attrs)?;
     match (fields, &Vec::from_iter(fields.members())[..]) {
         (Fields::Named(_), _) if fields.len() <= 64 && !style.transparent => object(fields, &style),
         (_, [only]) => {
-            fields.iter().try_for_each(|field| style.keys(field).map(drop))?;
+            // No key is read, but an attribute that is not supported is still an error.
+            for field in fields {
+                style.keys(field)?;
+            }
             Ok(quote!(self.#only.skim(json, at, depth)))
         }
         _ => Err(Error::new_spanned(&input.ident, "Skim needs one field, or up to 64 named ones")),
@@ -74,12 +78,16 @@ fn structure(input: &DeriveInput, fields: &Fields) -> syn::Result<TokenStream> {
 /// Reads an object. A known key is compared as written, which saves searching for its end. Each
 /// field has a bit, which shows a repeated key and a missing one.
 fn object(fields: &Fields, style: &Style) -> syn::Result<TokenStream> {
-    let (mut by_initial, mut required) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
+    let mut by_initial = BTreeMap::<_, Vec<_>>::new();
+    let mut required = Vec::new();
     for (index, field) in fields.iter().enumerate() {
-        let (name, kind, bit) = (&field.ident, &field.ty, 1_u64 << index);
+        let name = &field.ident;
+        let kind = &field.ty;
+        let bit = 1_u64 << index;
         for key in style.keys(field)? {
             let written = format!("\"{key}\":").into_bytes();
-            let (literal, length) = (Literal::byte_string(&written), written.len());
+            let literal = Literal::byte_string(&written);
+            let length = written.len();
             by_initial.entry(written[1]).or_default().push(quote! {
                 if member.starts_with(#literal) {
                     seen ^= #bit;
@@ -109,9 +117,9 @@ fn object(fields: &Fields, style: &Style) -> syn::Result<TokenStream> {
 fn bounded(generics: &Generics) -> Generics {
     let lifetimes = generics.lifetimes().map(|parameter| &parameter.lifetime);
     let mut bounded = generics.clone();
-    bounded
-        .type_params_mut()
-        .for_each(|parameter| parameter.bounds.push(parse_quote!(Skim<'json>)));
+    for parameter in bounded.type_params_mut() {
+        parameter.bounds.push(parse_quote!(Skim<'json>));
+    }
     bounded.params.insert(0, parse_quote!('json: #(#lifetimes)+*));
     bounded
 }

@@ -14,7 +14,7 @@ pub(crate) struct Style {
 }
 
 impl Style {
-    pub(crate) fn of(attributes: &[Attribute]) -> syn::Result<Self> {
+    pub(crate) fn from_attributes(attributes: &[Attribute]) -> syn::Result<Self> {
         let mut style = Self::default();
         each_setting(attributes, |name, setting| {
             match name {
@@ -49,10 +49,12 @@ fn each_setting(
     attributes: &[Attribute],
     mut each: impl FnMut(&str, &ParseNestedMeta<'_>) -> syn::Result<()>,
 ) -> syn::Result<()> {
-    attributes.iter().filter(|attribute| attribute.path().is_ident("serde")).try_for_each(|serde| {
-        serde
-            .parse_nested_meta(|setting| each(&setting.path.require_ident()?.to_string(), &setting))
-    })
+    for attribute in attributes.iter().filter(|attribute| attribute.path().is_ident("serde")) {
+        attribute.parse_nested_meta(|setting| {
+            each(&setting.path.require_ident()?.to_string(), &setting)
+        })?;
+    }
+    Ok(())
 }
 
 fn text(setting: &ParseNestedMeta<'_>) -> syn::Result<String> {

@@ -1,4 +1,4 @@
-//! Holds an adapter's tallies to its events, and to a count that it had no part in.
+//! Compares an adapter's tallies with its events, and with an independent count of records.
 
 use std::collections::HashSet;
 use std::fs::File;
@@ -7,71 +7,89 @@ use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use super::answer::{Decoded, Spot, spot};
+use super::answer::{Decoded, PlaceKey, place_key};
 use super::{Check, Report};
 use crate::Source;
 use crate::wire::{Fate, Tally, UNACCOUNTED};
 
 /// A caller's count of the records that a source has in a file.
-pub(super) type Count<'c> = &'c dyn Fn(&Source, &Path) -> Option<u64>;
+pub(super) type RecordCounter<'c> = &'c dyn Fn(&Source, &Path) -> Option<u64>;
 
 /// `read` must hold native records, whose places show which files are made of lines.
-pub(super) fn check(source: &Source, read: &Decoded<'_>, count: Count<'_>, report: &mut Report) {
-    let tallied = |file| read.tallies.iter().any(|tally| tally.file == file);
-    for seen in read.events.iter().filter(|seen| seen.file.is_none() || !tallied(seen.place.file)) {
-        report.at_event(Check::Accounting, seen, "an event comes from a file that has no tally");
+pub(super) fn check(
+    source: &Source,
+    read: &Decoded<'_>,
+    count: RecordCounter<'_>,
+    report: &mut Report,
+) {
+    for seen in &read.events {
+        let has_tally = read.tallies.iter().any(|tally| tally.file == seen.place.file);
+        if seen.file.is_none() || !has_tally {
+            report.at_event(
+                Check::Accounting,
+                seen,
+                "an event comes from a file that has no tally",
+            );
+        }
     }
-    let is_source = |tally: &Tally<'_>| read.file(tally.file) == Some(&*source.path);
-    if source.path.is_file() && !read.tallies.iter().any(is_source) {
+    let has_tally = read.tallies.iter().any(|tally| read.file(tally.file) == Some(&*source.path));
+    if source.path.is_file() && !has_tally {
         report.at_file(Check::Accounting, &source.path, "the source's file has no tally");
     }
     for tally in &read.tallies {
         let path = read.file(tally.file).unwrap_or(&source.path);
-        for fault in sum_faults(tally).into_iter().chain(emitted_fault(tally, read)) {
-            report.at_file(Check::Accounting, path, &fault);
+        for message in check_sum(tally).into_iter().chain(check_emitted(tally, read)) {
+            report.at_file(Check::Accounting, path, &message);
         }
         if tally.fate != Fate::Read {
             continue;
         }
-        let lines = || is_lines(tally, read).then(|| count_lines(path)).flatten();
-        match count(source, path).or_else(lines) {
+        let mut counted = count(source, path);
+        if counted.is_none() && is_lines(tally, read) {
+            counted = count_lines(path);
+        }
+        match counted {
             Some(counted) if counted == tally.records => {}
             Some(counted) => {
-                let fault = format!(
+                let message = format!(
                     "the file has {counted} records, and {} were accounted for",
                     tally.records
                 );
-                report.at_file(Check::Accounting, path, &fault);
+                report.at_file(Check::Accounting, path, &message);
             }
             None => report.not_counted(path),
         }
     }
 }
 
-fn sum_faults(tally: &Tally<'_>) -> Vec<String> {
-    let mut faults = Vec::new();
+fn check_sum(tally: &Tally<'_>) -> Vec<String> {
+    let mut messages = Vec::new();
     let parts = tally.skipped.iter().map(|&(_, count)| count).chain([tally.emitted, tally.errors]);
     let sum = parts.fold(0, u64::saturating_add);
     if sum != tally.records {
-        faults.push(format!("emitted, skipped and errors make {sum} of {} records", tally.records));
+        messages
+            .push(format!("emitted, skipped and errors make {sum} of {} records", tally.records));
     }
     if let Some((_, count)) = tally.skipped.iter().find(|(reason, _)| *reason == UNACCOUNTED) {
-        faults.push(format!("{count} of {} records gave no event and no skip", tally.records));
+        messages
+            .push(format!("{count} of {} records gave no event and no skip", tally.records));
     }
-    faults
+    messages
 }
 
 /// A record that gave an event is emitted, unless it is an error. Every error has a problem.
-fn emitted_fault(tally: &Tally<'_>, read: &Decoded<'_>) -> Option<String> {
-    let places = read.events.iter().map(|seen| spot(&seen.place));
-    let gave: HashSet<Spot<'_>> = places.filter(|&(file, ..)| file == tally.file).collect();
-    let troubled: HashSet<_> =
-        read.problems.iter().flat_map(|problem| &problem.place).map(spot).collect();
-    let most = gave.len() as u64;
-    let least = most - tally.errors.min(gave.intersection(&troubled).count() as u64);
-    let fault =
-        || format!("{} records count as emitted, and events come from {most}", tally.emitted);
-    (!(least..=most).contains(&tally.emitted)).then(fault)
+fn check_emitted(tally: &Tally<'_>, read: &Decoded<'_>) -> Option<String> {
+    let places = read.events.iter().map(|seen| place_key(&seen.place));
+    let with_events: HashSet<PlaceKey<'_>> =
+        places.filter(|&(file, ..)| file == tally.file).collect();
+    let with_problems: HashSet<_> =
+        read.problems.iter().flat_map(|problem| &problem.place).map(place_key).collect();
+    let most = with_events.len() as u64;
+    let least = most - tally.errors.min(with_events.intersection(&with_problems).count() as u64);
+    if (least..=most).contains(&tally.emitted) {
+        return None;
+    }
+    Some(format!("{} records count as emitted, and events come from {most}", tally.emitted))
 }
 
 fn is_lines(tally: &Tally<'_>, read: &Decoded<'_>) -> bool {

@@ -47,7 +47,7 @@ pub(super) struct Decoded<'a> {
 }
 
 impl Answer {
-    pub(super) fn of(
+    pub(super) fn read(
         adapter: &mut dyn Endpoint,
         source: &Source,
         wants: Wants,
@@ -64,7 +64,8 @@ impl Answer {
     }
 
     pub(super) fn decode(&self) -> Decoded<'_> {
-        let (mut decoded, mut scope) = (Decoded::default(), None);
+        let mut decoded = Decoded::default();
+        let mut scope = None;
         for batch in &self.0 {
             let sorted = wire::messages(batch, |message| match message {
                 Message::Scope(entered) => scope = Some(entered),
@@ -93,8 +94,8 @@ impl Decoded<'_> {
 }
 
 /// A [`Place`] that can be the key of a map.
-pub(super) type Spot<'a> = (u32, Option<u64>, Option<&'a str>);
+pub(super) type PlaceKey<'a> = (u32, Option<u64>, Option<&'a str>);
 
-pub(super) fn spot<'a>(place: &'a Place<'_>) -> Spot<'a> {
+pub(super) fn place_key<'a>(place: &'a Place<'_>) -> PlaceKey<'a> {
     (place.file, place.line, place.pointer.as_deref())
 }

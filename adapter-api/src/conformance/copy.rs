@@ -11,31 +11,31 @@ use tempfile::TempDir;
 /// A temporary folder that stands in for the root, so that paths outside the home keep their place.
 ///
 /// A home also holds credentials, which is why it is not copied whole.
-pub(super) struct Mirror(TempDir);
+pub(super) struct HomeCopy(TempDir);
 
-impl Mirror {
+impl HomeCopy {
     /// Copies `files`, and their neighbours whose names begin with theirs. All paths are absolute.
-    pub(super) fn of(files: &BTreeSet<PathBuf>) -> io::Result<Self> {
+    pub(super) fn create(files: &BTreeSet<PathBuf>) -> io::Result<Self> {
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-        let mirror = Self(builder.prefix("harnesslens-").tempdir()?);
+        let home_copy = Self(builder.prefix("harnesslens-").tempdir()?);
 
         let folders: BTreeSet<_> = files.iter().filter_map(|file| file.parent()).collect();
         for folder in folders {
             let Ok(entries) = fs::read_dir(folder) else { continue };
-            fs::create_dir_all(mirror.path(folder))?;
+            fs::create_dir_all(home_copy.path(folder))?;
             for entry in entries {
                 let path = entry?.path();
                 if goes_with(&path, files) {
-                    mirror.take(&path)?;
+                    home_copy.copy_entry(&path)?;
                 }
             }
         }
-        Ok(mirror)
+        Ok(home_copy)
     }
 
-    fn take(&self, path: &Path) -> io::Result<()> {
+    fn copy_entry(&self, path: &Path) -> io::Result<()> {
         if path.is_dir() {
             fs::create_dir_all(self.path(path))?;
         } else if let Some(Ok(mut original)) = path.is_file().then(|| File::open(path)) {
@@ -44,7 +44,7 @@ impl Mirror {
         Ok(())
     }
 
-    /// Where the copy of `original` is. No `..` can lead out of the mirror.
+    /// Where the copy of `original` is. No `..` can lead out of the copy.
     pub(super) fn path(&self, original: &Path) -> PathBuf {
         let mut below = PathBuf::new();
         for component in original.components() {

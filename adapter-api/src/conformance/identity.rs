@@ -1,4 +1,5 @@
-//! Checks that events can be counted: whose they are, and that they are always the same.
+//! Checks that events can be counted: each has a session and a key of its own, and every read
+//! gives the same ones.
 
 use std::collections::HashMap;
 
@@ -11,7 +12,7 @@ use crate::{Source, Wants};
 
 pub(super) fn check_scopes(source: &Source, read: &Decoded<'_>, report: &mut Report) {
     for seen in &read.events {
-        let fault = match (&seen.scope, &source.session_id) {
+        let message = match (&seen.scope, &source.session_id) {
             (None, _) => "an event comes before any session is entered",
             (Some(scope), _) if scope.session_id.is_empty() => "a session's id is empty",
             (Some(scope), Some(listed)) if *scope.session_id != **listed => {
@@ -19,11 +20,11 @@ pub(super) fn check_scopes(source: &Source, read: &Decoded<'_>, report: &mut Rep
             }
             _ => continue,
         };
-        report.at_event(Check::Scope, seen, fault);
+        report.at_event(Check::Scope, seen, message);
     }
 }
 
-/// A file may repeat an event, so a shared key is a fault only where the events differ.
+/// A file may repeat an event, so a shared key is wrong only where the events differ.
 pub(super) fn check_keys(read: &Decoded<'_>, report: &mut Report) {
     let mut firsts = HashMap::new();
     for seen in read.events.iter().filter(|seen| !seen.event.replayed) {
@@ -31,8 +32,8 @@ pub(super) fn check_keys(read: &Decoded<'_>, report: &mut Report) {
         let first = *firsts.entry((event.body.tag(), event.key)).or_insert(event);
         if (&first.body, first.time, &first.text) != (&event.body, event.time, &event.text) {
             let label = strings::label(event);
-            let fault = format!("{label} has the key of a different event, and will not count");
-            report.at_event(Check::Keys, seen, &fault);
+            let message = format!("{label} has the key of a different event, and will not count");
+            report.at_event(Check::Keys, seen, &message);
         }
     }
 }
@@ -44,23 +45,24 @@ pub(super) fn check_figures(
     full: &Decoded<'_>,
     report: &mut Report,
 ) {
-    let (expected, sent) = (counted(wants, full), counted(wants, read));
+    let expected = wanted_events(wants, full);
+    let sent = wanted_events(wants, read);
     let same = expected.iter().zip(&sent).take_while(|(expected, sent)| expected == sent).count();
     if let Some(seen) = expected.get(same).or(sent.get(same)) {
         let asked = if wants.figures_only { "figures only" } else { "no content" };
         let label = strings::label(&seen.event);
-        let fault = format!("a read for {asked} and a full read first differ at {label}");
-        report.at_event(Check::Figures, seen, &fault);
+        let message = format!("a read for {asked} and a full read first differ at {label}");
+        report.at_event(Check::Figures, seen, &message);
     }
 }
 
-fn counted<'a>(wants: Wants, read: &Decoded<'a>) -> Vec<Seen<'a>> {
+fn wanted_events<'a>(wants: Wants, read: &Decoded<'a>) -> Vec<Seen<'a>> {
     let mut events = read.events.clone();
-    events.retain(|seen| wants.event(&seen.event.body));
+    events.retain(|seen| wants.includes_event(&seen.event.body));
     for Seen { event, .. } in &mut events {
         wants.withhold(event);
-        wants.abridge(&mut event.body);
-        event.size = event.size.filter(|_| wants.size(&event.body));
+        wants.drop_unused_facts(&mut event.body);
+        event.size = event.size.filter(|_| wants.includes_size(&event.body));
     }
     events
 }

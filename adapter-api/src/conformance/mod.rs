@@ -101,7 +101,7 @@ pub fn check_counting<A: Adapter>(
 /// With the first damage that the adapter did not survive, and its findings.
 #[track_caller]
 pub fn check_damaged<A: Adapter>(home: impl AsRef<Path>) {
-    if let Err(failure) = damage::survive(&mut ModuleRef::of::<A>(), home.as_ref()) {
+    if let Err(failure) = damage::check(&mut ModuleRef::of::<A>(), home.as_ref()) {
         panic!("{failure}");
     }
 }

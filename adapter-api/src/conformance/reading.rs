@@ -66,7 +66,7 @@ impl Reading {
     pub fn through(adapter: &mut dyn Endpoint, home: &Path, wants: Wants) -> Result<Self, String> {
         let mut answers = Vec::new();
         for source in answer::discover(adapter, home)? {
-            let answer = Answer::of(adapter, &source, wants)?;
+            let answer = Answer::read(adapter, &source, wants)?;
             answers.push((source, answer));
         }
         Ok(Self { answers })

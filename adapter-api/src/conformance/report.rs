@@ -113,8 +113,9 @@ impl Report {
         message: &str,
     ) {
         let message = printable(message);
-        let same = |known: &&mut Finding| known.check == check && known.message == message;
-        if let Some(known) = self.findings.iter_mut().find(same) {
+        let same =
+            self.findings.iter_mut().find(|known| known.check == check && known.message == message);
+        if let Some(known) = same {
             known.count += 1;
         } else if self.findings.iter().filter(|known| known.check == check).count() < MAX_FINDINGS {
             let path = path.map(|path| printable(&path.to_string_lossy()));

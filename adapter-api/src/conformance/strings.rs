@@ -8,12 +8,12 @@ use crate::event::{Body, Event};
 use crate::json;
 
 /// A string, and the keys that lead to it. An array's index is `*`.
-pub(super) struct Located {
+pub(super) struct LocatedString {
     path: Vec<String>,
     pub(super) text: String,
 }
 
-impl Located {
+impl LocatedString {
     /// Whether the string is at or below the dotted `pattern`.
     pub(super) fn is_at(&self, pattern: &str) -> bool {
         reaches(&pattern.split('.').collect::<Vec<_>>(), &self.path)
@@ -43,24 +43,24 @@ fn plain<'n>(name: &'n str, marks: &str) -> &'n str {
 }
 
 /// The strings of `text`, if it is JSON.
-pub(super) fn in_json(text: &str) -> Option<Vec<Located>> {
+pub(super) fn in_json(text: &str) -> Option<Vec<LocatedString>> {
     json::parse(text).ok().map(in_value)
 }
 
 /// The strings in the fields of `value`.
-pub(super) fn in_fields(value: &impl Serialize) -> Vec<Located> {
+pub(super) fn in_fields(value: &impl Serialize) -> Vec<LocatedString> {
     serde_json::to_value(value).map(in_value).unwrap_or_default()
 }
 
-fn in_value(value: Value) -> Vec<Located> {
+fn in_value(value: Value) -> Vec<LocatedString> {
     let mut found = Vec::new();
     collect(value, &mut Vec::new(), &mut found);
     found
 }
 
-fn collect(value: Value, path: &mut Vec<String>, found: &mut Vec<Located>) {
+fn collect(value: Value, path: &mut Vec<String>, found: &mut Vec<LocatedString>) {
     let members: Vec<(String, Value)> = match value {
-        Value::String(text) => return found.push(Located { path: path.clone(), text }),
+        Value::String(text) => return found.push(LocatedString { path: path.clone(), text }),
         Value::Array(items) => items.into_iter().map(|item| ("*".into(), item)).collect(),
         Value::Object(members) => members.into_iter().collect(),
         _ => return,
@@ -83,7 +83,7 @@ pub(super) fn content(event: &Event<'_>) -> Vec<String> {
 }
 
 /// The names, ids and paths of an event, which users see by default.
-pub(super) fn names(seen: &Seen<'_>) -> Vec<Located> {
+pub(super) fn names(seen: &Seen<'_>) -> Vec<LocatedString> {
     let mut names = in_fields(&seen.event.body);
     names.retain(|name| !name.is_at("*.command"));
     names.extend(in_fields(&seen.scope));

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::accounting::{self, Count};
+use super::accounting::{self, RecordCounter};
 use super::answer::{self, Answer};
-use super::copy::Mirror;
+use super::copy::HomeCopy;
 use super::{Check, Report, identity, privacy, surfacing};
 use crate::event::Body;
 use crate::wire::Endpoint;
@@ -20,12 +20,20 @@ pub fn examine(
     home: &Path,
     count: &dyn Fn(&Source, &Path) -> Option<u64>,
 ) -> Report {
-    let (report, files, fingerprints, identified) = Default::default();
-    let mut suite = Suite { adapter, manifest, count, report, files, fingerprints, identified };
+    let mut suite = Suite {
+        adapter,
+        manifest,
+        count,
+        report: Report::default(),
+        files: BTreeSet::new(),
+        fingerprints: Vec::new(),
+        identified: BTreeSet::new(),
+    };
     if let Err(invalid) = manifest.validate() {
         suite.report.add(Check::Manifest, None, None, &invalid.to_string());
     }
-    if let Err(failure) = suite.home(&home.canonicalize().unwrap_or_else(|_| home.to_owned())) {
+    if let Err(failure) = suite.check_home(&home.canonicalize().unwrap_or_else(|_| home.to_owned()))
+    {
         suite.report.at_file(Check::Reading, home, &failure);
     }
     suite.report.findings.sort_by_key(|finding| finding.check);
@@ -35,7 +43,7 @@ pub fn examine(
 struct Suite<'s> {
     adapter: &'s mut dyn Endpoint,
     manifest: &'s Manifest,
-    count: Count<'s>,
+    count: RecordCounter<'s>,
     report: Report,
     /// Every file that the adapter accounted for.
     files: BTreeSet<PathBuf>,
@@ -45,25 +53,25 @@ struct Suite<'s> {
 }
 
 impl Suite<'_> {
-    fn home(&mut self, home: &Path) -> Result<(), String> {
+    fn check_home(&mut self, home: &Path) -> Result<(), String> {
         let sources = answer::discover(self.adapter, home).map_err(failed("discover"))?;
         if sources.is_empty() {
             return Err("the adapter finds no source here, so nothing was checked".into());
         }
         for source in &sources {
             self.report.sources += 1;
-            if let Err(failure) = self.source(source) {
+            if let Err(failure) = self.check_source(source) {
                 self.report.at_file(Check::Reading, &source.path, &failure);
             }
         }
-        self.elsewhere(home)
+        self.check_copy(home)
     }
 
     fn read(&mut self, source: &Source, wants: Wants) -> Result<Answer, String> {
-        Answer::of(self.adapter, source, wants).map_err(failed("read"))
+        Answer::read(self.adapter, source, wants).map_err(failed("read"))
     }
 
-    fn source(&mut self, source: &Source) -> Result<(), String> {
+    fn check_source(&mut self, source: &Source) -> Result<(), String> {
         let everything = Wants::everything();
         let full = self.read(source, Wants { native: true, ..everything })?;
         let full = full.decode();
@@ -91,8 +99,8 @@ impl Suite<'_> {
 
         let fingerprint = identity::fingerprint(&full);
         if identity::fingerprint(&self.read(source, everything)?.decode()) != fingerprint {
-            let fault = "a second read gives other events";
-            self.report.at_file(Check::Repeatability, &source.path, fault);
+            let message = "a second read gives other events";
+            self.report.at_file(Check::Repeatability, &source.path, message);
         } else if !full.events.is_empty() {
             self.fingerprints.push((source.clone(), fingerprint));
         }
@@ -104,10 +112,10 @@ impl Suite<'_> {
         let mut files = known.filter_map(|seen| seen.file.as_deref());
         files
             .find(|file| file.starts_with(&*source.path))
-            .map_or(Ok(()), |file| self.identify(file))
+            .map_or(Ok(()), |file| self.check_identify(file))
     }
 
-    fn identify(&mut self, file: &Path) -> Result<(), String> {
+    fn check_identify(&mut self, file: &Path) -> Result<(), String> {
         if self.identified.insert(file.to_owned())
             && answer::identify(self.adapter, file).map_err(failed("identify"))?.is_empty()
         {
@@ -116,11 +124,11 @@ impl Suite<'_> {
         Ok(())
     }
 
-    fn elsewhere(&mut self, home: &Path) -> Result<(), String> {
-        let mirror = Mirror::of(&self.files)
+    fn check_copy(&mut self, home: &Path) -> Result<(), String> {
+        let home_copy = HomeCopy::create(&self.files)
             .map_err(|error| format!("the home could not be copied: {error}"))?;
         let copies =
-            answer::discover(self.adapter, &mirror.path(home)).map_err(failed("discover"))?;
+            answer::discover(self.adapter, &home_copy.path(home)).map_err(failed("discover"))?;
         let mut copied = BTreeMap::<_, Vec<_>>::new();
         for copy in copies {
             let read = self.read(&copy, Wants::everything())?;
@@ -128,7 +136,7 @@ impl Suite<'_> {
             fingerprints.push(identity::fingerprint(&read.decode()));
         }
         for (source, fingerprint) in &self.fingerprints {
-            let fault = match copied.get(&mirror.path(&source.path)) {
+            let message = match copied.get(&home_copy.path(&source.path)) {
                 Some(fingerprints) if fingerprints.contains(fingerprint) => continue,
                 Some(_) => {
                     "a copy of the home gives other events: they depend on a path, \
@@ -136,7 +144,7 @@ impl Suite<'_> {
                 }
                 None => "a source is not found in a copy of the files that are accounted for",
             };
-            self.report.at_file(Check::Repeatability, &source.path, fault);
+            self.report.at_file(Check::Repeatability, &source.path, message);
         }
         Ok(())
     }

@@ -2,19 +2,19 @@
 
 use std::collections::BTreeMap;
 
-use super::answer::{Decoded, Spot, spot};
-use super::strings::{self, Located};
+use super::answer::{Decoded, PlaceKey, place_key};
+use super::strings::{self, LocatedString};
 use super::{Check, Report, Seen};
 use crate::Manifest;
 use crate::event::Body;
-use crate::manifest::Strings;
+use crate::manifest::StringPattern;
 
 /// Ids, names and most paths are shorter than this.
 const LONG_BYTES: usize = 100;
 
 /// The events of one record, in each form of text.
 #[derive(Default)]
-struct Record<'r, 'a> {
+struct RecordEvents<'r, 'a> {
     bare: Vec<&'r Seen<'a>>,
     delivered: Vec<&'r Seen<'a>>,
 }
@@ -25,14 +25,14 @@ pub(super) fn check<'a>(
     delivered: &Decoded<'a>,
     report: &mut Report,
 ) {
-    let mut records = BTreeMap::<Spot<'_>, Record<'_, '_>>::new();
+    let mut records = BTreeMap::<PlaceKey<'_>, RecordEvents<'_, '_>>::new();
     for seen in &bare.events {
-        records.entry(spot(&seen.place)).or_default().bare.push(seen);
+        records.entry(place_key(&seen.place)).or_default().bare.push(seen);
     }
     for seen in &delivered.events {
-        records.entry(spot(&seen.place)).or_default().delivered.push(seen);
+        records.entry(place_key(&seen.place)).or_default().delivered.push(seen);
     }
-    // A working directory is on every record, and in one event.
+    // Every record may repeat the working directory, which only a `SessionMeta` event holds.
     let metas = bare.events.iter().filter(|seen| matches!(seen.event.body, Body::SessionMeta(_)));
     let session: Vec<_> = metas.flat_map(strings::names).map(|name| name.text).collect();
 
@@ -40,30 +40,27 @@ pub(super) fn check<'a>(
         let mut details: Vec<_> = record.bare.iter().flat_map(|seen| &seen.event.details).collect();
         details.dedup();
         for json in details {
-            let held = strings::in_json(&json.decode()).unwrap_or_default();
-            record.check_surfaced(manifest, &held, &session, report);
-            record.check_delivered(manifest, &held, report);
+            let in_record = strings::in_json(&json.decode()).unwrap_or_default();
+            record.check_surfaced(manifest, &in_record, &session, report);
+            record.check_delivered(manifest, &in_record, report);
         }
     }
 }
 
-impl Record<'_, '_> {
+impl RecordEvents<'_, '_> {
     fn check_surfaced(
         &self,
         manifest: &Manifest,
-        held: &[Located],
+        in_record: &[LocatedString],
         session: &[String],
         report: &mut Report,
     ) {
-        let is_listed = |string: &Located| {
-            let mut listed = manifest.unseen.iter().map(|unseen| &unseen.strings);
-            listed.any(|listed| string.is_at(&listed.path) && self.gives(listed))
-        };
-        let long = held.iter().filter(|string| string.text.len() >= LONG_BYTES);
-        let owed: Vec<_> = long.filter(|string| !is_listed(string)).collect();
-        // An unknown record has had its warning.
+        let long = in_record.iter().filter(|string| string.text.len() >= LONG_BYTES);
+        let required: Vec<_> =
+            long.filter(|string| !self.is_listed_as_unseen(manifest, string)).collect();
+        // An unknown record is already reported by a warning.
         let is_unknown = self.bare.iter().any(|seen| matches!(seen.event.body, Body::Unknown(_)));
-        let Some(last) = self.bare.last().filter(|_| !owed.is_empty() && !is_unknown) else {
+        let Some(last) = self.bare.last().filter(|_| !required.is_empty() && !is_unknown) else {
             return;
         };
         let mut shown = Vec::new();
@@ -71,29 +68,45 @@ impl Record<'_, '_> {
             shown.extend(strings::content(&seen.event));
             shown.extend(strings::names(seen).into_iter().map(|name| name.text));
         }
-        for string in owed {
+        for string in required {
             if !session.contains(&string.text) && !is_within(&string.text, &shown) {
-                let (events, path) = (strings::label(&last.event), string.pattern());
-                let fault = format!(
+                let events = strings::label(&last.event);
+                let path = string.pattern();
+                let message = format!(
                     "a long string is in no event's text, and is not listed as \
                      unseen({events:?}, {path:?}, ..)"
                 );
-                report.at_event(Check::Surfacing, last, &fault);
+                report.at_event(Check::Surfacing, last, &message);
             }
         }
     }
 
-    fn gives(&self, listed: &Strings) -> bool {
+    fn is_listed_as_unseen(&self, manifest: &Manifest, string: &LocatedString) -> bool {
+        let mut patterns = manifest.unseen.iter().map(|unseen| &unseen.strings);
+        patterns.any(|pattern| string.is_at(&pattern.path) && self.gives(pattern))
+    }
+
+    fn gives(&self, listed: &StringPattern) -> bool {
         self.bare.iter().any(|seen| strings::is_chosen(&seen.event, &listed.events))
     }
 
-    fn check_delivered(&self, manifest: &Manifest, held: &[Located], report: &mut Report) {
+    fn check_delivered(
+        &self,
+        manifest: &Manifest,
+        in_record: &[LocatedString],
+        report: &mut Report,
+    ) {
         let mut unmatched = None;
         for listed in &manifest.delivered {
-            let parts = held.iter().filter(|string| string.is_at(&listed.path));
+            let parts = in_record.iter().filter(|string| string.is_at(&listed.path));
             let parts: Vec<_> = parts.map(|string| string.text.trim()).collect();
-            let chosen = |seen: &&&Seen<'_>| strings::is_chosen(&seen.event, &listed.events);
-            for seen in self.delivered.iter().filter(chosen).filter(|_| !parts.is_empty()) {
+            if parts.is_empty() {
+                continue;
+            }
+            for seen in &self.delivered {
+                if !strings::is_chosen(&seen.event, &listed.events) {
+                    continue;
+                }
                 let text = seen.event.text.as_ref().map(|text| text.decode()).unwrap_or_default();
                 if is_made_of(&text, &parts) {
                     return;
@@ -103,8 +116,8 @@ impl Record<'_, '_> {
         }
         if let Some((seen, path)) = unmatched {
             let label = strings::label(&seen.event);
-            let fault = format!("the delivered text of {label} is not what {path:?} records");
-            report.at_event(Check::Delivery, seen, &fault);
+            let message = format!("the delivered text of {label} is not what {path:?} records");
+            report.at_event(Check::Delivery, seen, &message);
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The serde front of the scanner.
+//! A serde `Deserializer` on top of the scanner.
 
 use std::borrow::Cow;
 

@@ -8,14 +8,14 @@ use super::MAX_DEPTH;
 
 /// JSON that is malformed, or is not of the expected shape.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Error(Box<Fault>);
+pub struct Error(Box<ErrorDetails>);
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-struct Fault {
+struct ErrorDetails {
     cause: Cause,
-    /// The declared fields that lead to the fault, innermost first.
+    /// The declared fields that lead to the error, innermost first.
     fields: Vec<&'static str>,
-    /// Where the innermost `Option` around the fault starts.
+    /// Where the innermost `Option` around the error starts.
     optional_at: Option<usize>,
 }
 
@@ -32,7 +32,7 @@ enum Cause {
 impl Error {
     #[cold]
     fn new(cause: Cause) -> Self {
-        Self(Box::new(Fault { cause, fields: Vec::new(), optional_at: None }))
+        Self(Box::new(ErrorDetails { cause, fields: Vec::new(), optional_at: None }))
     }
 
     pub(super) fn syntax(offset: usize) -> Self {
@@ -100,7 +100,7 @@ impl Error {
         self.0.cause == Cause::TooDeep
     }
 
-    /// The dotted path of the field at fault; empty for the value as a whole.
+    /// The dotted path of the field that has the error; empty for the value as a whole.
     pub(crate) fn field(&self) -> String {
         self.0.fields.iter().rev().copied().collect::<Vec<_>>().join(".")
     }

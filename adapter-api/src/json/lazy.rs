@@ -1,4 +1,5 @@
-//! Field types that put off decoding. They ask the parser for it by a reserved newtype name.
+//! Field types that are decoded later, if at all. The parser recognises each by a reserved
+//! newtype name.
 
 use std::fmt;
 use std::marker::PhantomData;

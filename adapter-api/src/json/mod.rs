@@ -74,17 +74,19 @@ fn parse_masking<'a, T: Deserialize<'a>>(
     retyped: &mut dyn FnMut(&Error),
 ) -> Result<T, Error> {
     let mut masked = Vec::new();
-    let mut faults = Vec::new();
+    let mut errors = Vec::new();
     loop {
         match de::from_str(json, &masked) {
             Ok(value) => {
-                faults.iter().for_each(retyped);
+                for error in &errors {
+                    retyped(error);
+                }
                 return Ok(value);
             }
             Err(error) => match error.optional_at() {
                 Some(offset) if masked.len() < MAX_RETYPED => {
                     masked.push(offset);
-                    faults.push(error);
+                    errors.push(error);
                 }
                 _ => return Err(error),
             },

@@ -24,7 +24,7 @@ pub(super) fn past_string(bytes: &[u8], at: usize) -> Option<usize> {
     past_long_string(bytes, at)
 }
 
-// Calling it cold keeps the cost of saving registers off the path of short strings.
+// Out of line, so that the code inlined for short strings stays small.
 #[cold]
 #[inline(never)]
 fn past_long_string(bytes: &[u8], at: usize) -> Option<usize> {
@@ -56,26 +56,27 @@ pub(super) fn past_plain_key(bytes: &[u8], at: usize) -> Option<usize> {
 #[inline(never)]
 fn past_odd_key(bytes: &[u8], at: usize) -> Option<usize> {
     let end = plain_string_end(bytes, at)?;
-    (bytes.get(end + 1) == Some(&b':')).then_some(end + 2)
+    if bytes.get(end + 1) == Some(&b':') { Some(end + 2) } else { None }
 }
 
 /// The closing quote of the string that opens at `at`, if one does and it has no escape.
 #[inline(always)]
 pub(super) fn plain_string_end(bytes: &[u8], at: usize) -> Option<usize> {
     bytes.get(at).filter(|&&first| first == b'"')?;
-    let far = || Some(at + 1 + memchr::memchr2(b'"', b'\\', &bytes[at + 1..])?);
-    near_special(bytes, at + 1).or_else(far).filter(|&end| bytes.get(end) == Some(&b'"'))
+    near_special(bytes, at + 1)
+        .or_else(|| Some(at + 1 + memchr::memchr2(b'"', b'\\', &bytes[at + 1..])?))
+        .filter(|&end| bytes.get(end) == Some(&b'"'))
 }
 
-/// Like [`plain_string_end`], but it may also give up on a long string. It calls nothing.
+/// Like [`plain_string_end`], but it may also return `None` for a long string.
 #[inline(always)]
 pub(super) fn short_string_end(bytes: &[u8], at: usize) -> Option<usize> {
     bytes.get(at).filter(|&&first| first == b'"')?;
     near_special(bytes, at + 1).filter(|&end| bytes.get(end) == Some(&b'"'))
 }
 
-/// The first quote or backslash from `at` on. It gives up after three blocks, and if `bytes` is
-/// less than one.
+/// The first quote or backslash from `at` on. It returns `None` after three blocks, and if
+/// `bytes` is shorter than one block.
 #[inline(always)]
 fn near_special(bytes: &[u8], at: usize) -> Option<usize> {
     let rest = bytes.get(at..)?;
@@ -92,16 +93,18 @@ fn near_special(bytes: &[u8], at: usize) -> Option<usize> {
     None
 }
 
-/// The position of the first backslash. Text has too many for `memchr` to get up to speed.
+/// The position of the first backslash. In text they are too close together to repay the cost of
+/// calling `memchr`.
 #[inline(always)]
 pub(super) fn backslash(bytes: &[u8]) -> Option<usize> {
     let (blocks, tail) = bytes.as_chunks();
-    let in_blocks = (0..)
-        .step_by(LANES)
-        .zip(blocks)
-        .find_map(|(start, block)| first_of(equal(block, b'\\')).map(|at| start + at));
-    let in_tail = || tail.iter().position(|&byte| byte == b'\\');
-    in_blocks.or_else(|| Some(bytes.len() - tail.len() + in_tail()?))
+    for (index, block) in blocks.iter().enumerate() {
+        if let Some(at) = first_of(equal(block, b'\\')) {
+            return Some(index * LANES + at);
+        }
+    }
+    let in_tail = tail.iter().position(|&byte| byte == b'\\')?;
+    Some(bytes.len() - tail.len() + in_tail)
 }
 
 #[inline(always)]

@@ -9,7 +9,8 @@ use super::unescape;
 /// way in which it was written changes neither its text nor its size.
 pub(crate) fn compact(json: &str) -> Cow<'_, str> {
     let mut compacted = String::new();
-    let (mut copied, mut at) = (0, 0);
+    let mut copied = 0;
+    let mut at = 0;
     while let Some(&byte) = json.as_bytes().get(at) {
         let (length, replacement) = match byte {
             b'"' => match Scanner::new(&json[at..]).string() {
@@ -27,7 +28,7 @@ pub(crate) fn compact(json: &str) -> Cow<'_, str> {
     if copied == 0 { Cow::Borrowed(json) } else { Cow::Owned(compacted + &json[copied..]) }
 }
 
-/// The string with the fewest escapes, in quotes, if it has one that writers disagree about.
+/// The string with the fewest escapes, in quotes, if it has a `\u` or `\/` escape.
 fn respelled(escaped: &str) -> Option<String> {
     let bytes = escaped.as_bytes();
     memchr::memchr_iter(b'\\', bytes).find(|at| matches!(bytes.get(at + 1), Some(b'u' | b'/')))?;
@@ -39,7 +40,8 @@ fn respelled(escaped: &str) -> Option<String> {
 pub(crate) fn shortened(json: &str, limit: usize) -> Cow<'_, str> {
     let kept = limit.saturating_add(char::MAX_LEN_UTF8);
     let mut shortened = String::new();
-    let (mut copied, mut at) = (0, 0);
+    let mut copied = 0;
+    let mut at = 0;
     while json.len() - at > kept
         && let Some(quote) = json[at..].find('"').map(|quote| at + quote)
         && let Ok(escaped) = Scanner::new(&json[quote..]).string()

@@ -1,7 +1,7 @@
 //! A cursor over JSON text, which reads one token or value at a time.
 //!
-//! An unoptimised build does not inline these methods. It would give each copy its own stack
-//! slots, in every frame of a deeply nested value.
+//! These methods are inlined only in optimised builds. In others, each inlined copy takes its own
+//! stack space, and a deeply nested value would overflow the stack.
 
 use std::borrow::Cow;
 
@@ -32,8 +32,8 @@ impl<'a> Scanner<'a> {
     /// The next byte that is not white space, left unread.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn peek(&mut self) -> Result<u8, Error> {
-        let byte;
-        (self.at, byte) = token(self.text.as_bytes(), self.at)?;
+        let (at, byte) = token(self.text.as_bytes(), self.at)?;
+        self.at = at;
         Ok(byte)
     }
 
@@ -62,7 +62,8 @@ impl<'a> Scanner<'a> {
     /// comma or nothing, with no white space and no escape.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn plain_key(&mut self, lead: &[u8]) -> Option<&'a str> {
-        let (bytes, start) = (self.text.as_bytes(), self.at + lead.len() + 1);
+        let bytes = self.text.as_bytes();
+        let start = self.at + lead.len() + 1;
         bytes.get(self.at..)?.strip_prefix(lead)?;
         self.at = past_plain_key(bytes, start - 1)?;
         self.text.get(start..self.at - 2)
@@ -134,8 +135,9 @@ impl<'a> Scanner<'a> {
     /// Enters the object that comes next, and stops before the value of `key`.
     pub(super) fn enter_member(&mut self, key: &str) -> Option<()> {
         self.expect(b'{').ok()?;
-        let (bytes, mut at) = (self.text.as_bytes(), self.at);
-        // Compact members are passed with the position in a register.
+        let bytes = self.text.as_bytes();
+        let mut at = self.at;
+        // A shortcut for members without white space or escapes. The loop below takes any others.
         while let Some(value) = past_plain_key(bytes, at) {
             if bytes.get(at + 1..value - 2) == Some(key.as_bytes()) {
                 self.at = value;

@@ -1,7 +1,7 @@
 //! The JSON grammar: finds where values end, without decoding them.
 //!
 //! Most bytes of a transcript are only ever skipped. Each function takes a position and returns
-//! the next, which keeps it in a register.
+//! the position after what it skipped.
 
 use super::Error;
 use super::quotes::{past_plain_key, past_string};
@@ -19,8 +19,8 @@ pub(super) fn token(bytes: &[u8], mut at: usize) -> Result<(usize, u8), Error> {
 
 #[inline(never)]
 fn past_space(bytes: &[u8], at: usize) -> Result<usize, Error> {
-    let is_space = |byte: &&u8| matches!(byte, b' ' | b'\t' | b'\r' | b'\n');
-    match bytes.iter().skip(at).take_while(is_space).count() {
+    let rest = bytes.iter().skip(at);
+    match rest.take_while(|byte| matches!(byte, b' ' | b'\t' | b'\r' | b'\n')).count() {
         0 => Err(unexpected(bytes, at)),
         spaces => Ok(at + spaces),
     }
@@ -48,36 +48,48 @@ fn past_space_and_byte(bytes: &[u8], at: usize, expected: u8) -> Result<usize, E
 
 #[inline(always)]
 pub(super) fn past_number(bytes: &[u8], mut at: usize) -> Result<usize, Error> {
-    let past_digits = |mut at: usize| {
-        let start = at;
-        while bytes.get(at).is_some_and(u8::is_ascii_digit) {
-            at += 1;
-        }
-        if at == start { Err(unexpected(bytes, at)) } else { Ok(at) }
-    };
     at += usize::from(bytes.get(at) == Some(&b'-'));
-    at = if bytes.get(at) == Some(&b'0') { at + 1 } else { past_digits(at)? };
+    at = if bytes.get(at) == Some(&b'0') { at + 1 } else { past_digits(bytes, at)? };
     if bytes.get(at) == Some(&b'.') {
-        at = past_digits(at + 1)?;
+        at = past_digits(bytes, at + 1)?;
     }
     if matches!(bytes.get(at), Some(b'e' | b'E')) {
-        at = past_digits(at + 1 + usize::from(matches!(bytes.get(at + 1), Some(b'+' | b'-'))))?;
+        at = past_digits(
+            bytes,
+            at + 1 + usize::from(matches!(bytes.get(at + 1), Some(b'+' | b'-'))),
+        )?;
     }
     Ok(at)
 }
 
-/// The digits at `at`, and their end. A fraction or exponent is left for the caller to stumble on.
+#[inline(always)]
+fn past_digits(bytes: &[u8], start: usize) -> Result<usize, Error> {
+    let mut at = start;
+    while bytes.get(at).is_some_and(u8::is_ascii_digit) {
+        at += 1;
+    }
+    if at == start { Err(unexpected(bytes, at)) } else { Ok(at) }
+}
+
+/// The value of the digits at `at`, and their end. The caller must check what follows, which may
+/// be a fraction or an exponent.
 #[inline(always)]
 pub(super) fn plain_count(bytes: &[u8], at: usize) -> Option<(u64, usize)> {
-    let digit = |at: usize| bytes.get(at).map(|byte| byte.wrapping_sub(b'0')).filter(|&it| it < 10);
-    let (mut count, mut end) = (u64::from(digit(at)?), at + 1);
+    let mut count = u64::from(digit_at(bytes, at)?);
+    let mut end = at + 1;
     if count > 0 {
-        while let Some(digit) = digit(end) {
-            (count, end) = (count.wrapping_mul(10).wrapping_add(digit.into()), end + 1);
+        while let Some(digit) = digit_at(bytes, end) {
+            count = count.wrapping_mul(10).wrapping_add(digit.into());
+            end += 1;
         }
     }
     // Nineteen digits cannot have wrapped.
-    (end - at <= 19).then_some((count, end))
+    if end - at <= 19 { Some((count, end)) } else { None }
+}
+
+#[inline(always)]
+fn digit_at(bytes: &[u8], at: usize) -> Option<u8> {
+    bytes.get(at).map(|byte| byte.wrapping_sub(b'0')).filter(|&digit| digit < 10)
 }
 
 #[inline(always)]
@@ -123,10 +135,11 @@ fn past_nested(bytes: &[u8], at: usize) -> Result<usize, Error> {
     past_compact(bytes, at).map_or_else(|| past_any_nested(bytes, at), Ok)
 }
 
-/// Gives up at white space, an escape in a key, a depth of 64, and any error.
+/// Returns `None` at white space, an escape in a key, a depth of 64, and any error.
 #[inline(never)]
 fn past_compact(bytes: &[u8], mut at: usize) -> Option<usize> {
-    // A bit for each open value, set for an object, below a bit that marks the bottom.
+    // A stack of the open values, innermost in the lowest bit: 1 is an object and 0 an array. The
+    // highest 1 marks the bottom of the stack.
     let mut open = 1_u64;
     loop {
         let first = *bytes.get(at)?;
@@ -151,7 +164,8 @@ fn past_compact(bytes: &[u8], mut at: usize) -> Option<usize> {
                 Some(b']') if !in_object => {}
                 _ => return None,
             }
-            (at, open) = (at + 1, open >> 1);
+            at += 1;
+            open >>= 1;
         }
     }
 }

@@ -40,7 +40,8 @@ pub(crate) fn decoded_len(escaped: &str) -> usize {
     let mut total = 0;
     loop {
         while let Some(escapes) = rest.first_chunk().and_then(usual_escapes) {
-            (total, rest) = (total + BLOCK - escapes, &rest[BLOCK..]);
+            total += BLOCK - escapes;
+            rest = &rest[BLOCK..];
         }
         let Some(run) = backslash(rest) else { return total + rest.len() };
         let (character, length) = escape(&rest[run..]);
@@ -49,17 +50,18 @@ pub(crate) fn decoded_len(escaped: &str) -> usize {
     }
 }
 
-/// How many escapes begin in a block, if each is one of those that code and logs are full of.
-/// It has no branch, and compiles to vector instructions.
+/// How many escapes begin in a block, if each is `\n`, `\"` or `\t`. The loop has no branch, so
+/// that the compiler can vectorise it.
 #[inline(always)]
 fn usual_escapes(block: &[u8; BLOCK + 1]) -> Option<usize> {
-    let (mut escapes, mut unusual) = (0_u8, 0_u8);
+    let mut escapes = 0_u8;
+    let mut unusual = 0_u8;
     for (&byte, &next) in block.iter().zip(&block[1..]) {
         let usual = (next == b'n') | (next == b'"') | (next == b't');
         escapes += u8::from(byte == b'\\');
         unusual |= u8::from((byte == b'\\') & !usual);
     }
-    (unusual == 0).then_some(escapes.into())
+    if unusual == 0 { Some(escapes.into()) } else { None }
 }
 
 pub(crate) fn head(text: &str, limit: usize) -> &str {

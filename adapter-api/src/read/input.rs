@@ -10,10 +10,10 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 
 /// The longest line that is read.
 pub(super) const MAX_RECORD_BYTES: usize = 256 << 20;
-/// One read: it takes most transcripts whole, and still fits in the cache.
-pub(super) const FULL_READ: usize = 128 << 10;
-/// The first read of a file that is only looked at.
-pub(super) const GLANCE: usize = 4 << 10;
+/// The size of one read. It holds most transcripts whole, and fits in the processor's cache.
+pub(super) const FULL_READ_BYTES: usize = 128 << 10;
+/// The size of the first read of a [`Peek`](crate::Peek).
+pub(super) const PEEK_READ_BYTES: usize = 4 << 10;
 
 /// The reason for which a file of no bytes is skipped.
 pub(crate) const EMPTY_FILE: &str = "empty";
@@ -22,11 +22,11 @@ const ZSTD_MAGIC: &[u8] = &[0x28, 0xb5, 0x2f, 0xfd];
 
 thread_local! {
     /// The last buffer that this thread used, which saves zeroing a new one for every file.
-    static SPARE: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
+    static SPARE_BUFFER: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
 }
 
 /// Why a file was not opened.
-pub(crate) enum Unopened {
+pub(crate) enum OpenError {
     Absent,
     Skipped(&'static str),
     Failed(io::Error),
@@ -65,19 +65,20 @@ pub(super) struct Input {
 
 impl Input {
     /// Opens a regular file, and reads up to `step` bytes of it.
-    pub(super) fn open(path: &Path, step: usize) -> Result<Self, Unopened> {
+    pub(super) fn open(path: &Path, step: usize) -> Result<Self, OpenError> {
         let file = open_without_blocking(path).map_err(|error| classify(path, error))?;
-        let metadata = file.metadata().map_err(Unopened::Failed)?;
+        let metadata = file.metadata().map_err(OpenError::Failed)?;
         if !metadata.is_file() {
-            return Err(Unopened::Skipped("not-a-regular-file"));
+            return Err(OpenError::Skipped("not-a-regular-file"));
         }
         let file_bytes = metadata.len();
         if file_bytes == 0 {
-            return Err(Unopened::Skipped(EMPTY_FILE));
+            return Err(OpenError::Skipped(EMPTY_FILE));
         }
-        let (reader, buffer) = (Box::new(file.take(file_bytes)), SPARE.take());
+        let reader = Box::new(file.take(file_bytes));
+        let buffer = SPARE_BUFFER.take();
         let mut input = Self { reader, file_bytes, buffer, start: 0, end: 0, step, at_end: false };
-        input.unwrap_encodings().map_err(Unopened::Failed)?;
+        input.unwrap_encodings().map_err(OpenError::Failed)?;
         Ok(input)
     }
 
@@ -94,7 +95,9 @@ impl Input {
     /// The reader, with the buffered bytes put back in front of it.
     fn rewound(&mut self) -> impl Read + use<> {
         let buffered = Cursor::new(self.buffer[self.start..self.end].to_vec());
-        (self.start, self.end, self.at_end) = (0, 0, false);
+        self.start = 0;
+        self.end = 0;
+        self.at_end = false;
         buffered.chain(std::mem::replace(&mut self.reader, Box::new(io::empty())))
     }
 
@@ -109,30 +112,39 @@ impl Input {
     fn fill(&mut self) -> io::Result<()> {
         if self.start > 0 {
             self.buffer.copy_within(self.start..self.end, 0);
-            (self.start, self.end) = (0, self.end - self.start);
+            self.end -= self.start;
+            self.start = 0;
         }
         let room = self.end + self.step;
         if self.buffer.len() < room {
             self.buffer.resize(room, 0);
         }
         match self.reader.read(&mut self.buffer[self.end..room]) {
-            Ok(read) => (self.end, self.at_end) = (self.end + read, read == 0),
+            Ok(read) => {
+                self.end += read;
+                self.at_end = read == 0;
+            }
             Err(error) if error.kind() == ErrorKind::Interrupted => {}
             Err(error) => return Err(error),
         }
-        self.step = (self.step * 2).min(FULL_READ);
+        self.step = (self.step * 2).min(FULL_READ_BYTES);
         Ok(())
     }
 
     /// The next line without its LF. No other character ends a line.
     pub(super) fn next_line(&mut self) -> io::Result<Option<Line<'_>>> {
-        let (mut searched, mut zeroed, mut too_long) = (0, false, false);
+        let mut searched = 0;
+        let mut zeroed = false;
+        let mut too_long = false;
         let (length, consumed) = loop {
             let rest = &self.buffer[self.start + searched..self.end];
             let found =
                 if zeroed { memchr::memchr(b'\n', rest) } else { memchr::memchr2(b'\n', 0, rest) };
             match found {
-                Some(at) if rest[at] == 0 => (searched, zeroed) = (searched + at, true),
+                Some(at) if rest[at] == 0 => {
+                    searched += at;
+                    zeroed = true;
+                }
                 Some(at) => break (searched + at, searched + at + 1),
                 None => {
                     searched += rest.len();
@@ -140,7 +152,10 @@ impl Input {
                         break (searched, searched);
                     }
                     if too_long || searched > MAX_RECORD_BYTES {
-                        (self.start, searched, too_long) = (self.end, 0, true);
+                        // Discard what is buffered, and go on to the end of the line.
+                        self.start = self.end;
+                        searched = 0;
+                        too_long = true;
                     }
                     self.fill()?;
                 }
@@ -154,16 +169,18 @@ impl Input {
             Some(Line::Zeroed(line))
         } else if consumed > length {
             Some(Line::Clean(line))
+        } else if length > 0 {
+            Some(Line::Unended(line))
         } else {
-            (length > 0).then_some(Line::Unended(line))
+            None
         })
     }
 }
 
 impl Drop for Input {
     fn drop(&mut self) {
-        if self.buffer.len() <= 8 * FULL_READ {
-            SPARE.set(std::mem::take(&mut self.buffer));
+        if self.buffer.len() <= 8 * FULL_READ_BYTES {
+            SPARE_BUFFER.set(std::mem::take(&mut self.buffer));
         }
     }
 }
@@ -189,17 +206,17 @@ fn open_without_blocking(path: &Path) -> io::Result<File> {
 }
 
 /// Whether `error` says that there is nothing at a path, as opposed to something unreadable.
-pub(super) fn is_absence(error: &io::Error) -> bool {
+pub(crate) fn is_absence(error: &io::Error) -> bool {
     matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
 }
 
-fn classify(path: &Path, error: io::Error) -> Unopened {
+fn classify(path: &Path, error: io::Error) -> OpenError {
     match fs::metadata(path) {
-        Ok(metadata) if !metadata.is_file() => Unopened::Skipped("not-a-regular-file"),
+        Ok(metadata) if !metadata.is_file() => OpenError::Skipped("not-a-regular-file"),
         Err(error) if path.is_symlink() && error.kind() != ErrorKind::PermissionDenied => {
-            Unopened::Skipped("broken-link")
+            OpenError::Skipped("broken-link")
         }
-        _ if is_absence(&error) => Unopened::Absent,
-        _ => Unopened::Failed(error),
+        _ if is_absence(&error) => OpenError::Absent,
+        _ => OpenError::Failed(error),
     }
 }

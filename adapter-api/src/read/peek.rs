@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::path::Path;
 
-use super::input::{self, GLANCE, Input, Line, Unopened};
+use super::input::{self, Input, Line, OpenError, PEEK_READ_BYTES};
 use crate::Source;
 
 const SNIFFED_LINES: usize = 200;
@@ -20,11 +20,11 @@ pub struct Peek<'p> {
 impl<'p> Peek<'p> {
     /// Opens `path`, and reads its first few kilobytes.
     pub fn open(path: &'p Path) -> Self {
-        Self { path, input: Input::open(path, GLANCE).ok() }
+        Self { path, input: Input::open(path, PEEK_READ_BYTES).ok() }
     }
 
-    pub(crate) fn try_open(path: &'p Path) -> Result<Self, Unopened> {
-        Ok(Self { path, input: Some(Input::open(path, GLANCE)?) })
+    pub(crate) fn try_open(path: &'p Path) -> Result<Self, OpenError> {
+        Ok(Self { path, input: Some(Input::open(path, PEEK_READ_BYTES)?) })
     }
 
     /// The file as a source, with its size: 0 if it cannot be read.

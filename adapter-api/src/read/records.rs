@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use super::input::{self, FULL_READ, Input, Line, MAX_RECORD_BYTES, Unopened};
+use super::input::{self, FULL_READ_BYTES, Input, Line, MAX_RECORD_BYTES, OpenError};
 use super::salvage;
 use crate::account::{At, Outcome};
 use crate::json::{self, Raw, Skim};
@@ -93,7 +93,7 @@ impl Sink<'_> {
                     let line = input::text(bytes);
                     if !line.is_empty() {
                         let at = self.account.line(file, number);
-                        self.line(Record { at, json: &line }, family, &mut each);
+                        self.read_line(Record { at, json: &line }, family, &mut each);
                     }
                 }
                 Ok(Some(Line::Zeroed(bytes))) => {
@@ -103,7 +103,7 @@ impl Sink<'_> {
                 }
                 Ok(Some(Line::TooLong)) => {
                     let at = self.account.line(file, number);
-                    self.damaged(at, Code::LimitExceeded, &over("record", MAX_RECORD_BYTES));
+                    self.damaged(at, Code::LimitExceeded, &over_limit("record", MAX_RECORD_BYTES));
                 }
                 Ok(None) => break,
                 Err(error) => {
@@ -139,7 +139,7 @@ impl Sink<'_> {
         match bytes {
             Err(error) => self.damaged(at, Code::UnreadableFile, &error.to_string()),
             Ok(bytes) if oversized || bytes.len() > MAX_DOCUMENT_BYTES => {
-                self.damaged(at, Code::LimitExceeded, &over("document", MAX_DOCUMENT_BYTES));
+                self.damaged(at, Code::LimitExceeded, &over_limit("document", MAX_DOCUMENT_BYTES));
             }
             Ok(bytes) if bytes.contains(&0) => {
                 self.damaged(at, Code::DamagedRecord, "the document holds NUL bytes");
@@ -147,7 +147,9 @@ impl Sink<'_> {
             Ok(bytes) => {
                 let json = input::text(bytes);
                 self.native(at, family, &json);
-                let Err(syntax) = self.hand_over(Record { at, json: &json }, read) else { return };
+                let Err(syntax) = self.read_record(Record { at, json: &json }, read) else {
+                    return;
+                };
                 let before = &json.as_bytes()[..syntax.offset().unwrap_or(json.len())];
                 let line = memchr::memchr_iter(b'\n', before).count() + 1;
                 self.damaged(at, Code::DamagedRecord, &format!("{syntax}, on line {line}"));
@@ -167,16 +169,16 @@ impl Sink<'_> {
     }
 
     fn open(&mut self, path: &Path) -> Option<(u32, Input)> {
-        match Input::open(path, FULL_READ) {
+        match Input::open(path, FULL_READ_BYTES) {
             Ok(input) => return Some((self.declare(path, Fate::Read, None), input)),
-            Err(Unopened::Skipped(reason)) => self.pass_over(path, reason),
-            Err(Unopened::Absent) => self.pass_over(path, "vanished"),
-            Err(Unopened::Failed(error)) => self.failed(path, &error),
+            Err(OpenError::Skipped(reason)) => self.pass_over(path, reason),
+            Err(OpenError::Absent) => self.pass_over(path, "vanished"),
+            Err(OpenError::Failed(error)) => self.failed(path, &error),
         }
         None
     }
 
-    fn line(
+    fn read_line(
         &mut self,
         record: Record<'_>,
         family: &'static str,
@@ -188,7 +190,7 @@ impl Sink<'_> {
         }
         self.native(record.at, family, record.json);
         self.remember(record.at, record.json);
-        if let Err(syntax) = self.hand_over(record, &mut *each) {
+        if let Err(syntax) = self.read_record(record, &mut *each) {
             self.reject(record.at, &syntax);
             self.salvage(record.at, record.json, each);
         }
@@ -196,14 +198,15 @@ impl Sink<'_> {
 
     /// Lets the adapter read `record`. It fails only if the record is not well-formed, which is
     /// checked even when the adapter skipped it unparsed.
-    fn hand_over(
+    fn read_record(
         &mut self,
         record: Record<'_>,
         read: impl FnOnce(Record<'_>, &mut Self) -> Result<(), json::Error>,
     ) -> Result<(), json::Error> {
         self.well_formed = false;
         let outcome = read(record, self);
-        // A file that was read meanwhile has set the flag for its own record, and cleared it here.
+        // Taking the flag clears it. So if `read` itself reads a side file, that file's records do
+        // not mark this one as well-formed.
         if !std::mem::take(&mut self.well_formed) {
             json::validate(record.json)?;
         }
@@ -225,7 +228,8 @@ impl Sink<'_> {
             // The line is already an error, whatever the adapter makes of this piece.
             let _ = each(Record { at, json }, self);
         }
-        (self.salvaged, self.well_formed) = (false, false);
+        self.salvaged = false;
+        self.well_formed = false;
     }
 
     fn damaged(&mut self, at: At, code: Code, cause: &str) {
@@ -240,6 +244,6 @@ fn changed_lately(path: &Path) -> bool {
     modified.elapsed().unwrap_or_else(|ahead| ahead.duration()) < WRITING_TIME
 }
 
-fn over(what: &str, limit: usize) -> String {
+fn over_limit(what: &str, limit: usize) -> String {
     format!("the {what} is over the limit of {} MiB", limit >> 20)
 }

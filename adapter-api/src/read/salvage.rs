@@ -35,7 +35,8 @@ fn trailing(text: &str) -> Option<(&str, &str)> {
     if !bytes.ends_with(b"}") {
         return None;
     }
-    let (mut depth, mut in_string) = (0_usize, false);
+    let mut depth = 0_usize;
+    let mut in_string = false;
     for (at, &byte) in bytes.iter().enumerate().rev() {
         match byte {
             b'"' if !quotes::is_escaped(bytes, at) => in_string = !in_string,

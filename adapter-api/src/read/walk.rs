@@ -113,7 +113,7 @@ impl Walker {
         // The `.` makes this fail for a folder that may be listed and not entered.
         let entries = match fs::read_dir(folder.join(".")) {
             Ok(entries) => entries,
-            // A folder further down was there a moment ago, so it has moved.
+            // Only the top folder may be absent. A deeper one was just listed, so it has moved.
             Err(error) if depth == 1 && is_absence(&error) => return,
             Err(error) => return self.walk.unreadable.push((folder.to_owned(), error)),
         };
@@ -138,7 +138,8 @@ impl Walker {
 
     fn add(&mut self, entry: Entry, real: Option<PathBuf>) {
         let before = real.as_ref().and_then(|real| self.seen.get(real)).copied();
-        // A folder that was met deeper down may hold more than the depth then let us list.
+        // A folder that was first met at a greater depth is listed again, since the limit on depth
+        // then left out more of it.
         if before.is_none_or(|depth| entry.depth < depth) {
             self.seen.extend(real.clone().map(|real| (real, entry.depth)));
             if entry.is_folder && entry.depth < self.max_depth {
@@ -153,10 +154,11 @@ impl Walker {
 
     fn follow_links(&mut self, root: &Path) {
         let real_root = root.canonicalize().unwrap_or_else(|_| root.to_owned());
-        let real = |entry: &Entry| {
-            Some((real_root.join(entry.path.strip_prefix(root).ok()?), entry.depth))
-        };
-        self.seen = self.walk.entries.iter().filter_map(real).collect();
+        for entry in &self.walk.entries {
+            if let Ok(below) = entry.path.strip_prefix(root) {
+                self.seen.insert(real_root.join(below), entry.depth);
+            }
+        }
         self.seen.extend(real_root.ancestors().map(|above| (above.to_owned(), 0)));
         while !self.links.is_empty() {
             let mut links = std::mem::take(&mut self.links);

@@ -19,13 +19,17 @@ impl Config<'_, '_> {
     /// The files below `folder` whose names end in `suffix`, each named by its path from there
     /// without the suffix, as in `git:commit`. They are not opened.
     pub fn files(&mut self, kind: Kind, scope: Scope, folder: &Path, suffix: &str) -> Vec<Asset> {
-        let entries = self.walk(scope, folder, MAX_DEPTH);
-        let asset = |entry: &Entry| {
-            let below = entry.path.strip_prefix(folder).ok()?.to_string_lossy();
-            let name = below.strip_suffix(suffix)?.replace(std::path::MAIN_SEPARATOR, ":");
-            self.file(kind, &name, scope, &entry.path)
-        };
-        entries.iter().filter(|entry| !entry.is_folder).filter_map(asset).collect()
+        let mut assets = Vec::new();
+        for entry in self.walk(scope, folder, MAX_DEPTH) {
+            if !entry.is_folder
+                && let Ok(below) = entry.path.strip_prefix(folder)
+                && let Some(name) = below.to_string_lossy().strip_suffix(suffix)
+            {
+                let name = name.replace(std::path::MAIN_SEPARATOR, ":");
+                assets.extend(self.file(kind, &name, scope, &entry.path));
+            }
+        }
+        assets
     }
 
     /// The skills whose folders lie up to `depth` levels below `folder`, each named by its front
@@ -72,7 +76,7 @@ impl Config<'_, '_> {
 
     /// What lies in `folder`, apart from what is hidden.
     pub(super) fn walk(&mut self, scope: Scope, folder: &Path, depth: usize) -> Vec<Entry> {
-        if self.is_misplaced(scope, folder) {
+        if self.is_personal_in_project(scope, folder) {
             return Vec::new();
         }
         let mut walk = walk(folder, depth);

@@ -9,7 +9,7 @@ use crate::assets::{Fault, Flaw};
 
 /// How much of a file is searched for the end of its front matter.
 const MAX_BYTES: u64 = 256 << 10;
-/// Anything longer is prose that has run into the name.
+/// A longer name is taken to be content, and is not shown.
 const MAX_NAME_BYTES: usize = 100;
 
 /// The top-level keys that hold a scalar which is not empty.
@@ -17,19 +17,21 @@ pub(super) struct FrontMatter(HashMap<String, String>);
 
 impl FrontMatter {
     pub(super) fn read(path: &Path) -> Result<Self, Flaw> {
-        let flaw = |fault, line: usize| Flaw::new(fault, path).line(Some(line as u64));
         let text = super::text(path, MAX_BYTES)?;
-        let is_fence = |line: &&str| line.trim_end() == "---";
         let lines: Vec<_> = text.lines().collect();
-        let end = lines.iter().skip(1).position(is_fence);
-        let Some(end) = end.filter(|_| lines.first().is_some_and(is_fence)) else {
-            return Err(flaw(Fault::NoFrontMatter, 1));
+        let has_opening = lines.first().is_some_and(|line| is_fence(line));
+        let end = lines.iter().skip(1).position(|line| is_fence(line));
+        let Some(end) = end.filter(|_| has_opening) else {
+            return Err(Flaw::new(Fault::NoFrontMatter, path).line(Some(1_u64)));
         };
         let yaml = &lines[1..=end];
-        let quoted = || yaml.iter().map(|line| quote_prose(line)).collect::<Vec<_>>().join("\n");
-        Self::parse(&yaml.join("\n"))
-            .or_else(|_| Self::parse(&quoted()))
-            .map_err(|line| flaw(Fault::InvalidFrontMatter, line.min(end) + 1))
+        if let Ok(front_matter) = Self::parse(&yaml.join("\n")) {
+            return Ok(front_matter);
+        }
+        let quoted: Vec<_> = yaml.iter().map(|line| quote_prose(line)).collect();
+        Self::parse(&quoted.join("\n")).map_err(|line| {
+            Flaw::new(Fault::InvalidFrontMatter, path).line(Some(line.min(end) as u64 + 1))
+        })
     }
 
     pub(super) fn has(&self, key: &str) -> bool {
@@ -38,15 +40,17 @@ impl FrontMatter {
 
     pub(super) fn name(&self) -> Option<&str> {
         let name = self.0.get("name")?.trim();
-        (name.len() <= MAX_NAME_BYTES && !name.contains('\n')).then_some(name)
+        if name.len() <= MAX_NAME_BYTES && !name.contains('\n') { Some(name) } else { None }
     }
 
-    /// Goes by events, so that no alias is ever expanded. The error is a line.
+    /// Reads the parser's events, so that no alias is expanded. The error is the number of a line.
     fn parse(yaml: &str) -> Result<Self, usize> {
-        let (mut fields, mut key, mut depth) = (HashMap::new(), None, 0_usize);
+        let mut fields = HashMap::new();
+        let mut key = None;
+        let mut depth = 0_usize;
         for event in Parser::new_from_str(yaml) {
             let (event, span) = event.map_err(|error| error.marker().line())?;
-            let at = depth;
+            let depth_before = depth;
             let scalar = match event {
                 Event::MappingStart(..) if depth == 0 => {
                     depth = 1;
@@ -64,7 +68,7 @@ impl FrontMatter {
                 Event::Alias(_) => String::new(),
                 _ => continue,
             };
-            match at {
+            match depth_before {
                 0 => return Err(span.start.line()),
                 1 => match key.take() {
                     None => key = Some(scalar),
@@ -78,14 +82,19 @@ impl FrontMatter {
     }
 }
 
+fn is_fence(line: &str) -> bool {
+    line.trim_end() == "---"
+}
+
 /// `description: Use when: …` and `argument-hint: [from] [to]` are not YAML, but are so usual in
 /// working files that calling them broken would be a false alarm.
 fn quote_prose(line: &str) -> String {
-    let quoted = |key, text: &str| format!("{key}: '{}'", text.replace('\'', "''"));
     match line.split_once(": ") {
-        Some((key @ "argument-hint", text)) => quoted(key, text),
-        Some((key @ "description", text)) if text.starts_with(char::is_alphanumeric) => {
-            quoted(key, text)
+        Some((key, text))
+            if key == "argument-hint"
+                || (key == "description" && text.starts_with(char::is_alphanumeric)) =>
+        {
+            format!("{key}: '{}'", text.replace('\'', "''"))
         }
         _ => line.to_owned(),
     }

@@ -13,12 +13,13 @@ mod tables;
 
 use std::collections::HashMap;
 use std::fs::{self, File};
-use std::io::{ErrorKind, Read};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 pub use self::node::{Node, Syntax};
 use super::{Asset, Fault, Flaw, Inventory, Scope};
 use crate::NativePath;
+use crate::read::input::is_absence;
 
 /// The largest file that is parsed.
 const MAX_FILE_BYTES: u64 = 64 << 20;
@@ -30,7 +31,8 @@ pub struct Config<'i, 'h> {
     checking: bool,
     /// The variables that a hook's script may start with.
     variables: Vec<(&'static str, PathBuf)>,
-    /// The user's folders. To a workspace that holds them, they would look like its own.
+    /// The user's own configuration folders. They are not listed as the project's, even if they
+    /// lie in the workspace.
     personal: Vec<PathBuf>,
 }
 
@@ -82,14 +84,18 @@ impl<'i, 'h> Config<'i, 'h> {
             && scope == Scope::Project
             && !self.is_user_home(self.inventory.workspace())
         {
-            secret::find(&root).into_iter().for_each(|flaw| self.inventory.flaw(flaw));
+            for flaw in secret::find(&root) {
+                self.inventory.flaw(flaw);
+            }
         }
         Some(root)
     }
 
     /// Lists assets that all apply, whatever their names.
     pub fn add(&mut self, assets: impl IntoIterator<Item = Asset>) {
-        assets.into_iter().for_each(|asset| self.inventory.add(asset));
+        for asset in assets {
+            self.inventory.add(asset);
+        }
     }
 
     /// Lists assets of which the first of each name shadows the others.
@@ -97,7 +103,7 @@ impl<'i, 'h> Config<'i, 'h> {
         let mut winners: HashMap<String, NativePath> = HashMap::new();
         for mut asset in assets {
             match winners.get(&asset.name) {
-                // A link between two harnesses' folders leads to one asset, not to a rival.
+                // The same file, reached again through a link, does not shadow itself.
                 Some(winner) if asset.line.is_none() && same_file(winner, &asset.path) => continue,
                 Some(winner) => asset.shadowed_by = Some(winner.clone()),
                 None => drop(winners.insert(asset.name.clone(), asset.path.clone())),
@@ -110,19 +116,18 @@ impl<'i, 'h> Config<'i, 'h> {
         self.inventory.user_home().is_some_and(|home| same_file(home, folder))
     }
 
-    fn is_misplaced(&self, scope: Scope, path: &Path) -> bool {
+    fn is_personal_in_project(&self, scope: Scope, path: &Path) -> bool {
         scope == Scope::Project && self.personal.iter().any(|folder| path.starts_with(folder))
     }
 
     /// The size of a regular file. Anything else that is there is a flaw, and is never opened.
     fn size(&mut self, scope: Scope, path: &Path) -> Option<u64> {
-        if self.is_misplaced(scope, path) {
+        if self.is_personal_in_project(scope, path) {
             return None;
         }
-        let is_absent = |kind| matches!(kind, ErrorKind::NotFound | ErrorKind::NotADirectory);
         match fs::metadata(path) {
             Ok(metadata) if metadata.is_file() => Some(metadata.len()),
-            Err(error) if is_absent(error.kind()) && !path.is_symlink() => None,
+            Err(error) if is_absence(&error) && !path.is_symlink() => None,
             _ => self.reported(Err(Flaw::new(Fault::Unreadable, path))),
         }
     }

@@ -91,7 +91,7 @@ impl Node {
         path: &Path,
     ) -> Result<Self, Flaw> {
         let line_ends = memchr::memchr_iter(b'\n', text.trim_end().as_bytes()).collect();
-        let file = File { path: path.into(), scope, line_ends };
+        let file = ConfigFile { path: path.into(), scope, line_ends };
         let root = match syntax {
             Syntax::Json | Syntax::Jsonc => file.parse_json(text, syntax == Syntax::Jsonc)?,
             Syntax::Toml => file.parse_toml(text)?,
@@ -100,13 +100,13 @@ impl Node {
     }
 }
 
-struct File {
+struct ConfigFile {
     path: Rc<Path>,
     scope: Scope,
     line_ends: Vec<usize>,
 }
 
-impl File {
+impl ConfigFile {
     fn node(&self, offset: usize, value: Value) -> Node {
         let line = self.line_ends.partition_point(|&end| end < offset) as u64 + 1;
         Node { value, scope: self.scope, file: Rc::clone(&self.path), line }
@@ -143,13 +143,19 @@ impl File {
     }
 
     fn json(&self, offset: usize, value: ast::Value<'_>) -> Node {
-        let entry = |property: ast::ObjectProp<'_>| {
-            (property.name.into_string(), self.json(property.range.start, property.value))
-        };
-        let item = |item: ast::Value<'_>| self.json(item.start(), item);
         let value = match value {
-            ast::Value::Object(it) => Value::Table(it.properties.into_iter().map(entry).collect()),
-            ast::Value::Array(it) => Value::List(it.elements.into_iter().map(item).collect()),
+            ast::Value::Object(object) => {
+                let mut table = BTreeMap::new();
+                for property in object.properties {
+                    let node = self.json(property.range.start, property.value);
+                    table.insert(property.name.into_string(), node);
+                }
+                Value::Table(table)
+            }
+            ast::Value::Array(array) => {
+                let items = array.elements.into_iter();
+                Value::List(items.map(|item| self.json(item.start(), item)).collect())
+            }
             ast::Value::StringLit(it) => Value::Text(it.value.into_owned()),
             ast::Value::BooleanLit(it) => Value::Flag(it.value),
             ast::Value::NullKeyword(_) => Value::Null,
@@ -168,13 +174,22 @@ impl File {
         }
     }
 
+    fn spanned_toml(&self, value: Spanned<DeValue<'_>>) -> Node {
+        self.toml(value.span().start, value.into_inner())
+    }
+
     fn toml(&self, offset: usize, value: DeValue<'_>) -> Node {
-        let item = |item: Spanned<DeValue<'_>>| self.toml(item.span().start, item.into_inner());
         let value = match value {
-            DeValue::Table(table) => Value::Table(
-                table.into_iter().map(|(key, it)| (key.into_inner().into(), item(it))).collect(),
-            ),
-            DeValue::Array(items) => Value::List(items.into_iter().map(item).collect()),
+            DeValue::Table(entries) => {
+                let mut table = BTreeMap::new();
+                for (key, item) in entries {
+                    table.insert(key.into_inner().into(), self.spanned_toml(item));
+                }
+                Value::Table(table)
+            }
+            DeValue::Array(items) => {
+                Value::List(items.into_iter().map(|item| self.spanned_toml(item)).collect())
+            }
             DeValue::String(text) => Value::Text(text.into_owned()),
             DeValue::Boolean(flag) => Value::Flag(flag),
             _ => Value::Other,

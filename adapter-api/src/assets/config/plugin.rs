@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Config, Syntax};
+use super::{Config, Node, Syntax};
 use crate::assets::{Asset, Kind, Scope};
 
 const MANIFESTS: [&str; 4] = [
@@ -45,7 +45,8 @@ impl Config<'_, '_> {
         self.inventory.add(plugin);
     }
 
-    /// A plugin's files are not the project's, whoever has installed it.
+    /// The assets in a plugin's folder. They are read in the user's scope even if a project
+    /// installed the plugin, since the project does not share these files.
     fn bundled(&mut self, root: &Path) -> Vec<Asset> {
         let scope = Scope::User;
         let mut assets = self.skills(scope, &root.join("skills"), 1, &[]);
@@ -59,15 +60,16 @@ impl Config<'_, '_> {
         }
 
         let known = self.variables.len();
-        ROOT_VARIABLES.into_iter().for_each(|name| self.variable(name, root));
+        for name in ROOT_VARIABLES {
+            self.variable(name, root);
+        }
         for name in ["hooks/hooks.json", "hooks.json"].into_iter().chain(MANIFESTS) {
             let Some(file) = self.open(scope, &root.join(name), Syntax::Jsonc) else { continue };
             // A manifest may give a path where the other files give a table.
-            let has_table = |key| file.get(key).is_some_and(|node| node.is_table());
-            if has_table("hooks") {
+            if file.get("hooks").is_some_and(Node::is_table) {
                 assets.extend(self.hooks(&file, None));
             }
-            if has_table("mcpServers") {
+            if file.get("mcpServers").is_some_and(Node::is_table) {
                 assets.extend(self.mcp_servers(&file, "mcpServers"));
             }
         }

@@ -1,15 +1,15 @@
-//! Finds the script that a hook runs, where that takes no guess.
+//! Finds the script that a hook runs, if its command line names one for certain.
 
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use super::Node;
 use crate::assets::{Fault, Flaw};
+use crate::read::input::is_absence;
 
 const INTERPRETERS: [&str; 9] =
     ["bash", "sh", "zsh", "python", "node", "ruby", "perl", "bun", "uv"];
 const EXTENSIONS: [&str; 10] = ["sh", "bash", "zsh", "py", "js", "mjs", "cjs", "ts", "rb", "pl"];
-/// What a shell would do more with than pass it on.
+/// Characters that a shell may expand or interpret.
 const SHELL_SYNTAX: &[char] =
     &['$', '`', '*', '?', '[', '{', '(', ')', '<', '>', '|', '&', ';', '%', '\\', '~', ':', '='];
 
@@ -35,12 +35,13 @@ pub(super) fn missing(
         None => folder.map(Path::to_owned),
     };
     let path = resolve(script, folder.as_deref(), variables)?;
-    let error = path.metadata().err()?.kind();
-    // A whole command line in quotes is one word, whose last part is an argument.
-    let is_name = |name: &&str| !name.contains(' ') && !script.contains(" -");
-    let name = path.file_name().and_then(|name| name.to_str()).filter(is_name);
-    matches!(error, ErrorKind::NotFound | ErrorKind::NotADirectory)
-        .then(|| command.flaw(Fault::MissingScript, name))
+    if !is_absence(&path.metadata().err()?) {
+        return None;
+    }
+    // A whole command line in quotes is one word. Its last part is an argument, which is not shown.
+    let name = path.file_name().and_then(|name| name.to_str());
+    let name = name.filter(|name| !name.contains(' ') && !script.contains(" -"));
+    Some(command.flaw(Fault::MissingScript, name))
 }
 
 /// The program if it is given by path, or the file that a known interpreter is given first.
@@ -49,13 +50,14 @@ fn script(words: &[String]) -> Option<&str> {
     let mut words = words.skip_while(|word| word.contains('=') || is_named(word, &["env"]));
     let program = words.next()?;
     if !is_named(program, &INTERPRETERS) {
-        return program.contains('/').then_some(program);
+        return if program.contains('/') { Some(program) } else { None };
     }
     let script = words.find(|&word| word != "run")?;
     let (_, extension) = script.rsplit_once('.').unwrap_or_default();
-    // Without an extension, only a shell is sure not to add one.
+    // Other interpreters may add an extension to a path that has none. A shell never does.
     let by_shell = script.contains('/') && program.ends_with("sh");
-    (!script.starts_with('-') && (by_shell || EXTENSIONS.contains(&extension))).then_some(script)
+    let is_script = !script.starts_with('-') && (by_shell || EXTENSIONS.contains(&extension));
+    if is_script { Some(script) } else { None }
 }
 
 /// Whether `program` is one of `names`, in any folder and of any version.
@@ -66,8 +68,11 @@ fn is_named(program: &str, names: &[&str]) -> bool {
 
 fn resolve(word: &str, folder: Option<&Path>, variables: Variables<'_>) -> Option<PathBuf> {
     let (first, rest) = word.split_once('/').unwrap_or((word, ""));
-    let name = first.strip_prefix('$').map(|name| name.trim_matches(['{', '}']));
-    let (base, below) = match name.or((first == "~").then_some("HOME")) {
+    let name = match first {
+        "~" => Some("HOME"),
+        _ => first.strip_prefix('$').map(|name| name.trim_matches(['{', '}'])),
+    };
+    let (base, below) = match name {
         Some(name) => (&*variables.iter().find(|(known, _)| *known == name)?.1, rest),
         None if first.is_empty() => (Path::new("/"), rest),
         None => (folder?, word),

@@ -46,10 +46,12 @@ pub(super) fn find(root: &Node) -> Vec<Flaw> {
 }
 
 fn search<'n>(node: &'n Node, keys: &mut Vec<&'n str>, flaws: &mut Vec<Flaw>) {
-    let is_keyed = |text| keys.last().is_some_and(|key| is_secret_name(key)) && is_literal(text);
+    let has_secret_name = keys.last().is_some_and(|key| is_secret_name(key));
+    let is_secret =
+        node.text().is_some_and(|text| (has_secret_name && is_literal(text)) || holds_secret(text));
     // A list of arguments is judged as one line, since a flag and its value are two items.
     let line = node.items().iter().filter_map(Node::text).collect::<Vec<_>>().join(" ");
-    if node.text().is_some_and(|text| is_keyed(text) || holds_secret(text)) || holds_secret(&line) {
+    if is_secret || holds_secret(&line) {
         flaws.push(node.flaw(Fault::LiteralSecret, Some(&keys.join("."))));
     }
     for (key, inner) in node.entries().filter(|&(key, _)| key != VARIABLE_NAMES) {
@@ -81,24 +83,34 @@ fn is_literal(value: &str) -> bool {
 
 /// Whether a command line, a header or a URL has a secret in it.
 fn holds_secret(text: &str) -> bool {
-    let is_gap = |c: char| c.is_whitespace() || matches!(c, '"' | '\'' | '?' | '&' | ';');
-    let words: Vec<_> = text.split(is_gap).filter(|word| !word.is_empty()).collect();
-    let introduces = |word: &str| {
-        let is_flag = word.starts_with("--") && !word.starts_with("--no-") && is_secret_name(word);
-        let is_header =
-            word.strip_suffix(':').is_some_and(|h| h.contains('-') && is_secret_name(h));
-        is_flag || is_header || word.ends_with("Bearer")
-    };
+    let words: Vec<_> = text.split(is_separator).filter(|word| !word.is_empty()).collect();
     words.iter().any(|word| is_secret_word(word))
-        || words.windows(2).any(|pair| introduces(pair[0]) && is_literal(pair[1]))
+        || words.windows(2).any(|pair| introduces_secret(pair[0]) && is_literal(pair[1]))
+}
+
+fn is_separator(c: char) -> bool {
+    c.is_whitespace() || matches!(c, '"' | '\'' | '?' | '&' | ';')
+}
+
+/// Whether the word after `word` is the value of a secret.
+fn introduces_secret(word: &str) -> bool {
+    let is_flag = word.starts_with("--") && !word.starts_with("--no-") && is_secret_name(word);
+    let is_header =
+        word.strip_suffix(':').is_some_and(|name| name.contains('-') && is_secret_name(name));
+    is_flag || is_header || word.ends_with("Bearer")
 }
 
 fn is_secret_word(word: &str) -> bool {
     let (name, value) = word.split_once('=').unwrap_or(("", word));
-    let password = || {
-        let authority = word.split_once("://")?.1.split('/').next()?;
-        Some(authority.rsplit_once('@')?.0.split_once(':')?.1)
-    };
     let is_token = value.len() >= MIN_TOKEN_BYTES && PREFIXES.iter().any(|p| value.starts_with(p));
-    ((is_token || is_secret_name(name)) && is_literal(value)) || password().is_some_and(is_literal)
+    ((is_token || is_secret_name(name)) && is_literal(value))
+        || url_password(word).is_some_and(is_literal)
+}
+
+fn url_password(url: &str) -> Option<&str> {
+    let (_scheme, rest) = url.split_once("://")?;
+    let authority = rest.split('/').next()?;
+    let (credentials, _host) = authority.rsplit_once('@')?;
+    let (_user, password) = credentials.split_once(':')?;
+    Some(password)
 }

@@ -13,13 +13,15 @@ impl Config<'_, '_> {
     }
 
     pub(super) fn servers_in(&mut self, table: &Node) -> Vec<Asset> {
-        let server = |(name, _)| {
-            let server = self.table(table, name)?;
-            let flag = |key| server.get(key).and_then(Node::flag);
-            let enabled = flag("enabled").or(flag("disabled").map(|disabled| !disabled));
-            Some(server.asset(Kind::McpServer, name).enabled(enabled))
-        };
-        table.entries().filter_map(server).collect()
+        let mut servers = Vec::new();
+        for (name, _) in table.entries() {
+            let Some(server) = self.table(table, name) else { continue };
+            let enabled = server.get("enabled").and_then(Node::flag);
+            let disabled = server.get("disabled").and_then(Node::flag);
+            let enabled = enabled.or(disabled.map(|disabled| !disabled));
+            servers.push(server.asset(Kind::McpServer, name).enabled(enabled));
+        }
+        servers
     }
 
     /// One asset for each handler in the `hooks` table of `parent`, grouped by matcher or not.
@@ -37,10 +39,13 @@ impl Config<'_, '_> {
                     self.inventory.flaw(handler.flaw(Fault::WrongType, Some(event)));
                     continue;
                 }
-                hooks.push(handler.asset(Kind::Hook, event).enabled(all_off.then_some(false)));
-                if self.checking && !all_off {
-                    let missing = script::missing(handler, folder, &self.variables);
-                    missing.into_iter().for_each(|flaw| self.inventory.flaw(flaw));
+                let enabled = if all_off { Some(false) } else { None };
+                hooks.push(handler.asset(Kind::Hook, event).enabled(enabled));
+                if self.checking
+                    && !all_off
+                    && let Some(flaw) = script::missing(handler, folder, &self.variables)
+                {
+                    self.inventory.flaw(flaw);
                 }
             }
         }
@@ -49,8 +54,11 @@ impl Config<'_, '_> {
 
     fn table<'n>(&mut self, parent: &'n Node, key: &str) -> Option<&'n Node> {
         let node = parent.get(key)?;
-        let wrong = || node.flaw(Fault::WrongType, Some(key));
-        self.reported(node.is_table().then_some(node).ok_or_else(wrong))
+        if !node.is_table() {
+            self.inventory.flaw(node.flaw(Fault::WrongType, Some(key)));
+            return None;
+        }
+        Some(node)
     }
 }
 

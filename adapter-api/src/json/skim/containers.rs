@@ -43,7 +43,7 @@ impl<'j, T: Skim<'j>> Skim<'j> for Vec<T> {
             [b'[', ..] => {}
             _ => return None,
         }
-        // Most lists have one element, and room for four may be too large for the fast allocator.
+        // Most lists have one element, and `push` would allocate room for four.
         self.reserve_exact(1);
         loop {
             at = self.push_mut(T::blank()).skim(json, at + 1, depth.checked_sub(1)?)?;
@@ -63,7 +63,8 @@ impl<'j: 'a, 'a, T: Skim<'j>> Skim<'j> for BTreeMap<Str<'a>, T> {
 
     fn skim(&mut self, json: &'j str, at: usize, depth: u8) -> Option<usize> {
         skim_object(json, at, |at| {
-            let (mut value, start) = (T::blank(), past_plain_key(json.as_bytes(), at)?);
+            let start = past_plain_key(json.as_bytes(), at)?;
+            let mut value = T::blank();
             let end = value.skim(json, start, depth.checked_sub(1)?)?;
             self.insert(json.get(at + 1..start - 2)?.into(), value);
             Some(end)

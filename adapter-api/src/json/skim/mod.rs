@@ -1,8 +1,8 @@
 //! A shortcut for the JSON that harnesses nearly always write.
 //!
 //! It fills a value in place, and has no errors. At anything unusual it gives up, and the
-//! deserializer starts over. So all that it must get right is to agree with the deserializer when
-//! it does not give up.
+//! deserializer starts over. Whenever it does not give up, its result must equal the
+//! deserializer's.
 
 mod containers;
 mod scalars;
@@ -65,8 +65,8 @@ pub trait Skim<'a>: Deserialize<'a> {
     #[doc(hidden)]
     fn skim(&mut self, json: &'a str, at: usize, depth: u8) -> Option<usize>;
 
-    /// The same for an `Option`. Each type has one copy of this, and not each field, which keeps
-    /// the code for a record within the processor's cache.
+    /// The same for an `Option`. It is not inlined, so that a record with many optional fields
+    /// has one copy of it for each type.
     #[doc(hidden)]
     #[inline(never)]
     fn skim_option(place: &mut Option<Self>, json: &'a str, at: usize, depth: u8) -> Option<usize> {
@@ -82,7 +82,8 @@ fn null_or_some<'a, T: Skim<'a>>(
     depth: u8,
 ) -> Option<usize> {
     match json.as_bytes().get(at..)? {
-        rest @ [b'n', ..] => rest.starts_with(b"null").then_some(at + 4),
+        [b'n', b'u', b'l', b'l', ..] => Some(at + 4),
+        [b'n', ..] => None,
         _ => place.get_or_insert_with(T::blank).skim(json, at, depth),
     }
 }
@@ -93,7 +94,7 @@ pub(crate) fn skim_or<'a, T: Skim<'a>, E>(
     json: &'a str,
     otherwise: impl FnOnce() -> Result<T, E>,
 ) -> Result<T, E> {
-    // A record is too large to be moved into its `Result`.
+    // The value is filled inside its `Result`, which saves copying a large record.
     let mut read = Ok(T::blank());
     if !read.as_mut().is_ok_and(|value| value.skim(json, 0, MAX_DEPTH) == Some(json.len())) {
         read = otherwise();
@@ -124,7 +125,7 @@ pub fn skim_object(
     }
 }
 
-/// The end of the member at `at`, unless an escape in its key could hide a known one.
+/// The end of the member at `at`. `None` if its key has an escape, as it may decode to a known key.
 #[doc(hidden)]
 #[inline(never)]
 pub fn skip_member(json: &str, at: usize) -> Option<usize> {

@@ -23,7 +23,7 @@ impl<'j: 'a, 'a> Skim<'j> for Str<'a> {
         Some(end + 1)
     }
 
-    /// Half of all fields come here. With no call but the last, it need save no registers.
+    /// The most common type of field, so a short string has a path of its own.
     #[inline(never)]
     fn skim_option(place: &mut Option<Self>, json: &'j str, at: usize, _: u8) -> Option<usize> {
         if place.is_none()
@@ -144,7 +144,13 @@ impl<'j> Skim<'j> for bool {
     fn skim(&mut self, json: &'j str, at: usize, _: u8) -> Option<usize> {
         let rest = json.as_bytes().get(at..)?;
         *self = rest.starts_with(b"true");
-        if *self { Some(at + 4) } else { rest.starts_with(b"false").then_some(at + 5) }
+        if *self {
+            Some(at + 4)
+        } else if rest.starts_with(b"false") {
+            Some(at + 5)
+        } else {
+            None
+        }
     }
 }
 
