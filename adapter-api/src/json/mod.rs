@@ -120,7 +120,9 @@ pub fn has(json: &str, path: &[&str]) -> bool {
 
 fn at_path<'a>(json: &'a str, path: &[&str]) -> Option<Scanner<'a>> {
     let mut scanner = Scanner::new(json);
-    path.iter().try_for_each(|key| scanner.enter_member(key))?;
+    for key in path {
+        scanner.enter_member(key)?;
+    }
     Some(scanner)
 }
 

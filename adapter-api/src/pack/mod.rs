@@ -1,7 +1,7 @@
 //! The MessagePack that crosses the ABI, written and read without serde.
 //!
-//! Every event is packed by an adapter and unpacked by the host. Through serde, that costs as much
-//! as parsing the JSON did. The bytes are those of `rmp-serde` with named fields.
+//! Every event is packed by an adapter and unpacked by the host. The bytes are those of
+//! `rmp-serde` with named fields, which is slower: `docs/performance.md` has the figures.
 
 mod marker;
 pub(crate) mod read;
@@ -21,7 +21,7 @@ pub(crate) trait Packed<'a>: Sized {
         false
     }
 
-    /// A value to be overwritten. Messages are too large to be moved from frame to frame.
+    /// A value for [`Self::unpack`] to overwrite. Filling it in place saves copying large messages.
     fn blank() -> Self;
 
     /// Fills a blank from the next value. `None` means that the bytes are malformed.
@@ -69,7 +69,10 @@ macro_rules! packed_struct {
                         left -= 1;
                     }
                 }
-                (true $(&& $required)*).then_some(())
+                $(if !$required {
+                    return None;
+                })*
+                Some(())
             }
         }
     };

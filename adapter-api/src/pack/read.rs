@@ -16,19 +16,24 @@ impl<'a> Unpacker<'a> {
     /// Steps over a nil, if one comes next.
     #[inline(always)]
     pub(crate) fn nil(&mut self) -> bool {
-        self.0.strip_prefix(&[NIL]).map(|rest| self.0 = rest).is_some()
+        let [NIL, rest @ ..] = self.0 else { return false };
+        self.0 = rest;
+        true
     }
 
     pub(super) fn boolean(&mut self) -> Option<bool> {
-        let marker = self.marker()?;
-        matches!(marker, FALSE | TRUE).then_some(marker == TRUE)
+        match self.marker()? {
+            FALSE => Some(false),
+            TRUE => Some(true),
+            _ => None,
+        }
     }
 
     #[inline(always)]
     pub(super) fn integer<N: TryFrom<u64> + TryFrom<i64>>(&mut self) -> Option<N> {
         match self.marker()? {
             marker @ ..FIX_MAP => N::try_from(u64::from(marker)).ok(),
-            marker @ UINT_8..=UINT_64 => N::try_from(self.wide(marker - UINT_8)?).ok(),
+            marker @ UINT_8..=UINT_64 => N::try_from(self.big_endian(marker - UINT_8)?).ok(),
             marker => N::try_from(self.signed(marker)?).ok(),
         }
     }
@@ -39,7 +44,7 @@ impl<'a> Unpacker<'a> {
             NEGATIVE_FIX_INT.. => Some((marker as i8).into()),
             INT_8..=INT_64 => {
                 let unused = 64 - (8 << (marker - INT_8));
-                Some(((self.wide(marker - INT_8)? << unused) as i64) >> unused)
+                Some(((self.big_endian(marker - INT_8)? << unused) as i64) >> unused)
             }
             _ => None,
         }
@@ -50,8 +55,8 @@ impl<'a> Unpacker<'a> {
     pub(crate) fn bytes(&mut self) -> Option<&'a [u8]> {
         let length = match self.marker()? {
             marker @ FIX_STR..NIL => (marker - FIX_STR).into(),
-            marker @ BIN_8..=BIN_32 => self.wide(marker - BIN_8)?,
-            marker @ STR_8..=STR_32 => self.wide(marker - STR_8)?,
+            marker @ BIN_8..=BIN_32 => self.big_endian(marker - BIN_8)?,
+            marker @ STR_8..=STR_32 => self.big_endian(marker - STR_8)?,
             _ => return None,
         };
         self.0.split_off(..usize::try_from(length).ok()?)
@@ -67,7 +72,7 @@ impl<'a> Unpacker<'a> {
     pub(crate) fn map(&mut self) -> Option<u64> {
         match self.marker()? {
             marker @ FIX_MAP..FIX_ARRAY => Some((marker - FIX_MAP).into()),
-            marker @ MAP_16..=MAP_32 => self.wide(marker - MAP_16 + 1),
+            marker @ MAP_16..=MAP_32 => self.big_endian(marker - MAP_16 + 1),
             _ => None,
         }
     }
@@ -79,7 +84,8 @@ impl<'a> Unpacker<'a> {
             Some(([marker, name @ ..], rest))
                 if *left > 0 && *marker == FIX_STR | key.len() as u8 && name == key.as_bytes() =>
             {
-                (self.0, *left) = (rest, *left - 1);
+                self.0 = rest;
+                *left -= 1;
                 true
             }
             _ => false,
@@ -87,7 +93,7 @@ impl<'a> Unpacker<'a> {
     }
 
     /// Steps over an entry of a map. A `known` key that is not in its shortest form is malformed,
-    /// so that its value is not lost in silence.
+    /// because skipping it would drop its value without an error.
     #[cold]
     pub(crate) fn skip_entry(&mut self, known: &[&str]) -> Option<()> {
         self.text().filter(|key| !known.contains(key))?;
@@ -99,7 +105,7 @@ impl<'a> Unpacker<'a> {
     pub(super) fn array(&mut self) -> Option<u64> {
         match self.marker()? {
             marker @ FIX_ARRAY..FIX_STR => Some((marker - FIX_ARRAY).into()),
-            marker @ ARRAY_16..=ARRAY_32 => self.wide(marker - ARRAY_16 + 1),
+            marker @ ARRAY_16..=ARRAY_32 => self.big_endian(marker - ARRAY_16 + 1),
             _ => None,
         }
     }
@@ -130,7 +136,7 @@ impl<'a> Unpacker<'a> {
 
     /// A number whose length in bytes is two to the power of `width`.
     #[inline(always)]
-    fn wide(&mut self, width: u8) -> Option<u64> {
+    fn big_endian(&mut self, width: u8) -> Option<u64> {
         Some(match width {
             0 => self.marker()?.into(),
             1 => u16::from_be_bytes(self.chunk()?).into(),

@@ -99,7 +99,9 @@ impl<'p, T: Packed<'p>> Packed<'p> for Option<T> {
 impl<'p, T: Packed<'p>> Packed<'p> for Vec<T> {
     fn pack(&self, out: &mut Vec<u8>) {
         write::array(out, self.len());
-        self.iter().for_each(|item| item.pack(out));
+        for item in self {
+            item.pack(out);
+        }
     }
 
     #[inline(always)]
@@ -113,7 +115,10 @@ impl<'p, T: Packed<'p>> Packed<'p> for Vec<T> {
     }
 
     fn unpack(&mut self, input: &mut Unpacker<'p>) -> Option<()> {
-        (0..input.array()?).try_for_each(|_| self.push_mut(T::blank()).unpack(input))
+        for _ in 0..input.array()? {
+            self.push_mut(T::blank()).unpack(input)?;
+        }
+        Some(())
     }
 }
 

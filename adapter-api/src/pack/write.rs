@@ -17,7 +17,7 @@ pub(super) fn boolean(out: &mut Vec<u8>, value: bool) {
 pub(super) fn unsigned(out: &mut Vec<u8>, number: u64) {
     match number {
         ..0x80 => out.push(number as u8),
-        _ => wide(out, UINT_8, number),
+        _ => narrowest(out, UINT_8, number),
     }
 }
 
@@ -37,14 +37,14 @@ pub(super) fn signed(out: &mut Vec<u8>, number: i64) {
 pub(crate) fn text(out: &mut Vec<u8>, text: &str) {
     match text.len() as u64 {
         length @ ..32 => out.push(FIX_STR | length as u8),
-        length => wide(out, STR_8, length),
+        length => narrowest(out, STR_8, length),
     }
     out.extend_from_slice(text.as_bytes());
 }
 
 #[inline(always)]
 pub(super) fn binary(out: &mut Vec<u8>, bytes: &[u8]) {
-    wide(out, BIN_8, bytes.len() as u64);
+    narrowest(out, BIN_8, bytes.len() as u64);
     out.extend_from_slice(bytes);
 }
 
@@ -59,7 +59,7 @@ pub(super) fn array(out: &mut Vec<u8>, length: usize) {
 
 /// Writes `number` after the first marker of `family` that has room for it.
 #[inline(always)]
-fn wide(out: &mut Vec<u8>, family: u8, number: u64) {
+fn narrowest(out: &mut Vec<u8>, family: u8, number: u64) {
     match number {
         ..0x100 => fixed::<1>(out, family, number),
         0x100..0x1_0000 => fixed::<2>(out, family + 1, number),
