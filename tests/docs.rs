@@ -7,7 +7,7 @@ use std::process::Command;
 use regex::bytes::RegexBuilder;
 use serde_json::Value;
 
-use crate::program::{HARNESSES, files_in, harnesslens, library, project, scratch};
+use crate::program::{files_in, harnesses, harnesslens, library, project, scratch};
 
 fn read(path: &Path) -> String {
     fs::read_to_string(path).unwrap()
@@ -134,7 +134,7 @@ fn the_readmes_examples_print_what_it_shows() {
 
 #[test]
 fn adapters_depend_on_no_crate_of_the_project_but_the_api_and_the_sqlite_reader() {
-    for id in HARNESSES.into_iter().chain(["example"]) {
+    for id in harnesses().into_iter().chain(["example"]) {
         let manifest = read(&project(&format!("adapters/{id}/Cargo.toml")));
         let mut crates = found(r"(?m)^(harnesslens[a-z-]*|abi_stable|libloading)\b", &manifest);
         crates.retain(|name| name != "harnesslens-adapter-sqlite");
@@ -144,11 +144,14 @@ fn adapters_depend_on_no_crate_of_the_project_but_the_api_and_the_sqlite_reader(
 
 #[test]
 fn the_host_names_no_harness_outside_its_list() {
-    let names = format!(r"(?i)(?:\b|_)({}|claude)(?:\b|_)", HARNESSES.join("|"));
-    let mut naming = files_in(&project("host"));
+    let names = format!(r"(?i)(?:\b|_)({}|claude)(?:\b|_)", harnesses().join("|"));
+    let mut naming: Vec<_> = ["host/bundled/src", "host/core/src", "host/src"]
+        .iter()
+        .flat_map(|it| files_in(&project(it)))
+        .collect();
     // That one is a method of clap's.
     naming.retain(|file| !found(&names, &read(file).replace("augment_args", "")).is_empty());
-    assert_eq!(naming, [project("host/src/registry/bundled.rs")]);
+    assert_eq!(naming, [project("host/bundled/src/lib.rs")]);
 }
 
 #[test]
@@ -161,5 +164,5 @@ fn unsafe_code_stays_at_the_boundary() {
         file.extension().is_some_and(|extension| extension == "rs")
             && read(file).contains("allow(unsafe_code")
     });
-    assert_eq!(allowing, ["adapter-api/src/abi.rs", "host/src/worker/loader.rs"].map(project));
+    assert_eq!(allowing, ["adapter-api/src/abi.rs", "host/core/src/worker/loader.rs"].map(project));
 }

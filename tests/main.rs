@@ -6,6 +6,7 @@ mod docs;
 mod drift;
 mod export;
 mod inspector;
+mod layers;
 mod plugins;
 mod program;
 mod schema;

@@ -5,23 +5,21 @@ use std::fs::{self, File};
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::LazyLock;
 
-use harnesslens_adapter_api::walk;
+use harnesslens_adapter_api::{Manifest, walk};
 use serde_json::Value;
 use tempfile::TempDir;
 
-/// The first-party adapters.
-pub const HARNESSES: [&str; 9] = [
-    "antigravity",
-    "augment",
-    "claude-code",
-    "codex",
-    "copilot",
-    "gemini",
-    "opencode",
-    "pi",
-    "qwen",
-];
+/// The manifests of the first-party adapters, in order of their ids.
+pub static MANIFESTS: LazyLock<Vec<Manifest>> =
+    LazyLock::new(|| harnesslens_core::Adapters::bundled().manifests().cloned().collect());
+
+/// The ids of the first-party adapters.
+pub fn harnesses() -> Vec<&'static str> {
+    assert!(!MANIFESTS.is_empty(), "these tests need the feature `bundled`");
+    MANIFESTS.iter().map(|manifest| manifest.id.as_str()).collect()
+}
 
 /// How the first-party adapters get into the program.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -82,7 +80,7 @@ impl Run {
         match adapters {
             Adapters::Bundled => self,
             Adapters::DropIns => {
-                let libraries = HARNESSES.map(|id| library(&format!("harnesslens-{id}-plugin")));
+                let libraries: Vec<_> = harnesses().into_iter().map(first_party_library).collect();
                 self.arg("--no-bundled").drop_in(&libraries)
             }
         }
@@ -175,9 +173,42 @@ pub fn write(path: &Path, contents: impl AsRef<[u8]>) {
 
 /// The shared library of a package that is a dev-dependency.
 pub fn library(package: &str) -> PathBuf {
+    std::env::current_exe().unwrap().with_file_name(library_name(package))
+}
+
+/// The drop-in of a first-party adapter. All are built when the first is needed.
+pub fn first_party_library(id: &str) -> PathBuf {
+    static BUILT: LazyLock<PathBuf> = LazyLock::new(|| {
+        let products = Path::new(env!("CARGO_TARGET_TMPDIR")).join("drop-ins");
+        let plugins =
+            harnesses().into_iter().map(|id| format!(" --package harnesslens-{id}-plugin"));
+        // Asking for examples turns on the dev-dependencies' features, so the same builds serve.
+        let arguments = "--locked --lib --examples --package harnesslens".to_owned()
+            + &plugins.collect::<String>();
+        build(&project(""), &products, &arguments);
+        products.join("debug")
+    });
+    BUILT.join(library_name(&format!("harnesslens-{id}-plugin")))
+}
+
+fn library_name(package: &str) -> String {
     use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
-    let name = format!("{DLL_PREFIX}{}{DLL_SUFFIX}", package.replace('-', "_"));
-    std::env::current_exe().unwrap().with_file_name(name)
+    format!("{DLL_PREFIX}{}{DLL_SUFFIX}", package.replace('-', "_"))
+}
+
+/// Builds the package in `folder`, with its products in `products` and all else shared with the
+/// workspace. Writing products to the usual place would replace the program under other tests.
+pub fn build(folder: &Path, products: &Path, arguments: &str) {
+    let output = Command::new(env!("CARGO"))
+        .args(["build", "--offline"])
+        .args(arguments.split_whitespace())
+        .current_dir(folder)
+        .env("CARGO_TARGET_DIR", products)
+        .env("CARGO_BUILD_BUILD_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap())
+        .env("CARGO_PROFILE_DEV_DEBUG", "false")
+        .output()
+        .unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
 }
 
 /// A fixture with known totals.
@@ -206,5 +237,5 @@ pub fn scenarios() -> Vec<Scenario> {
         assert!(!scenarios.is_empty(), "{harness} has no fixture");
         scenarios
     };
-    HARNESSES.into_iter().flat_map(of_harness).collect()
+    harnesses().into_iter().flat_map(of_harness).collect()
 }

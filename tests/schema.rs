@@ -5,7 +5,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::program::{HARNESSES, copy_of, files_in, fixture, harnesslens, library, scratch, write};
+use crate::program::{copy_of, files_in, fixture, harnesses, harnesslens, library, scratch, write};
 
 struct Validator(boon::Schemas, boon::SchemaIndex);
 
@@ -74,7 +74,9 @@ fn every_commands_json_fits_its_schema() {
 fn every_harnesss_events_fit_the_schema_and_have_no_key_beyond_it() {
     let (validator, schema) = (Validator::of("events"), harnesslens("schema events").json());
     let flags = "events --include-replayed --include-content --include-details --max-text 20";
-    let homes = HARNESSES.map(|id| harnesslens(flags).home(fixture(&format!("{id}/failures"))));
+    let homes = harnesses()
+        .into_iter()
+        .map(|id| harnesslens(flags).home(fixture(&format!("{id}/failures"))));
     for event in
         homes.into_iter().chain([harnesslens(flags).arg("--demo")]).flat_map(|run| run.rows())
     {

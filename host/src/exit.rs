@@ -1,19 +1,34 @@
 //! How a run ends. The codes are a promise to scripts.
 
 use std::io;
-use std::process::ExitCode;
 
-use crate::output;
+use harnesslens_core::export::ExportError;
+use harnesslens_core::registry::InstallError;
+use harnesslens_core::report::Level;
+use harnesslens_core::{Diagnostic, Error};
 
-/// The end of a command that printed its result. Of several, the greatest stands.
+/// The process's exit code. Where several apply, the greatest is used.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Exit {
     /// Done, perhaps with warnings.
     Done = 0,
     /// Done, and it found what it was asked to look for.
     Findings = 1,
+    WrongUsage = 2,
     /// A named file or a selected adapter failed, and the result lacks its part.
     Incomplete = 3,
+}
+
+impl Exit {
+    /// The code that `diagnostics` call for.
+    pub fn after(diagnostics: &[Diagnostic], strict: bool) -> Self {
+        let exits = diagnostics.iter().map(|diagnostic| match diagnostic.code.policy().level {
+            Level::Error => Self::Incomplete,
+            Level::Defect if strict => Self::Findings,
+            Level::Defect | Level::Warning | Level::Note => Self::Done,
+        });
+        exits.max().unwrap_or(Self::Done)
+    }
 }
 
 /// Why a command has no result.
@@ -21,7 +36,7 @@ pub enum Exit {
 pub enum Failure {
     /// Wrong usage, or a refused capability.
     #[error("{0}")]
-    Usage(String),
+    WrongUsage(String),
     /// Wrong usage, as the argument parser words it.
     #[error(transparent)]
     Arguments(#[from] clap::Error),
@@ -36,20 +51,29 @@ pub enum Failure {
     Output(#[from] io::Error),
 }
 
-/// Reports a failure, and gives the process's exit code.
-pub fn code(outcome: Result<Exit, Failure>) -> ExitCode {
-    ExitCode::from(match outcome {
-        Ok(exit) => exit as u8,
-        // The reader has all that it wants, as with `| head`.
-        Err(Failure::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => 0,
-        Err(Failure::Arguments(error)) => {
-            let _ = error.print();
-            if error.use_stderr() { 2 } else { 0 }
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::UnknownHarness { .. } | Error::Unsupported { .. } | Error::InvalidTimeout(_) => {
+                Self::WrongUsage(error.to_string())
+            }
+            Error::UnreadableHome { harness, path, cause, .. } => {
+                Self::Failed(format!("cannot read --{harness}-home {}: {cause}", path.display()))
+            }
+            _ => Self::Failed(error.to_string()),
         }
-        Err(Failure::Reported) => 3,
-        Err(failure) => {
-            output::say(format_args!("error: {failure}"));
-            if matches!(failure, Failure::Usage(_)) { 2 } else { 3 }
-        }
-    })
+    }
+}
+
+impl From<ExportError> for Failure {
+    fn from(error: ExportError) -> Self {
+        let advice = if error.needs_another_folder() { ", or give another --output." } else { "" };
+        Self::Failed(format!("{error}{advice}"))
+    }
+}
+
+impl From<InstallError> for Failure {
+    fn from(error: InstallError) -> Self {
+        Self::Failed(error.to_string())
+    }
 }

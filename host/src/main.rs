@@ -1,41 +1,62 @@
 //! harnesslens says what happened in the transcripts that coding-agent harnesses leave on disk.
 //!
-//! Data flows one way: [`cli`] asks the [`registry`] for the adapters that may serve a command,
-//! [`discover`] lists their sources, [`scan`] reads them and counts each event once, [`privacy`]
-//! removes content, [`analysis`] makes figures, and [`output`] prints them. [`commands`] only
-//! connect these stages. `docs/architecture.md` has the invariants.
+//! This program is one user of `harnesslens-core`, which finds, reads and adds up the transcripts.
+//! Here [`cli`] parses the command line, [`commands`] connect the core's stages, and [`output`]
+//! prints their results. `docs/architecture.md` has the invariants.
 
-mod analysis;
+mod args;
 mod cli;
 mod commands;
-mod discover;
-mod drift;
+mod context;
+mod demo;
 mod exit;
-mod export;
+mod guard;
 mod inspector;
 mod inventory;
 mod output;
-mod privacy;
-mod registry;
-mod report;
-mod scan;
-mod select;
-mod worker;
+mod progress;
+mod replace;
 
 use std::env;
 use std::ffi::OsString;
+use std::io::ErrorKind;
 use std::process::ExitCode;
+
+use harnesslens_core::Workers;
+
+use crate::exit::{Exit, Failure};
 
 fn main() -> ExitCode {
     // The default hook prints the panic's message, which can quote a transcript.
     std::panic::set_hook(Box::new(|panic| {
         let location = panic.location().map(ToString::to_string).unwrap_or_default();
-        output::say(format_args!("error: a bug in harnesslens or an adapter, at {location}"));
+        output::eprint_line(format_args!(
+            "error: a bug in harnesslens or an adapter, at {location}"
+        ));
     }));
 
+    let workers = Workers::in_this_program();
     let arguments: Vec<OsString> = env::args_os().collect();
-    match arguments.as_slice() {
-        [_, flag, host, library] if flag == worker::FLAG => worker::serve(host, library.as_ref()),
-        _ => exit::code(cli::run(&arguments)),
+    let exit = cli::run(&arguments, workers).unwrap_or_else(report_failure);
+    ExitCode::from(exit as u8)
+}
+
+fn report_failure(failure: Failure) -> Exit {
+    match &failure {
+        // The reader has all that it wants, as with `| head`.
+        Failure::Output(error) if error.kind() == ErrorKind::BrokenPipe => Exit::Done,
+        Failure::Arguments(error) => {
+            let _ = error.print();
+            if error.use_stderr() { Exit::WrongUsage } else { Exit::Done }
+        }
+        Failure::Reported => Exit::Incomplete,
+        Failure::WrongUsage(_) => {
+            output::eprint_line(format_args!("error: {failure}"));
+            Exit::WrongUsage
+        }
+        Failure::Failed(_) | Failure::Output(_) => {
+            output::eprint_line(format_args!("error: {failure}"));
+            Exit::Incomplete
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! Manifests alone decide which adapters a command may use.
 
 use super::{Home, SKILL, lines};
-use crate::program::{Adapters, HARNESSES, Run, fixture, harnesslens, library};
+use crate::program::{Adapters, Run, fixture, harnesses, harnesslens, library};
 
 const COMMANDS: [(&str, &str); 2] = [("assets", "asset-inventory"), ("checkup", "checkup")];
 const DECLARING: [&str; 3] = ["claude-code", "codex", "copilot"];
@@ -25,10 +25,11 @@ fn every_adapter_is_served_or_refused_by_its_manifest() {
         home.write(&format!(".{}/skills/{id}/SKILL.md", id.trim_end_matches("-code")), SKILL)
     });
     for adapters in [Adapters::Bundled, Adapters::DropIns] {
-        for (id, (command, capability)) in HARNESSES.iter().flat_map(|id| COMMANDS.map(|c| (id, c)))
+        for (id, (command, capability)) in
+            harnesses().into_iter().flat_map(|id| COMMANDS.map(|c| (id, c)))
         {
             let run = home.run(&format!("{command} --json --harness {id}")).adapters(adapters);
-            if DECLARING.contains(id) {
+            if DECLARING.contains(&id) {
                 assert_eq!(lines(&run.json()["assets"], "harness name"), [format!("{id} {id}")]);
             } else {
                 let ran = run.exits(2);
@@ -57,7 +58,7 @@ fn augment_is_refused_however_it_is_named() {
 fn one_line_names_those_left_out_and_their_transcripts_stay_unread() {
     let home = Home::with(&[(".augment/sessions/torn.json", "{\"sessionId\": ")]);
     assert!(home.run("stats").run().stderr.contains("torn.json"));
-    let others: Vec<_> = HARNESSES.into_iter().filter(|id| !DECLARING.contains(id)).collect();
+    let others: Vec<_> = harnesses().into_iter().filter(|id| !DECLARING.contains(id)).collect();
     for (command, capability) in COMMANDS {
         let ran = home.run(command).arg("--json").exits(0);
         let ids = others.join(", ");
@@ -72,7 +73,7 @@ fn one_line_names_those_left_out_and_their_transcripts_stay_unread() {
 fn the_help_offers_only_declaring_harnesses() {
     for (command, _) in COMMANDS {
         let help = harnesslens(command).arg("--help").exits(0).stdout;
-        for id in HARNESSES {
+        for id in harnesses() {
             assert_eq!(help.contains(&format!("--{id}-home")), DECLARING.contains(&id), "{id}");
         }
         assert!(!help.to_lowercase().contains("augment"));

@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::{edited, findings};
-use crate::program::{HARNESSES, Run, fixture, harnesslens, project, scratch, write};
+use crate::program::{Run, fixture, harnesses, harnesslens, project, scratch, write};
 
 fn add(home: impl AsRef<Path>, file: &Path) -> Run {
     harnesslens("drift baseline --output").arg(file).home(home)
@@ -79,7 +79,7 @@ fn an_unusable_file_is_refused_and_left_alone() {
 #[test]
 fn no_baseline_holds_content_paths_or_model_names() {
     let mut texts = vec![harnesslens("drift baseline --demo").exits(0).stdout];
-    for id in HARNESSES {
+    for id in harnesses() {
         texts.push(fs::read_to_string(project(&format!("adapters/{id}/baseline.json"))).unwrap());
     }
     for text in texts {

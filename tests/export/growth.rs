@@ -26,9 +26,8 @@ fn difference(what: &str, folder: &Folder, truth: &Totals) -> Option<String> {
     (!wrong.is_empty()).then(|| format!("{what}: {}", wrong.join("; ")))
 }
 
-fn check_all(harness: &str, check: impl Fn(&Scenario) -> Vec<String>) {
-    let own = scenarios().into_iter().filter(|it| it.name.starts_with(&format!("{harness}/")));
-    let mut wrong: Vec<_> = own.flat_map(|scenario| check(&scenario)).collect();
+fn check_all(check: impl Fn(&Scenario) -> Vec<String>) {
+    let mut wrong: Vec<_> = scenarios().iter().flat_map(check).collect();
     wrong.retain(|found| !LIMITS.iter().any(|limit| found.starts_with(limit)));
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
@@ -107,23 +106,12 @@ fn orphan(Scenario { name, home, truth }: &Scenario) -> Vec<String> {
     wrong
 }
 
-macro_rules! for_each_harness {
-    ($($module:ident: $harness:literal),*) => {$(
-        mod $module {
-            #[test]
-            fn sessions_exported_as_they_grow_count_once() {
-                super::check_all($harness, super::grow);
-            }
-
-            #[test]
-            fn forks_count_once_without_their_parents() {
-                super::check_all($harness, super::orphan);
-            }
-        }
-    )*};
+#[test]
+fn sessions_exported_as_they_grow_count_once() {
+    check_all(grow);
 }
 
-for_each_harness!(
-    antigravity: "antigravity", augment: "augment", claude_code: "claude-code", codex: "codex",
-    copilot: "copilot", gemini: "gemini", opencode: "opencode", pi: "pi", qwen: "qwen"
-);
+#[test]
+fn forks_count_once_without_their_parents() {
+    check_all(orphan);
+}

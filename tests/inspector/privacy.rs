@@ -6,11 +6,11 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::{Page, Transcript, between, home_of, items};
-use crate::program::{HARNESSES, fixture, harnesslens};
+use crate::program::{fixture, harnesses, harnesslens};
 
 #[test]
 fn no_harness_puts_content_or_its_files_in_the_page_by_default() {
-    for harness in HARNESSES {
+    for harness in harnesses() {
         let home = fixture(&format!("{harness}/basic"));
         let page = Page::of_home(&home);
         assert!(!page.html.contains("SECRET_"), "{harness}");

@@ -1,4 +1,4 @@
-//! What is built apart from the workspace's usual build: someone else's adapter, and a bare host.
+//! What is built apart from the workspace's usual build: an adapter, a bare host, and a user of the core.
 
 use std::fs;
 use std::path::Path;
@@ -8,23 +8,9 @@ use serde_json::json;
 
 use super::{assert_says, at, listed};
 use crate::program::{
-    HARNESSES, copy_of, fixture, harnesslens, library, project, scenarios, scratch, write,
+    build, copy_of, first_party_library, fixture, harnesses, harnesslens, library, project,
+    scenarios, scratch, write,
 };
-
-/// Builds the package in `folder`, with its products in `products` and all else shared with the
-/// workspace. Writing products to the usual place would replace the program under other tests.
-fn build(folder: &Path, products: &Path, arguments: &str) {
-    let output = Command::new(env!("CARGO"))
-        .args(["build", "--offline"])
-        .args(arguments.split_whitespace())
-        .current_dir(folder)
-        .env("CARGO_TARGET_DIR", products)
-        .env("CARGO_BUILD_BUILD_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap())
-        .env("CARGO_PROFILE_DEV_DEBUG", "false")
-        .output()
-        .unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-}
 
 #[test]
 fn the_example_built_elsewhere_teaches_the_unchanged_host() {
@@ -69,11 +55,31 @@ fn a_host_without_bundled_adapters_does_everything_with_drop_ins() {
     assert_says(&bare("stats").run().stderr, "No adapter is loaded");
 
     let scenarios = scenarios();
-    for id in HARNESSES {
+    for id in harnesses() {
         let scenario = scenarios.iter().find(|it| it.name.starts_with(id)).unwrap();
-        let drop_in = library(&format!("harnesslens-{id}-plugin"));
+        let drop_in = first_party_library(id);
         let loaded = bare("events").home(&scenario.home).drop_in(&[drop_in]).rows();
         let bundled = harnesslens("events --harness").arg(id).home(&scenario.home).rows();
         assert!(!loaded.is_empty() && loaded == bundled, "{}", scenario.name);
     }
+}
+
+#[test]
+fn another_program_reads_through_a_drop_in() {
+    let products = Path::new(env!("CARGO_TARGET_TMPDIR")).join("core-user");
+    build(
+        &project(""),
+        &products,
+        "--locked --package harnesslens --package harnesslens-core --examples",
+    );
+    let home = copy_of(&fixture("example/basic"));
+    at(&home, "adapters install").arg(library("harnesslens-example")).exits(0);
+    let session = &at(&home, "sessions --json").json()["sessions"][0];
+
+    let mut locate = harnesslens("");
+    locate.command = Command::new(products.join("debug/examples/locate"));
+    locate.command.env_clear();
+    let ran = locate.arg("/home/dev/shop").home(&home).exits(0);
+    let id = session["session_id"].as_str().unwrap();
+    assert_eq!(ran.stdout, format!("{id}\n{} output tokens\n", session["usage"]["output"]));
 }

@@ -1,10 +1,9 @@
 //! An adapter that fails on a source costs that source, and no worker outlives the host.
 
-use std::fs;
 use std::path::Path;
 use std::process::{Child, Stdio};
-use std::thread;
 use std::time::Duration;
+use std::{fs, thread};
 
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
@@ -75,7 +74,6 @@ fn an_endless_answer_costs_its_source() {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
 fn silent_work_may_outlast_the_timeout() {
     let home = faulty_home("read.toil", 100);
     assert_eq!(stats(&home).env(TIMEOUT, "1").json()["totals"]["model_calls"], 111);

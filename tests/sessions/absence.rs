@@ -13,7 +13,7 @@ use tempfile::TempDir;
 
 use super::figures::{Figures, column, list};
 use super::transcript::Transcript;
-use crate::program::{HARNESSES, copy_of, fixture, harnesslens, scratch};
+use crate::program::{copy_of, fixture, harnesses, harnesslens, scratch};
 use crate::script;
 
 /// Runs the program as a user to whom permissions apply, which they do not to root.
@@ -60,7 +60,7 @@ fn assert_unreadable(stats: &Value, case: &str) {
 #[test]
 fn a_closed_folder_anywhere_above_a_transcript_is_reported() {
     let program = Unprivileged::new();
-    for harness in HARNESSES {
+    for harness in harnesses() {
         let home = copy_of(&fixture(&format!("{harness}/basic")));
         let home = home.path();
         assert!(Command::new("chmod").args(["-R", "a+rX"]).arg(home).status().unwrap().success());
@@ -100,7 +100,7 @@ fn a_home_or_root_that_links_to_nowhere_is_reported_once() {
 
 #[test]
 fn a_name_that_is_not_utf8_loses_nothing_in_silence() {
-    for harness in HARNESSES {
+    for harness in harnesses() {
         let original = fixture(&format!("{harness}/basic"));
         let whole = Figures::of(&harnesslens("stats --json").home(&original).json()["totals"]);
         let file = transcript(harness, &original);

@@ -3,7 +3,7 @@
 use std::fs::File;
 
 use super::transcript::Transcript;
-use crate::program::{Adapters, HARNESSES, fixture, harnesslens, write};
+use crate::program::{Adapters, fixture, harnesses, harnesslens, write};
 
 const COMMANDS: [&str; 7] = [
     "stats --demo",
@@ -46,7 +46,7 @@ fn wrong_usage_exits_2_and_names_the_cause() {
 fn an_unknown_harness_lists_the_known_ones_and_reads_none() {
     let ran = harnesslens("stats --harness claud").home(fixture("claude-code/basic")).exits(2);
     assert_eq!(ran.stdout, "");
-    assert!(HARNESSES.iter().all(|id| ran.stderr.contains(id)), "{}", ran.stderr);
+    assert!(harnesses().iter().all(|id| ran.stderr.contains(id)), "{}", ran.stderr);
 }
 
 #[test]
@@ -55,7 +55,7 @@ fn help_lists_the_harnesses_that_a_command_accepts() {
     for adapters in [Adapters::Bundled, Adapters::DropIns] {
         let help = |command| harnesslens(command).adapters(adapters).arg("--help").exits(0).stdout;
         let stats = help("stats");
-        assert!(HARNESSES.iter().all(|id| stats.contains(&format!("--{id}-home"))), "{stats}");
+        assert!(harnesses().iter().all(|id| stats.contains(&format!("--{id}-home"))), "{stats}");
         assert!(!help("checkup").contains("augment"));
     }
 }

@@ -10,7 +10,8 @@ use serde_json::{Value, json};
 use super::figures::{Figures, column, list};
 use super::transcript::Transcript;
 use crate::program::{
-    HARNESSES, Run, Scenario, copy_of, files_in, fixture, harnesslens, scenarios, scratch,
+    MANIFESTS, Run, Scenario, copy_of, files_in, fixture, harnesses, harnesslens, scenarios,
+    scratch,
 };
 use crate::script;
 
@@ -18,18 +19,23 @@ fn totals(run: Run) -> Value {
     run.arg("--json").json()["totals"].take()
 }
 
+/// Each harness's variables, with the folder of a user's home that each stands for by default.
+fn home_variables() -> Vec<(&'static str, &'static str, &'static str)> {
+    let mut variables = Vec::new();
+    for manifest in MANIFESTS.iter() {
+        let home = &manifest.homes[0];
+        for (variable, below) in &home.moved_by {
+            let folder = home.default.strip_suffix(below.as_str()).unwrap();
+            variables.push((manifest.id.as_str(), variable.as_str(), folder));
+        }
+    }
+    assert!(variables.contains(&("opencode", "XDG_DATA_HOME", ".local/share/")));
+    variables
+}
+
 #[test]
 fn each_variable_moves_its_home_and_the_root_is_shown() {
-    for (harness, variable, folder) in [
-        ("claude-code", "CLAUDE_CONFIG_DIR", ".claude"),
-        ("codex", "CODEX_HOME", ".codex"),
-        ("copilot", "COPILOT_HOME", ".copilot"),
-        ("gemini", "GEMINI_CLI_HOME", ""),
-        ("opencode", "XDG_DATA_HOME", ".local/share"),
-        ("pi", "PI_CODING_AGENT_DIR", ".pi/agent"),
-        ("qwen", "QWEN_HOME", ".qwen"),
-        ("qwen", "QWEN_RUNTIME_DIR", ".qwen"),
-    ] {
+    for (harness, variable, folder) in home_variables() {
         let [home, other] = ["basic", "failures"].map(|name| fixture(&format!("{harness}/{name}")));
         let moved = |command| harnesslens(command).home(&other).env(variable, home.join(folder));
         let expected = totals(harnesslens("stats").home(&home));
@@ -87,7 +93,7 @@ fn content_in_a_files_name_is_shown_only_as_a_path_to_open() {
 
 #[test]
 fn a_home_its_copy_and_a_link_to_it_count_once() {
-    for harness in HARNESSES {
+    for harness in harnesses() {
         let home = fixture(&format!("{harness}/basic"));
         let (copy, links) = (copy_of(&home), scratch());
         let link = links.path().join("home");
@@ -140,7 +146,7 @@ fn copies_from_two_machines_give_their_union_in_either_order() {
 
 #[test]
 fn standard_input_reads_as_the_file_does() {
-    for harness in HARNESSES {
+    for harness in harnesses() {
         let home = fixture(&format!("{harness}/failures"));
         let paths = harnesslens("sessions --format paths").home(&home).exits(0).stdout;
         let file = paths.lines().next().unwrap();
@@ -159,7 +165,7 @@ fn no_command_changes_a_home() {
         let paths = paths.chain([home.to_owned()]);
         paths.map(|path| (modified(&path), fs::read(&path).ok(), path)).collect()
     };
-    for harness in HARNESSES {
+    for harness in harnesses() {
         let home = copy_of(&fixture(&format!("{harness}/basic")));
         let before = state(home.path());
         for command in ["stats", "sessions", "events --include-details", "sources"] {

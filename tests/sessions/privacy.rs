@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::figures::{column, list};
 use super::transcript::Transcript;
-use crate::program::{HARNESSES, Ran, Scenario, fixture, harnesslens, scenarios, write};
+use crate::program::{Ran, Scenario, fixture, harnesses, harnesslens, scenarios, write};
 
 /// The kinds of content whose markers are in the output.
 fn markers(ran: &Ran) -> BTreeSet<&str> {
@@ -64,7 +64,7 @@ fn each_flag_reaches_its_own_content_and_no_other() {
 
 #[test]
 fn the_narrow_flags_are_as_narrow_for_every_harness() {
-    for harness in HARNESSES {
+    for harness in harnesses() {
         let home = fixture(&format!("{harness}/basic"));
         let events = harnesslens("events --include-user-text").home(&home).rows();
         for event in &events {

@@ -4,17 +4,18 @@ use std::io::{self, Write};
 
 use clap::builder::NonEmptyStringValueParser;
 use harnesslens_adapter_api::Capability;
+use harnesslens_core::registry::Granted;
+use harnesslens_core::report::Diagnostic;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::Context;
-use crate::cli::Format;
+use crate::args::{Format, HarnessArgs, needs};
+use crate::context::Context;
 use crate::exit::{Exit, Failure};
-use crate::inventory::{self, Asset, Finding, Holdings, Site};
+use crate::inventory::{self, Asset, AssetFinding, HarnessAssets, WorkspaceContext};
 use crate::output::table::Column::{Figure, Name, Path, Whole};
 use crate::output::table::{Table, cells};
 use crate::output::{self, Out, units};
-use crate::report::Diagnostic;
 
 pub(super) const WORKSPACE_HELP: &str = "The project's folder [default: the current one]";
 
@@ -26,6 +27,8 @@ pub struct Args {
     /// List a built-in sample configuration instead of your own
     #[arg(long)]
     demo: bool,
+    #[command(flatten)]
+    harnesses: HarnessArgs<needs::AssetInventory>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -33,55 +36,63 @@ pub struct Json<'a> {
     workspace: String,
     assets: Vec<&'a Asset>,
     /// The files that could not be understood.
-    findings: &'a [Finding],
+    findings: &'a [AssetFinding],
     /// The adapters that do not declare `asset-inventory`.
     left_out: &'a [&'a str],
     diagnostics: &'a [Diagnostic],
 }
 
-pub fn run(args: &Args, context: &Context<'_>, out: &mut Out) -> Result<Exit, Failure> {
+pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failure> {
+    let granted = args.harnesses.grant(&context.registry)?;
     let format = context.global.format(&[Format::Table, Format::Json])?;
-    let (granted, capability) = (&context.granted, Capability::AssetInventory);
-    let site = Site::new(args.workspace.as_deref(), args.demo)?;
-    let (holdings, report) = inventory::survey(&granted.harnesses, &site, &capability)?;
-    let mut findings: Vec<_> = holdings.iter().flat_map(|it| it.findings(&site)).collect();
-    Finding::order(&mut findings);
+    let capability = Capability::AssetInventory;
+    let workspace_context = WorkspaceContext::new(args.workspace.as_deref(), args.demo)?;
+    let (configured, report) =
+        inventory::list_assets(&granted.harnesses, &workspace_context, &capability)?;
+    let mut findings: Vec<_> =
+        configured.iter().flat_map(|it| it.findings(&workspace_context)).collect();
+    AssetFinding::order(&mut findings);
 
     if format == Format::Json {
         out.json(&Json {
-            workspace: site.workspace(),
-            assets: holdings.iter().flat_map(|holdings| &holdings.assets).collect(),
+            workspace: workspace_context.workspace(),
+            assets: configured.iter().flat_map(|configured| &configured.assets).collect(),
             findings: &findings,
             left_out: &granted.left_out,
             diagnostics: &report.diagnostics,
         })?;
     } else {
-        out.line(format_args!("Workspace: {}", site.workspace()))?;
-        holdings.iter().try_for_each(|holdings| print_table(holdings, &site, out))?;
-        Finding::print_all(&findings, &site, out)?;
+        out.line(format_args!("Workspace: {}", workspace_context.workspace()))?;
+        configured
+            .iter()
+            .try_for_each(|configured| print_table(configured, &workspace_context, out))?;
+        AssetFinding::print_all(&findings, &workspace_context, out)?;
     }
     out.flush()?;
-    say_left_out(context, &capability);
+    say_left_out(&granted, &capability);
     let strict = context.global.strict;
     let own = if strict && !findings.is_empty() { Exit::Findings } else { Exit::Done };
-    Ok(context.global.conclude(&report, format).max(own))
+    Ok(context.report(&report, format).max(own))
 }
 
 /// Names the adapters that the gate kept from a command which was given no `--harness`.
-pub(super) fn say_left_out(context: &Context<'_>, capability: &Capability) {
-    let granted = &context.granted;
+pub(super) fn say_left_out(granted: &Granted<'_>, capability: &Capability) {
     if !granted.left_out.is_empty() {
         let ids = granted.left_out.join(", ");
-        output::say(format_args!(
+        output::eprint_line(format_args!(
             "note: left out, because they do not declare {capability}: {ids}"
         ));
     } else if granted.harnesses.is_empty() {
-        output::say(super::NO_ADAPTER);
+        output::eprint_line(output::nothing_found::NO_ADAPTER);
     }
 }
 
-fn print_table(holdings: &Holdings<'_>, site: &Site, out: &mut Out) -> io::Result<()> {
-    let Holdings { harness, assets, .. } = holdings;
+fn print_table(
+    configured: &HarnessAssets<'_>,
+    workspace_context: &WorkspaceContext,
+    out: &mut Out,
+) -> io::Result<()> {
+    let HarnessAssets { harness, assets, .. } = configured;
     out.line("")?;
     out.heading(format_args!("{harness}: {}", units::counted(assets.len() as u64, "asset")))?;
     if assets.is_empty() {
@@ -101,13 +112,13 @@ fn print_table(holdings: &Holdings<'_>, site: &Site, out: &mut Out) -> io::Resul
             asset.name.as_str(),
             output::name_of(asset.scope),
             units::or_dash(asset.bytes.map(units::bytes)),
-            site.short(&asset.path) + &line,
+            workspace_context.short(&asset.path) + &line,
         ]);
     }
     table.print(out)?;
     for asset in assets {
         let state = match &asset.shadowed_by {
-            Some(winner) => format!("is shadowed by {}", site.short(winner)),
+            Some(winner) => format!("is shadowed by {}", workspace_context.short(winner)),
             None if asset.enabled => continue,
             None => "is switched off".into(),
         };

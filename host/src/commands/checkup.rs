@@ -3,22 +3,22 @@
 use std::io::{self, Write};
 
 use harnesslens_adapter_api::Capability;
+use harnesslens_core::registry::{Granted, HarnessChoice, Registry};
+use harnesslens_core::report::Diagnostic;
+use harnesslens_core::select::Workspace;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::Context;
 use super::assets::{WORKSPACE_HELP, say_left_out};
-use crate::cli::{Format, SelectionArgs};
-use crate::discover::Input;
+use crate::args::{Format, HarnessArgs, SelectionArgs, needs};
+use crate::context::Context;
 use crate::exit::{Exit, Failure};
-use crate::inventory::{self, Checkup, Finding, Sessions, Severity, Site, Usage, Uses};
+use crate::inventory::{
+    self, AssetFinding, AssetSeverity, AssetUsage, Checkup, Sessions, Uses, WorkspaceContext,
+};
 use crate::output::table::Column::{Figure, Name, Whole};
 use crate::output::table::{Table, cells};
 use crate::output::{self, Out, units};
-use crate::registry::{Harness, Wanted};
-use crate::report::Diagnostic;
-use crate::scan::Reader;
-use crate::select::Workspace;
 
 const DEFAULT_SINCE: &str = "30d";
 
@@ -30,6 +30,8 @@ const DEFAULT_SINCE: &str = "30d";
 pub struct Args {
     #[command(flatten)]
     selection: SelectionArgs,
+    #[command(flatten)]
+    harnesses: HarnessArgs<needs::Checkup>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -39,55 +41,59 @@ pub struct Json<'a> {
     since: Option<&'a str>,
     until: Option<&'a str>,
     harnesses: &'a [Sessions],
-    assets: &'a [Usage],
-    findings: &'a [Finding],
+    assets: &'a [AssetUsage],
+    findings: &'a [AssetFinding],
     /// The adapters that do not declare `checkup`.
     left_out: &'a [&'a str],
     diagnostics: &'a [Diagnostic],
 }
 
-pub fn run(args: Args, context: &Context<'_>, out: &mut Out) -> Result<Exit, Failure> {
+pub fn run(args: Args, context: &Context, out: &mut Out) -> Result<Exit, Failure> {
+    let granted = args.harnesses.grant(&context.registry)?;
     let format = context.global.format(&[Format::Table, Format::Json])?;
     let flags = with_default_window(args.selection);
-    let mut selection = flags.resolve().map_err(Failure::Usage)?;
-    let site = Site::new(flags.workspace.as_deref(), flags.demo)?;
-    let workspace = Workspace::new(&site.recorded)
+    let mut selection = flags.resolve()?;
+    let workspace_context = WorkspaceContext::new(flags.workspace.as_deref(), flags.demo)?;
+    let workspace = Workspace::new(&workspace_context.recorded)
         .map_err(|error| Failure::Failed(format!("cannot resolve the workspace: {error}")))?;
-    let (holdings, mut report) =
-        inventory::survey(&context.granted.harnesses, &site, &Capability::Checkup)?;
+    let (configured, mut report) =
+        inventory::list_assets(&granted.harnesses, &workspace_context, &Capability::Checkup)?;
 
     // The user's assets serve every workspace, so the sessions of all are read.
     selection.workspace = None;
-    let readers = session_readers(context)?;
-    let input = if flags.demo { Input::Demo } else { Input::Homes };
-    let reader =
-        Reader::open(&readers, selection, input, context.global.threads, context.global.detail())?;
-    let (uses, outcome) = reader.survey(Uses::default)?;
-    let uses = uses.finish(&outcome.roster);
+    let readers = session_readers(&granted, &context.registry)?;
+    let reader = context.open_selection(&readers.harnesses, selection, flags.demo)?;
+    let (uses, outcome) = reader.read_totals(Uses::default);
+    let uses = uses.finish(&outcome.table);
     report.diagnostics.extend(outcome.report.diagnostics);
 
-    let mut checkup = Checkup::new(&site, &workspace, &outcome.roster);
-    for holdings in &holdings {
-        checkup.judge(holdings, readers.iter().position(|it| it.id() == holdings.harness), &uses);
+    let mut checkup = Checkup::new(&workspace_context, &workspace, &outcome.table);
+    for configured in &configured {
+        checkup.judge(
+            configured,
+            readers.harnesses.position(|it| it.id() == configured.harness),
+            &uses,
+        );
     }
     checkup.finish();
 
     let json = Json {
-        workspace: site.workspace(),
+        workspace: workspace_context.workspace(),
         since: flags.since.as_deref(),
         until: flags.until.as_deref(),
         harnesses: &checkup.harnesses,
         assets: &checkup.assets,
         findings: &checkup.findings,
-        left_out: &context.granted.left_out,
+        left_out: &granted.left_out,
         diagnostics: &report.diagnostics,
     };
-    if format == Format::Json { out.json(&json) } else { print(&json, &site, out) }?;
+    if format == Format::Json { out.json(&json) } else { print(&json, &workspace_context, out) }?;
     out.flush()?;
-    say_left_out(context, &Capability::Checkup);
-    let is_broken = checkup.findings.iter().any(|finding| finding.severity == Severity::Broken);
+    say_left_out(&granted, &Capability::Checkup);
+    let is_broken =
+        checkup.findings.iter().any(|finding| finding.severity == AssetSeverity::Broken);
     let own = if is_broken { Exit::Findings } else { Exit::Done };
-    Ok(context.global.conclude(&report, format).max(own))
+    Ok(context.report(&report, format).max(own))
 }
 
 /// The demo's sessions have fixed dates, and a session that is named is wanted however old it is.
@@ -99,23 +105,27 @@ fn with_default_window(mut flags: SelectionArgs) -> SelectionArgs {
 }
 
 /// Takes the granted adapters through the gate once more, for their sessions.
-fn session_readers<'r>(context: &Context<'r>) -> Result<Vec<Harness<'r>>, Failure> {
-    let (mut wanted, capability) = (Wanted::default(), Capability::SessionAnalysis);
-    for harness in &context.granted.harnesses {
-        if harness.manifest().capabilities.contains(&capability) {
-            wanted.names.push(harness.id().into());
-            let homes = harness.named_homes.iter();
-            wanted.homes.extend(homes.map(|home| (harness.id().into(), home.clone())));
+fn session_readers<'r>(
+    granted: &Granted<'_>,
+    registry: &'r Registry,
+) -> Result<Granted<'r>, Failure> {
+    let mut choice = HarnessChoice::default();
+    for harness in &granted.harnesses {
+        if harness.manifest().capabilities.contains(&Capability::SessionAnalysis) {
+            choice.names.push(harness.id().into());
+            for home in &harness.named_homes {
+                choice.homes.push((harness.id().into(), home.clone()));
+            }
         }
     }
-    // To name no adapter would be to ask for all.
-    if wanted.names.is_empty() {
-        return Ok(Vec::new());
+    // A choice of no adapter would mean all of them.
+    if choice.names.is_empty() {
+        return Ok(Granted::default());
     }
-    Ok(context.registry.grant(&capability, &wanted)?.harnesses)
+    Ok(registry.grant(&Capability::SessionAnalysis, &choice)?)
 }
 
-fn print(result: &Json<'_>, site: &Site, out: &mut Out) -> io::Result<()> {
+fn print(result: &Json<'_>, workspace_context: &WorkspaceContext, out: &mut Out) -> io::Result<()> {
     out.line(format_args!("Workspace: {}", result.workspace))?;
     let ends = [("since", result.since), ("until", result.until)].into_iter();
     let ends: Vec<_> = ends.filter_map(|(word, end)| Some(format!("{word} {}", end?))).collect();
@@ -130,19 +140,19 @@ fn print(result: &Json<'_>, site: &Site, out: &mut Out) -> io::Result<()> {
         out.line("")?;
         out.line("-: unobserved. There is no session, or the harness does not record every use.")?;
     }
-    Finding::print_all(result.findings, site, out)?;
+    AssetFinding::print_all(result.findings, workspace_context, out)?;
     let count = |severity| {
-        Finding::groups(result.findings).filter(|group| group[0].severity == severity).count()
+        AssetFinding::groups(result.findings).filter(|group| group[0].severity == severity).count()
     };
     out.line("")?;
     out.line(format_args!(
         "{} broken, {} to consider.",
-        count(Severity::Broken),
-        count(Severity::Advice)
+        count(AssetSeverity::Broken),
+        count(AssetSeverity::Advice)
     ))
 }
 
-fn print_uses(sessions: &Sessions, assets: &[&Usage], out: &mut Out) -> io::Result<()> {
+fn print_uses(sessions: &Sessions, assets: &[&AssetUsage], out: &mut Out) -> io::Result<()> {
     let read = match sessions.sessions.zip(sessions.workspace_sessions) {
         Some((all, here)) => {
             format!("{}, {} in this workspace", units::counted(all, "session"), units::exact(here))
@@ -158,7 +168,7 @@ fn print_uses(sessions: &Sessions, assets: &[&Usage], out: &mut Out) -> io::Resu
     let figures = ["Uses", "Failed", "Sessions"].map(|title| (title, Figure));
     let columns = [("Kind", Whole), ("Name", Name), ("Scope", Whole)].into_iter().chain(figures);
     let mut table = Table::new(columns);
-    for Usage { asset, uses, failed, sessions, sessions_judged } in assets {
+    for AssetUsage { asset, uses, failed, sessions, sessions_judged } in assets {
         let share = sessions.zip(*sessions_judged).map(|(used, all)| format!("{used} of {all}"));
         let (kind, scope) = (inventory::noun(asset.kind), output::name_of(asset.scope));
         table.row(cells![kind, asset.name.as_str(), scope, *uses, *failed, units::or_dash(share)]);

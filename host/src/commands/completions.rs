@@ -4,8 +4,7 @@ use std::io::Write;
 
 use clap_complete::Shell;
 
-use super::Context;
-use crate::cli;
+use crate::context::Context;
 use crate::exit::{Exit, Failure};
 use crate::output::Out;
 
@@ -16,12 +15,12 @@ pub struct Args {
     shell: Shell,
 }
 
-pub fn run(args: &Args, context: &Context<'_>, out: &mut Out) -> Result<Exit, Failure> {
+pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failure> {
     // The generator panics if its writer fails.
     let mut script = Vec::new();
     clap_complete::generate(
         args.shell,
-        &mut cli::command(context.registry),
+        &mut (context.parser)(&context.registry),
         "harnesslens",
         &mut script,
     );

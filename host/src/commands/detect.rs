@@ -3,21 +3,23 @@
 use std::io::Write;
 use std::path::PathBuf;
 
+use harnesslens_core::discover::NamedFile;
+use harnesslens_core::report::Diagnostic;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::Context;
-use crate::cli::Format;
-use crate::discover::{Input, NamedFile, Plan};
+use crate::args::{Format, HarnessArgs, needs};
+use crate::context::{Context, identify};
 use crate::exit::{Exit, Failure};
 use crate::output::{Out, units};
-use crate::report::Diagnostic;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
     /// The files to look at; - is standard input
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
+    #[command(flatten)]
+    harnesses: HarnessArgs<needs::SessionAnalysis>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -33,16 +35,17 @@ struct Detected<'a> {
     harness: Option<&'a str>,
 }
 
-pub fn run(args: &Args, context: &Context<'_>, out: &mut Out) -> Result<Exit, Failure> {
+pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failure> {
+    let granted = args.harnesses.grant(&context.registry)?;
     let format = context.global.format(&[Format::Table, Format::Json])?;
-    let harnesses = &context.granted.harnesses;
-    let plan = Plan::make(harnesses, Input::Files(&args.files), 1)?;
+    let harnesses = &granted.harnesses;
+    let plan = identify(harnesses, &args.files)?;
     let detected = |file: &NamedFile| Detected {
         path: plan.shown(&file.path),
         harness: file.harness.map(|index| harnesses[index].id()),
     };
     let files: Vec<_> = plan.files.iter().map(detected).collect();
-    let report = plan.report(harnesses);
+    let report = plan.report(harnesses, context.diagnostic_options());
 
     if format == Format::Json {
         out.json(&Json { files: &files, diagnostics: &report.diagnostics })?;
@@ -53,6 +56,6 @@ pub fn run(args: &Args, context: &Context<'_>, out: &mut Out) -> Result<Exit, Fa
         }
     }
     out.flush()?;
-    context.global.conclude(&report, format);
+    context.report(&report, format);
     Ok(if files.iter().all(|file| file.harness.is_some()) { Exit::Done } else { Exit::Incomplete })
 }

@@ -1,10 +1,14 @@
 //! `events`
 
-use super::Context;
-use crate::cli::{ContentArgs, FilesArgs, Format};
+use std::io;
+
+use harnesslens_core::analysis::EventRow;
+use harnesslens_core::scan::{Observer, Row};
+
+use crate::args::{ContentArgs, FilesArgs, Format, HarnessArgs, needs};
+use crate::context::Context;
 use crate::exit::{Exit, Failure};
-use crate::output::{EventRow, Out, json};
-use crate::scan::{Observer, Row};
+use crate::output::{Out, json};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -15,17 +19,21 @@ pub struct Args {
     input: FilesArgs,
     #[command(flatten)]
     content: ContentArgs,
+    #[command(flatten)]
+    harnesses: HarnessArgs<needs::SessionAnalysis>,
 }
 
-pub fn run(args: &Args, context: &Context<'_>, out: &mut Out) -> Result<Exit, Failure> {
+pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failure> {
+    let granted = args.harnesses.grant(&context.registry)?;
     let format = context.global.format(&[Format::Json])?;
-    let mut reader = args.input.open(context)?;
+    let mut reader = context.open(&granted.harnesses, &args.input)?;
     if out.is_terminal {
-        reader.hide_progress();
+        // The bar would be drawn across the events.
+        reader.options.progress = Box::new(());
     }
     let mut printer =
         Printer { out, lines: json::Lines::default(), include_replayed: args.include_replayed };
-    let outcome = reader.stream(args.content.privacy(), &mut printer)?;
+    let outcome = reader.read_events(args.content.privacy(), &mut printer)?;
     context.conclude(&reader, &outcome, format, out)
 }
 
@@ -36,9 +44,11 @@ struct Printer<'o> {
 }
 
 impl Observer for Printer<'_> {
-    fn row(&mut self, row: &Row<'_>) -> Result<(), Failure> {
+    type Error = io::Error;
+
+    fn row(&mut self, row: &Row<'_>) -> io::Result<()> {
         if self.include_replayed || !row.replayed {
-            self.lines.write(self.out, &EventRow::of(row))?;
+            self.lines.write(self.out, &EventRow::new(row))?;
         }
         Ok(())
     }

@@ -3,17 +3,17 @@
 use std::io;
 use std::path::PathBuf;
 
+use harnesslens_core::export::{self, Changes, FORMAT_VERSION, Folder, PartitionChanges, Spill};
+use harnesslens_core::report::Report;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::Context;
-use crate::cli::{ContentArgs, FilesArgs, Format};
-use crate::discover::guard;
+use crate::args::{ContentArgs, FilesArgs, Format, HarnessArgs, needs};
+use crate::context::Context;
 use crate::exit::{Exit, Failure};
-use crate::export::{self, Changes, FORMAT_VERSION, Folder, PartitionChanges, Spill};
+use crate::guard;
 use crate::output::table::{Column, Table, cells};
 use crate::output::{self, Out, units};
-use crate::report::Report;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -24,6 +24,8 @@ pub struct Args {
     input: FilesArgs,
     #[command(flatten)]
     content: ContentArgs,
+    #[command(flatten)]
+    harnesses: HarnessArgs<needs::SessionAnalysis>,
 }
 
 /// What an export did to its folder.
@@ -44,17 +46,18 @@ pub struct Json<'a> {
     report: &'a Report,
 }
 
-pub fn run(args: &Args, context: &Context<'_>, out: &mut Out) -> Result<Exit, Failure> {
+pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failure> {
+    let granted = args.harnesses.grant(&context.registry)?;
     let format = context.global.format(&[Format::Table, Format::Json])?;
-    let reader = args.input.open(context)?;
-    guard::refuse_inside(&args.output, &reader, context.registry)?;
+    let reader = context.open(&granted.harnesses, &args.input)?;
+    guard::refuse_inside(&args.output, &reader, &context.registry)?;
 
     let shown = args.output.display();
     let folder = Folder::open(&args.output, || {
-        output::say(format_args!("Waiting for another export to {shown} to end."));
+        output::eprint_line(format_args!("Waiting for another export to {shown} to end."));
     })?;
     let mut spill = Spill::new(&folder)?;
-    let outcome = reader.stream(args.content.privacy(), &mut spill)?;
+    let outcome = reader.read_events(args.content.privacy(), &mut spill)?;
     let partitions = export::merge(&folder, spill)?;
 
     let result = Json {
@@ -76,7 +79,7 @@ pub fn run(args: &Args, context: &Context<'_>, out: &mut Out) -> Result<Exit, Fa
     let exit = context.conclude(&reader, &outcome, format, out)?;
     if let Some(first) = result.other_files.first() {
         let files = units::counted(result.other_files.len() as u64, "other Parquet file");
-        output::say(format_args!(
+        output::eprint_line(format_args!(
             "warning: queries over {shown} also read {files}, such as {first}"
         ));
     }

@@ -4,19 +4,19 @@ use std::fmt::Display;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use harnesslens_core::analysis::Aggregator;
+use harnesslens_core::analysis::timeline::Timelines;
+use harnesslens_core::report::Report;
+use harnesslens_core::scan::Reader;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::Context;
-use crate::analysis::Cube;
-use crate::analysis::timeline::Timelines;
-use crate::cli::{ContentArgs, Format, SelectionArgs};
-use crate::discover::guard;
+use crate::args::{ContentArgs, Format, HarnessArgs, SelectionArgs, needs};
+use crate::context::Context;
 use crate::exit::{Exit, Failure};
+use crate::guard;
 use crate::inspector::{self, Destination, Page};
 use crate::output::{self, Out, units};
-use crate::report::Report;
-use crate::scan::Reader;
 
 const DEFAULT_LIMIT: usize = 100;
 
@@ -33,6 +33,8 @@ pub struct Args {
     selection: SelectionArgs,
     #[command(flatten)]
     content: ContentArgs,
+    #[command(flatten)]
+    harnesses: HarnessArgs<needs::SessionAnalysis>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -47,21 +49,22 @@ pub struct Json<'a> {
     report: &'a Report,
 }
 
-pub fn run(args: &Args, context: &Context<'_>, out: &mut Out) -> Result<Exit, Failure> {
+pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failure> {
+    let granted = args.harnesses.grant(&context.registry)?;
     let format = context.global.format(&[Format::Table, Format::Json])?;
     let privacy = args.content.privacy();
     if privacy.wants().details {
-        return Err(Failure::Usage(
+        return Err(Failure::WrongUsage(
             "the page does not show native records. `harnesslens events --include-details` does."
                 .into(),
         ));
     }
     let destination = destination(&args.output)?;
-    let mut reader = args.selection.open(context)?;
-    guard::refuse_inside(destination.path(), &reader, context.registry)?;
-    let matching = count_and_limit(&mut reader)?;
-    let mut observers = (Cube::new(Some(&reader.selection.zone)), Timelines::default());
-    let outcome = reader.stream(privacy, &mut observers)?;
+    let mut reader = context.open_homes(&granted.harnesses, &args.selection)?;
+    guard::refuse_inside(destination.path(), &reader, &context.registry)?;
+    let matching = count_and_limit(&mut reader);
+    let mut observers = (Aggregator::new(Some(&reader.selection.zone)), Timelines::default());
+    let Ok(outcome) = reader.read_events(privacy, &mut observers);
 
     let page = Page::new(&reader, &outcome, observers, privacy, matching);
     let html = inspector::html(&page).map_err(|error| unwritable(&args.output, error))?;
@@ -78,31 +81,35 @@ pub fn run(args: &Args, context: &Context<'_>, out: &mut Out) -> Result<Exit, Fa
     out.flush()?;
     if sessions_left_out > 0 {
         let older = units::counted(sessions_left_out as u64, "older session");
-        output::say(format_args!(
+        output::eprint_line(format_args!(
             "note: the page leaves out {older}; --limit {matching} holds all"
         ));
     }
     if args.open
         && let Err(reason) = inspector::open(destination.path())
     {
-        output::say(format_args!("warning: {reason}. Open the page in a browser yourself."));
+        output::eprint_line(format_args!(
+            "warning: {reason}. Open the page in a browser yourself."
+        ));
     }
     context.conclude(&reader, &outcome, format, out)
 }
 
 fn destination(given: &Path) -> Result<Destination, Failure> {
     if given == "-" {
-        return Err(Failure::Usage("the page goes to a file. Give --output a file's name.".into()));
+        return Err(Failure::WrongUsage(
+            "the page goes to a file. Give --output a file's name.".into(),
+        ));
     }
     Destination::resolve(given).map_err(|error| unwritable(given, error))
 }
 
 /// Counts the sessions that match, which takes reading them all, and then sets the limit.
-fn count_and_limit(reader: &mut Reader<'_>) -> Result<usize, Failure> {
+fn count_and_limit(reader: &mut Reader<'_>) -> usize {
     let given = reader.selection.limit.take();
-    let matching = reader.survey(|| ())?.1.roster.newest_first().len();
+    let matching = reader.read_outcome().table.newest_first().len();
     reader.selection.limit = given.or((matching > DEFAULT_LIMIT).then_some(DEFAULT_LIMIT));
-    Ok(matching)
+    matching
 }
 
 fn unwritable(path: &Path, error: impl Display) -> Failure {

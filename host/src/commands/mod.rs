@@ -15,22 +15,11 @@ mod show;
 mod sources;
 mod stats;
 
-use std::io::Write;
-
 use clap::Subcommand;
-use harnesslens_adapter_api::Capability;
 
-use crate::cli::{Format, Global};
+use crate::context::Context;
 use crate::exit::{Exit, Failure};
-use crate::output::{self, Out};
-use crate::registry::{Granted, Registry};
-use crate::report::Detail;
-use crate::scan::{Outcome, Reader};
-
-const NO_ADAPTER: &str =
-    "No adapter is loaded. Give --adapter-dir DIR, or run `harnesslens adapters install`.";
-const LOOK_ELSEWHERE: &str =
-    "Give --<id>-home DIR to look elsewhere, or try `harnesslens stats --demo`.";
+use crate::output::Out;
 
 #[derive(Debug, Subcommand)]
 pub enum Command {
@@ -73,29 +62,8 @@ pub enum Analysis {
     Detect(detect::Args),
 }
 
-/// The capability that a top-level command needs. Without one it is granted no adapter.
-pub fn capability(command: &str) -> Option<Capability> {
-    match command {
-        "stats" | "sessions" | "show" | "events" | "sources" | "detect" | "session-analysis" => {
-            Some(Capability::SessionAnalysis)
-        }
-        "inspector" | "export" | "drift" => Some(Capability::SessionAnalysis),
-        "assets" => Some(Capability::AssetInventory),
-        "checkup" => Some(Capability::Checkup),
-        _ => None,
-    }
-}
-
-/// What every command is given.
-pub struct Context<'r> {
-    pub registry: &'r Registry,
-    /// The adapters that the gate lets this command use.
-    pub granted: Granted<'r>,
-    pub global: Global,
-}
-
 impl Command {
-    pub fn run(self, context: &Context<'_>, out: &mut Out) -> Result<Exit, Failure> {
+    pub fn run(self, context: &Context, out: &mut Out) -> Result<Exit, Failure> {
         match self {
             Self::Analysis(command) | Self::SessionAnalysis(command) => match command {
                 Analysis::Stats(args) => stats::run(&args, context, out),
@@ -115,50 +83,4 @@ impl Command {
             Self::Adapters(args) => adapters::run(&args, context, out),
         }
     }
-}
-
-impl Context<'_> {
-    /// Ends a command that has read sessions: prints the diagnostics after its result, and says
-    /// where it looked if it found nothing.
-    fn conclude(
-        &self,
-        reader: &Reader<'_>,
-        outcome: &Outcome,
-        format: Format,
-        out: &mut Out,
-    ) -> Result<Exit, Failure> {
-        out.flush()?;
-        let exit = self.global.conclude(&outcome.report, format);
-        if !outcome.roster.any_selected() {
-            let has_more_to_say =
-                !reader.plan.sources.is_empty() || !outcome.report.diagnostics.is_empty();
-            let is_brief = format == Format::Table && has_more_to_say;
-            explain_nothing(reader, if is_brief { self.global.detail() } else { Detail::Full });
-        }
-        Ok(exit)
-    }
-}
-
-fn explain_nothing(reader: &Reader<'_>, detail: Detail) {
-    let plan = &reader.plan;
-    if reader.harnesses.is_empty() {
-        return output::say(NO_ADAPTER);
-    }
-    let narrowed = reader.selection.is_narrowed() && !plan.sources.is_empty();
-    let found =
-        if narrowed { "No session matches the selection." } else { "No sessions were found." };
-    if !plan.files.is_empty() {
-        return output::say(found);
-    }
-    if detail == Detail::Brief {
-        return output::say(format_args!("{found} `harnesslens sources` says what was searched."));
-    }
-    output::say(format_args!("{found} Searched:"));
-    let width = reader.harnesses.iter().map(|harness| harness.id().len()).max().unwrap_or(0);
-    for root in &plan.roots {
-        let absent = if root.may_exist() { "" } else { " (absent)" };
-        let (id, path) = (reader.harnesses[root.harness].id(), plan.shown(&root.path));
-        output::say(format_args!("  {id:width$}  {path}{absent}"));
-    }
-    output::say(LOOK_ELSEWHERE);
 }

@@ -3,17 +3,18 @@
 use std::io::Write;
 
 use clap::builder::PossibleValuesParser;
+use harnesslens_core::analysis::EventRow;
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 
 use super::{
-    Context, adapters, assets, checkup, detect, drift, export, inspector, sessions, show, sources,
-    stats,
+    adapters, assets, checkup, detect, drift, export, inspector, sessions, show, sources, stats,
 };
-use crate::cli::Format;
+use crate::args::Format;
+use crate::context::Context;
 use crate::exit::{Exit, Failure};
+use crate::output::Out;
 use crate::output::json::Versioned;
-use crate::output::{EventRow, Out};
 
 type Describe = fn(&mut SchemaGenerator) -> Schema;
 
@@ -43,7 +44,7 @@ pub struct Args {
     name: Option<String>,
 }
 
-pub fn run(args: &Args, context: &Context<'_>, out: &mut Out) -> Result<Exit, Failure> {
+pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failure> {
     context.global.format(&[Format::Json])?;
     let mut generator = SchemaSettings::draft2020_12().for_serialize().into_generator();
     let mut schema = json_schema!({ "$schema": generator.settings().meta_schema });

@@ -3,18 +3,18 @@
 use std::io;
 
 use foldhash::HashSet;
+use harnesslens_core::analysis::{Aggregator, Dimension, SessionSummary};
+use harnesslens_core::report::Report;
+use harnesslens_core::scan::{Outcome, Reader};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::Context;
-use crate::analysis::{Cube, Dimension, SessionSummary};
-use crate::cli::{Format, SelectionArgs};
+use crate::args::{Format, HarnessArgs, SelectionArgs, needs};
+use crate::context::Context;
 use crate::exit::{Exit, Failure};
 use crate::output::table::Column::{Figure, Path, Whole};
 use crate::output::table::{Table, cells};
 use crate::output::{Out, csv, units};
-use crate::report::Report;
-use crate::scan::{Outcome, Reader};
 
 /// The fewest characters of an id that the table shows.
 const SHORT_ID: usize = 8;
@@ -23,6 +23,8 @@ const SHORT_ID: usize = 8;
 pub struct Args {
     #[command(flatten)]
     selection: SelectionArgs,
+    #[command(flatten)]
+    harnesses: HarnessArgs<needs::SessionAnalysis>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -33,12 +35,14 @@ pub struct Json<'a> {
     report: &'a Report,
 }
 
-pub fn run(args: &Args, context: &Context<'_>, out: &mut Out) -> Result<Exit, Failure> {
+pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failure> {
+    let granted = args.harnesses.grant(&context.registry)?;
     let format =
         context.global.format(&[Format::Table, Format::Json, Format::Csv, Format::Paths])?;
-    let reader = args.selection.open(context)?;
-    let (cube, outcome) = reader.survey(|| Cube::new(None).only_for(&[Dimension::Model]))?;
-    let sessions = cube.sessions(&reader, &outcome);
+    let reader = context.open_homes(&granted.harnesses, &args.selection)?;
+    let (aggregator, outcome) =
+        reader.read_totals(|| Aggregator::new(None).only_for(&[Dimension::Model]));
+    let sessions = aggregator.sessions(&reader, &outcome);
     match format {
         Format::Json => out.json(&Json { sessions: &sessions, report: &outcome.report })?,
         Format::Csv => print_csv(&sessions, out)?,
@@ -53,10 +57,10 @@ pub fn run(args: &Args, context: &Context<'_>, out: &mut Out) -> Result<Exit, Fa
 fn print_paths(reader: &Reader<'_>, outcome: &Outcome, out: &mut Out) -> io::Result<()> {
     let files = outcome.files_by_session();
     let mut printed = HashSet::default();
-    for session in outcome.roster.newest_first() {
+    for session in outcome.table.newest_first() {
         for &path in files.get(&session).into_iter().flatten() {
             if printed.insert(path) {
-                out.path(&reader.plan.without_scratch(path))?;
+                out.path(&reader.plan.without_temporary(path))?;
             }
         }
     }

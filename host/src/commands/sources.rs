@@ -2,36 +2,40 @@
 
 use std::io::{self, Write};
 
+use harnesslens_core::analysis::{RootReport, file_report};
+use harnesslens_core::report::Report;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Context, LOOK_ELSEWHERE};
-use crate::cli::{Format, SelectionArgs};
-use crate::discover::census::{self, RootCensus};
+use crate::args::{Format, HarnessArgs, SelectionArgs, needs};
+use crate::context::Context;
 use crate::exit::{Exit, Failure};
+use crate::output::nothing_found::LOOK_ELSEWHERE;
 use crate::output::table::Column::{Figure, Path, Whole};
 use crate::output::table::{Table, cells};
 use crate::output::{Out, totals, units};
-use crate::report::Report;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
     #[command(flatten)]
     selection: SelectionArgs,
+    #[command(flatten)]
+    harnesses: HarnessArgs<needs::SessionAnalysis>,
 }
 
 #[derive(Serialize, JsonSchema)]
 pub struct Json<'a> {
-    roots: &'a [RootCensus<'a>],
+    roots: &'a [RootReport<'a>],
     #[serde(flatten)]
     report: &'a Report,
 }
 
-pub fn run(args: &Args, context: &Context<'_>, out: &mut Out) -> Result<Exit, Failure> {
+pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failure> {
+    let granted = args.harnesses.grant(&context.registry)?;
     let format = context.global.format(&[Format::Table, Format::Json])?;
-    let reader = args.selection.open(context)?;
-    let ((), outcome) = reader.survey(|| ())?;
-    let roots = census::take(&reader, &outcome);
+    let reader = context.open_homes(&granted.harnesses, &args.selection)?;
+    let outcome = reader.read_outcome();
+    let roots = file_report(&reader, &outcome);
     if format == Format::Json {
         out.json(&Json { roots: &roots, report: &outcome.report })?;
     } else {
@@ -42,10 +46,10 @@ pub fn run(args: &Args, context: &Context<'_>, out: &mut Out) -> Result<Exit, Fa
         }
     }
     out.flush()?;
-    Ok(context.global.conclude(&outcome.report, format))
+    Ok(context.report(&outcome.report, format))
 }
 
-fn print_table(roots: &[RootCensus<'_>], out: &mut Out) -> io::Result<()> {
+fn print_table(roots: &[RootReport<'_>], out: &mut Out) -> io::Result<()> {
     let titles = ["Read", "Skipped", "Errors"].map(|title| (title, Figure));
     let mut table = Table::new([("Harness", Whole), ("Root", Path)].into_iter().chain(titles));
     for root in roots {

@@ -2,17 +2,17 @@
 
 use std::io;
 
+use harnesslens_core::analysis::{Aggregator, Counts, Dimension, Group, Stats};
+use harnesslens_core::report::Report;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::Context;
-use crate::analysis::{Counts, Cube, Dimension, Group, Stats};
-use crate::cli::{FilesArgs, Format};
+use crate::args::{FilesArgs, Format, HarnessArgs, needs};
+use crate::context::Context;
 use crate::exit::{Exit, Failure};
 use crate::output::table::Column::{Figure, Name, Path, Whole};
 use crate::output::table::{Cell, Table, cells};
 use crate::output::{self, Out, csv, name_of, totals, units};
-use crate::report::Report;
 
 /// How many rows of a split the table shows. JSON has them all.
 const TOP: usize = 10;
@@ -22,9 +22,44 @@ const LANES: [&str; 4] = ["Input", "Output", "Cache read", "Cache write"];
 pub struct Args {
     /// Group by one or more of these, separated by commas
     #[arg(long, value_enum, value_delimiter = ',', value_name = "KEYS")]
-    by: Vec<Dimension>,
+    by: Vec<GroupKey>,
     #[command(flatten)]
     input: FilesArgs,
+    #[command(flatten)]
+    harnesses: HarnessArgs<needs::SessionAnalysis>,
+}
+
+#[derive(Debug, Clone, Copy, clap::ValueEnum)]
+enum GroupKey {
+    Day,
+    Week,
+    Month,
+    Harness,
+    Model,
+    Workspace,
+    Repository,
+    Branch,
+    Session,
+    Agent,
+    Tool,
+}
+
+impl From<GroupKey> for Dimension {
+    fn from(key: GroupKey) -> Self {
+        match key {
+            GroupKey::Day => Self::Day,
+            GroupKey::Week => Self::Week,
+            GroupKey::Month => Self::Month,
+            GroupKey::Harness => Self::Harness,
+            GroupKey::Model => Self::Model,
+            GroupKey::Workspace => Self::Workspace,
+            GroupKey::Repository => Self::Repository,
+            GroupKey::Branch => Self::Branch,
+            GroupKey::Session => Self::Session,
+            GroupKey::Agent => Self::Agent,
+            GroupKey::Tool => Self::Tool,
+        }
+    }
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -41,31 +76,37 @@ pub struct Json<'a> {
     report: &'a Report,
 }
 
-pub fn run(args: &Args, context: &Context<'_>, out: &mut Out) -> Result<Exit, Failure> {
+pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failure> {
+    let granted = args.harnesses.grant(&context.registry)?;
     let format = context.global.format(&[Format::Table, Format::Json, Format::Csv])?;
     let mut by = Vec::new();
-    args.by.iter().for_each(|dimension| by.extend((!by.contains(dimension)).then_some(*dimension)));
+    for dimension in args.by.iter().map(|&key| Dimension::from(key)) {
+        if !by.contains(&dimension) {
+            by.push(dimension);
+        }
+    }
 
-    let reader = args.input.open(context)?;
+    let reader = context.open(&granted.harnesses, &args.input)?;
     let zone = &reader.selection.zone;
     let days = by.iter().any(|dimension| dimension.is_time()).then_some(zone);
     let has_splits = format == Format::Json || (format == Format::Table && by.is_empty());
     let splits: &[_] = if has_splits { &[Dimension::Model, Dimension::Tool] } else { &[] };
-    let (cube, outcome) = reader.survey(|| Cube::new(days).only_for(&[&by, splits].concat()))?;
+    let (aggregator, outcome) =
+        reader.read_totals(|| Aggregator::new(days).only_for(&[&by, splits].concat()));
     let report = &outcome.report;
-    let groups = cube.groups(&by, &outcome.roster, reader.harnesses);
+    let groups = aggregator.groups(&by, &outcome.table, reader.harnesses);
     let timezone = days.map(|zone| zone.name());
 
     match format {
         Format::Json => out.json(&Json {
-            stats: &cube.stats(&outcome),
+            stats: &aggregator.stats(&outcome),
             by: &by,
             timezone,
             groups: &groups,
             report,
         })?,
         Format::Csv if by.is_empty() => {
-            csv::write(out, [], [(Vec::new(), &cube.totals(&outcome).counts)])?
+            csv::write(out, [], [(Vec::new(), &aggregator.totals(&outcome).counts)])?
         }
         Format::Csv => {
             let labels = |group: &Group| {
@@ -74,26 +115,23 @@ pub fn run(args: &Args, context: &Context<'_>, out: &mut Out) -> Result<Exit, Fa
             let rows = groups.iter().map(|group| (labels(group), &group.counts));
             csv::write(out, by.iter().map(name_of), rows)?;
         }
-        _ if !outcome.roster.any_selected() => {}
+        _ if !outcome.table.any_selected() => {}
         _ if by.is_empty() => {
-            let stats = cube.stats(&outcome);
+            let stats = aggregator.stats(&outcome);
             totals::print(&stats.totals, zone, out)?;
             print_splits(&stats, out)?;
             totals::print_report(report, out)?;
         }
         _ => {
-            print_groups(&by, &groups, &cube.totals(&outcome).counts, out)?;
+            print_groups(&by, &groups, &aggregator.totals(&outcome).counts, out)?;
             timezone.map_or(Ok(()), |zone| out.line(format_args!("Dates are in {zone}.")))?;
             totals::print_report(report, out)?;
         }
     }
     if format == Format::Csv && report.partial {
-        output::say("note: these totals are partial; the table and JSON formats say why");
+        output::eprint_line("note: these totals are partial; the table and JSON formats say why");
     }
-    let exit = context.conclude(&reader, &outcome, format, out);
-    // The process is about to end, which frees these sooner than dropping each session would.
-    std::mem::forget((cube, outcome));
-    exit
+    context.conclude(&reader, &outcome, format, out)
 }
 
 fn print_splits(stats: &Stats, out: &mut Out) -> io::Result<()> {

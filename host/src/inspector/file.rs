@@ -1,15 +1,15 @@
 //! Puts the page on disk, and in front of the user.
 
-use std::io::{self, Write};
+use std::io::{self};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::thread;
 use std::time::Duration;
 
-use tempfile::NamedTempFile;
+use crate::replace::{Readers, replace};
 
 /// An opener may stay for as long as the browser does, so only an early failure is waited for.
-const OPENER_PATIENCE: Duration = Duration::from_secs(2);
+const OPENER_WAIT: Duration = Duration::from_secs(2);
 
 /// Where the page goes: an absolute path without links, in a folder that exists.
 pub struct Destination(PathBuf);
@@ -35,12 +35,7 @@ impl Destination {
 
     /// Leaves either the whole page, or what was there before.
     pub fn write(&self, html: &str) -> io::Result<()> {
-        let folder = self.0.parent().ok_or(io::ErrorKind::InvalidFilename)?;
-        let mut file = NamedTempFile::with_prefix_in(".harnesslens-", folder)?;
-        file.write_all(html.as_bytes())?;
-        file.as_file().sync_all()?;
-        file.persist(&self.0)?;
-        Ok(())
+        replace(&self.0, html, Readers::OwnerOnly)
     }
 }
 
@@ -52,7 +47,7 @@ pub fn open(page: &Path) -> Result<(), String> {
     let mut child = command.spawn().map_err(|error| format!("cannot run {opener}: {error}"))?;
     let (ended, end) = std::sync::mpsc::channel();
     thread::spawn(move || ended.send(child.wait()));
-    match end.recv_timeout(OPENER_PATIENCE) {
+    match end.recv_timeout(OPENER_WAIT) {
         Ok(Ok(status)) if !status.success() => Err(format!("{opener} ended with {status}")),
         _ => Ok(()),
     }

@@ -11,16 +11,16 @@ mod steps;
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use harnesslens_core::analysis::timeline::Timelines;
+use harnesslens_core::analysis::{Aggregator, Dimension, Group, ModelUse, Totals};
+use harnesslens_core::privacy::Privacy;
+use harnesslens_core::report::{Accounting, Diagnostic, Gap, Topic};
+use harnesslens_core::scan::{Outcome, Reader};
 use serde::Serialize;
 
 pub use self::document::html;
 pub use self::file::{Destination, open};
 use self::session::{Session, Splits};
-use crate::analysis::timeline::Timelines;
-use crate::analysis::{Cube, Dimension, Group, ModelUse, Totals};
-use crate::privacy::Privacy;
-use crate::report::{Accounting, Code, Diagnostic, Gap};
-use crate::scan::{Outcome, Reader};
 
 /// All that the page knows. `page/data.js` describes the same shape to the script.
 #[derive(Serialize)]
@@ -48,20 +48,20 @@ impl<'a> Page<'a> {
     pub fn new(
         reader: &Reader<'a>,
         outcome: &'a Outcome,
-        (cube, mut timelines): (Cube<'_>, Timelines),
+        (aggregator, mut timelines): (Aggregator<'_>, Timelines),
         privacy: Privacy,
         matching: usize,
     ) -> Self {
-        let (roster, report, zone) = (&outcome.roster, &outcome.report, &reader.selection.zone);
-        let groups = |by: &[Dimension]| cube.groups(by, roster, reader.harnesses);
+        let (table, report, zone) = (&outcome.table, &outcome.report, &reader.selection.zone);
+        let groups = |by: &[Dimension]| aggregator.groups(by, table, reader.harnesses);
         let mut splits = Splits::new(groups);
-        let sessions: Vec<_> = (cube.sessions(reader, outcome).into_iter())
+        let sessions: Vec<_> = (aggregator.sessions(reader, outcome).into_iter())
             .map(|summary| {
-                let timelines = timelines.take(summary.index, roster);
+                let timelines = timelines.take(summary.index, table);
                 Session::new(summary, &timelines, &mut splits, zone)
             })
             .collect();
-        let stats = cube.stats(outcome);
+        let stats = aggregator.stats(outcome);
         let names = reader.harnesses.iter().map(|it| (it.id(), &*it.manifest().display_name));
         Self {
             version: env!("CARGO_PKG_VERSION"),
@@ -76,7 +76,7 @@ impl<'a> Page<'a> {
             models: stats.models,
             accounting: &report.accounting,
             not_recorded: &report.not_recorded,
-            notices: report.diagnostics.iter().map(Notice::of).collect(),
+            notices: report.diagnostics.iter().map(Notice::new).collect(),
             sessions,
         }
     }
@@ -112,25 +112,11 @@ struct Notice {
     diagnostic: Diagnostic,
 }
 
-#[derive(Serialize)]
-#[serde(rename_all = "snake_case")]
-enum Topic {
-    Drift,
-    Damage,
-    Note,
-}
-
 impl Notice {
-    fn of(diagnostic: &Diagnostic) -> Self {
-        let topic = match diagnostic.code {
-            Code::DamagedRecord => Topic::Damage,
-            Code::NewerRelease | Code::UnknownMessage => Topic::Drift,
-            code if code.is_about_parsing() => Topic::Drift,
-            code if code <= Code::LimitExceeded => Topic::Damage,
-            _ => Topic::Note,
-        };
+    fn new(diagnostic: &Diagnostic) -> Self {
+        let mut diagnostic = diagnostic.clone();
         let name = diagnostic.path.as_deref().and_then(|path| Path::new(path).file_name());
-        let path = name.map(|name| name.to_string_lossy().into_owned());
-        Self { topic, diagnostic: Diagnostic { path, ..diagnostic.clone() } }
+        diagnostic.path = name.map(|name| name.to_string_lossy().into_owned());
+        Self { topic: diagnostic.code.policy().topic, diagnostic }
     }
 }

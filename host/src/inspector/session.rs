@@ -1,15 +1,15 @@
 //! One session, as the page holds it.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use foldhash::HashMap;
+use harnesslens_core::analysis::timeline::{self, Arrival, FileUse, Landmark, StepIndex, Timeline};
+use harnesslens_core::analysis::{Counts, Dimension, Group, SessionSummary, Totals};
+use harnesslens_core::select::Zone;
 use serde::Serialize;
 use serde_json::Value;
 
 use super::steps::{Clock, Encoder};
-use crate::analysis::timeline::{self, Arrival, FileUse, Landmark, Place, Timeline};
-use crate::analysis::{Counts, Dimension, Group, SessionSummary, Totals};
-use crate::select::Zone;
 
 const JUMPS: usize = 5;
 
@@ -17,12 +17,12 @@ const JUMPS: usize = 5;
 #[derive(Serialize)]
 pub struct Session {
     harness: String,
-    session_id: Rc<str>,
-    workspace: Option<Rc<str>>,
-    branch: Option<Rc<str>>,
-    harness_version: Option<Rc<str>>,
-    parent_session_id: Option<Rc<str>>,
-    models: Vec<Rc<str>>,
+    session_id: Arc<str>,
+    workspace: Option<Arc<str>>,
+    branch: Option<Arc<str>>,
+    harness_version: Option<Arc<str>>,
+    parent_session_id: Option<Arc<str>>,
+    models: Vec<Arc<str>>,
     /// A [`Clock`] reading, from which those of the steps are counted.
     started: Option<i64>,
     totals: Totals,
@@ -37,9 +37,9 @@ pub struct Session {
 
 #[derive(Serialize)]
 struct Agent {
-    agent_id: Option<Rc<str>>,
-    agent_type: Option<Rc<str>>,
-    origin: Option<Place>,
+    agent_id: Option<Arc<str>>,
+    agent_type: Option<Arc<str>>,
+    origin: Option<StepIndex>,
     counts: Option<Counts>,
     landmarks: Vec<(usize, Landmark)>,
     turns: Vec<Value>,
@@ -58,7 +58,7 @@ struct ToolUse {
 #[derive(Serialize)]
 struct Jump {
     #[serde(flatten)]
-    place: Place,
+    place: StepIndex,
     context_tokens: u64,
     context_delta: i64,
     later_calls: usize,
@@ -117,7 +117,7 @@ fn jumps(timelines: &[Timeline]) -> Vec<Jump> {
     let placed = |jump: timeline::Jump| {
         let agent = timelines.iter().position(|timeline| timeline.agent_id == jump.agent_id)?;
         Some(Jump {
-            place: Place { agent, step: jump.step },
+            place: StepIndex { agent, step: jump.step },
             context_tokens: jump.context_tokens,
             context_delta: jump.context_delta,
             later_calls: jump.later_calls(&timelines[agent]),

@@ -3,12 +3,11 @@
 
 use foldhash::HashMap;
 use harnesslens_adapter_api::event::{Origin, Purpose};
+use harnesslens_core::analysis::Time;
+use harnesslens_core::analysis::timeline::{Response, Step, StepKind, Tool, Turn};
+use harnesslens_core::select::Zone;
 use jiff::civil::DateTime;
 use serde_json::{Value, json};
-
-use crate::analysis::Time;
-use crate::analysis::timeline::{Response, Step, Tool, Turn, What};
-use crate::select::Zone;
 
 /// Reads times as the seconds since 1970 on a wall clock in the zone, so that the page shows the
 /// same times wherever it is opened.
@@ -55,26 +54,26 @@ impl<'a> Encoder<'a> {
         let time = step.timestamp.map(|time| self.clock.read(time) - self.started);
         let mut message =
             |label: &str| json!(["m", time, self.name(Some(label)), step.size, step.text]);
-        trimmed(match &step.what {
-            What::UserMessage { origin: Origin::Human } => message("Prompt"),
-            What::UserMessage { origin: Origin::Agent } => message("Task from another agent"),
-            What::UserMessage { .. } => message("Message from the harness"),
-            What::System { queued_prompt: true, .. } => message("Prompt, sent in mid-turn"),
-            What::Unknown { native_type } => message(&format!("Unknown record: {native_type}")),
-            What::AssistantMessage | What::Thinking | What::System { .. }
+        trimmed(match &step.kind {
+            StepKind::UserMessage { origin: Origin::Human } => message("Prompt"),
+            StepKind::UserMessage { origin: Origin::Agent } => message("Task from another agent"),
+            StepKind::UserMessage { .. } => message("Message from the harness"),
+            StepKind::System { queued_prompt: true, .. } => message("Prompt, sent in mid-turn"),
+            StepKind::Unknown { native_type } => message(&format!("Unknown record: {native_type}")),
+            StepKind::AssistantMessage | StepKind::Thinking | StepKind::System { .. }
                 if step.text.is_none() =>
             {
                 json!(0)
             }
-            What::AssistantMessage => message("Answer"),
-            What::Thinking => message("Thinking"),
-            What::System { subtype, .. } => message(&format!("System: {subtype}")),
-            What::ModelResponse(response) => self.response(time, response),
-            What::UsageReport { model, usage } => {
+            StepKind::AssistantMessage => message("Answer"),
+            StepKind::Thinking => message("Thinking"),
+            StepKind::System { subtype, .. } => message(&format!("System: {subtype}")),
+            StepKind::ModelResponse(response) => self.response(time, response),
+            StepKind::UsageReport { model, usage } => {
                 json!(["u", time, self.name(model.as_deref()), usage.total()])
             }
-            What::Tool(tool) => self.tool(time, tool, step),
-            What::Compaction { tokens_before, tokens_after, .. } => {
+            StepKind::Tool(tool) => self.tool(time, tool, step),
+            StepKind::Compaction { tokens_before, tokens_after, .. } => {
                 json!(["c", time, tokens_before, tokens_after])
             }
         })

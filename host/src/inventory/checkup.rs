@@ -8,13 +8,14 @@ use std::collections::BTreeMap;
 
 use foldhash::HashSet;
 use harnesslens_adapter_api::assets::{Fault, Kind, Scope, Trace};
+use harnesslens_core::index::{HarnessIndex, SessionIndex};
+use harnesslens_core::privacy;
+use harnesslens_core::scan::{Session, SessionTable};
+use harnesslens_core::select::Workspace;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Asset, Finding, Holdings, Site, Use};
-use crate::privacy;
-use crate::scan::{Roster, Session, SessionIndex};
-use crate::select::Workspace;
+use super::{Asset, AssetFinding, HarnessAssets, Use, WorkspaceContext};
 
 /// Fewer failures than this may be chance.
 const OFTEN: u64 = 3;
@@ -35,7 +36,7 @@ pub struct Sessions {
 /// A skill, command, subagent or MCP server, with its use.
 #[derive(Debug, Serialize, JsonSchema)]
 #[schemars(rename = "AssetUsage")]
-pub struct Usage {
+pub struct AssetUsage {
     #[serde(flatten)]
     pub asset: Asset,
     /// `null` if its use is unobserved, which is not to say that it is unused.
@@ -50,13 +51,13 @@ pub struct Usage {
 
 /// A sum of uses.
 #[derive(Default)]
-pub(super) struct Tally {
+pub(super) struct UseCounts {
     pub uses: u64,
     pub failed: u64,
     pub sessions: HashSet<SessionIndex>,
 }
 
-impl Tally {
+impl UseCounts {
     fn add(&mut self, used: &Use) {
         self.uses += used.uses;
         self.failed += used.failed;
@@ -66,53 +67,72 @@ impl Tally {
 
 /// The verdict on all harnesses.
 pub struct Checkup<'a> {
-    site: &'a Site,
+    workspace_context: &'a WorkspaceContext,
     workspace: &'a Workspace,
-    roster: &'a Roster,
+    table: &'a SessionTable,
     pub harnesses: Vec<Sessions>,
-    pub assets: Vec<Usage>,
-    pub findings: Vec<Finding>,
+    pub assets: Vec<AssetUsage>,
+    pub findings: Vec<AssetFinding>,
 }
 
 impl<'a> Checkup<'a> {
-    pub fn new(site: &'a Site, workspace: &'a Workspace, roster: &'a Roster) -> Self {
+    pub fn new(
+        workspace_context: &'a WorkspaceContext,
+        workspace: &'a Workspace,
+        table: &'a SessionTable,
+    ) -> Self {
         let (harnesses, assets, findings) = Default::default();
-        Self { site, workspace, roster, harnesses, assets, findings }
+        Self { workspace_context, workspace, table, harnesses, assets, findings }
     }
 
-    /// Judges one harness. `reader` is its index in the roster, if its sessions were read.
-    pub fn judge(&mut self, holdings: &Holdings<'_>, reader: Option<usize>, uses: &[Use]) {
-        let sessions = self.sessions(holdings.harness, reader);
-        let mut tallies: Vec<Tally> = holdings.assets.iter().map(|_| Tally::default()).collect();
-        let mut missing: BTreeMap<_, Tally> = BTreeMap::new();
-        let roster = self.roster;
-        for used in uses.iter().filter(|used| Some(roster[used.session].harness) == reader) {
-            let session = &roster[used.session];
-            let serving = serving(&holdings.assets, used, self.is_here(session));
+    /// Judges one harness. `reader` is its index in the session table, if its sessions were read.
+    pub fn judge(
+        &mut self,
+        configured: &HarnessAssets<'_>,
+        reader: Option<HarnessIndex>,
+        uses: &[Use],
+    ) {
+        let sessions = self.sessions(configured.harness, reader);
+        let mut tallies: Vec<UseCounts> =
+            configured.assets.iter().map(|_| UseCounts::default()).collect();
+        let mut missing: BTreeMap<_, UseCounts> = BTreeMap::new();
+        let table = self.table;
+        for used in uses.iter().filter(|used| Some(table[used.session].harness) == reader) {
+            let session = &table[used.session];
+            let serving = serving(&configured.assets, used, self.is_here(session));
             serving.iter().for_each(|&asset| tallies[asset].add(used));
-            let is_own = holdings.trace(used.kind).is_some_and(|it| !is_built_in(it, &used.name));
+            let is_own = configured.trace(used.kind).is_some_and(|it| !is_built_in(it, &used.name));
             let ran_right_here = || session.workspaces.iter().any(|path| self.workspace.is(path));
             if serving.is_empty() && is_own && ran_right_here() {
                 missing.entry((used.kind, privacy::label(&used.name))).or_default().add(used);
             }
         }
 
-        self.findings.extend(holdings.findings(self.site));
-        let unread = holdings.flaws.iter().any(|flaw| flaw.fault <= Fault::WrongType);
+        self.findings.extend(configured.findings(self.workspace_context));
+        let unread = configured.flaws.iter().any(|flaw| {
+            matches!(
+                flaw.fault,
+                Fault::Unreadable
+                    | Fault::OverLimit
+                    | Fault::InvalidJson
+                    | Fault::InvalidToml
+                    | Fault::WrongType
+            )
+        });
         for ((kind, name), tally) in missing {
-            self.findings.push(Finding::not_configured(
-                holdings.harness,
+            self.findings.push(AssetFinding::not_configured(
+                configured.harness,
                 kind,
                 name,
                 &tally,
                 unread,
             ));
         }
-        for (asset, tally) in holdings.assets.iter().zip(&tallies) {
-            self.findings.extend(Finding::shadowed(asset, self.site));
+        for (asset, tally) in configured.assets.iter().zip(&tallies) {
+            self.findings.extend(AssetFinding::shadowed(asset, self.workspace_context));
             if matches!(asset.kind, Kind::Skill | Kind::Command | Kind::Subagent | Kind::McpServer)
             {
-                self.weigh(asset, tally, holdings.trace(asset.kind), &sessions);
+                self.weigh(asset, tally, configured.trace(asset.kind), &sessions);
             }
         }
         self.harnesses.push(sessions);
@@ -123,10 +143,16 @@ impl<'a> Checkup<'a> {
         let used: Vec<_> = self.assets.iter().filter(|usage| usage.uses > Some(0)).collect();
         self.findings
             .retain(|finding| !used.iter().any(|usage| finding.calls_unused(&usage.asset)));
-        Finding::order(&mut self.findings);
+        AssetFinding::order(&mut self.findings);
     }
 
-    fn weigh(&mut self, asset: &Asset, tally: &Tally, trace: Option<&Trace>, sessions: &Sessions) {
+    fn weigh(
+        &mut self,
+        asset: &Asset,
+        tally: &UseCounts,
+        trace: Option<&Trace>,
+        sessions: &Sessions,
+    ) {
         let judged = if asset.scope == Scope::User {
             sessions.sessions
         } else {
@@ -134,7 +160,7 @@ impl<'a> Checkup<'a> {
         };
         let would_show = judged > Some(0) && trace.is_some_and(|trace| trace.complete);
         let observed = |count| (would_show || tally.uses > 0).then_some(count);
-        self.assets.push(Usage {
+        self.assets.push(AssetUsage {
             asset: asset.clone(),
             uses: observed(tally.uses),
             failed: observed(tally.failed),
@@ -142,15 +168,15 @@ impl<'a> Checkup<'a> {
             sessions_judged: judged,
         });
         if tally.failed >= OFTEN && tally.failed * 2 >= tally.uses {
-            self.findings.push(Finding::often_fails(asset, tally));
+            self.findings.push(AssetFinding::often_fails(asset, tally));
         }
         if would_show && tally.uses == 0 && asset.enabled && asset.shadowed_by.is_none() {
-            self.findings.push(Finding::unused(asset, judged.unwrap_or(0), sessions.partial));
+            self.findings.push(AssetFinding::unused(asset, judged.unwrap_or(0), sessions.partial));
         }
     }
 
-    fn sessions(&self, harness: &str, reader: Option<usize>) -> Sessions {
-        let all = self.roster.newest_first().into_iter().map(|index| &self.roster[index]);
+    fn sessions(&self, harness: &str, reader: Option<HarnessIndex>) -> Sessions {
+        let all = self.table.newest_first().into_iter().map(|index| &self.table[index]);
         let own: Vec<_> = all.filter(|session| Some(session.harness) == reader).collect();
         let here = own.iter().filter(|session| self.is_here(session));
         Sessions {
@@ -166,7 +192,7 @@ impl<'a> Checkup<'a> {
     }
 }
 
-impl Holdings<'_> {
+impl HarnessAssets<'_> {
     fn trace(&self, kind: Kind) -> Option<&Trace> {
         self.traces.iter().find(|trace| trace.kind == kind)
     }

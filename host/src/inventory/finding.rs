@@ -3,19 +3,19 @@
 use std::io;
 
 use harnesslens_adapter_api::assets::{Fault, Flaw, Kind, Scope};
+use harnesslens_core::privacy;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::checkup::Tally;
-use super::{Asset, Site, noun};
+use super::checkup::UseCounts;
+use super::{Asset, WorkspaceContext, noun};
 use crate::output::units::counted;
 use crate::output::{self, Out};
-use crate::privacy;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[schemars(rename = "AssetFindingSeverity")]
-pub enum Severity {
+pub enum AssetSeverity {
     Broken,
     Advice,
 }
@@ -24,7 +24,7 @@ pub enum Severity {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 #[schemars(rename = "AssetFindingCode")]
-pub enum Code {
+pub enum AssetFindingCode {
     LiteralSecret,
     MissingScript,
     MalformedFile,
@@ -37,12 +37,29 @@ pub enum Code {
     Unused,
 }
 
+impl AssetFindingCode {
+    fn severity(self) -> AssetSeverity {
+        match self {
+            Self::LiteralSecret
+            | Self::MissingScript
+            | Self::MalformedFile
+            | Self::UnreadableFile
+            | Self::InvalidFrontMatter => AssetSeverity::Broken,
+            Self::UnknownFlaw
+            | Self::OftenFails
+            | Self::NotConfigured
+            | Self::Shadowed
+            | Self::Unused => AssetSeverity::Advice,
+        }
+    }
+}
+
 /// Something to repair or to consider. It names keys, scripts and assets, and never a value.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[schemars(rename = "AssetFinding")]
-pub struct Finding {
-    pub severity: Severity,
-    pub code: Code,
+pub struct AssetFinding {
+    pub severity: AssetSeverity,
+    pub code: AssetFindingCode,
     pub path: Option<String>,
     pub line: Option<u64>,
     /// The kind of the asset that it is about.
@@ -57,15 +74,15 @@ pub struct Finding {
     pub harness: String,
 }
 
-impl Finding {
-    fn new(harness: &str, code: Code, message: String, remedy: &str) -> Self {
-        let severity = if code < Code::UnknownFlaw { Severity::Broken } else { Severity::Advice };
+impl AssetFinding {
+    fn new(harness: &str, code: AssetFindingCode, message: String, remedy: &str) -> Self {
+        let severity = code.severity();
         let (harness, remedy) = (harness.into(), remedy.into());
         let (path, line, kind, name) = Default::default();
         Self { severity, code, path, line, kind, name, message, remedy, harness }
     }
 
-    fn about(asset: &Asset, code: Code, evidence: &str, remedy: &str) -> Self {
+    fn about(asset: &Asset, code: AssetFindingCode, evidence: &str, remedy: &str) -> Self {
         let message = format!("{} `{}` {evidence}", noun(asset.kind), asset.name);
         Self {
             path: Some(asset.path.clone()),
@@ -76,17 +93,22 @@ impl Finding {
         }
     }
 
-    pub(super) fn of_flaw(harness: &str, flaw: &Flaw, site: &Site) -> Self {
+    pub(super) fn of_flaw(
+        harness: &str,
+        flaw: &Flaw,
+        workspace_context: &WorkspaceContext,
+    ) -> Self {
         let name = flaw.subject.as_deref().map(privacy::label);
         let (code, message, remedy) = words(flaw.fault, name.as_deref());
-        let path = Some(site.shown(&flaw.path));
+        let path = Some(workspace_context.shown(&flaw.path));
         Self { path, line: flaw.line, name, ..Self::new(harness, code, message, remedy) }
     }
 
-    pub(super) fn shadowed(asset: &Asset, site: &Site) -> Option<Self> {
-        let evidence = format!("is shadowed here by {}", site.short(asset.shadowed_by.as_ref()?));
+    pub(super) fn shadowed(asset: &Asset, workspace_context: &WorkspaceContext) -> Option<Self> {
+        let evidence =
+            format!("is shadowed here by {}", workspace_context.short(asset.shadowed_by.as_ref()?));
         let remedy = "If both should apply, merge them or rename one.";
-        Some(Self::about(asset, Code::Shadowed, &evidence, remedy))
+        Some(Self::about(asset, AssetFindingCode::Shadowed, &evidence, remedy))
     }
 
     pub(super) fn unused(asset: &Asset, sessions: u64, partial: bool) -> Self {
@@ -101,13 +123,13 @@ impl Finding {
             }
             (None, _) => "Remove it if you no longer need it.",
         };
-        Self::about(asset, Code::Unused, &evidence, remedy)
+        Self::about(asset, AssetFindingCode::Unused, &evidence, remedy)
     }
 
-    pub(super) fn often_fails(asset: &Asset, tally: &Tally) -> Self {
+    pub(super) fn often_fails(asset: &Asset, tally: &UseCounts) -> Self {
         let evidence = format!("failed in {} of {}", tally.failed, counted(tally.uses, "use"));
         let remedy = "`harnesslens events --include-content` shows the failed results.";
-        Self::about(asset, Code::OftenFails, &evidence, remedy)
+        Self::about(asset, AssetFindingCode::OftenFails, &evidence, remedy)
     }
 
     /// `unread` says that a file which might define it could not be understood.
@@ -115,7 +137,7 @@ impl Finding {
         harness: &str,
         kind: Kind,
         name: String,
-        tally: &Tally,
+        tally: &UseCounts,
         unread: bool,
     ) -> Self {
         let message = format!(
@@ -127,7 +149,7 @@ impl Finding {
             if unread { "readable " } else { "" },
         );
         let remedy = "Restore it, or remove the instructions that still ask for it.";
-        let finding = Self::new(harness, Code::NotConfigured, message, remedy);
+        let finding = Self::new(harness, AssetFindingCode::NotConfigured, message, remedy);
         Self { kind: Some(kind), name: Some(name), ..finding }
     }
 
@@ -135,7 +157,7 @@ impl Finding {
     pub(super) fn calls_unused(&self, asset: &Asset) -> bool {
         // A whole file is one asset, whatever each harness names it.
         let is_same = asset.line.is_none() || self.name.as_ref() == Some(&asset.name);
-        self.code == Code::Unused
+        self.code == AssetFindingCode::Unused
             && (self.path.as_ref(), self.line) == (Some(&asset.path), asset.line)
             && is_same
     }
@@ -151,11 +173,15 @@ impl Finding {
         findings.chunk_by(|a, b| (&a.path, a.line, &a.message) == (&b.path, b.line, &b.message))
     }
 
-    pub fn print_all(findings: &[Self], site: &Site, out: &mut Out) -> io::Result<()> {
+    pub fn print_all(
+        findings: &[Self],
+        workspace_context: &WorkspaceContext,
+        out: &mut Out,
+    ) -> io::Result<()> {
         for group in Self::groups(findings) {
             let Self { severity, path, line, message, remedy, .. } = &group[0];
             let harnesses: Vec<_> = group.iter().map(|finding| finding.harness.as_str()).collect();
-            let place = path.as_ref().map(|path| site.short(path)).unwrap_or_default();
+            let place = path.as_ref().map(|path| workspace_context.short(path)).unwrap_or_default();
             let line = line.map(|line| format!(":{line}")).unwrap_or_default();
             out.line("")?;
             let severity = output::name_of(severity);
@@ -167,53 +193,59 @@ impl Finding {
     }
 }
 
-fn words(fault: Fault, subject: Option<&str>) -> (Code, String, &'static str) {
+fn words(fault: Fault, subject: Option<&str>) -> (AssetFindingCode, String, &'static str) {
     const CORRECT: &str = "Correct it, or the harness may ignore the whole file.";
     const FRONT_MATTER: &str = "Start the file with `name` and `description` between `---` lines.";
     let or = |unnamed: &str| subject.map_or(unnamed.into(), |name| format!("`{name}`"));
     match fault {
         Fault::Unreadable => (
-            Code::UnreadableFile,
+            AssetFindingCode::UnreadableFile,
             "it is not a regular file or folder that can be read".into(),
             "Check its permissions, and its target if it is a link.",
         ),
         Fault::OverLimit => (
-            Code::UnreadableFile,
+            AssetFindingCode::UnreadableFile,
             "it is over a limit: 64 MiB, 512 levels of nesting or a million files".into(),
             "Make it smaller. What it configures is not listed.",
         ),
-        Fault::InvalidJson => {
-            (Code::MalformedFile, "it is not JSON as this harness accepts it".into(), CORRECT)
+        Fault::InvalidJson => (
+            AssetFindingCode::MalformedFile,
+            "it is not JSON as this harness accepts it".into(),
+            CORRECT,
+        ),
+        Fault::InvalidToml => {
+            (AssetFindingCode::MalformedFile, "it is not valid TOML".into(), CORRECT)
         }
-        Fault::InvalidToml => (Code::MalformedFile, "it is not valid TOML".into(), CORRECT),
-        Fault::WrongType => {
-            (Code::MalformedFile, format!("{} is not of the expected type", or("it")), CORRECT)
-        }
+        Fault::WrongType => (
+            AssetFindingCode::MalformedFile,
+            format!("{} is not of the expected type", or("it")),
+            CORRECT,
+        ),
         Fault::NoFrontMatter => {
-            (Code::InvalidFrontMatter, "it has no front matter".into(), FRONT_MATTER)
+            (AssetFindingCode::InvalidFrontMatter, "it has no front matter".into(), FRONT_MATTER)
         }
         Fault::InvalidFrontMatter => (
-            Code::InvalidFrontMatter,
+            AssetFindingCode::InvalidFrontMatter,
             "its front matter is not a valid YAML mapping".into(),
             "Correct the YAML. A value with a colon or a bracket needs quotes.",
         ),
         Fault::MissingKey => (
-            Code::InvalidFrontMatter,
+            AssetFindingCode::InvalidFrontMatter,
             format!("its front matter lacks {}", or("a key")),
             FRONT_MATTER,
         ),
         Fault::MissingScript => (
-            Code::MissingScript,
+            AssetFindingCode::MissingScript,
             format!("a hook runs {}, which does not exist", or("a script")),
             "Restore the script, correct its path, or remove the hook.",
         ),
         Fault::LiteralSecret => (
-            Code::LiteralSecret,
+            AssetFindingCode::LiteralSecret,
             format!("{} holds a secret in a file that the project shares", or("a key")),
             "Take it from an environment variable, and replace it if it was ever committed.",
         ),
         _ => (
-            Code::UnknownFlaw,
+            AssetFindingCode::UnknownFlaw,
             "the adapter found a flaw that this release cannot describe".into(),
             "Update harnesslens.",
         ),

@@ -2,27 +2,29 @@
 
 mod checkup;
 mod finding;
-mod site;
 mod uses;
+mod workspace_context;
 
 use std::path::Path;
 
 use harnesslens_adapter_api::Capability;
 use harnesslens_adapter_api::assets::{self, Flaw, Kind, Scope, Trace};
 use harnesslens_adapter_api::wire::{Message, Request, Survey};
+use harnesslens_core::discover::Plan;
+use harnesslens_core::index::HarnessIndex;
+use harnesslens_core::privacy;
+use harnesslens_core::registry::{Harness, Harnesses};
+use harnesslens_core::report::{DiagnosticOptions, PendingDiagnostic, Report};
 use schemars::JsonSchema;
 use serde::Serialize;
+use typed_index_collections::TiVec;
 
-pub use self::checkup::{Checkup, Sessions, Usage};
-pub use self::finding::{Finding, Severity};
-pub use self::site::Site;
+pub use self::checkup::{AssetUsage, Checkup, Sessions};
+pub use self::finding::{AssetFinding, AssetSeverity};
 use self::uses::Use;
 pub use self::uses::Uses;
-use crate::discover::Plan;
+pub use self::workspace_context::WorkspaceContext;
 use crate::exit::Failure;
-use crate::privacy;
-use crate::registry::Harness;
-use crate::report::{self, Report};
 
 /// One thing that is configured.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
@@ -52,18 +54,18 @@ pub struct Asset {
 }
 
 impl Asset {
-    fn of(harness: &str, asset: assets::Asset, site: &Site) -> Self {
+    fn of(harness: &str, asset: assets::Asset, workspace_context: &WorkspaceContext) -> Self {
         Self {
             harness: harness.into(),
             kind: asset.kind,
             name: privacy::label(&asset.name),
             scope: asset.scope,
-            path: site.shown(&asset.path),
+            path: workspace_context.shown(&asset.path),
             line: asset.line,
             bytes: asset.bytes,
             plugin: asset.plugin.as_deref().map(privacy::label),
             enabled: asset.enabled != Some(false),
-            shadowed_by: asset.shadowed_by.map(|path| site.shown(&path)),
+            shadowed_by: asset.shadowed_by.map(|path| workspace_context.shown(&path)),
             aliases: asset.aliases,
         }
     }
@@ -84,7 +86,7 @@ pub fn noun(kind: Kind) -> &'static str {
 }
 
 /// One harness's answers.
-pub struct Holdings<'r> {
+pub struct HarnessAssets<'r> {
     pub harness: &'r str,
     /// By kind, then by name.
     pub assets: Vec<Asset>,
@@ -92,17 +94,25 @@ pub struct Holdings<'r> {
     traces: Vec<Trace>,
 }
 
-impl Holdings<'_> {
+impl HarnessAssets<'_> {
     /// The flaws, in words.
-    pub fn findings<'a>(&'a self, site: &'a Site) -> impl Iterator<Item = Finding> + 'a {
-        self.flaws.iter().map(|flaw| Finding::of_flaw(self.harness, flaw, site))
+    pub fn findings<'a>(
+        &'a self,
+        workspace_context: &'a WorkspaceContext,
+    ) -> impl Iterator<Item = AssetFinding> + 'a {
+        self.flaws.iter().map(|flaw| AssetFinding::of_flaw(self.harness, flaw, workspace_context))
     }
 
-    fn take(&mut self, message: Message<'_>, site: &Site, from_earlier_homes: usize) {
+    fn take(
+        &mut self,
+        message: Message<'_>,
+        workspace_context: &WorkspaceContext,
+        from_earlier_homes: usize,
+    ) {
         match message {
             Message::Asset(asset) => {
                 // Each home of a harness is surveyed with the same workspace.
-                let asset = Asset::of(self.harness, asset, site);
+                let asset = Asset::of(self.harness, asset, workspace_context);
                 if !self.assets[..from_earlier_homes].contains(&asset) {
                     self.assets.push(asset);
                 }
@@ -115,30 +125,34 @@ impl Holdings<'_> {
 }
 
 /// Asks each harness for what it serves under `capability`. The report names those that failed.
-pub fn survey<'r>(
-    harnesses: &[Harness<'r>],
-    site: &Site,
+pub fn list_assets<'r>(
+    harnesses: &Harnesses<'r>,
+    workspace_context: &WorkspaceContext,
     capability: &Capability,
-) -> Result<(Vec<Holdings<'r>>, Report), Failure> {
+) -> Result<(Vec<HarnessAssets<'r>>, Report), Failure> {
     let empty = |harness: &Harness<'r>| {
         let (assets, flaws, traces) = Default::default();
-        Holdings { harness: harness.id(), assets, flaws, traces }
+        HarnessAssets { harness: harness.id(), assets, flaws, traces }
     };
-    let mut all: Vec<_> = harnesses.iter().map(empty).collect();
+    let mut all: TiVec<HarnessIndex, _> = harnesses.iter().map(empty).collect();
     let mut plan = Plan::default();
-    for (harness, survey) in site.surveys(harnesses)? {
-        let (holdings, home) = (&mut all[harness], site.shown(&survey.home));
-        let known = holdings.assets.len();
-        let take = |message: Message<'_>| holdings.take(message, site, known);
+    for (harness, survey) in workspace_context.surveys(harnesses)? {
+        let (configured, home) = (&mut all[harness], workspace_context.shown(&survey.home));
+        let known = configured.assets.len();
+        let take = |message: Message<'_>| configured.take(message, workspace_context, known);
         if let Err(reason) = harnesses[harness].ask(&request(capability, survey), take) {
             let reason = format!("{capability}: {reason}");
-            plan.findings.push(report::Finding::adapter_failed(harness, Path::new(&home), &reason));
+            plan.diagnostics.push(PendingDiagnostic::adapter_failed(
+                harness,
+                Path::new(&home),
+                &reason,
+            ));
             // Half a list would make the rest look removed.
-            holdings.traces.clear();
+            configured.traces.clear();
         }
     }
-    all.iter_mut().for_each(|holdings| holdings.assets.sort());
-    Ok((all, plan.report(harnesses)))
+    all.iter_mut().for_each(|configured| configured.assets.sort());
+    Ok((all.into(), plan.report(harnesses, DiagnosticOptions::default())))
 }
 
 fn request(capability: &Capability, survey: Survey) -> Request<'static> {

@@ -1,26 +1,26 @@
 //! Counts the uses of skills, MCP servers and subagents in sessions.
 
 use std::collections::BTreeMap;
-use std::rc::Rc;
+use std::convert::Infallible;
+use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use harnesslens_adapter_api::Key;
 use harnesslens_adapter_api::assets::Kind;
 use harnesslens_adapter_api::event::{Body, Status};
-
-use crate::exit::Failure;
-use crate::scan::{AgentIndex, Call, Names, Observer, Roster, Row, SessionIndex};
+use harnesslens_core::index::{AgentIndex, SessionIndex};
+use harnesslens_core::scan::{Call, Names, Observer, Row, SessionTable};
 
 /// What one session did with one name.
 pub struct Use {
     pub session: SessionIndex,
     pub kind: Kind,
-    pub name: Rc<str>,
+    pub name: Arc<str>,
     pub uses: u64,
     pub failed: u64,
 }
 
-type Subject = (SessionIndex, Kind, Rc<str>);
+type Subject = (SessionIndex, Kind, Arc<str>);
 
 #[derive(Default)]
 struct Counts {
@@ -41,15 +41,15 @@ pub struct Uses {
 
 impl Uses {
     /// The uses in the selected sessions.
-    pub fn finish(mut self, roster: &Roster) -> Vec<Use> {
-        for agent in self.active.iter().map(|&index| &roster[index]) {
+    pub fn finish(mut self, table: &SessionTable) -> Vec<Use> {
+        for agent in self.active.iter().map(|&index| &table[index]) {
             if let Some(name) = &agent.agent_type {
-                let subject = (agent.session, Kind::Subagent, Rc::clone(name));
+                let subject = (agent.session, Kind::Subagent, Arc::clone(name));
                 self.counts.entry(subject).or_default().ran += 1;
             }
         }
         let selected =
-            self.counts.into_iter().filter(|((session, ..), _)| roster[*session].selected);
+            self.counts.into_iter().filter(|((session, ..), _)| table[*session].selected);
         // A subagent usually shows twice: as the call that starts it, and as itself.
         let one = |((session, kind, name), Counts { named, failed, ran })| Use {
             session,
@@ -69,7 +69,9 @@ impl Uses {
 }
 
 impl Observer for Uses {
-    fn row(&mut self, row: &Row<'_>) -> Result<(), Failure> {
+    type Error = Infallible;
+
+    fn row(&mut self, row: &Row<'_>) -> Result<(), Infallible> {
         if row.replayed {
             return Ok(());
         }

@@ -2,8 +2,9 @@
 
 use std::io::{self, Write};
 
+use harnesslens_core::analysis::Counts;
+
 use super::printable;
-use crate::analysis::Counts;
 
 /// Writes one row for each pair of labels and counts. An empty cell means not recorded.
 pub fn write<'a>(

@@ -2,13 +2,11 @@
 
 use std::io::{self, Write};
 
+use harnesslens_core::analysis::SCHEMA;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::is_unsafe;
-
-/// The version of every JSON result. Within one, keys are only ever added.
-pub const SCHEMA: u32 = 1;
 
 /// A command's result, under the version of the schema.
 #[derive(Serialize, JsonSchema)]

@@ -1,8 +1,9 @@
 //! Prints results to standard output, and everything else to standard error.
 
 pub mod csv;
-mod event;
+pub mod diagnostics;
 pub mod json;
+pub mod nothing_found;
 pub mod table;
 pub mod totals;
 pub mod units;
@@ -12,9 +13,8 @@ use std::fmt::Display;
 use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
 use std::path::Path;
 
+pub use harnesslens_core::wording::name_of;
 use serde::Serialize;
-
-pub use self::event::EventRow;
 
 /// The width of a table that does not go to a terminal, and the least that one is given.
 const STANDARD_WIDTH: usize = 80;
@@ -107,7 +107,7 @@ impl Write for Out {
 }
 
 /// Prints one line to standard error. If that is closed, there is nobody to tell.
-pub fn say(text: impl Display) {
+pub fn eprint_line(text: impl Display) {
     let _ = writeln!(io::stderr(), "{}", printable(&text.to_string()));
 }
 
@@ -123,9 +123,4 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     }
     let shown = |c: char| if is_unsafe(c) { c.escape_default().to_string() } else { c.to_string() };
     text.chars().map(shown).collect()
-}
-
-/// The name that a unit variant has in JSON.
-pub fn name_of(variant: impl Serialize) -> String {
-    std::fmt::from_fn(|f| variant.serialize(f)).to_string()
 }

@@ -2,11 +2,12 @@
 
 use std::io;
 
+use harnesslens_core::analysis::Totals;
+use harnesslens_core::report::Report;
+use harnesslens_core::select::Zone;
+
 use super::Out;
 use super::units::{self, counted, exact, or_dash};
-use crate::analysis::Totals;
-use crate::report::Report;
-use crate::select::Zone;
 
 pub fn print(totals: &Totals, zone: &Zone, out: &mut Out) -> io::Result<()> {
     let (counts, usage) = (&totals.counts, totals.counts.usage);
@@ -83,7 +84,7 @@ pub fn print_report(report: &Report, out: &mut Out) -> io::Result<()> {
         for gap in &report.not_recorded {
             out.paragraph("  ", &gap.message)?;
         }
-        if report.diagnostics.iter().any(|diagnostic| diagnostic.code.makes_partial()) {
+        if report.diagnostics.iter().any(|diagnostic| diagnostic.code.policy().makes_partial) {
             out.line("  some input could not be used; see the warnings")?;
         }
     }

@@ -2,19 +2,12 @@
 
 use std::fmt::Display;
 
-use crate::analysis::{Peak, Time};
-use crate::select::Zone;
+use harnesslens_core::analysis::{Peak, Time};
+use harnesslens_core::select::Zone;
+pub use harnesslens_core::wording::{counted, exact};
 
 pub fn or_dash(value: Option<impl Display>) -> String {
     value.map_or_else(|| "-".into(), |value| value.to_string())
-}
-
-/// `1,234,567`
-pub fn exact(count: u64) -> String {
-    match count {
-        0..1000 => count.to_string(),
-        _ => format!("{},{:03}", exact(count / 1000), count % 1000),
-    }
 }
 
 /// `1.23M`
@@ -48,13 +41,8 @@ pub fn duration(ms: u64) -> String {
     }
 }
 
-/// `2 sessions`
-pub fn counted(count: u64, noun: &str) -> String {
-    format!("{} {noun}{}", exact(count), if count == 1 { "" } else { "s" })
-}
-
 /// `41,200 of 200,000 (21%)`
-pub fn occupancy(Peak { tokens, window }: Peak) -> String {
+pub fn occupancy(Peak { tokens, window, .. }: Peak) -> String {
     match window.filter(|&window| window > 0) {
         Some(window) => {
             let percent = tokens as f64 * 100.0 / window as f64;

@@ -5,15 +5,16 @@ use std::path::PathBuf;
 
 use harnesslens_adapter_api::conformance::{self, Report};
 use harnesslens_adapter_api::{Capability, Manifest};
+use harnesslens_core::discover;
+use harnesslens_core::registry::Plugin;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::named_library;
-use crate::cli::{AnyHomes, Format};
-use crate::discover;
+use crate::args::{AnyHomes, Format};
+use crate::context::Context;
 use crate::exit::{Exit, Failure};
 use crate::output::Out;
-use crate::registry::Plugin;
 
 #[derive(Debug, clap::Args)]
 #[command(
@@ -66,9 +67,9 @@ struct Finding {
     count: u64,
 }
 
-pub fn run(args: &Args, format: Format, out: &mut Out) -> Result<Exit, Failure> {
+pub fn run(args: &Args, context: &Context, format: Format, out: &mut Out) -> Result<Exit, Failure> {
     let library = named_library(&args.library)?;
-    let (id, refused, homes) = match Plugin::drop_in(&library) {
+    let (id, refused, homes) = match Plugin::drop_in(&context.search_path.workers, &library) {
         Ok(plugin) => (Some(plugin.id().to_owned()), None, examine(&plugin, &args.homes)?),
         Err(refusal) => (refusal.id, Some(refusal.reason), Vec::new()),
     };
@@ -103,12 +104,12 @@ fn examine(mut plugin: &Plugin, homes: &AnyHomes) -> Result<Vec<Examined>, Failu
 fn admit(manifest: &Manifest, name: &str) -> Result<(), Failure> {
     let id = &manifest.id;
     if name != id && !manifest.aliases.iter().any(|alias| alias == name) {
-        return Err(Failure::Usage(format!(
+        return Err(Failure::WrongUsage(format!(
             "this is the adapter for {id}. Give --{id}-home, not --{name}-home."
         )));
     }
     if !manifest.capabilities.contains(&Capability::SessionAnalysis) {
-        return Err(Failure::Usage(format!(
+        return Err(Failure::WrongUsage(format!(
             "{id} does not declare session-analysis, so it reads no transcript. Leave out \
              --{name}-home."
         )));

@@ -2,14 +2,15 @@
 
 use std::path::Path;
 
+use harnesslens_core::registry::{Installation, UserFolder};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{named_library, shown};
-use crate::cli::Format;
+use crate::args::Format;
+use crate::context::Context;
 use crate::exit::{Exit, Failure};
 use crate::output::{self, Out};
-use crate::registry::{Installation, Registry, UserFolder};
 
 #[derive(Serialize, JsonSchema)]
 pub struct Json<'a> {
@@ -22,12 +23,12 @@ pub struct Json<'a> {
 
 pub fn run(
     library: &Path,
-    registry: &Registry,
+    context: &Context,
     format: Format,
     out: &mut Out,
 ) -> Result<Exit, Failure> {
     let Installation { manifest, path, replaced } =
-        UserFolder::locate()?.install(&named_library(library)?)?;
+        UserFolder::locate(&context.search_path.workers)?.install(&named_library(library)?)?;
     let result = Json {
         id: &manifest.id,
         adapter_version: &manifest.adapter_version,
@@ -41,8 +42,8 @@ pub fn run(
         out.line(format_args!("Installed {id} {adapter_version} as {path}"))?;
         replaced.iter().try_for_each(|old| out.line(format_args!("It replaces {old}")))?;
     }
-    if let Some(first) = registry.ahead_of_user_folder(&manifest.id) {
-        output::say(format_args!(
+    if let Some(first) = context.registry.ahead_of_user_folder(&manifest.id, &context.search_path) {
+        output::eprint_line(format_args!(
             "warning: {} comes earlier on the search path, and is used instead",
             first.display()
         ));

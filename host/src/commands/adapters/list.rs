@@ -3,16 +3,17 @@
 use std::io::{self, Write};
 
 use harnesslens_adapter_api::Manifest;
+use harnesslens_core::registry::{Plugin, Registry};
+use harnesslens_core::wording::listed;
 use schemars::JsonSchema;
 use semver::Version;
 use serde::Serialize;
 
-use crate::cli::Format;
+use crate::args::Format;
 use crate::exit::{Exit, Failure};
 use crate::output::table::Column::{Path, Whole};
 use crate::output::table::{Table, cells};
 use crate::output::{self, Out, units};
-use crate::registry::{Plugin, Registry};
 
 #[derive(Serialize, JsonSchema)]
 pub struct Json<'a> {
@@ -68,7 +69,7 @@ pub fn run(registry: &Registry, format: Format, out: &mut Out) -> Result<Exit, F
     out.flush()?;
     for plugin in registry.plugins() {
         for Overridden { origin, adapter_version, .. } in overridden(plugin).filter(|it| it.newer) {
-            output::say(format_args!(
+            output::eprint_line(format_args!(
                 "warning: {} hides a newer {} adapter ({adapter_version}, {origin}). Remove it to \
                  use that one.",
                 plugin.origin,
@@ -118,7 +119,12 @@ fn print_table(registry: &Registry, out: &mut Out) -> io::Result<()> {
     ]);
     for plugin in registry.plugins() {
         let validated = units::or_dash(plugin.manifest.last_validated.as_deref());
-        table.row(cells![plugin.id(), validated, plugin.capabilities(), plugin.origin.to_string()]);
+        table.row(cells![
+            plugin.id(),
+            validated,
+            listed(&plugin.manifest.capabilities),
+            plugin.origin.to_string()
+        ]);
     }
     table.print(out)?;
     for plugin in registry.plugins() {

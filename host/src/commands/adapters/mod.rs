@@ -8,8 +8,8 @@ pub mod remove;
 use std::fs::File;
 use std::path::{self, Path, PathBuf};
 
-use super::Context;
-use crate::cli::Format;
+use crate::args::Format;
+use crate::context::Context;
 use crate::exit::{Exit, Failure};
 use crate::output::Out;
 
@@ -38,13 +38,13 @@ enum Action {
     },
 }
 
-pub fn run(args: &Args, context: &Context<'_>, out: &mut Out) -> Result<Exit, Failure> {
+pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failure> {
     let format = context.global.format(&[Format::Table, Format::Json])?;
     match args.action.as_ref().unwrap_or(&Action::List) {
-        Action::List => list::run(context.registry, format, out),
-        Action::Check(args) => check::run(args, format, out),
-        Action::Install { library } => install::run(library, context.registry, format, out),
-        Action::Remove { id } => remove::run(id, context.registry, format, out),
+        Action::List => list::run(&context.registry, format, out),
+        Action::Check(args) => check::run(args, context, format, out),
+        Action::Install { library } => install::run(library, context, format, out),
+        Action::Remove { id } => remove::run(id, context, format, out),
     }
 }
 

@@ -1,13 +1,14 @@
 //! `adapters remove`
 
+use harnesslens_core::registry::{Origin, UserFolder};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::shown;
-use crate::cli::Format;
+use crate::args::Format;
+use crate::context::Context;
 use crate::exit::{Exit, Failure};
 use crate::output::Out;
-use crate::registry::{Origin, Registry, UserFolder};
 
 #[derive(Serialize, JsonSchema)]
 pub struct Json<'a> {
@@ -16,19 +17,14 @@ pub struct Json<'a> {
     removed: Vec<String>,
 }
 
-pub fn run(
-    name: &str,
-    registry: &Registry,
-    format: Format,
-    out: &mut Out,
-) -> Result<Exit, Failure> {
-    let plugin = registry.named(name);
+pub fn run(name: &str, context: &Context, format: Format, out: &mut Out) -> Result<Exit, Failure> {
+    let plugin = context.registry.named(name);
     let id = plugin.map_or(name, |plugin| plugin.id());
-    let folder = UserFolder::locate()?;
+    let folder = UserFolder::locate(&context.search_path.workers)?;
     let removed = shown(&folder.remove(id)?);
     if removed.is_empty() {
         let folder = folder.path().display();
-        return Err(Failure::Usage(match plugin.map(|plugin| &plugin.origin) {
+        return Err(Failure::WrongUsage(match plugin.map(|plugin| &plugin.origin) {
             Some(Origin::Bundled) => format!(
                 "{id} is bundled and cannot be removed. --no-bundled switches bundled adapters off."
             ),

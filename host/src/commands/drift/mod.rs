@@ -7,11 +7,11 @@ pub mod scan;
 use std::fs;
 use std::path::Path;
 
-use super::Context;
-use crate::drift::Baselines;
+use harnesslens_core::drift::Baselines;
+
+use crate::context::Context;
 use crate::exit::{Exit, Failure};
 use crate::output::Out;
-use crate::scan::Reader;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -27,7 +27,7 @@ enum Action {
     Baseline(baseline::Args),
 }
 
-pub fn run(args: &Args, context: &Context<'_>, out: &mut Out) -> Result<Exit, Failure> {
+pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failure> {
     match &args.action {
         Action::Scan(args) => scan::run(args, context, out),
         Action::Baseline(args) => baseline::run(args, context, out),
@@ -39,9 +39,4 @@ fn read_baselines(path: &Path) -> Result<Baselines, Failure> {
     let text =
         fs::read_to_string(path).map_err(|error| failed(format!("cannot be read: {error}")))?;
     Baselines::parse(&text).map_err(|unusable| failed(unusable.to_string()))
-}
-
-/// Whether the granted harness number `harness` has anything to read.
-fn has_sources(reader: &Reader<'_>, harness: usize) -> bool {
-    reader.plan.sources.iter().any(|found| found.harness == harness)
 }

@@ -2,11 +2,25 @@
 
 use std::io;
 
-use super::scan::{BaselineOrigin, Scanned};
-use crate::drift::{Finding, Kind, Severity};
+use harnesslens_core::drift::{BaselineOrigin, ChangeKind, DriftFinding, Severity};
+use schemars::JsonSchema;
+use serde::Serialize;
+
 use crate::output::{Out, name_of, units};
 
-pub fn table(harnesses: &[Scanned], findings: &[Finding], out: &mut Out) -> io::Result<()> {
+/// A harness whose transcripts were scanned.
+#[derive(Serialize, JsonSchema)]
+pub struct Scanned {
+    pub harness: String,
+    pub baseline: BaselineOrigin,
+    /// The newest release that the baseline covers.
+    pub last_validated: Option<String>,
+    /// Those that the transcripts record, oldest first.
+    pub releases: Vec<String>,
+    pub records: u64,
+}
+
+pub fn table(harnesses: &[Scanned], findings: &[DriftFinding], out: &mut Out) -> io::Result<()> {
     out.paragraph("", &verdict(harnesses, findings))?;
     let mut files = Vec::new();
     let width = findings.iter().map(|it| units::exact(it.count).len()).max().unwrap_or(0);
@@ -14,12 +28,12 @@ pub fn table(harnesses: &[Scanned], findings: &[Finding], out: &mut Out) -> io::
         out.line("")?;
         out.heading(title(&group[0], harnesses))?;
         for alike in group.chunk_by(share_a_line) {
-            let Finding { spot, count, .. } = &alike[0];
-            let file = files.iter().position(|path| *path == &spot.path).unwrap_or_else(|| {
-                files.push(&spot.path);
+            let DriftFinding { location, count, .. } = &alike[0];
+            let file = files.iter().position(|path| *path == &location.path).unwrap_or_else(|| {
+                files.push(&location.path);
                 files.len() - 1
             });
-            let place = match (spot.line, &spot.pointer) {
+            let place = match (location.line, &location.pointer) {
                 (Some(line), _) => format!(":{line}"),
                 (None, Some(pointer)) => format!("#{pointer}"),
                 (None, None) => String::new(),
@@ -36,7 +50,7 @@ pub fn table(harnesses: &[Scanned], findings: &[Finding], out: &mut Out) -> io::
 }
 
 /// Names no file, so that it can be made public.
-pub fn markdown(harnesses: &[Scanned], findings: &[Finding], out: &mut Out) -> io::Result<()> {
+pub fn markdown(harnesses: &[Scanned], findings: &[DriftFinding], out: &mut Out) -> io::Result<()> {
     out.line(format_args!("## Format drift (harnesslens {})", env!("CARGO_PKG_VERSION")))?;
     out.line("")?;
     out.line(verdict(harnesses, findings))?;
@@ -44,7 +58,7 @@ pub fn markdown(harnesses: &[Scanned], findings: &[Finding], out: &mut Out) -> i
     harnesses.iter().try_for_each(|harness| out.line(format_args!("- {}", coverage(harness))))?;
     for group in groups(findings) {
         let title = format!("### {}", title(&group[0], harnesses));
-        let head = ["", &title, "", "| Count | Finding |", "| ---: | --- |"];
+        let head = ["", &title, "", "| Count | DriftFinding |", "| ---: | --- |"];
         head.into_iter().try_for_each(|line| out.line(line))?;
         for alike in group.chunk_by(share_a_line) {
             let message = message(alike).replace('|', "\\|");
@@ -54,21 +68,21 @@ pub fn markdown(harnesses: &[Scanned], findings: &[Finding], out: &mut Out) -> i
     Ok(())
 }
 
-fn groups(findings: &[Finding]) -> impl Iterator<Item = &[Finding]> {
+fn groups(findings: &[DriftFinding]) -> impl Iterator<Item = &[DriftFinding]> {
     findings.chunk_by(|a, b| {
         (a.severity, &a.harness, &a.first_release) == (b.severity, &b.harness, &b.first_release)
     })
 }
 
 /// New keys that came together need only one line.
-fn share_a_line(a: &Finding, b: &Finding) -> bool {
-    [a.kind, b.kind] == [Kind::NewField; 2]
-        && (&a.shape, a.count, &a.spot) == (&b.shape, b.count, &b.spot)
+fn share_a_line(a: &DriftFinding, b: &DriftFinding) -> bool {
+    [a.kind, b.kind] == [ChangeKind::NewField; 2]
+        && (&a.shape, a.count, &a.location) == (&b.shape, b.count, &b.location)
 }
 
-fn message(alike: &[Finding]) -> String {
+fn message(alike: &[DriftFinding]) -> String {
     match alike {
-        [Finding { shape: Some(shape), .. }, _, ..] => {
+        [DriftFinding { shape: Some(shape), .. }, _, ..] => {
             let keys: Vec<_> = alike.iter().filter_map(|it| it.field.as_deref()).collect();
             format!("new keys in `{shape}`: `{}`", keys.join("`, `"))
         }
@@ -76,7 +90,7 @@ fn message(alike: &[Finding]) -> String {
     }
 }
 
-fn title(finding: &Finding, harnesses: &[Scanned]) -> String {
+fn title(finding: &DriftFinding, harnesses: &[Scanned]) -> String {
     let scanned = harnesses.iter().find(|scanned| scanned.harness == finding.harness);
     let validated = scanned.and_then(|scanned| scanned.last_validated.as_ref());
     let validated = validated.map(|release| format!(" (validated: {release})")).unwrap_or_default();
@@ -87,7 +101,7 @@ fn title(finding: &Finding, harnesses: &[Scanned]) -> String {
     format!("{}: {}, {release}{validated}", name_of(finding.severity), finding.harness)
 }
 
-fn verdict(harnesses: &[Scanned], findings: &[Finding]) -> String {
+fn verdict(harnesses: &[Scanned], findings: &[DriftFinding]) -> String {
     let count = |severity| findings.iter().filter(|it| it.severity == severity).count() as u64;
     let (breaking, additive) = (count(Severity::Breaking), count(Severity::Additive));
     let notices = units::counted(count(Severity::Notice), "notice");

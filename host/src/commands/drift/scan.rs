@@ -2,16 +2,21 @@
 
 use std::path::PathBuf;
 
+use harnesslens_core::drift::{
+    self, BaselineOrigin, Baselines, DriftFinding, DriftScan, Expected, Severity,
+};
+use harnesslens_core::registry::Harness;
+use harnesslens_core::report::{Hint, Report};
 use schemars::JsonSchema;
 use serde::Serialize;
+use typed_index_collections::TiVec;
 
-use super::{Context, has_sources, print, read_baselines};
-use crate::cli::{FilesArgs, Format};
-use crate::drift::{self, Baseline, Baselines, Finding, Scan, Severity, Standard};
+use super::print::Scanned;
+use super::{print, read_baselines};
+use crate::args::{FilesArgs, Format, HarnessArgs, needs};
+use crate::context::Context;
 use crate::exit::{Exit, Failure};
-use crate::output::{self, Out};
-use crate::registry::Harness;
-use crate::report::{Report, release};
+use crate::output::{self, Out, diagnostics};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -19,10 +24,12 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
     /// Exit with 1 on a finding that is at least this grave
-    #[arg(long, value_enum, value_name = "SEVERITY", default_value_t = Severity::Additive)]
-    fail_on: Severity,
+    #[arg(long, value_enum, value_name = "SEVERITY", default_value_t = FailOn::Additive)]
+    fail_on: FailOn,
     #[command(flatten)]
     input: FilesArgs,
+    #[command(flatten)]
+    harnesses: HarnessArgs<needs::SessionAnalysis>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -32,35 +39,34 @@ pub struct Json<'a> {
     failed: bool,
     harnesses: &'a [Scanned],
     /// By severity, harness and first release.
-    findings: &'a [Finding],
+    findings: &'a [DriftFinding],
     /// Its diagnostics leave out what is a finding.
     #[serde(flatten)]
     report: &'a Report,
 }
 
-/// A harness whose transcripts were scanned.
-#[derive(Serialize, JsonSchema)]
-pub struct Scanned {
-    pub harness: String,
-    pub baseline: BaselineOrigin,
-    /// The newest release that the baseline covers.
-    pub last_validated: Option<String>,
-    /// Those that the transcripts record, oldest first.
-    pub releases: Vec<String>,
-    pub records: u64,
+#[derive(Debug, Clone, Copy, clap::ValueEnum)]
+enum FailOn {
+    /// Figures may be wrong
+    Breaking,
+    /// A newer or unrecorded release writes something new
+    Additive,
+    /// Nothing to act on
+    Notice,
 }
 
-/// Without a baseline, only the adapter's own problems are found.
-#[derive(Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum BaselineOrigin {
-    Adapter,
-    File,
-    Absent,
-    Unusable,
+impl From<FailOn> for Severity {
+    fn from(fail_on: FailOn) -> Self {
+        match fail_on {
+            FailOn::Breaking => Self::Breaking,
+            FailOn::Additive => Self::Additive,
+            FailOn::Notice => Self::Notice,
+        }
+    }
 }
 
-pub fn run(args: &Args, context: &Context<'_>, out: &mut Out) -> Result<Exit, Failure> {
+pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failure> {
+    let granted = args.harnesses.grant(&context.registry)?;
     let format = context.global.format(&[Format::Table, Format::Json, Format::Markdown])?;
     let mut file = args.baseline.as_deref().map(read_baselines).transpose()?;
     if let Some((path, _)) =
@@ -71,33 +77,42 @@ pub fn run(args: &Args, context: &Context<'_>, out: &mut Out) -> Result<Exit, Fa
             path.display()
         )));
     }
-    let reader = args.input.open(context)?;
-    let (origins, standards): (Vec<_>, Vec<_>) = (reader.harnesses.iter().enumerate())
-        .map(|(index, harness)| match has_sources(&reader, index) {
-            true => standard(harness, file.as_mut()),
-            false => (BaselineOrigin::Absent, Standard::default()),
-        })
-        .unzip();
-    let Scan { findings, seen, mut outcome } = drift::scan(&reader, &standards)?;
-    let harnesses: Vec<_> = (seen.into_iter())
-        .map(|(index, (records, releases))| Scanned {
+    let mut reader = context.open(&granted.harnesses, &args.input)?;
+    reader.options.diagnostics.advice = advice_within_scan;
+    let mut expectations = TiVec::new();
+    for (index, harness) in reader.harnesses.iter_enumerated() {
+        let is_read = reader.plan.has_sources(index);
+        expectations.push(if is_read {
+            expected(harness, file.as_mut())
+        } else {
+            Expected::default()
+        });
+    }
+    let DriftScan { findings, seen, mut outcome } = drift::scan(&reader, &expectations);
+    let mut harnesses = Vec::new();
+    for (index, (records, releases)) in seen {
+        harnesses.push(Scanned {
             harness: reader.harnesses[index].id().to_owned(),
-            baseline: origins[index],
-            last_validated: standards[index].validated.as_ref().map(ToString::to_string),
+            baseline: expectations[index].origin,
+            last_validated: expectations[index].validated.as_ref().map(ToString::to_string),
             releases: releases.iter().map(ToString::to_string).collect(),
             records,
-        })
-        .collect();
+        });
+    }
 
-    let failed = findings.iter().any(|finding| finding.severity <= args.fail_on);
-    let diagnostics = &mut outcome.report.diagnostics;
-    let strict = diagnostics.iter().map(|it| it.code.exit(context.global.strict)).max();
-    diagnostics.retain(|diagnostic| !diagnostic.code.is_about_parsing());
-    // The user is following that advice already.
-    diagnostics.iter_mut().for_each(|it| it.message = it.message.replace(release::ADVICE, ""));
+    let fail_on = Severity::from(args.fail_on);
+    let failed = findings.iter().any(|finding| finding.severity <= fail_on);
+    let mut exit = Exit::after(&outcome.report.diagnostics, context.global.strict);
+    if failed {
+        exit = exit.max(Exit::Findings);
+    }
+    if expectations.iter().any(|expected| expected.origin == BaselineOrigin::Unusable) {
+        exit = Exit::Incomplete;
+    }
+    outcome.report.diagnostics.retain(|diagnostic| !diagnostic.code.policy().is_about_parsing);
     match format {
         Format::Json => out.json(&Json {
-            fail_on: args.fail_on,
+            fail_on,
             failed,
             harnesses: &harnesses,
             findings: &findings,
@@ -107,40 +122,38 @@ pub fn run(args: &Args, context: &Context<'_>, out: &mut Out) -> Result<Exit, Fa
         Format::Markdown => print::markdown(&harnesses, &findings, out)?,
         _ => print::table(&harnesses, &findings, out)?,
     }
-    let exits = [
-        strict,
-        failed.then_some(Exit::Findings),
-        origins.contains(&BaselineOrigin::Unusable).then_some(Exit::Incomplete),
-    ];
-    Ok(exits
-        .into_iter()
-        .flatten()
-        .fold(context.conclude(&reader, &outcome, format, out)?, Exit::max))
+    Ok(exit.max(context.conclude(&reader, &outcome, format, out)?))
+}
+
+/// Nobody who is running the scan needs to be told to run it.
+fn advice_within_scan(hint: Hint) -> &'static str {
+    match hint {
+        Hint::DescribeDrift | Hint::CheckNewerRelease => "",
+        Hint::NameAsHome | Hint::PipeFile => diagnostics::advice(hint),
+    }
 }
 
 /// What `harness` is held to. It says so if that is not what the user would expect.
-fn standard(harness: &Harness<'_>, file: Option<&mut Baselines>) -> (BaselineOrigin, Standard) {
+fn expected(harness: &Harness<'_>, file: Option<&mut Baselines>) -> Expected {
     let id = harness.id();
-    let validated = harness.manifest().last_validated.as_deref().and_then(release::parse);
+    let mut stored = None;
     if let Some(file) = file {
-        if let Some(baseline) = file.harnesses.remove(id) {
-            let validated = baseline.releases.last().cloned().or(validated);
-            let baseline =
-                baseline.with_state_rule_of(Baseline::carried_by(harness).ok().flatten());
-            return (BaselineOrigin::File, Standard { baseline: Some(baseline), validated });
+        stored = file.harnesses.remove(id);
+        if stored.is_none() {
+            output::eprint_line(format_args!(
+                "note: {id}: --baseline lacks it, so the adapter's own is used"
+            ));
         }
-        output::say(format_args!("note: {id}: --baseline lacks it, so the adapter's own is used"));
     }
-    let carried = Baseline::carried_by(harness);
-    let (origin, lack) = match &carried {
-        Ok(Some(_)) => (BaselineOrigin::Adapter, None),
-        Ok(None) => (BaselineOrigin::Absent, Some("the adapter has no baseline".to_owned())),
-        Err(why) => (BaselineOrigin::Unusable, Some(format!("the adapter's baseline {why}"))),
-    };
-    if let Some(lack) = lack {
-        output::say(format_args!(
+    let expected = Expected::new(harness, stored);
+    if expected.baseline.is_none() {
+        let lack = match &expected.unusable {
+            Some(why) => format!("the adapter's baseline {why}"),
+            None => "the adapter has no baseline".to_owned(),
+        };
+        output::eprint_line(format_args!(
             "warning: {id}: {lack}; only records that it fails to read are found"
         ));
     }
-    (origin, Standard { baseline: carried.ok().flatten(), validated })
+    expected
 }

@@ -5,16 +5,16 @@ mod table;
 use std::io::Write;
 
 use clap::builder::NonEmptyStringValueParser;
+use harnesslens_core::analysis::timeline::{self, Jump, Timeline, Timelines};
+use harnesslens_core::analysis::{Aggregator, SessionSummary};
+use harnesslens_core::report::Report;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::Context;
-use crate::analysis::timeline::{self, Jump, Timeline, Timelines};
-use crate::analysis::{Cube, SessionSummary};
-use crate::cli::{ContentArgs, Format, SelectionArgs};
+use crate::args::{ContentArgs, Format, HarnessArgs, SelectionArgs, needs};
+use crate::context::Context;
 use crate::exit::{Exit, Failure};
-use crate::output::{Out, totals};
-use crate::report::Report;
+use crate::output::{self, Out, totals};
 
 const JUMPS: usize = 5;
 /// How many of the sessions that an ambiguous id matches are named.
@@ -29,6 +29,8 @@ pub struct Args {
     selection: SelectionArgs,
     #[command(flatten)]
     content: ContentArgs,
+    #[command(flatten)]
+    harnesses: HarnessArgs<needs::SessionAnalysis>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -41,19 +43,20 @@ pub struct Json<'a> {
     report: &'a Report,
 }
 
-pub fn run(mut args: Args, context: &Context<'_>, out: &mut Out) -> Result<Exit, Failure> {
+pub fn run(mut args: Args, context: &Context, out: &mut Out) -> Result<Exit, Failure> {
+    let granted = args.harnesses.grant(&context.registry)?;
     let format = context.global.format(&[Format::Table, Format::Json])?;
     args.selection.session_id = vec![args.session.clone()];
-    let reader = args.selection.open(context)?;
-    let mut observers = (Cube::new(None), Timelines::default());
-    let outcome = reader.stream(args.content.privacy(), &mut observers)?;
-    let (cube, mut timelines) = observers;
+    let reader = context.open_homes(&granted.harnesses, &args.selection)?;
+    let mut observers = (Aggregator::new(None), Timelines::default());
+    let Ok(outcome) = reader.read_events(args.content.privacy(), &mut observers);
+    let (aggregator, mut timelines) = observers;
 
-    let sessions = cube.sessions(&reader, &outcome);
+    let sessions = aggregator.sessions(&reader, &outcome);
     let session = only(&sessions, &args.session).inspect_err(|_| {
-        context.global.conclude(&outcome.report, format);
+        context.report(&outcome.report, format);
     })?;
-    let timelines = timelines.take(session.index, &outcome.roster);
+    let timelines = timelines.take(session.index, &outcome.table);
     let jumps = timeline::largest_jumps(&timelines, JUMPS);
     if format == Format::Json {
         out.json(&Json {
@@ -67,21 +70,26 @@ pub fn run(mut args: Args, context: &Context<'_>, out: &mut Out) -> Result<Exit,
         totals::print_report(&outcome.report, out)?;
     }
     out.flush()?;
-    Ok(context.global.conclude(&outcome.report, format))
+    if args.content.privacy().wants().details {
+        output::eprint_line(
+            "note: --include-details has no effect here. `harnesslens events` prints native records.",
+        );
+    }
+    Ok(context.report(&outcome.report, format))
 }
 
 fn only<'s>(sessions: &'s [SessionSummary], given: &str) -> Result<&'s SessionSummary, Failure> {
     let exact: Vec<_> = sessions.iter().filter(|session| *session.session_id == *given).collect();
     match (exact.as_slice(), sessions) {
         (&[session], _) | (_, [session]) => Ok(session),
-        (_, []) => Err(Failure::Usage(format!(
+        (_, []) => Err(Failure::WrongUsage(format!(
             "no session matches `{given}`. `harnesslens sessions` lists them."
         ))),
         _ => {
             let name =
                 |session: &SessionSummary| format!("{} ({})", session.session_id, session.harness);
             let names: Vec<_> = sessions.iter().take(CANDIDATES).map(name).collect();
-            Err(Failure::Usage(format!(
+            Err(Failure::WrongUsage(format!(
                 "`{given}` matches {} sessions, among them {}. Give more of the id, or --harness.",
                 sessions.len(),
                 names.join(", "),

@@ -3,16 +3,16 @@
 use std::io;
 
 use harnesslens_adapter_api::event::{Origin, Purpose};
+use harnesslens_core::analysis::timeline::{Jump, Response, Step, StepKind, Timeline, Tool};
+use harnesslens_core::analysis::{SessionSummary, Time};
+use harnesslens_core::privacy::Excerpt;
+use harnesslens_core::select::Zone;
 use jiff::civil::Date;
 
-use crate::analysis::timeline::{Jump, Response, Step, Timeline, Tool, What};
-use crate::analysis::{SessionSummary, Time};
 use crate::output::table::Column::{Figure, Name, Whole};
 use crate::output::table::{Table, cells, shortened};
 use crate::output::units::{self, exact, or_dash};
 use crate::output::{Out, name_of, printable, totals};
-use crate::privacy::Excerpt;
-use crate::select::Zone;
 
 /// Subagents below this depth are printed after their parent, and not inside it.
 const MAX_NESTING: usize = 4;
@@ -68,7 +68,7 @@ impl Printer<'_> {
         for step in &timeline.steps {
             let Some((what, figures)) = self.describe(step) else { continue };
             self.line(step.timestamp, depth, &what, &figures)?;
-            let What::Tool(tool) = &step.what else {
+            let StepKind::Tool(tool) = &step.kind else {
                 self.quote(step.text.as_ref(), depth)?;
                 continue;
             };
@@ -92,24 +92,24 @@ impl Printer<'_> {
     fn describe(&self, step: &Step) -> Option<(String, String)> {
         let size = step.size.map(units::bytes).unwrap_or_default();
         let with_text = |what: String| step.text.as_ref().map(|_| (what, size.clone()));
-        match &step.what {
-            What::UserMessage { origin: Origin::Human } => Some(("Prompt".into(), size)),
-            What::UserMessage { origin } => {
+        match &step.kind {
+            StepKind::UserMessage { origin: Origin::Human } => Some(("Prompt".into(), size)),
+            StepKind::UserMessage { origin } => {
                 Some((format!("Message from the {}", name_of(origin)), size))
             }
-            What::System { queued_prompt: true, .. } => {
+            StepKind::System { queued_prompt: true, .. } => {
                 Some(("Prompt, sent in mid-turn".into(), size))
             }
-            What::System { subtype, .. } => with_text(format!("System: {subtype}")),
-            What::AssistantMessage => with_text("  Answer".into()),
-            What::Thinking => with_text("  Thinking".into()),
-            What::ModelResponse(response) => Some(describe_response(response)),
-            What::UsageReport { model, usage } => Some((
+            StepKind::System { subtype, .. } => with_text(format!("System: {subtype}")),
+            StepKind::AssistantMessage => with_text("  Answer".into()),
+            StepKind::Thinking => with_text("  Thinking".into()),
+            StepKind::ModelResponse(response) => Some(describe_response(response)),
+            StepKind::UsageReport { model, usage } => Some((
                 format!("Usage reported for {}", model.as_deref().unwrap_or("the session")),
                 format!("{} tokens", or_dash(usage.total().map(exact))),
             )),
-            What::Tool(tool) => Some(self.describe_tool(tool)),
-            What::Compaction { trigger, tokens_before, tokens_after } => Some((
+            StepKind::Tool(tool) => Some(self.describe_tool(tool)),
+            StepKind::Compaction { trigger, tokens_before, tokens_after } => Some((
                 format!(
                     "Compaction{}",
                     trigger.as_ref().map(|by| format!(" ({by})")).unwrap_or_default()
@@ -119,7 +119,7 @@ impl Printer<'_> {
                     (before, after) => format!("context {} to {}", or_dash(before), or_dash(after)),
                 },
             )),
-            What::Unknown { native_type } => {
+            StepKind::Unknown { native_type } => {
                 Some((format!("Unknown record: {native_type}"), String::new()))
             }
         }

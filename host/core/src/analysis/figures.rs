@@ -1,0 +1,257 @@
+//! The figures that every report is made of, and how events add up to them.
+
+use std::borrow::Cow;
+
+use harnesslens_adapter_api::event::{Body, Status};
+use harnesslens_adapter_api::{Timestamp, Usage};
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::{Serialize, Serializer};
+
+use crate::scan::Row;
+
+/// An instant in a result.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Time(pub Timestamp);
+
+impl Serialize for Time {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(&self.0)
+    }
+}
+
+impl JsonSchema for Time {
+    fn schema_name() -> Cow<'static, str> {
+        "Time".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({ "type": "string", "format": "date-time", "description": "In UTC." })
+    }
+}
+
+/// Tokens. The first four lanes never overlap, and `null` means not recorded.
+#[derive(Debug, Clone, Copy, Default, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Lanes {
+    /// Prompt tokens that were neither read from the cache nor written to it.
+    pub input: Option<u64>,
+    /// Generated tokens, reasoning included.
+    pub output: Option<u64>,
+    /// Prompt tokens that were read from the cache.
+    pub cache_read: Option<u64>,
+    /// Prompt tokens that were written to the cache.
+    pub cache_creation: Option<u64>,
+    /// The part of `output` that was reasoning.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reasoning: Option<u64>,
+    /// The part of `cache_creation` that was written for an hour.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cache_creation_1h: Option<u64>,
+}
+
+impl Lanes {
+    /// The lanes that add up, in the order in which tables show them.
+    #[doc(hidden)]
+    pub fn additive(self) -> [Option<u64>; 4] {
+        [self.input, self.output, self.cache_read, self.cache_creation]
+    }
+
+    /// All four together, if any is recorded.
+    pub fn total(self) -> Option<u64> {
+        sum(self.additive())
+    }
+}
+
+impl From<Usage> for Lanes {
+    fn from(usage: Usage) -> Self {
+        let Usage {
+            input, output, cache_read, cache_creation, reasoning, cache_creation_1h, ..
+        } = usage;
+        Self { input, output, cache_read, cache_creation, reasoning, cache_creation_1h }
+    }
+}
+
+/// The largest prompt of a conversation's calls, against the window of that same call.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Peak {
+    /// The size of the prompt.
+    pub tokens: u64,
+    /// The size of the context window, where that is recorded.
+    pub window: Option<u64>,
+}
+
+/// What happened, in figures that add up from groups to totals.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Counts {
+    /// Top-level sessions that hold a conversation. A group has those that begin in it.
+    pub sessions: u64,
+    /// `null` where subagents were started and none is recorded.
+    pub subagents: Option<u64>,
+    /// What a person sent, prompts queued in mid-turn included.
+    pub human_prompts: u64,
+    /// `null` where the model replied and no call is recorded.
+    pub model_calls: Option<u64>,
+    /// The tools that the model asked to run.
+    pub tool_calls: u64,
+    /// Results that show an error, a nonzero exit, a refusal or a cancellation.
+    pub failed_tool_calls: u64,
+    /// Tool calls that have no result.
+    pub unanswered_tool_calls: u64,
+    /// Tool results that answer no recorded call.
+    pub orphaned_tool_results: u64,
+    /// The times that the harness shortened the context.
+    pub compactions: u64,
+    /// The tokens.
+    pub usage: Lanes,
+    /// The time from tool calls to their results, added up.
+    pub tool_time_ms: Option<u64>,
+    /// The size of all tool results.
+    pub tool_result_bytes: Option<u64>,
+}
+
+/// How long tool calls took.
+#[derive(Debug, Clone, Copy, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Latency {
+    /// The median.
+    pub median_ms: u64,
+    /// The 95th percentile.
+    pub p95_ms: u64,
+    /// The longest.
+    pub max_ms: u64,
+}
+
+/// A running sum of events.
+#[derive(Debug, Clone, Default)]
+pub struct Figures {
+    events: u64,
+    pub sessions: u32,
+    pub subagents: u32,
+    /// Tool calls that name a type of subagent.
+    subagents_started: u32,
+    human_prompts: u32,
+    pub model_calls: u64,
+    pub tool_calls: u64,
+    failed: u32,
+    pub unanswered: u32,
+    orphaned: u32,
+    compactions: u32,
+    pub usage: Usage,
+    result_bytes: Option<u64>,
+    durations_ms: Vec<u32>,
+    pub peak: Option<Peak>,
+    /// The times of the first and the last event.
+    pub span: Option<(Timestamp, Timestamp)>,
+}
+
+impl Figures {
+    /// Adds an event that is no copy.
+    pub fn add(&mut self, row: &Row<'_>) {
+        self.events += 1;
+        self.widen(row.event.time.map(|time| (time, time)));
+        match &row.event.body {
+            Body::ModelResponse(response) => {
+                self.model_calls += 1;
+                self.usage = self.usage.plus(response.usage);
+                let prompt = response.usage.prompt().filter(|_| response.purpose.is_none());
+                self.peak = self
+                    .peak
+                    .max(prompt.map(|tokens| Peak { tokens, window: response.context_window }));
+            }
+            Body::UsageReport(report) => self.usage = self.usage.plus(report.usage),
+            Body::ToolCall(call) => {
+                self.tool_calls += 1;
+                self.subagents_started += u32::from(call.subagent_type.is_some());
+            }
+            Body::ToolResult(result) => {
+                self.failed += u32::from(result.status == Status::Failed);
+                self.orphaned += u32::from(row.call.is_none());
+                self.result_bytes = sum([self.result_bytes, row.event.size]);
+                self.durations_ms
+                    .extend(row.tool_duration_ms().map(|ms| ms.try_into().unwrap_or(u32::MAX)));
+            }
+            Body::Compaction(_) => self.compactions += 1,
+            body => self.human_prompts += u32::from(body.is_human_prompt()),
+        }
+    }
+
+    pub fn merge(&mut self, other: &Figures) {
+        self.events += other.events;
+        self.sessions += other.sessions;
+        self.subagents += other.subagents;
+        self.subagents_started += other.subagents_started;
+        self.human_prompts += other.human_prompts;
+        self.model_calls += other.model_calls;
+        self.tool_calls += other.tool_calls;
+        self.failed += other.failed;
+        self.unanswered += other.unanswered;
+        self.orphaned += other.orphaned;
+        self.compactions += other.compactions;
+        self.usage = self.usage.plus(other.usage);
+        self.result_bytes = sum([self.result_bytes, other.result_bytes]);
+        self.durations_ms.extend(&other.durations_ms);
+        self.peak = self.peak.max(other.peak);
+        self.widen(other.span);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.events == 0 && self.sessions == 0
+    }
+
+    fn widen(&mut self, by: Option<(Timestamp, Timestamp)>) {
+        let both = self.span.zip(by).map(|(own, by)| (own.0.min(by.0), own.1.max(by.1)));
+        self.span = both.or(self.span).or(by);
+    }
+
+    /// From the first event to the last.
+    pub fn wall_time_ms(&self) -> Option<u64> {
+        self.span.and_then(|(first, last)| last.since(first))
+    }
+
+    /// The figures of a part of the selection, where a count of none is simply none.
+    pub fn counts(&self) -> Counts {
+        Counts {
+            sessions: self.sessions.into(),
+            subagents: Some(self.subagents.into()),
+            human_prompts: self.human_prompts.into(),
+            model_calls: Some(self.model_calls),
+            tool_calls: self.tool_calls,
+            failed_tool_calls: self.failed.into(),
+            unanswered_tool_calls: self.unanswered.into(),
+            orphaned_tool_results: self.orphaned.into(),
+            compactions: self.compactions.into(),
+            usage: self.usage.into(),
+            tool_time_ms: sum(self.durations_ms.iter().map(|&ms| Some(ms.into()))),
+            tool_result_bytes: self.result_bytes,
+        }
+    }
+
+    /// The figures of whole sessions. If they are `partial`, a count of none that other events
+    /// contradict was not observed.
+    pub fn observed_counts(&self, partial: bool) -> Counts {
+        let mut counts = self.counts();
+        if partial && self.subagents == 0 && self.subagents_started > 0 {
+            counts.subagents = None;
+        }
+        if partial && self.model_calls == 0 && self.sessions > 0 {
+            counts.model_calls = None;
+        }
+        counts
+    }
+
+    /// Percentiles are by nearest rank.
+    pub fn latency(&mut self) -> Option<Latency> {
+        let mut rank = |percent: usize| {
+            let rank = (self.durations_ms.len() * percent).div_ceil(100).checked_sub(1)?;
+            Some(u64::from(*self.durations_ms.select_nth_unstable(rank).1))
+        };
+        Some(Latency { median_ms: rank(50)?, p95_ms: rank(95)?, max_ms: rank(100)? })
+    }
+}
+
+/// The sum of what was observed, if anything was.
+pub fn sum(counts: impl IntoIterator<Item = Option<u64>>) -> Option<u64> {
+    counts.into_iter().flatten().reduce(u64::saturating_add)
+}

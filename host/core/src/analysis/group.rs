@@ -1,0 +1,135 @@
+//! Figures grouped by day, model, workspace and the like.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::aggregator::CellKey;
+use super::figures::Figures;
+use super::{Aggregator, Counts};
+use crate::registry::Harnesses;
+use crate::scan::SessionTable;
+
+/// Something to group by.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Dimension {
+    Day,
+    Week,
+    Month,
+    Harness,
+    Model,
+    Workspace,
+    Repository,
+    Branch,
+    Session,
+    Agent,
+    Tool,
+}
+
+impl Dimension {
+    pub fn is_time(self) -> bool {
+        match self {
+            Self::Day | Self::Week | Self::Month => true,
+            Self::Harness
+            | Self::Model
+            | Self::Workspace
+            | Self::Repository
+            | Self::Branch
+            | Self::Session
+            | Self::Agent
+            | Self::Tool => false,
+        }
+    }
+
+    fn value<'a>(
+        self,
+        cell: &'a CellKey,
+        table: &'a SessionTable,
+        harnesses: &'a Harnesses<'_>,
+    ) -> Option<Value<'a>> {
+        let session = table.session_of(cell.agent);
+        Some(match self {
+            Self::Day => Value::Day(cell.day?),
+            Self::Week => cell
+                .day
+                .map(|day| day.iso_week_date())
+                .map(|day| Value::Week(day.year(), day.week()))?,
+            Self::Month => cell.day.map(|day| Value::Month(day.year(), day.month()))?,
+            Self::Harness => Value::Name(harnesses[session.harness].id()),
+            Self::Model => Value::Name(cell.model.as_deref()?),
+            Self::Workspace => Value::Name(session.workspaces.first()?),
+            Self::Repository => Value::Name(session.repository.as_deref()?),
+            Self::Branch => Value::Name(cell.branch.as_deref()?),
+            Self::Session => Value::Name(&session.id),
+            Self::Agent => Value::Name(table[cell.agent].id.as_deref().unwrap_or("main")),
+            Self::Tool => Value::Name(&cell.tool.as_ref()?.0),
+        })
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+enum Value<'a> {
+    Day(jiff::civil::Date),
+    Week(i16, i8),
+    Month(i16, i8),
+    Name(&'a str),
+}
+
+impl Value<'_> {
+    fn label(self) -> String {
+        match self {
+            Self::Day(day) => day.to_string(),
+            Self::Week(year, week) => format!("{year:04}-W{week:02}"),
+            Self::Month(year, month) => format!("{year:04}-{month:02}"),
+            Self::Name(name) => name.to_owned(),
+        }
+    }
+}
+
+/// One row of `stats --by`.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Group {
+    /// A key for each dimension. `null` holds what cannot be attributed.
+    #[serde(flatten)]
+    pub labels: BTreeMap<Dimension, Option<String>>,
+    #[serde(flatten)]
+    pub counts: Counts,
+}
+
+impl Aggregator<'_> {
+    /// The groups in order of their labels, except that a last dimension which is not time has
+    /// the largest first. What cannot be attributed comes last.
+    pub fn groups(
+        &self,
+        by: &[Dimension],
+        table: &SessionTable,
+        harnesses: &Harnesses<'_>,
+    ) -> Vec<Group> {
+        let Some(last) = by.last() else { return Vec::new() };
+        let mut groups = self.sum_by(table, |cell| {
+            Some(
+                by.iter()
+                    .map(|dimension| dimension.value(cell, table, harnesses))
+                    .collect::<Vec<_>>(),
+            )
+        });
+        let leading = by.len() - usize::from(!last.is_time());
+        groups.sort_by_cached_key(|(values, figures)| {
+            let ordered: Vec<_> = values.iter().map(|value| (value.is_none(), *value)).collect();
+            let size = Reverse((figures.usage.total(), figures.tool_calls));
+            (ordered[..leading].to_vec(), values.last() == Some(&None), size, ordered)
+        });
+        let group = |(values, figures): (Vec<Option<Value<'_>>>, Figures)| Group {
+            labels: by
+                .iter()
+                .copied()
+                .zip(values.into_iter().map(|value| value.map(Value::label)))
+                .collect(),
+            counts: figures.counts(),
+        };
+        groups.into_iter().map(group).collect()
+    }
+}

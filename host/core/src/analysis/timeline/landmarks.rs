@@ -1,0 +1,91 @@
+//! The steps at which a context did something other than grow.
+
+use serde::Serialize;
+
+use super::{Response, StepKind, Timeline};
+use crate::analysis::figures::sum;
+
+/// Providers cache in blocks, so a shortfall below this is rounding.
+const LEAST_CACHE_LOSS: u64 = 1024;
+
+#[derive(Debug, PartialEq, Eq, Serialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Landmark {
+    /// The harness marked one. The sizes are those of the calls on either side, or else the mark's.
+    Compaction {
+        trigger: Option<String>,
+        before: Option<u64>,
+        after: Option<u64>,
+    },
+    /// The context fell, and no compaction is recorded.
+    Shrink {
+        before: u64,
+        after: u64,
+    },
+    ModelChange {
+        from: String,
+        to: String,
+    },
+    /// A call read less than half of what the call before it had left in the cache.
+    CacheLoss {
+        /// What could have been read from the cache, and was not.
+        tokens: u64,
+        /// The time since the call before.
+        idle_ms: Option<u64>,
+        model_changed: bool,
+        after_compaction: bool,
+    },
+}
+
+impl Timeline {
+    /// Each with its index in the steps, in that order.
+    pub fn landmarks(&self) -> Vec<(usize, Landmark)> {
+        let calls: Vec<_> = self.conversation().collect();
+        let mut landmarks = self.compactions(&calls);
+        for (&(earlier, previous), &(step, call)) in calls.iter().zip(calls.iter().skip(1)) {
+            let times = self.steps[step].timestamp.zip(self.steps[earlier].timestamp);
+            let change = model_change(previous, call);
+            let loss = lost_cache(previous, call).map(|tokens| Landmark::CacheLoss {
+                tokens,
+                idle_ms: times.and_then(|(now, then)| now.0.since(then.0)),
+                model_changed: change.is_some(),
+                after_compaction: call.after_compaction,
+            });
+            landmarks
+                .extend([shrink(call), change, loss].into_iter().flatten().map(|at| (step, at)));
+        }
+        landmarks.sort_by_key(|(step, _)| *step);
+        landmarks
+    }
+
+    fn compactions(&self, calls: &[(usize, &Response)]) -> Vec<(usize, Landmark)> {
+        let context = |call: Option<&(usize, &Response)>| call?.1.context_tokens;
+        let marks = self.steps.iter().enumerate().filter_map(|(index, step)| {
+            let StepKind::Compaction { trigger, tokens_before, tokens_after } = &step.kind else {
+                return None;
+            };
+            let (earlier, later) = calls.split_at(calls.partition_point(|(call, _)| *call < index));
+            let before = context(earlier.last()).or(*tokens_before);
+            let after = context(later.first()).or(*tokens_after);
+            Some((index, Landmark::Compaction { trigger: trigger.clone(), before, after }))
+        });
+        marks.collect()
+    }
+}
+
+fn shrink(call: &Response) -> Option<Landmark> {
+    let fall = call.context_delta.filter(|&delta| delta < 0 && !call.after_compaction)?;
+    let after = call.context_tokens?;
+    Some(Landmark::Shrink { before: after.saturating_add(fall.unsigned_abs()), after })
+}
+
+fn model_change(previous: &Response, call: &Response) -> Option<Landmark> {
+    let (from, to) = (previous.model.as_ref()?, call.model.as_ref()?);
+    (from != to).then(|| Landmark::ModelChange { from: from.clone(), to: to.clone() })
+}
+
+fn lost_cache(previous: &Response, call: &Response) -> Option<u64> {
+    let cached = sum([previous.usage.cache_read, previous.usage.cache_creation])?;
+    let (reusable, read) = (cached.min(call.context_tokens?), call.usage.cache_read?);
+    Some(reusable.saturating_sub(read)).filter(|&lost| lost > read && lost >= LEAST_CACHE_LOSS)
+}

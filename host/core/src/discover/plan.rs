@@ -1,0 +1,103 @@
+//! What a search has found.
+
+use std::borrow::Cow;
+use std::path::{Path, PathBuf};
+
+use harnesslens_adapter_api::{NativePath, Source};
+use tempfile::TempDir;
+use typed_index_collections::TiVec;
+
+use super::obstacle;
+use crate::index::{HarnessIndex, SourceIndex};
+use crate::privacy::PrivateName;
+use crate::registry::Harnesses;
+use crate::report::{Collector, DiagnosticOptions, PendingDiagnostic, Report};
+
+/// All that a run may read.
+#[derive(Debug, Default)]
+pub struct Plan {
+    /// By harness, then oldest first, so that an original comes before its copies.
+    pub sources: TiVec<SourceIndex, PlannedSource>,
+    pub roots: Vec<Root>,
+    pub files: Vec<NamedFile>,
+    /// What went wrong while searching.
+    pub diagnostics: Vec<PendingDiagnostic>,
+    pub temporary_input: Option<TemporaryInput>,
+    pub(super) private_names: Vec<PrivateName>,
+}
+
+/// A source, and whose it is.
+#[derive(Debug)]
+pub struct PlannedSource {
+    pub harness: HarnessIndex,
+    pub source: Source,
+    /// Not asked for, but it may hold the originals of what a named file has copied.
+    pub dedup_only: bool,
+}
+
+/// A folder that was searched.
+#[derive(Debug)]
+pub struct Root {
+    pub harness: HarnessIndex,
+    pub path: NativePath,
+}
+
+/// A file that the user named.
+#[derive(Debug)]
+pub struct NamedFile {
+    pub path: PathBuf,
+    /// The harness that claimed it.
+    pub harness: Option<HarnessIndex>,
+}
+
+/// Input that was written to a temporary folder for adapters to open, and the name to show for it.
+#[derive(Debug)]
+pub enum TemporaryInput {
+    /// The name stands for the folder.
+    Tree(TempDir, &'static str),
+    /// The name stands for the one file in the folder.
+    File(TempDir, &'static str),
+}
+
+impl Root {
+    /// Whether it is there, or is out of reach.
+    pub fn may_exist(&self) -> bool {
+        obstacle::may_exist(&self.path)
+    }
+}
+
+impl Plan {
+    /// A path as the user should see it.
+    pub fn shown(&self, path: &Path) -> String {
+        let mut shown = self.without_temporary(path).to_string_lossy().into_owned();
+        for name in &self.private_names {
+            shown = name.hide(shown);
+        }
+        shown
+    }
+
+    /// `path`, with a temporary folder replaced by the name of what it holds.
+    pub fn without_temporary<'p>(&self, path: &'p Path) -> Cow<'p, Path> {
+        match &self.temporary_input {
+            Some(TemporaryInput::Tree(folder, name)) => match path.strip_prefix(folder) {
+                Ok(below) => Path::new(name).join(below).into(),
+                Err(_) => path.into(),
+            },
+            Some(TemporaryInput::File(folder, name)) if path.starts_with(folder) => {
+                Path::new(*name).into()
+            }
+            _ => path.into(),
+        }
+    }
+
+    pub fn has_sources(&self, harness: HarnessIndex) -> bool {
+        self.sources.iter().any(|planned| planned.harness == harness)
+    }
+
+    /// What went wrong while searching, for a request that reads no further.
+    pub fn report(&self, harnesses: &Harnesses<'_>, options: DiagnosticOptions) -> Report {
+        let mut diagnostics = Collector::new(options);
+        diagnostics.add_all(&self.diagnostics);
+        diagnostics.into_report(harnesses, |path| self.shown(path))
+    }
+}

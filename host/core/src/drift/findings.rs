@@ -1,0 +1,167 @@
+//! Merges changes across files and releases, and ranks them.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use semver::Version;
+use serde::Serialize;
+use typed_index_collections::TiSlice;
+
+use super::change::{Change, ChangeKind, Severity};
+use super::expected::Expected;
+use crate::index::HarnessIndex;
+use crate::registry::Harnesses;
+
+/// Where a record stands.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[schemars(rename = "Spot")]
+#[non_exhaustive]
+pub struct RecordLocation {
+    /// The file.
+    pub path: String,
+    /// The line, counting from 1.
+    pub line: Option<u64>,
+    /// The record in a JSON document or a database.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pointer: Option<String>,
+}
+
+/// The changes in a run of records, each with its count and its first place.
+#[derive(Default)]
+pub struct ChangeCounts {
+    pub records: u64,
+    pub start: Option<RecordLocation>,
+    changes: BTreeMap<Change, (u64, RecordLocation)>,
+}
+
+impl ChangeCounts {
+    pub fn add(&mut self, change: Change, location: impl FnOnce() -> RecordLocation) {
+        self.changes.entry(change).or_insert_with(|| (0, location())).0 += 1;
+    }
+
+    pub fn absorb(&mut self, later: Self) {
+        self.records += later.records;
+        self.start = self.start.take().or(later.start);
+        for (change, (count, location)) in later.changes {
+            self.changes.entry(change).or_insert((0, location)).0 += count;
+        }
+    }
+
+    /// Drops what is no change in `release`, and what the adapter reports a second time.
+    fn settle(&mut self, release: Option<&Version>) {
+        self.changes.retain(|it, _| it.since.as_ref().is_none_or(|since| release >= Some(since)));
+        let changes = || self.changes.keys();
+        let repeated: Vec<_> = changes()
+            .filter(|it| it.shape.is_none() && changes().any(|own| own.explains(it)))
+            .cloned()
+            .collect();
+        self.changes.retain(|change, _| !repeated.contains(change));
+    }
+}
+
+/// One change, wherever it was seen. It names shapes, and never quotes a transcript.
+#[derive(Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct DriftFinding {
+    /// How much it matters.
+    pub severity: Severity,
+    /// What has changed.
+    pub kind: ChangeKind,
+    /// The id of the adapter.
+    pub harness: String,
+    /// The oldest release that shows it; null if the transcripts record none.
+    pub first_release: Option<String>,
+    /// The newest release that shows it.
+    pub last_release: Option<String>,
+    /// The kind of object, as the baseline names it; null if the adapter reported the finding.
+    pub shape: Option<String>,
+    /// The key that it is about.
+    pub field: Option<String>,
+    /// The new key, type or value; `?` if it could be user data.
+    pub found: Option<String>,
+    /// The figures that depend on the field.
+    pub figures: Vec<String>,
+    /// All of this as a sentence, for people.
+    pub message: String,
+    /// How many records show it.
+    pub count: u64,
+    /// The first of those records.
+    #[serde(flatten)]
+    pub location: RecordLocation,
+}
+
+struct Merged {
+    first: Option<Version>,
+    last: Option<Version>,
+    count: u64,
+    location: RecordLocation,
+}
+
+/// By severity, then harness, then newest first release, and then by what figures depend on.
+pub fn ranked(
+    by_release: BTreeMap<(HarnessIndex, Option<Version>), ChangeCounts>,
+    expectations: &TiSlice<HarnessIndex, Expected>,
+    harnesses: &Harnesses<'_>,
+) -> Vec<DriftFinding> {
+    let mut merged = BTreeMap::<_, Merged>::new();
+    for ((harness, release), counts) in by_release {
+        for (severity, change, count, location) in
+            judge(counts, release.as_ref(), &expectations[harness])
+        {
+            let new = Merged { first: release.clone(), last: None, count: 0, location };
+            let entry = merged.entry((severity, harness, release.is_none(), change)).or_insert(new);
+            entry.last.clone_from(&release);
+            entry.count += count;
+        }
+    }
+    let mut merged: Vec<_> = merged.into_iter().collect();
+    merged.sort_by_cached_key(|((severity, harness, _, change), it)| {
+        (*severity, *harness, Reverse(it.first.clone()), change.figures.is_empty())
+    });
+    let findings = merged.into_iter().map(|((severity, harness, _, mut change), merged)| {
+        let [first_release, last_release] =
+            [merged.first, merged.last].map(|release| release.map(|it| it.to_string()));
+        if change.kind == ChangeKind::NewerRelease {
+            change.found.clone_from(&last_release);
+        }
+        let message = change.message();
+        let Change { kind, shape, field, found, figures, .. } = change;
+        DriftFinding {
+            severity,
+            kind,
+            harness: harnesses[harness].id().to_owned(),
+            first_release,
+            last_release,
+            shape,
+            field,
+            found,
+            figures,
+            message,
+            count: merged.count,
+            location: merged.location,
+        }
+    });
+    findings.collect()
+}
+
+/// The changes of one release, each with its severity.
+fn judge(
+    mut counts: ChangeCounts,
+    release: Option<&Version>,
+    expected: &Expected,
+) -> impl Iterator<Item = (Severity, Change, u64, RecordLocation)> {
+    counts.settle(release);
+    let order = release.zip(expected.validated.as_ref()).map(|(it, old)| it.cmp_precedence(old));
+    let same_shape = expected.baseline.is_some()
+        && counts.changes.keys().all(|change| change.kind == ChangeKind::DamagedRecord);
+    if let Some(start) = counts.start.filter(|_| same_shape && order.is_some_and(|it| it.is_gt())) {
+        let expected = expected.validated.as_ref().map(Version::to_string);
+        let change = Change { expected, ..Change::new(ChangeKind::NewerRelease) };
+        counts.changes.insert(change, (counts.records, start));
+    }
+    let validated = order.is_some_and(|order| order.is_le());
+    (counts.changes.into_iter()).map(move |(change, (count, location))| {
+        (change.severity(validated), change, count, location)
+    })
+}

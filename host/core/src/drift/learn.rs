@@ -1,0 +1,153 @@
+//! Adds the names and types in records to a vocabulary.
+
+use std::collections::BTreeSet;
+use std::convert::Infallible;
+
+use foldhash::HashMap;
+use harnesslens_adapter_api::event::Body;
+use semver::Version;
+use typed_index_collections::{TiSlice, TiVec};
+
+use super::baseline::{Baseline, Fields};
+use super::field::{Field, Type};
+use super::object::{self, ANY_KEY, Object};
+use super::rules::{Inside, Role};
+use super::selected::selected_sources;
+use crate::index::{HarnessIndex, SourceIndex};
+use crate::report::release;
+use crate::scan::{NativeRecord, Observer, Outcome, Reader, Row};
+
+/// Objects nested deeper than this are taken for data.
+const MAX_DEPTH: usize = 12;
+
+/// Extends `baselines`, one for each granted harness, by the selected records. A harness without
+/// one is passed over.
+pub fn learn(
+    reader: &Reader<'_>,
+    baselines: &TiSlice<HarnessIndex, Option<Baseline>>,
+) -> (TiVec<HarnessIndex, Option<Baseline>>, Outcome) {
+    let selected = &selected_sources(reader);
+    let (mut builder, outcome) = reader.read_totals(|| BaselineBuilder {
+        selected,
+        learners: baselines.iter().map(|it| it.clone().map(Learner::new)).collect(),
+        current: None,
+    });
+    for account in outcome.accounts.iter().filter(|account| selected[account.source]) {
+        builder.note(reader.plan.sources[account.source].harness, account.release.clone());
+    }
+    let has_records =
+        |learner: Option<Learner>| learner.filter(|it| it.has_records).map(|it| it.baseline);
+    (builder.learners.into_iter().map(has_records).collect(), outcome)
+}
+
+struct BaselineBuilder<'a> {
+    selected: &'a TiSlice<SourceIndex, bool>,
+    learners: TiVec<HarnessIndex, Option<Learner>>,
+    /// The harness and file of the last record, if it is selected.
+    current: Option<(HarnessIndex, String)>,
+}
+
+impl BaselineBuilder<'_> {
+    fn note(&mut self, harness: HarnessIndex, release: Option<Version>) {
+        if let Some(learner) = &mut self.learners[harness] {
+            learner.baseline.releases.extend(release);
+        }
+    }
+}
+
+impl Observer for BaselineBuilder<'_> {
+    type Error = Infallible;
+
+    fn row(&mut self, row: &Row<'_>) -> Result<(), Infallible> {
+        if let (Body::SessionMeta(meta), Some((harness, path))) = (&row.event.body, &self.current)
+            && path == row.path
+        {
+            self.note(*harness, meta.harness_version.as_deref().and_then(release::parse));
+        }
+        Ok(())
+    }
+
+    fn wants_native(&self) -> bool {
+        true
+    }
+
+    fn native(&mut self, record: &NativeRecord<'_>) {
+        let NativeRecord { harness, source, path, native } = *record;
+        self.current = self.selected[source].then(|| (harness, path.to_owned()));
+        if let (Some(_), Some(learner)) = (&self.current, &mut self.learners[harness])
+            && let Some(object) = Object::parse(native.json.trim_start())
+            && object::is_word(&native.family)
+        {
+            learner.has_records = true;
+            learner.object(native.family.to_string(), &object, 0);
+        }
+    }
+}
+
+struct Learner {
+    baseline: Baseline,
+    roles: HashMap<String, Role>,
+    has_records: bool,
+}
+
+impl Learner {
+    fn new(baseline: Baseline) -> Self {
+        Self { baseline, roles: HashMap::default(), has_records: false }
+    }
+
+    fn object(&mut self, mut shape: String, object: &Object<'_>, depth: usize) {
+        while let Some(discriminator) = self.baseline.rules.discriminator(&shape)
+            && let Some(value) = object.get(&discriminator.key)
+        {
+            let Some(variant) = object::word(value) else { return };
+            shape = format!("{shape}({variant})");
+        }
+        let is_new = !self.baseline.vocabulary.contains_key(&shape);
+        if depth > MAX_DEPTH || (is_new && object.looks_like_a_map()) {
+            return;
+        }
+        let is_name =
+            |key: &str| object::is_key(key) || self.baseline.rules.names(&format!("{shape}.{key}"));
+        let members: Vec<_> = object.members().filter(|(key, _)| is_name(key)).collect();
+        let present: BTreeSet<_> = members.iter().map(|(key, _)| *key).collect();
+        for (key, field) in self.fields(&shape) {
+            field.sometimes_absent |= !present.contains(key.as_str());
+        }
+        for (key, value) in members {
+            self.member(&shape, key, value, !is_new, depth);
+        }
+    }
+
+    fn fields(&mut self, shape: &str) -> &mut Fields {
+        self.baseline.vocabulary.entry(shape.to_owned()).or_default()
+    }
+
+    /// `lacked` says whether objects of this shape have been seen before, should the key be new.
+    fn member(&mut self, shape: &str, key: &str, value: &str, lacked: bool, depth: usize) {
+        let path = format!("{shape}.{key}");
+        let rules = &self.baseline.rules;
+        let role = self.roles.entry(path.clone()).or_insert_with(|| rules.role(&path));
+        let (inside, has_values) = (role.inside, role.has_values);
+
+        let new = Field { sometimes_absent: lacked, ..Field::default() };
+        let field = self.fields(shape).entry(key.to_owned()).or_insert(new);
+        field.types.insert(Type::of(value));
+        if has_values {
+            field.values.extend(object::word(value).map(|word| word.to_string()));
+        }
+        if inside == Inside::Opaque {
+            return;
+        }
+        let (suffix, objects) = Object::all_in(value);
+        for object in objects {
+            let shape = format!("{path}{suffix}");
+            if inside == Inside::Shapes {
+                self.object(shape, &object, depth + 1);
+            } else {
+                for (_, value) in object.members() {
+                    self.member(&shape, ANY_KEY, value, true, depth + 1);
+                }
+            }
+        }
+    }
+}

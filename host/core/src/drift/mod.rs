@@ -1,0 +1,25 @@
+//! Compares records, as harnesses wrote them, with the vocabulary that was validated.
+//!
+//! A *shape* is a kind of JSON object, named by the way to it from its family of records, with
+//! each discriminator's value in brackets: `log(reply).content[](text)`. A [`Baseline`] lists the
+//! fields of every shape. [`learn()`] adds to one, and [`scan`] reports what departs from one.
+
+mod baseline;
+mod change;
+mod compare;
+mod expected;
+mod field;
+mod findings;
+mod learn;
+mod object;
+mod observer;
+mod pattern;
+mod rules;
+mod selected;
+
+pub use self::baseline::{Baseline, Baselines};
+pub use self::change::{ChangeKind, Severity};
+pub use self::expected::{BaselineOrigin, Expected};
+pub use self::findings::{DriftFinding, RecordLocation};
+pub use self::learn::learn;
+pub use self::observer::{DriftScan, scan};

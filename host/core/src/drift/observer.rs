@@ -1,0 +1,187 @@
+//! Follows a pass, and credits each change to the release that wrote its record.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::convert::Infallible;
+use std::mem;
+
+use harnesslens_adapter_api::event::Body;
+use harnesslens_adapter_api::wire::{Place, Problem};
+use semver::Version;
+use typed_index_collections::{TiSlice, TiVec};
+
+use super::change::Change;
+use super::compare::Comparer;
+use super::expected::Expected;
+use super::findings::{self, ChangeCounts, DriftFinding, RecordLocation};
+use super::selected::selected_sources;
+use crate::index::{HarnessIndex, SourceIndex};
+use crate::report::release;
+use crate::scan::{NativeRecord, Observer, Outcome, Reader, Row};
+
+pub struct DriftScan {
+    /// Ranked.
+    pub findings: Vec<DriftFinding>,
+    /// For each harness that has any, its well-formed records and their known releases.
+    pub seen: BTreeMap<HarnessIndex, (u64, BTreeSet<Version>)>,
+    pub outcome: Outcome,
+}
+
+/// Holds the selected records to `expectations`, one for each granted harness.
+pub fn scan(reader: &Reader<'_>, expectations: &TiSlice<HarnessIndex, Expected>) -> DriftScan {
+    let selected = &selected_sources(reader);
+    let (mut observer, outcome) = reader.read_totals(|| DriftObserver {
+        selected,
+        comparers: expectations.iter().map(|it| it.baseline.as_ref().map(Comparer::new)).collect(),
+        harness_of: reader.plan.sources.iter().map(|found| found.harness).collect(),
+        ..DriftObserver::default()
+    });
+    observer.leave_source();
+
+    // These are sources that record no release, or do so outside the time window.
+    let mut by_release = observer.by_release;
+    for account in &outcome.accounts {
+        if let Some(counts) = observer.unplaced.remove(&account.source) {
+            let harness = observer.harness_of[account.source];
+            by_release.entry((harness, account.release.clone())).or_default().absorb(counts);
+        }
+    }
+    let mut seen = BTreeMap::<_, (u64, BTreeSet<_>)>::new();
+    for ((harness, release), counts) in &by_release {
+        let (records, releases) = seen.entry(*harness).or_default();
+        *records += counts.records;
+        releases.extend(release.clone());
+    }
+    DriftScan {
+        findings: findings::ranked(by_release, expectations, reader.harnesses),
+        seen,
+        outcome,
+    }
+}
+
+#[derive(Default)]
+struct DriftObserver<'a> {
+    selected: &'a TiSlice<SourceIndex, bool>,
+    comparers: TiVec<HarnessIndex, Option<Comparer<'a>>>,
+    harness_of: TiVec<SourceIndex, HarnessIndex>,
+    by_release: BTreeMap<(HarnessIndex, Option<Version>), ChangeCounts>,
+    /// By source, what no release has been named for.
+    unplaced: BTreeMap<SourceIndex, ChangeCounts>,
+    source: Option<OpenSource>,
+    /// A release that was named before the first record of this file.
+    announced: Option<(String, Version)>,
+}
+
+#[derive(Default)]
+struct OpenSource {
+    index: SourceIndex,
+    release: Option<Version>,
+    /// The record in hand. Its own events may yet name a new release.
+    latest: ChangeCounts,
+    /// The records before it, since the release last changed.
+    earlier: ChangeCounts,
+    path: String,
+    line: Option<u64>,
+}
+
+impl DriftObserver<'_> {
+    fn enter(&mut self, index: SourceIndex, path: &str) -> Option<&mut OpenSource> {
+        if self.source.as_ref().is_none_or(|source| source.index != index) {
+            self.leave_source();
+            self.source =
+                self.selected[index].then(|| OpenSource { index, ..OpenSource::default() });
+        }
+        let source = self.source.as_mut()?;
+        if source.path != path {
+            (source.path, source.line) = (path.to_owned(), None);
+            source.earlier.absorb(mem::take(&mut source.latest));
+            if let Some((_, release)) = self.announced.take_if(|(file, _)| file == path) {
+                self.begin_release(release);
+            }
+        }
+        self.source.as_mut()
+    }
+
+    /// Records that come before a source's first release belong to that one.
+    fn begin_release(&mut self, release: Version) {
+        let Some(source) = &mut self.source else { return };
+        if let Some(ended) = source.release.replace(release) {
+            let key = (self.harness_of[source.index], Some(ended));
+            self.by_release.entry(key).or_default().absorb(mem::take(&mut source.earlier));
+        }
+    }
+
+    fn leave_source(&mut self) {
+        let Some(OpenSource { index, release, latest, mut earlier, .. }) = self.source.take()
+        else {
+            return;
+        };
+        earlier.absorb(latest);
+        let counts = match release {
+            Some(_) => self.by_release.entry((self.harness_of[index], release)).or_default(),
+            None => self.unplaced.entry(index).or_default(),
+        };
+        counts.absorb(earlier);
+    }
+}
+
+impl Observer for DriftObserver<'_> {
+    type Error = Infallible;
+
+    fn row(&mut self, row: &Row<'_>) -> Result<(), Infallible> {
+        if let Body::SessionMeta(meta) = &row.event.body
+            && let Some(release) = meta.harness_version.as_deref().and_then(release::parse)
+        {
+            match &self.source {
+                Some(source) if source.path == row.path => self.begin_release(release),
+                _ => self.announced = Some((row.path.to_owned(), release)),
+            }
+        }
+        Ok(())
+    }
+
+    fn wants_native(&self) -> bool {
+        true
+    }
+
+    fn native(&mut self, record: &NativeRecord<'_>) {
+        let NativeRecord { harness, source, path, native } = *record;
+        self.enter(source, path);
+        let Some(source) = &mut self.source else { return };
+        source.earlier.absorb(mem::take(&mut source.latest));
+        source.line = native.place.line;
+        source.latest.records = 1;
+        if source.earlier.start.is_none() {
+            source.latest.start = Some(location(path, &native.place));
+        }
+        let Some(comparer) = &mut self.comparers[harness] else { return };
+        comparer.record(&native.family, &native.json, &mut |change, part| {
+            source.latest.add(change, || match location(path, &native.place) {
+                RecordLocation { line: None, pointer: None, path } => {
+                    RecordLocation { line: line_of(part, &native.json), pointer: None, path }
+                }
+                location => location,
+            });
+        });
+    }
+
+    fn problem(&mut self, source: SourceIndex, path: &str, problem: &Problem<'_>) {
+        let (Some(source), Some(place)) = (self.enter(source, path), &problem.place) else {
+            return;
+        };
+        let well_formed = source.latest.records > 0 && source.line == place.line;
+        if let Some(change) = Change::reported(problem, well_formed) {
+            source.latest.add(change, || location(path, place));
+        }
+    }
+}
+
+fn location(path: &str, place: &Place<'_>) -> RecordLocation {
+    let pointer = place.pointer.as_deref().filter(|pointer| !pointer.is_empty());
+    RecordLocation { path: path.to_owned(), line: place.line, pointer: pointer.map(str::to_owned) }
+}
+
+/// The line of `document` on which its slice `part` starts.
+fn line_of(part: &str, document: &str) -> Option<u64> {
+    let offset = part.as_ptr().addr().checked_sub(document.as_ptr().addr())?;
+    Some(document.get(..offset)?.bytes().filter(|&byte| byte == b'\n').count() as u64 + 1)
+}

@@ -1,0 +1,175 @@
+//! The columns of format version 1: their names, types, sources and rules for merging.
+//!
+//! `harness` and `month` are in a file's path and not among its columns, as Hive has it. Some
+//! readers refuse a name that is in both.
+
+use parquet::basic::{LogicalType, Repetition, TimeUnit, Type as Physical};
+use parquet::data_type::ByteArray;
+use parquet::errors::Result;
+use parquet::schema::types::Type;
+use serde::Serialize;
+
+use crate::analysis::{EventRow, Lanes};
+use crate::wording::name_of;
+
+/// One value. It can hold that of any flat column, so that unknown columns pass through.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub enum CellValue {
+    #[default]
+    Null,
+    Flag(bool),
+    Integer(i64),
+    Real(f64),
+    Bytes(ByteArray),
+}
+
+impl CellValue {
+    pub fn is_null(&self) -> bool {
+        matches!(self, Self::Null)
+    }
+
+    pub fn integer(&self) -> Option<i64> {
+        if let Self::Integer(integer) = self { Some(*integer) } else { None }
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        if let Self::Bytes(bytes) = self { bytes.data() } else { &[] }
+    }
+}
+
+/// A column's type, and how to get its value from an event.
+#[derive(Clone, Copy)]
+pub enum ColumnSource {
+    /// Text of which there are few different values.
+    Name(for<'e> fn(&'e EventRow<'_>) -> Option<&'e str>),
+    Text(for<'e> fn(&'e EventRow<'_>) -> Option<&'e str>),
+    /// Text that has to be made.
+    Rendered(fn(&EventRow<'_>) -> Option<String>),
+    Count(fn(&EventRow<'_>) -> Option<u64>),
+    Integer(fn(&EventRow<'_>) -> Option<i64>),
+    /// Milliseconds since 1970.
+    Time(fn(&EventRow<'_>) -> Option<i64>),
+    Flag(fn(&EventRow<'_>) -> Option<bool>),
+}
+
+/// What a later copy of an event may do to a stored value.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Rule {
+    /// Nothing.
+    Fixed,
+    /// Fill it, if the copy is from the same session and agent. A fork has its own.
+    Local,
+    /// Fill it, or replace it if the copy is more complete.
+    Fact,
+    /// As a fact, except that the counts of two copies that differ are never mixed.
+    Tokens,
+    /// Fill it, or lengthen it if it was cut. The next column says whether it was.
+    Content,
+    /// It changes with the content before it.
+    Cut,
+}
+
+pub struct Column {
+    pub name: &'static str,
+    pub rule: Rule,
+    pub source: ColumnSource,
+}
+
+impl Column {
+    pub fn parquet_type(&self) -> Result<Type> {
+        let (physical, logical) = match self.source {
+            Name(_) | Text(_) | Rendered(_) => (Physical::BYTE_ARRAY, Some(LogicalType::String)),
+            Count(_) | Integer(_) => (Physical::INT64, None),
+            Time(_) => (Physical::INT64, Some(LogicalType::timestamp(true, TimeUnit::MILLIS))),
+            Flag(_) => (Physical::BOOLEAN, None),
+        };
+        let field = Type::primitive_type_builder(self.name, physical);
+        field.with_repetition(Repetition::OPTIONAL).with_logical_type(logical).build()
+    }
+}
+
+use ColumnSource::{Count, Flag, Integer, Name, Rendered, Text, Time};
+use Rule::{Content, Cut, Fact, Fixed, Local, Tokens};
+
+pub const COLUMNS: &[Column] = &[
+    column("id", Fixed, Text(|e| Some(&e.id))),
+    column("session_id", Fixed, Name(|e| Some(e.session_id))),
+    column("agent_id", Fixed, Name(|e| e.agent_id)),
+    column("kind", Fixed, Name(|e| Some(e.kind))),
+    column("timestamp", Fixed, Time(|e| Some(e.timestamp?.0.millis()))),
+    column("workspace", Local, Name(|e| e.facts.workspace)),
+    column("branch", Local, Name(|e| e.facts.branch)),
+    column("model", Fact, Name(|e| e.facts.model)),
+    column("input_tokens", Tokens, Count(|e| lanes(e).input)),
+    column("output_tokens", Tokens, Count(|e| lanes(e).output)),
+    column("cache_read_tokens", Tokens, Count(|e| lanes(e).cache_read)),
+    column("cache_creation_tokens", Tokens, Count(|e| lanes(e).cache_creation)),
+    column("reasoning_tokens", Tokens, Count(|e| lanes(e).reasoning)),
+    column("cache_creation_1h_tokens", Tokens, Count(|e| lanes(e).cache_creation_1h)),
+    column("context_tokens", Tokens, Count(|e| e.facts.context_tokens)),
+    column("context_window", Fact, Count(|e| e.facts.context_window)),
+    column("context_delta", Local, Integer(|e| e.facts.context_delta)),
+    column("response_id", Local, Text(|e| e.facts.response_id)),
+    column("basis", Fact, Name(|e| e.facts.basis)),
+    column("stop_reason", Fact, Name(|e| e.facts.stop_reason)),
+    column("speed", Fact, Name(|e| e.facts.speed)),
+    column("service_tier", Fact, Name(|e| e.facts.service_tier)),
+    column("purpose", Fact, Rendered(|e| e.facts.purpose.map(name_of))),
+    column("call_id", Local, Text(|e| e.facts.call_id)),
+    column("tool_name", Fact, Name(|e| e.facts.tool_name)),
+    column("tool_kind", Fact, Rendered(|e| e.facts.tool_kind.map(name_of))),
+    column("status", Fact, Name(|e| e.facts.status)),
+    column("exit_code", Fact, Integer(|e| e.facts.exit_code)),
+    column("status_code", Fact, Integer(|e| e.facts.status_code.map(i64::from))),
+    column("duration_ms", Local, Count(|e| e.facts.duration_ms)),
+    column("file_path", Fact, Text(|e| e.facts.file_path)),
+    column("other_paths", Fact, Rendered(|e| json(e.facts.other_paths.as_ref()?))),
+    column("skill", Fact, Name(|e| e.facts.skill)),
+    column("mcp_server", Fact, Name(|e| e.facts.mcp_server)),
+    column("subagent_type", Fact, Name(|e| e.facts.subagent_type)),
+    column("child_agent_id", Local, Text(|e| e.facts.child_agent_id)),
+    column("origin", Fact, Rendered(|e| e.facts.origin.map(name_of))),
+    column("subtype", Fact, Name(|e| e.facts.subtype)),
+    column("native_type", Fact, Name(|e| e.facts.native_type)),
+    column("trigger", Fact, Name(|e| e.facts.trigger)),
+    column("tokens_before", Fact, Count(|e| e.facts.tokens_before)),
+    column("tokens_after", Fact, Count(|e| e.facts.tokens_after)),
+    column("repository", Local, Name(|e| e.facts.repository)),
+    column("harness_version", Local, Name(|e| e.facts.harness_version)),
+    column("workspaces", Local, Rendered(|e| json(e.facts.workspaces.as_ref()?))),
+    column("parent_session_id", Local, Text(|e| e.facts.parent_session_id)),
+    column("parent_agent_id", Local, Text(|e| e.facts.parent_agent_id)),
+    column("parent_call_id", Local, Text(|e| e.facts.parent_call_id)),
+    column("agent_type", Local, Name(|e| e.facts.agent_type)),
+    column("size", Fact, Count(|e| e.facts.size)),
+    column("text", Content, Text(|e| e.facts.text)),
+    column("text_truncated", Cut, Flag(|e| e.facts.text_truncated)),
+    column("command", Content, Text(|e| e.facts.command)),
+    column("command_truncated", Cut, Flag(|e| e.facts.command_truncated)),
+    column("details", Content, Rendered(|e| json(e.facts.details?))),
+    column("details_truncated", Cut, Flag(|e| e.facts.details_truncated)),
+    column("source_path", Fixed, Name(|e| Some(e.source.path))),
+    column("source_line", Fixed, Count(|e| e.source.line)),
+    column("source_pointer", Fixed, Text(|e| e.source.pointer)),
+];
+
+/// Where the column `name` is in [`COLUMNS`]. In a constant, a wrong name does not compile.
+pub const fn position(name: &str) -> usize {
+    let mut at = 0;
+    while !COLUMNS[at].name.eq_ignore_ascii_case(name) {
+        at += 1;
+    }
+    at
+}
+
+const fn column(name: &'static str, rule: Rule, source: ColumnSource) -> Column {
+    Column { name, rule, source }
+}
+
+fn lanes(event: &EventRow<'_>) -> Lanes {
+    event.facts.usage.unwrap_or_default()
+}
+
+fn json(value: &impl Serialize) -> Option<String> {
+    serde_json::to_string(value).ok()
+}

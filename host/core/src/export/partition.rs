@@ -1,0 +1,68 @@
+//! Where a row belongs: its partition.
+
+use std::ffi::OsStr;
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use jiff::tz::Offset;
+
+use crate::analysis::Time;
+
+const FILE_NAME: &str = "events.parquet";
+
+/// A month in UTC, so that machines in different zones agree.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Month {
+    Dated { year: i16, month: i8 },
+    Undated,
+}
+
+impl Month {
+    pub fn containing(time: Option<Time>) -> Self {
+        let instant = time.and_then(|time| jiff::Timestamp::from_millisecond(time.0.millis()).ok());
+        let civil = instant.map(|instant| Offset::UTC.to_datetime(instant));
+        civil
+            .map_or(Self::Undated, |civil| Self::Dated { year: civil.year(), month: civil.month() })
+    }
+
+    fn parse(text: &str) -> Option<Self> {
+        let month = match text.rsplit_once('-') {
+            Some((year, month)) => {
+                Self::Dated { year: year.parse().ok()?, month: month.parse().ok()? }
+            }
+            None => Self::Undated,
+        };
+        (month.to_string() == text).then_some(month)
+    }
+}
+
+impl fmt::Display for Month {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Dated { year, month } => write!(f, "{year:04}-{month:02}"),
+            Self::Undated => f.write_str("undated"),
+        }
+    }
+}
+
+/// The rows of one harness and month, which are one file.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Partition {
+    pub harness: String,
+    pub month: Month,
+}
+
+impl Partition {
+    /// The partition whose file is at `path` in the folder, if any.
+    pub fn at(path: &Path) -> Option<Self> {
+        let parts: Vec<_> = path.iter().map(OsStr::to_str).collect::<Option<_>>()?;
+        let [harness, month, FILE_NAME] = parts[..] else { return None };
+        let harness = harness.strip_prefix("harness=")?.to_owned();
+        Some(Self { harness, month: Month::parse(month.strip_prefix("month=")?)? })
+    }
+
+    /// Its file's path in the folder. The registry admits only ids that are safe in a path.
+    pub fn path(&self) -> PathBuf {
+        format!("harness={}/month={}/{FILE_NAME}", self.harness, self.month).into()
+    }
+}

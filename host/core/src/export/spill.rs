@@ -1,0 +1,206 @@
+//! Keeps the events of this run on disk until they are merged.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+use std::os::unix::fs::FileExt;
+use std::path::PathBuf;
+
+use foldhash::HashMap;
+use parquet::data_type::ByteArray;
+
+use super::Folder;
+use super::column::{COLUMNS, CellValue, ColumnSource};
+use super::corrections::Corrections;
+use super::error::{About, ExportError};
+use super::partition::Month;
+use super::stored_row::StoredRow;
+use crate::analysis::EventRow;
+use crate::scan::{Observer, Renaming, Retraction, Row};
+
+/// An event's id, as the number that its digits spell.
+pub type Id = [u8; 16];
+
+pub fn parse_id(digits: &[u8]) -> Option<Id> {
+    u128::from_str_radix(str::from_utf8(digits).ok()?, 16).ok().map(u128::to_be_bytes)
+}
+
+/// All that memory holds of one event.
+#[derive(Clone, Copy)]
+pub struct Entry {
+    pub id: Id,
+    /// Its partition, or `None` once its id has been found in the folder.
+    pub new_in: Option<Month>,
+    /// Rises in the order of reading.
+    pub offset: u64,
+    length: u32,
+}
+
+/// What this run has read of one harness.
+#[derive(Default)]
+pub struct Reading {
+    pub entries: Vec<Entry>,
+    pub corrections: Corrections,
+}
+
+/// The reading of each harness.
+pub type Index = BTreeMap<String, Reading>;
+
+/// Takes the events of a scan. Each is written as its cells that are not null: the column's
+/// position, then a number, which for text is its length or its place among the names.
+pub struct Spill {
+    folder: PathBuf,
+    file: BufWriter<File>,
+    written: u64,
+    names: Names,
+    index: Index,
+    encoded: Vec<u8>,
+}
+
+impl Spill {
+    /// The file has no name, so a kill leaves nothing behind. It is in the folder because the
+    /// system's place for temporary files is often memory.
+    pub fn new(folder: &Folder) -> Result<Self, ExportError> {
+        let folder = folder.path().to_owned();
+        let file = tempfile::tempfile_in(&folder).writing(&folder)?;
+        let (written, names, index, encoded) = Default::default();
+        let file = BufWriter::with_capacity(256 << 10, file);
+        Ok(Self { folder, file, written, names, index, encoded })
+    }
+
+    pub fn finish(self) -> Result<(Spilled, Index), ExportError> {
+        let file = self.file.into_inner().map_err(|error| error.into_error());
+        let file = file.writing(&self.folder)?;
+        let names = self.names.by_number();
+        Ok((Spilled { folder: self.folder, file, names }, self.index))
+    }
+
+    fn add(&mut self, event: &EventRow<'_>) -> io::Result<()> {
+        self.encode(event);
+        let entry = Entry {
+            id: parse_id(event.id.as_bytes()).ok_or(io::ErrorKind::InvalidData)?,
+            new_in: Some(Month::containing(event.timestamp)),
+            offset: self.written,
+            length: self.encoded.len().try_into().map_err(io::Error::other)?,
+        };
+        self.written += u64::from(entry.length);
+        self.reading(event.harness).entries.push(entry);
+        self.file.write_all(&self.encoded)
+    }
+
+    fn reading(&mut self, harness: &str) -> &mut Reading {
+        // `entry` would copy the name for every event.
+        if !self.index.contains_key(harness) {
+            self.index.insert(harness.into(), Reading::default());
+        }
+        self.index.get_mut(harness).expect("it has just been added")
+    }
+
+    fn encode(&mut self, event: &EventRow<'_>) {
+        self.encoded.clear();
+        for (at, column) in (0_u8..).zip(COLUMNS) {
+            let mut put = |number: i64, text: &str| {
+                self.encoded.push(at);
+                self.encoded.extend_from_slice(&number.to_le_bytes());
+                self.encoded.extend_from_slice(text.as_bytes());
+            };
+            let number = match column.source {
+                ColumnSource::Name(get) => get(event).map(|name| self.names.number(name)),
+                // Parquet's unsigned integers are decimals to some engines.
+                ColumnSource::Count(get) => {
+                    get(event).map(|count| count.try_into().unwrap_or(i64::MAX))
+                }
+                ColumnSource::Integer(get) | ColumnSource::Time(get) => get(event),
+                ColumnSource::Flag(get) => get(event).map(i64::from),
+                ColumnSource::Text(get) => {
+                    get(event).into_iter().for_each(|text| put(text.len() as i64, text));
+                    continue;
+                }
+                ColumnSource::Rendered(get) => {
+                    get(event).into_iter().for_each(|text| put(text.len() as i64, &text));
+                    continue;
+                }
+            };
+            if let Some(number) = number {
+                put(number, "");
+            }
+        }
+    }
+}
+
+/// Numbers the text that recurs, which is most of a row.
+#[derive(Default)]
+struct Names(HashMap<Box<str>, usize>);
+
+impl Names {
+    fn number(&mut self, name: &str) -> i64 {
+        let next = self.0.len();
+        let known = self.0.get(name).copied();
+        known.unwrap_or_else(|| *self.0.entry(name.into()).or_insert(next)) as i64
+    }
+
+    fn by_number(self) -> Vec<ByteArray> {
+        let mut names = vec![ByteArray::new(); self.0.len()];
+        self.0.into_iter().for_each(|(name, number)| names[number] = (*name).into());
+        names
+    }
+}
+
+impl Observer for Spill {
+    type Error = ExportError;
+
+    fn row(&mut self, row: &Row<'_>) -> Result<(), ExportError> {
+        if !row.replayed {
+            self.add(&EventRow::new(row)).writing(&self.folder)?;
+        }
+        Ok(())
+    }
+
+    fn wants_retractions(&self) -> bool {
+        true
+    }
+
+    fn retraction(&mut self, retraction: &Retraction<'_>) {
+        if let Some(id) = parse_id(retraction.id.to_string().as_bytes()) {
+            self.reading(retraction.harness).corrections.add_retraction(id, retraction);
+        }
+    }
+
+    fn renaming(&mut self, renaming: &Renaming<'_>) {
+        self.reading(renaming.harness).corrections.add_renaming(renaming);
+    }
+}
+
+/// The events of a scan that has ended.
+pub struct Spilled {
+    folder: PathBuf,
+    file: File,
+    names: Vec<ByteArray>,
+}
+
+impl Spilled {
+    pub fn record(&self, entry: &Entry) -> Result<StoredRow, ExportError> {
+        let mut encoded = vec![0; entry.length as usize];
+        self.file.read_exact_at(&mut encoded, entry.offset).writing(&self.folder)?;
+        let damaged = || io::Error::other("a temporary file was damaged");
+        self.decode(&encoded).ok_or_else(damaged).writing(&self.folder)
+    }
+
+    fn decode(&self, mut encoded: &[u8]) -> Option<StoredRow> {
+        let mut cells = vec![CellValue::Null; COLUMNS.len()];
+        while let Some(&at) = encoded.split_off_first() {
+            let number = i64::from_le_bytes(encoded.split_off(..8)?.try_into().ok()?);
+            *cells.get_mut(usize::from(at))? = match COLUMNS.get(usize::from(at))?.source {
+                ColumnSource::Name(_) => CellValue::Bytes(self.names.get(number as usize)?.clone()),
+                ColumnSource::Text(_) | ColumnSource::Rendered(_) => {
+                    CellValue::Bytes(encoded.split_off(..number as usize)?.into())
+                }
+                ColumnSource::Count(_) | ColumnSource::Integer(_) | ColumnSource::Time(_) => {
+                    CellValue::Integer(number)
+                }
+                ColumnSource::Flag(_) => CellValue::Flag(number != 0),
+            };
+        }
+        Some(StoredRow(cells))
+    }
+}

@@ -1,0 +1,17 @@
+//! Paths that may not exist yet.
+
+use std::path::{self, Component, Path, PathBuf};
+
+/// Where `path` leads, or would lead once its folders were made.
+pub fn resolved(path: &Path) -> PathBuf {
+    let mut real = PathBuf::new();
+    for component in path::absolute(path).as_deref().unwrap_or(path).components() {
+        if component == Component::ParentDir {
+            real.pop();
+        } else {
+            real.push(component);
+            real = real.canonicalize().unwrap_or(real);
+        }
+    }
+    real
+}

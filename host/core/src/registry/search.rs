@@ -1,0 +1,112 @@
+//! Finds drop-in libraries. Loading one runs its code, so where they may come from is narrow.
+
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::{env, fs, io};
+
+use super::origin::{Refusal, unreadable};
+use crate::worker::Workers;
+
+/// The folder of the user's own drop-ins.
+pub fn user_folder() -> Option<PathBuf> {
+    let data = match absolute_variable("XDG_DATA_HOME") {
+        Some(data) => data,
+        None => absolute_variable("HOME")?.join(".local/share"),
+    };
+    Some(data.join("harnesslens/adapters"))
+}
+
+fn absolute_variable(name: &str) -> Option<PathBuf> {
+    env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute())
+}
+
+/// Where drop-ins are looked for, and what runs them.
+#[derive(Debug, Clone)]
+pub struct SearchPath {
+    pub workers: Workers,
+    /// Searched before the standard folders. It is a fault if one is absent.
+    pub named_folders: Vec<PathBuf>,
+}
+
+impl SearchPath {
+    /// All folders, in the order in which they are searched.
+    pub(super) fn folders(&self) -> Vec<PathBuf> {
+        let mut folders = self.named_folders.clone();
+        // A relative entry would reach into whatever workspace the program is run in.
+        let variable = env::var_os("HARNESSLENS_ADAPTER_PATH").unwrap_or_default();
+        folders.extend(env::split_paths(&variable).filter(|folder| folder.is_absolute()));
+        folders.extend(user_folder());
+        if let Ok(program) = self.workers.program()
+            && let Some(prefix) = program.ancestors().nth(2)
+        {
+            folders.push(prefix.join("lib/harnesslens"));
+        }
+        folders
+    }
+
+    /// The absolute paths of the libraries that may be loaded. The others are added to `refused`.
+    pub(super) fn libraries(&self, refused: &mut Vec<Refusal>) -> Vec<PathBuf> {
+        let mut searched = Vec::new();
+        let mut trusted = Vec::new();
+        for folder in self.folders() {
+            let libraries = match folder.canonicalize() {
+                Ok(real) if searched.contains(&real) => continue,
+                Ok(real) => libraries_in(searched.push_mut(real)),
+                Err(error) => Err(error),
+            };
+            match libraries {
+                Ok(libraries) => {
+                    for library in libraries {
+                        match trust(&library) {
+                            Ok(()) => trusted.push(library),
+                            Err(reason) => refused.push(Refusal::for_path(&library, reason)),
+                        }
+                    }
+                }
+                Err(error) => {
+                    if error.kind() != io::ErrorKind::NotFound
+                        || self.named_folders.contains(&folder)
+                    {
+                        refused.push(Refusal::for_path(&folder, unreadable(&error)));
+                    }
+                }
+            }
+        }
+        trusted
+    }
+}
+
+pub fn libraries_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let mut libraries = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        let path = entry?.path();
+        if path.extension() == Some(env::consts::DLL_EXTENSION.as_ref()) {
+            libraries.push(path);
+        }
+    }
+    libraries.sort();
+    Ok(libraries)
+}
+
+/// Refuses a library that any user could have replaced, directly or behind a link.
+pub fn trust(library: &Path) -> Result<(), String> {
+    let real = library.canonicalize().map_err(|error| unreadable(&error))?;
+    if !real.is_file() {
+        return Err("it is not a regular file".into());
+    }
+    trust_mode(&real)?;
+    for folder in [real.parent(), library.parent()].into_iter().flatten() {
+        trust_mode(folder)?;
+    }
+    Ok(())
+}
+
+/// Refuses a file or folder that any user can write to.
+pub fn trust_mode(path: &Path) -> Result<(), String> {
+    let metadata = path.metadata().map_err(|error| unreadable(&error))?;
+    if metadata.permissions().mode() & 0o002 != 0 {
+        let path = path.display();
+        return Err(format!("anyone can write to {path}; run `chmod o-w` on it to allow it"));
+    }
+    Ok(())
+}

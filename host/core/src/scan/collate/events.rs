@@ -1,0 +1,182 @@
+//! Turns an event into a row: counted once, in its session, joined to its call, and without content.
+
+use harnesslens_adapter_api::Key;
+use harnesslens_adapter_api::event::{Body, Event, ToolCall};
+use harnesslens_adapter_api::wire::{Place, Scope};
+
+use super::{Collator, CurrentSource};
+use crate::index::AgentIndex;
+use crate::report::{PendingDiagnostic, release};
+use crate::scan::observer::Observer;
+use crate::scan::row::{Call, Row};
+
+impl<O: Observer> Collator<'_, O> {
+    /// Takes word of whose events follow.
+    pub(super) fn enter(&mut self, current: &mut CurrentSource, scope: &Scope<'_>) {
+        let agent = self.table.enter(current.harness, scope, || {
+            self.scope.has_session(current.harness, &scope.session_id)
+        });
+        current.agent = Some(agent);
+
+        let index = self.table[agent].session;
+        if current.account.sessions.last() != Some(&index) {
+            current.account.sessions.push(index);
+            // A source's start is its session's only if it holds no other session.
+            let source = &self.setting.plan.sources[current.account.source].source;
+            let session = &mut self.table[index];
+            if session.started.is_none() && source.session_id.is_some() {
+                session.started = source.started;
+            }
+        }
+    }
+
+    pub(super) fn event(
+        &mut self,
+        current: &mut CurrentSource,
+        agent: Option<AgentIndex>,
+        place: &Place<'_>,
+        event: &mut Event<'_>,
+    ) -> Result<(), O::Error> {
+        let (id, replayed) = self.ledger.enter(event);
+        current.has_copies |= replayed;
+        current.has_originals |= !replayed;
+        if current.dedup_only {
+            return Ok(());
+        }
+        let Some(agent) = agent.filter(|_| (place.file as usize) < current.files.len()) else {
+            current.broken = Some("it sent an event that belongs to no session or file".into());
+            return Ok(());
+        };
+        let is_selected = self.select(current, agent, event, replayed);
+        let is_counted = is_selected && !replayed;
+        if is_counted {
+            self.bound_usage(current, id, place, event);
+        }
+        current.note(&event.body);
+        let context_delta = current.context_delta(agent, &event.body);
+
+        let answered;
+        let call = match &event.body {
+            Body::ToolCall(tool) => {
+                let call = self.new_call(id, agent, event, tool, is_counted);
+                let (call, displaced) = self.open_calls.open(&tool.call_id, call);
+                if let Some(displaced) = displaced.filter(|call| call.counted) {
+                    self.observer.unanswered(&displaced);
+                }
+                Some(call)
+            }
+            Body::ToolResult(result) => {
+                answered = self.open_calls.answer(agent, &result.call_id);
+                answered.as_ref()
+            }
+            _ => None,
+        };
+        if !is_selected {
+            return Ok(());
+        }
+        let content = self.privacy.take_content(event);
+        self.observer.row(&Row {
+            id,
+            replayed,
+            harness: self.setting.harnesses[current.harness].id(),
+            session: self.table.session_of(agent),
+            agent: &self.table[agent],
+            agent_index: agent,
+            event,
+            content,
+            path: &current.shown_files[place.file as usize],
+            place,
+            call,
+            context_delta,
+        })
+    }
+
+    fn new_call(
+        &mut self,
+        id: Key,
+        agent: AgentIndex,
+        event: &Event<'_>,
+        tool: &ToolCall<'_>,
+        counted: bool,
+    ) -> Call {
+        Call {
+            id,
+            agent,
+            name: self.table.names.get(&tool.name),
+            kind: tool.kind,
+            file_path: tool.file_path.as_deref().map(Into::into),
+            branch: self.table[agent].branch.clone(),
+            time: event.time,
+            counted,
+        }
+    }
+
+    /// Tells its session of an event, and says whether it is in the selection as known so far.
+    fn select(
+        &mut self,
+        current: &mut CurrentSource,
+        agent: AgentIndex,
+        event: &Event<'_>,
+        replayed: bool,
+    ) -> bool {
+        self.table.note(agent, &event.body, replayed);
+        let index = self.table[agent].session;
+        let session = &mut self.table[index];
+        session.started = session.started.or(event.time);
+
+        let is_figure = is_in_figures(&event.body);
+        let is_activity = !replayed && (is_figure || matches!(event.body, Body::UserMessage(_)));
+        if !self.setting.selection.window.holds(event.time) {
+            if is_activity && event.time.is_none() {
+                current.account.undated_events += 1;
+            }
+            return false;
+        }
+        session.in_window |= is_activity;
+        if !replayed && matches!(event.body, Body::ModelResponse(_)) {
+            session.model_calls += 1;
+        }
+        if replayed && is_figure && session.selected {
+            current.account.replayed_events += 1;
+        }
+        session.selected
+    }
+}
+
+impl CurrentSource {
+    /// Takes note of what an event says about its source.
+    fn note(&mut self, body: &Body<'_>) {
+        match body {
+            Body::SessionMeta(meta) => {
+                self.account.records_release |= meta.harness_version.is_some();
+                let release = meta.harness_version.as_deref().and_then(release::parse);
+                self.account.release = release.max(self.account.release.take());
+            }
+            Body::Unknown(_) => self.account.unknown_events += 1,
+            Body::Unrecognised(kind) => {
+                self.account.unknown_events += 1;
+                let unknown = PendingDiagnostic::unrecognised(self.harness, "kind of event", kind);
+                self.account.diagnostics.add(unknown);
+            }
+            _ => {}
+        }
+    }
+
+    /// For a call in the conversation, how much its prompt has grown since the agent's last.
+    fn context_delta(&mut self, agent: AgentIndex, body: &Body<'_>) -> Option<i64> {
+        let Body::ModelResponse(response) = body else { return None };
+        if response.purpose.is_some() {
+            return None;
+        }
+        let prompt = response.usage.prompt()?;
+        let previous = self.prompt_sizes.insert(agent, prompt)?;
+        prompt.checked_signed_diff(previous)
+    }
+}
+
+/// Whether a figure is made from the event. Every pass has these, whatever else it leaves out.
+fn is_in_figures(body: &Body<'_>) -> bool {
+    use Body::{Compaction, ModelResponse, ToolCall, ToolResult, UsageReport};
+    matches!(body, ModelResponse(_) | UsageReport(_) | ToolCall(_) | ToolResult(_) | Compaction(_))
+        || body.is_human_prompt()
+}

@@ -1,0 +1,25 @@
+//! Reads the sources of a plan in parallel, and hands their events on in order, each counted once.
+//!
+//! A *pass* is one such reading. [`Reader`] starts it, `pool` reads, `collate` turns the adapters'
+//! answers into [`Row`]s for an [`Observer`], and [`Outcome`] says what was selected and read.
+
+mod account;
+mod collate;
+mod gaps;
+mod ledger;
+mod observer;
+mod outcome;
+mod pool;
+mod progress;
+mod reader;
+mod releases;
+mod row;
+mod scope;
+mod session_table;
+
+pub use self::observer::Observer;
+pub use self::outcome::Outcome;
+pub use self::progress::{Progress, Stage};
+pub use self::reader::{ReadOptions, Reader};
+pub use self::row::{Call, NativeRecord, Renaming, Retraction, Row};
+pub use self::session_table::{Agent, Names, Session, SessionTable};

@@ -1,0 +1,144 @@
+//! Settles the selection once a pass has ended, and reports on the sources behind it.
+
+use std::mem;
+use std::path::Path;
+
+use foldhash::{HashMap, HashSet};
+use harnesslens_adapter_api::wire::Fate;
+use typed_index_collections::{TiVec, ti_vec};
+
+use super::account::{self, SourceAccount};
+use super::gaps::CallGaps;
+use super::releases::NewerReleases;
+use super::scope::Setting;
+use super::session_table::SessionTable;
+use crate::discover::Plan;
+use crate::index::{SessionIndex, SourceIndex};
+use crate::report::{Collector, DiagnosticCode, PendingDiagnostic, Report};
+
+/// The end of a pass.
+pub struct Outcome {
+    pub table: SessionTable,
+    /// About the sources of the selected sessions, and those that could not be placed.
+    pub report: Report,
+    /// Every source that was read for its own sake, selected or not.
+    pub accounts: Vec<SourceAccount>,
+    /// Whether the report is about each source.
+    pub reported_sources: TiVec<SourceIndex, bool>,
+}
+
+impl Outcome {
+    pub(super) fn new(
+        setting: Setting<'_>,
+        mut table: SessionTable,
+        mut accounts: Vec<SourceAccount>,
+    ) -> Self {
+        let plan = setting.plan;
+        let without_workspace = table.select(setting.selection);
+        table.unify_spellings();
+
+        let mut reported_sources = ti_vec![false; plan.sources.len()];
+        let mut diagnostics = Collector::new(setting.diagnostics);
+        diagnostics.add_all(&plan.diagnostics);
+        let mut gaps = CallGaps::default();
+        let mut newer_releases = NewerReleases::default();
+        for account in &mut accounts {
+            if !is_reported(account, &table, &without_workspace) {
+                continue;
+            }
+            reported_sources[account.source] = true;
+            newer_releases.explain(setting, account);
+            report_losses(plan, account);
+            if account.diagnostics.makes_partial() {
+                for &session in &account.sessions {
+                    table[session].partial = true;
+                }
+            }
+            diagnostics.merge(mem::take(&mut account.diagnostics));
+            gaps.extend(mem::take(&mut account.gaps));
+        }
+        newer_releases.report(setting, &mut diagnostics);
+        // To name a subagent's file is to ask for that part alone.
+        if plan.files.is_empty() {
+            report_orphans(&mut table, &mut diagnostics);
+        }
+        let left_out =
+            without_workspace.iter().filter(|&&index| table[index].has_conversation).count() as u64;
+        if left_out > 0 {
+            let message = format!("sessions left out because they record no workspace: {left_out}");
+            diagnostics
+                .add(PendingDiagnostic::new(DiagnosticCode::NoWorkspace, message).count(left_out));
+        }
+
+        let mut report = diagnostics.into_report(setting.harnesses, |path| plan.shown(path));
+        report.not_recorded.splice(..0, gaps.finish(&mut table, setting.harnesses));
+        report.partial |= !report.not_recorded.is_empty();
+        let reported = accounts.iter().filter(|account| reported_sources[account.source]);
+        report.accounting = account::add_up(plan, reported);
+        report.accounting.sessions_without_workspace = left_out;
+        Self { table, report, accounts, reported_sources }
+    }
+
+    /// The files that each selected session was read from, its subagents' included.
+    pub fn files_by_session(&self) -> HashMap<SessionIndex, Vec<&Path>> {
+        let mut by_session: HashMap<_, Vec<&Path>> = HashMap::default();
+        for account in &self.accounts {
+            for &session in &account.sessions {
+                if !self.table[session].selected {
+                    continue;
+                }
+                let paths = by_session.entry(session).or_default();
+                for file in &account.files {
+                    if file.fate == Fate::Read && !paths.contains(&&*file.path) {
+                        paths.push(&file.path);
+                    }
+                }
+            }
+        }
+        by_session
+    }
+}
+
+/// Whether a source holds a selected session, or could but for damage. Damage may be the reason
+/// why it has no session, no workspace or no time.
+fn is_reported(
+    account: &SourceAccount,
+    table: &SessionTable,
+    without_workspace: &HashSet<SessionIndex>,
+) -> bool {
+    account.sessions.is_empty()
+        || account.failed
+        || account.undated_events > 0
+        || account.sessions.iter().any(|it| table[*it].selected || without_workspace.contains(it))
+}
+
+/// Adds what a source has lost to the time window, and its named files that could not be read.
+fn report_losses(plan: &Plan, account: &mut SourceAccount) {
+    let planned = &plan.sources[account.source];
+    if account.undated_events > 0 {
+        let message = "events that record no time were left out of the time window";
+        let note =
+            PendingDiagnostic::new(DiagnosticCode::NoTimestamp, message).harness(planned.harness);
+        account.diagnostics.add(note.path(&planned.source.path).count(account.undated_events));
+    }
+    for file in &account.files {
+        if file.fate == Fate::Failed && plan.files.iter().any(|named| named.path == *file.path) {
+            let error =
+                PendingDiagnostic::new(DiagnosticCode::NamedFileFailed, "it could not be read");
+            account.diagnostics.add(error.path(&file.path));
+        }
+    }
+}
+
+/// Marks the sessions of which only subagents are left.
+fn report_orphans(table: &mut SessionTable, diagnostics: &mut Collector) {
+    for session in table.sessions_mut() {
+        if session.selected && session.has_conversation && !session.has_main_agent {
+            session.partial = true;
+            let what = "the main conversation of a session that has subagents";
+            diagnostics.add(
+                PendingDiagnostic::new(DiagnosticCode::NotRecorded, what).harness(session.harness),
+            );
+        }
+    }
+}

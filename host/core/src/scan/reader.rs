@@ -1,0 +1,139 @@
+//! Finds the sources, and runs passes over them.
+
+use std::convert::Infallible;
+use std::num::NonZero;
+use std::thread;
+
+use super::collate::Collator;
+use super::observer::Observer;
+use super::outcome::Outcome;
+use super::pool::{self, Job};
+use super::progress::Progress;
+use super::scope::{PassScope, Setting};
+use crate::discover::{self, Input, Plan};
+use crate::error::Error;
+use crate::privacy::Privacy;
+use crate::registry::Harnesses;
+use crate::report::DiagnosticOptions;
+use crate::select::Selection;
+
+/// How to read. None of it changes a figure.
+pub struct ReadOptions {
+    /// The default is the number of cores.
+    pub threads: Option<NonZero<usize>>,
+    pub diagnostics: DiagnosticOptions,
+    pub progress: Box<dyn Progress>,
+}
+
+impl Default for ReadOptions {
+    fn default() -> Self {
+        Self { threads: None, diagnostics: DiagnosticOptions::default(), progress: Box::new(()) }
+    }
+}
+
+/// The selected sessions of the granted harnesses, ready to be read.
+pub struct Reader<'a> {
+    pub harnesses: &'a Harnesses<'a>,
+    pub selection: Selection,
+    pub plan: Plan,
+    pub options: ReadOptions,
+    threads: usize,
+}
+
+impl<'a> Reader<'a> {
+    /// Finds the sources.
+    pub fn open(
+        harnesses: &'a Harnesses<'a>,
+        selection: Selection,
+        input: Input<'_>,
+        options: ReadOptions,
+    ) -> Result<Self, Error> {
+        let threads = options.threads.or_else(|| thread::available_parallelism().ok());
+        let threads = threads.map_or(1, NonZero::get);
+        let _searching = options.progress.begin(None);
+        let plan = Plan::make(harnesses, input, threads)?;
+        Ok(Self { harnesses, selection, plan, options, threads })
+    }
+
+    /// Feeds the events that figures are made from to an observer that `new` makes.
+    ///
+    /// Whether a session is in the workspace, or among the newest, is known only once it is read.
+    /// So the observer also sees sessions that end up unselected, and must ask the outcome.
+    pub fn read_totals<O>(&self, new: impl Fn() -> O) -> (O, Outcome)
+    where
+        O: Observer<Error = Infallible>,
+    {
+        // Some of the newest sources may turn out to be unselected. More are then read.
+        let mut candidates = self.selection.limit;
+        loop {
+            let mut scope = PassScope::new(&self.plan, &self.selection);
+            let has_older = candidates.is_some_and(|count| scope.keep_newest(&self.plan, count));
+            let mut observer = new();
+            let Ok(outcome) = self.pass(&scope, Privacy::default().figures_only(), &mut observer);
+            if !has_older || Some(outcome.table.newest_first().len()) >= self.selection.limit {
+                return (observer, outcome);
+            }
+            candidates = candidates.map(|count| count.saturating_mul(4));
+        }
+    }
+
+    /// Reads only to learn which sessions are selected, and what became of their records.
+    pub fn read_outcome(&self) -> Outcome {
+        let ((), outcome) = self.read_totals(|| ());
+        outcome
+    }
+
+    /// Feeds every event of the selected sessions, and of no others, to `observer`.
+    pub fn read_events<O: Observer>(
+        &self,
+        privacy: Privacy,
+        observer: &mut O,
+    ) -> Result<Outcome, O::Error> {
+        let scope = if self.selection.is_decided_late() {
+            let first_pass = self.read_outcome();
+            PassScope::exactly(&first_pass.table, first_pass.reported_sources)
+        } else {
+            PassScope::new(&self.plan, &self.selection)
+        };
+        self.pass(&scope, privacy, observer)
+    }
+
+    fn pass<O: Observer>(
+        &self,
+        scope: &PassScope,
+        privacy: Privacy,
+        observer: &mut O,
+    ) -> Result<Outcome, O::Error> {
+        let mut wants = privacy.wants();
+        wants.native = observer.wants_native();
+        wants.retractions = observer.wants_retractions();
+        // A source that is read only for its ids must give the same kinds of event, and no content.
+        let mut dedup_wants = Privacy::default().wants();
+        dedup_wants.figures_only = wants.figures_only;
+
+        let needed = discover::with_originals(&self.plan.sources, &scope.sources);
+        let mut jobs = Vec::new();
+        let mut bytes = 0_u64;
+        for (index, planned) in self.plan.sources.iter_enumerated() {
+            if needed[index] {
+                let wants = if scope.sources[index] { wants } else { dedup_wants };
+                jobs.push(Job { index, planned, wants });
+                bytes = bytes.saturating_add(planned.source.bytes.unwrap_or(0));
+            }
+        }
+
+        let stage = self.options.progress.begin(Some(bytes));
+        let setting = Setting {
+            harnesses: self.harnesses,
+            plan: &self.plan,
+            selection: &self.selection,
+            diagnostics: self.options.diagnostics,
+        };
+        let mut collator = Collator::new(setting, scope, privacy, observer, stage);
+        pool::read(self.harnesses, &jobs, self.threads, |source, event| {
+            collator.take(source, event)
+        })?;
+        let (table, accounts) = collator.finish();
+        Ok(Outcome::new(setting, table, accounts))
+    }
+}

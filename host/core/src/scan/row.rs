@@ -1,0 +1,81 @@
+//! What the scan hands to an observer.
+
+use std::sync::Arc;
+
+use harnesslens_adapter_api::event::{Body, Event, ToolKind};
+use harnesslens_adapter_api::wire::{Native, Place, Scope};
+use harnesslens_adapter_api::{Key, Timestamp};
+
+use super::session_table::{Agent, Session};
+use crate::index::{AgentIndex, HarnessIndex, SourceIndex};
+use crate::privacy::Content;
+
+/// An event, with all that is known about it when it is read.
+pub struct Row<'a> {
+    /// The same in every copy, on every machine.
+    pub id: Key,
+    /// Whether it is a copy, which counts for nothing.
+    pub replayed: bool,
+    pub harness: &'a str,
+    pub session: &'a Session,
+    pub agent: &'a Agent,
+    pub agent_index: AgentIndex,
+    /// It holds no text. What the user asked to see is in `content`.
+    pub event: &'a Event<'a>,
+    pub content: Content,
+    /// Its file, as the user should see it.
+    pub path: &'a str,
+    pub place: &'a Place<'a>,
+    /// For a tool call, itself. For a result, the call that it answers, if there is one.
+    pub call: Option<&'a Call>,
+    /// For a response, how much its prompt has grown since the agent's last.
+    pub context_delta: Option<i64>,
+}
+
+impl Row<'_> {
+    /// For a tool result: the recorded duration, or else the time since its call.
+    pub fn tool_duration_ms(&self) -> Option<u64> {
+        let Body::ToolResult(result) = &self.event.body else { return None };
+        result.duration_ms.or_else(|| self.event.time?.since(self.call?.time?))
+    }
+}
+
+/// A tool call, as remembered until its result.
+#[derive(Debug)]
+pub struct Call {
+    pub id: Key,
+    pub agent: AgentIndex,
+    pub name: Arc<str>,
+    pub kind: ToolKind,
+    pub file_path: Option<Box<str>>,
+    pub branch: Option<Arc<str>>,
+    pub time: Option<Timestamp>,
+    /// Whether it is an original that the observer was given.
+    pub(super) counted: bool,
+}
+
+/// An event that an earlier reading may have got wrong.
+pub struct Retraction<'a> {
+    pub harness: &'a str,
+    pub id: Key,
+    pub is_usage_report: bool,
+    pub time: Option<Timestamp>,
+    /// Whether its source has given an event with this id. If not, there is no such event.
+    pub is_replaced: bool,
+}
+
+/// An agent that an earlier reading knew under other ids.
+pub struct Renaming<'a> {
+    pub harness: &'a str,
+    pub former: &'a Scope<'a>,
+    pub session_id: &'a str,
+    pub agent_id: Option<&'a str>,
+}
+
+/// A record as the harness wrote it.
+pub struct NativeRecord<'a> {
+    pub harness: HarnessIndex,
+    pub source: SourceIndex,
+    pub path: &'a str,
+    pub native: &'a Native<'a>,
+}

@@ -1,0 +1,134 @@
+//! The time window of a selection.
+
+use harnesslens_adapter_api::Timestamp;
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
+use jiff::{Span, ZonedDateTime};
+
+use super::zone::Zone;
+
+/// A span of time with both ends included.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Window {
+    since: Option<i64>,
+    until: Option<i64>,
+}
+
+/// Why a window cannot be read.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum WindowError {
+    /// Its start is not a time.
+    Since,
+    /// Its end is not a time.
+    Until,
+    /// It ends before it starts.
+    Reversed,
+}
+
+impl Window {
+    /// From `since` to `until`. An end that is `None` is open.
+    pub fn new(since: Option<Timestamp>, until: Option<Timestamp>) -> Self {
+        Self { since: since.map(Timestamp::millis), until: until.map(Timestamp::millis) }
+    }
+
+    /// Reads the two ends as people write them. A day given as `until` is included whole.
+    pub fn parse(
+        since: Option<&str>,
+        until: Option<&str>,
+        zone: &Zone,
+        now: jiff::Timestamp,
+    ) -> Result<Self, WindowError> {
+        let mut window = Self::default();
+        if let Some(text) = since {
+            let (first, _) = span_of(text.trim(), &zone.at(now)).ok_or(WindowError::Since)?;
+            window.since = Some(first);
+        }
+        if let Some(text) = until {
+            let (_, last) = span_of(text.trim(), &zone.at(now)).ok_or(WindowError::Until)?;
+            window.until = Some(last);
+        }
+        match (window.since, window.until) {
+            (Some(since), Some(until)) if since > until => Err(WindowError::Reversed),
+            _ => Ok(window),
+        }
+    }
+
+    pub fn is_bounded(self) -> bool {
+        self != Self::default()
+    }
+
+    /// An event with no time is in no bounded window.
+    pub fn holds(self, time: Option<Timestamp>) -> bool {
+        let time = time.map(Timestamp::millis);
+        self.since.is_none_or(|since| time.is_some_and(|time| time >= since))
+            && self.until.is_none_or(|until| time.is_some_and(|time| time <= until))
+    }
+}
+
+/// The first and last millisecond that `text` names.
+fn span_of(text: &str, now: &ZonedDateTime) -> Option<(i64, i64)> {
+    let zone = now.time_zone();
+    match text {
+        "now" => instant(now.timestamp()),
+        "today" => whole_day(now.date(), zone),
+        "yesterday" => whole_day(now.date().yesterday().ok()?, zone),
+        _ if text.ends_with(['s', 'm', 'h', 'd', 'w']) => {
+            let age: Span = text.parse().ok().filter(|age: &Span| !age.is_negative())?;
+            instant(now.checked_sub(age).ok()?.timestamp())
+        }
+        _ if !text.contains(['T', 't', ' ']) => whole_day(text.parse().ok()?, zone),
+        _ => instant(text.parse().ok().or_else(|| zone.to_timestamp(text.parse().ok()?).ok())?),
+    }
+}
+
+fn instant(time: jiff::Timestamp) -> Option<(i64, i64)> {
+    Some((time.as_millisecond(), time.as_millisecond()))
+}
+
+fn whole_day(day: Date, zone: &TimeZone) -> Option<(i64, i64)> {
+    Some((start_of(day, zone)?, start_of(day.tomorrow().ok()?, zone)? - 1))
+}
+
+fn start_of(day: Date, zone: &TimeZone) -> Option<i64> {
+    Some(day.to_zoned_datetime(zone.clone()).ok()?.timestamp().as_millisecond())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn window(since: Option<&str>, until: Option<&str>) -> Result<Window, WindowError> {
+        let now = "2026-09-30T02:00:00Z".parse().unwrap();
+        Window::parse(since, until, &Zone::named("America/New_York").unwrap(), now)
+    }
+
+    fn millis(text: &str) -> Option<i64> {
+        Timestamp::parse(text).map(Timestamp::millis)
+    }
+
+    #[test]
+    fn every_form_of_time_is_read_in_the_zone() {
+        for (text, first, last) in [
+            ("2026-09-10", "2026-09-10T04:00:00Z", "2026-09-11T03:59:59.999Z"),
+            ("2026-11-01", "2026-11-01T04:00:00Z", "2026-11-02T04:59:59.999Z"),
+            ("today", "2026-09-29T04:00:00Z", "2026-09-30T03:59:59.999Z"),
+            ("yesterday", "2026-09-28T04:00:00Z", "2026-09-29T03:59:59.999Z"),
+            ("2026-09-10T14:00", "2026-09-10T18:00:00Z", "2026-09-10T18:00:00Z"),
+            ("2026-09-10 14:00:30", "2026-09-10T18:00:30Z", "2026-09-10T18:00:30Z"),
+            ("2026-09-10T14:00:00+02:00", "2026-09-10T12:00:00Z", "2026-09-10T12:00:00Z"),
+            ("7d", "2026-09-23T02:00:00Z", "2026-09-23T02:00:00Z"),
+            ("90m", "2026-09-30T00:30:00Z", "2026-09-30T00:30:00Z"),
+        ] {
+            let expected = Window { since: millis(first), until: millis(last) };
+            assert_eq!(window(Some(text), Some(text)), Ok(expected), "{text}");
+        }
+    }
+
+    #[test]
+    fn an_unreadable_or_empty_window_is_refused() {
+        for text in ["01/02/2026", "soon", "-3d", "2026-13-01", ""] {
+            assert_eq!(window(Some(text), None), Err(WindowError::Since), "{text}");
+        }
+        assert_eq!(window(Some("today"), Some("yesterday")), Err(WindowError::Reversed));
+    }
+}

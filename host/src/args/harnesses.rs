@@ -1,0 +1,150 @@
+//! `--harness` and `--<id>-home`, made from the manifests for each command that needs adapters.
+
+use std::collections::BTreeSet;
+use std::marker::PhantomData;
+use std::path::PathBuf;
+
+use clap::{Arg, ArgAction, ArgGroup, ArgMatches, Args, Command, FromArgMatches, value_parser};
+use harnesslens_adapter_api::Capability;
+use harnesslens_core::registry::{Granted, HarnessChoice, Plugin, Registry};
+use harnesslens_core::wording::listed;
+
+use super::any_homes::AnyHomes;
+use crate::exit::Failure;
+use crate::output;
+
+const HARNESS: &str = "harness";
+/// Starts the id of the empty group by which a command names its capability.
+const NEEDS: &str = "needs ";
+
+/// The capabilities that commands need, as types.
+pub mod needs {
+    use harnesslens_adapter_api::Capability;
+
+    pub trait Needed {
+        const CAPABILITY: Capability;
+    }
+
+    #[derive(Debug)]
+    pub struct SessionAnalysis;
+
+    impl Needed for SessionAnalysis {
+        const CAPABILITY: Capability = Capability::SessionAnalysis;
+    }
+
+    #[derive(Debug)]
+    pub struct AssetInventory;
+
+    impl Needed for AssetInventory {
+        const CAPABILITY: Capability = Capability::AssetInventory;
+    }
+
+    #[derive(Debug)]
+    pub struct Checkup;
+
+    impl Needed for Checkup {
+        const CAPABILITY: Capability = Capability::Checkup;
+    }
+}
+
+/// The harnesses that the user chose, for a command that needs the capability `C`.
+///
+/// A command gets its flags and its adapters by having this among its arguments, so it cannot use
+/// adapters without naming a capability.
+#[derive(Debug)]
+pub struct HarnessArgs<C> {
+    choice: HarnessChoice,
+    capability: PhantomData<C>,
+}
+
+impl<C: needs::Needed> HarnessArgs<C> {
+    /// Takes the choice through the capability gate.
+    pub fn grant<'r>(&self, registry: &'r Registry) -> Result<Granted<'r>, Failure> {
+        let granted = registry.grant(&C::CAPABILITY, &self.choice)?;
+        for (id, _) in &self.choice.homes {
+            if !granted.harnesses.iter().any(|harness| harness.id() == id) {
+                return Err(Failure::WrongUsage(format!(
+                    "--{id}-home has no effect, because --harness leaves {id} out. Add `--harness {id}`."
+                )));
+            }
+        }
+        Ok(granted)
+    }
+}
+
+impl<C> FromArgMatches for HarnessArgs<C> {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let names = matches.get_many::<String>(HARNESS).into_iter().flatten().cloned().collect();
+        let AnyHomes(homes) = AnyHomes::from_arg_matches(matches)?;
+        Ok(Self { choice: HarnessChoice { names, homes }, capability: PhantomData })
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        *self = Self::from_arg_matches(matches)?;
+        Ok(())
+    }
+}
+
+/// The flags depend on the adapters that are loaded, so this only marks the command for
+/// [`add_harness_flags`].
+impl<C: needs::Needed> Args for HarnessArgs<C> {
+    fn augment_args(command: Command) -> Command {
+        command.group(ArgGroup::new(format!("{NEEDS}{}", C::CAPABILITY)))
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}
+
+/// Adds the flags to `command` or its subcommands, wherever they have [`HarnessArgs`].
+pub fn add_harness_flags(command: Command, registry: &Registry) -> Command {
+    let needed = command.get_groups().find_map(|group| group.get_id().as_str().strip_prefix(NEEDS));
+    let Some(needed) = needed else {
+        return command.mut_subcommands(|command| add_harness_flags(command, registry));
+    };
+    let capability = &Capability::from(needed.to_owned());
+    let harness = Arg::new(HARNESS)
+        .long(HARNESS)
+        .alias("platform")
+        .value_name("ID")
+        .value_delimiter(',')
+        .help(format!(
+            "Only this harness (repeatable): {}",
+            listed(&registry.declaring(capability))
+        ));
+    // Another adapter's flag is still parsed, so that the gate can say why it is refused.
+    let homes = registry
+        .plugins()
+        .iter()
+        .map(|plugin| home_flag(plugin, registry).hide(!plugin.declares(capability)));
+    let flags = [harness].into_iter().chain(homes).zip(800..);
+    command.args(flags.map(|(flag, order)| {
+        flag.action(ArgAction::Append).help_heading("Harnesses").display_order(order)
+    }))
+}
+
+fn home_flag(plugin: &Plugin, registry: &Registry) -> Arg {
+    let manifest = &plugin.manifest;
+    let owns = |alias: &&String| {
+        *alias != plugin.id()
+            && registry.named(alias).is_some_and(|owner| owner.id() == plugin.id())
+    };
+    let aliases: BTreeSet<_> = manifest.aliases.iter().filter(owns).collect();
+    let main_homes = manifest.homes.iter().filter(|home| !home.sessions_only);
+    let defaults: Vec<_> = main_homes.map(|home| format!("~/{}", home.default)).collect();
+    let help = match defaults.as_slice() {
+        [] => format!("Read {} from here", manifest.display_name),
+        _ => format!("Read {} from here, not {}", manifest.display_name, defaults.join(", ")),
+    };
+    Arg::new(home_id(plugin))
+        .long(home_id(plugin))
+        .aliases(aliases.into_iter().map(|alias| format!("{alias}-home")))
+        .value_name("DIR")
+        .value_parser(value_parser!(PathBuf))
+        .help(output::printable(&help).into_owned())
+}
+
+fn home_id(plugin: &Plugin) -> String {
+    format!("{}-home", plugin.id())
+}

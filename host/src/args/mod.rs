@@ -1,0 +1,13 @@
+//! The groups of flags that several commands share.
+
+mod any_homes;
+mod content;
+mod global;
+mod harnesses;
+mod selection;
+
+pub use self::any_homes::AnyHomes;
+pub use self::content::ContentArgs;
+pub use self::global::{Format, Global};
+pub use self::harnesses::{HarnessArgs, add_harness_flags, needs};
+pub use self::selection::{FilesArgs, SelectionArgs};

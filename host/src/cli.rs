@@ -1,0 +1,97 @@
+//! Parses the command line, and runs its command.
+//!
+//! Adapters add flags and lines of help, so they are loaded before the arguments are parsed.
+
+use std::ffi::{OsStr, OsString};
+use std::io::Write;
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+
+use clap::{CommandFactory, FromArgMatches, Parser};
+use harnesslens_core::Workers;
+use harnesslens_core::registry::{self, Registry, SearchPath};
+
+use crate::args::{self, AnyHomes, Global};
+use crate::commands::Command;
+use crate::context::Context;
+use crate::exit::{Exit, Failure};
+use crate::output::{self, Out};
+
+const EXAMPLES: &str = "\
+Examples:
+  harnesslens stats --demo                     try it on built-in sessions
+  harnesslens stats --by day,model --since 7d  where last week's tokens went
+  harnesslens sessions --workspace .           the runs in this project
+
+Exit codes: 0 done, 1 findings, 2 wrong usage or a refused capability,
+3 a named file, an adapter or the output failed.";
+
+/// Exact, private totals from the transcripts of coding-agent harnesses.
+#[derive(Debug, Parser)]
+#[command(name = "harnesslens", bin_name = "harnesslens", version, after_help = EXAMPLES, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    global: Global,
+}
+
+/// The whole command line, with the flags of the adapters in `registry`.
+fn parser(registry: &Registry) -> clap::Command {
+    args::add_harness_flags(Cli::command(), registry)
+}
+
+/// Runs the command that `arguments` give.
+pub fn run(arguments: &[OsString], workers: Workers) -> Result<Exit, Failure> {
+    let AdapterFlags { folders, no_bundled } = AdapterFlags::pick_from(arguments);
+    let search_path = SearchPath { workers, named_folders: folders };
+    let linked = if no_bundled { Vec::new() } else { registry::bundled_modules() };
+    let registry = Registry::load(&search_path, linked)?;
+
+    let mut root = AnyHomes::accept(parser(&registry), arguments);
+    let parsed = root.try_get_matches_from_mut(arguments);
+    let lists_refusals =
+        parsed.as_ref().is_ok_and(|matches| matches.subcommand_name() == Some("adapters"));
+    if !lists_refusals {
+        for refusal in registry.refused() {
+            output::eprint_line(format_args!(
+                "warning: refused {}: {}",
+                refusal.origin, refusal.reason
+            ));
+        }
+    }
+    let Cli { command: Some(command), global } = Cli::from_arg_matches(&parsed?)? else {
+        root.print_help()?;
+        return Ok(Exit::Done);
+    };
+
+    let context = Context { registry, search_path, global, parser };
+    let mut out = Out::new();
+    let exit = command.run(&context, &mut out)?;
+    out.flush()?;
+    Ok(exit)
+}
+
+/// The two flags that decide which other flags there are.
+#[derive(Default)]
+struct AdapterFlags {
+    folders: Vec<PathBuf>,
+    no_bundled: bool,
+}
+
+impl AdapterFlags {
+    fn pick_from(arguments: &[OsString]) -> Self {
+        let mut flags = Self::default();
+        let mut arguments = arguments.iter().skip(1).take_while(|&argument| argument != "--");
+        while let Some(argument) = arguments.next() {
+            if argument == "--no-bundled" {
+                flags.no_bundled = true;
+            } else if argument == "--adapter-dir" {
+                flags.folders.extend(arguments.next().map(PathBuf::from));
+            } else if let Some(folder) = argument.as_bytes().strip_prefix(b"--adapter-dir=") {
+                flags.folders.push(OsStr::from_bytes(folder).into());
+            }
+        }
+        flags
+    }
+}

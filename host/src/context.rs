@@ -1,0 +1,187 @@
+//! What every command is given, and how those that read sessions begin and end.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use harnesslens_core::Report;
+use harnesslens_core::discover::{Input, Plan, TemporaryInput};
+use harnesslens_core::registry::{Harnesses, Registry, SearchPath};
+use harnesslens_core::report::DiagnosticOptions;
+use harnesslens_core::scan::{Outcome, ReadOptions, Reader};
+use harnesslens_core::select::Selection;
+use tempfile::TempDir;
+
+use crate::args::{FilesArgs, Format, Global, SelectionArgs};
+use crate::demo;
+use crate::exit::{Exit, Failure};
+use crate::output::{Out, diagnostics, nothing_found};
+use crate::progress::TerminalProgress;
+
+/// How many diagnostics of one code `--verbose` lists.
+const VERBOSE_PER_CODE: usize = 1000;
+/// The name of standard input, as an argument and in results.
+const STDIN: &str = "-";
+
+pub struct Context {
+    pub registry: Registry,
+    pub search_path: SearchPath,
+    pub global: Global,
+    /// Makes the parser of the whole command line.
+    pub parser: fn(&Registry) -> clap::Command,
+}
+
+impl Context {
+    pub fn diagnostic_options(&self) -> DiagnosticOptions {
+        let mut options = DiagnosticOptions { advice: diagnostics::advice, ..Default::default() };
+        if self.global.verbose {
+            options.most_per_code = VERBOSE_PER_CODE;
+        }
+        options
+    }
+
+    /// Finds the sources in the harnesses' homes, or in the demo.
+    pub fn open_homes<'h>(
+        &self,
+        harnesses: &'h Harnesses<'h>,
+        args: &SelectionArgs,
+    ) -> Result<Reader<'h>, Failure> {
+        if args.demo {
+            refuse_named_homes(harnesses, "--demo")?;
+        }
+        self.open_selection(harnesses, args.resolve()?, args.demo)
+    }
+
+    /// The same, for a selection that the command has changed.
+    pub fn open_selection<'h>(
+        &self,
+        harnesses: &'h Harnesses<'h>,
+        selection: Selection,
+        is_demo: bool,
+    ) -> Result<Reader<'h>, Failure> {
+        if !is_demo {
+            return Ok(Reader::open(harnesses, selection, Input::Homes, self.read_options())?);
+        }
+        let home = demo::unpack()?;
+        let mut reader =
+            Reader::open(harnesses, selection, Input::UserHome(home.path()), self.read_options())?;
+        reader.plan.temporary_input = Some(TemporaryInput::Tree(home, demo::NAME));
+        Ok(reader)
+    }
+
+    /// Finds the sources in the named files, or without any, in the homes.
+    pub fn open<'h>(
+        &self,
+        harnesses: &'h Harnesses<'h>,
+        args: &FilesArgs,
+    ) -> Result<Reader<'h>, Failure> {
+        if args.files.is_empty() {
+            return self.open_homes(harnesses, &args.selection);
+        }
+        refuse_named_homes(harnesses, "a FILE")?;
+        let selection = args.selection.resolve()?;
+        let (files, stdin) = with_stdin_as_file(&args.files)?;
+        let mut reader =
+            Reader::open(harnesses, selection, Input::Files(&files), self.read_options())?;
+        reader.plan.temporary_input = stdin;
+        // Totals of zero would look like a result.
+        if reader.plan.has_only_failed_files() {
+            diagnostics::print_all(
+                &reader.plan.report(harnesses, self.diagnostic_options()).diagnostics,
+            );
+            return Err(Failure::Reported);
+        }
+        Ok(reader)
+    }
+
+    fn read_options(&self) -> ReadOptions {
+        ReadOptions {
+            threads: self.global.threads,
+            diagnostics: self.diagnostic_options(),
+            progress: Box::new(TerminalProgress::new()),
+        }
+    }
+
+    /// Prints the diagnostics that follow a result in `format`, and says how the run ends.
+    pub fn report(&self, report: &Report, format: Format) -> Exit {
+        if self.is_brief(format) {
+            diagnostics::print_summary(&report.diagnostics);
+        } else {
+            diagnostics::print_all(&report.diagnostics);
+        }
+        Exit::after(&report.diagnostics, self.global.strict)
+    }
+
+    /// Ends a command that has read sessions: prints the diagnostics after its result, and says
+    /// where it looked if it found nothing.
+    pub fn conclude(
+        &self,
+        reader: &Reader<'_>,
+        outcome: &Outcome,
+        format: Format,
+        out: &mut Out,
+    ) -> Result<Exit, Failure> {
+        out.flush()?;
+        let exit = self.report(&outcome.report, format);
+        if !outcome.table.any_selected() {
+            // Where there is nothing at all, the list of folders is the only answer.
+            let is_empty = reader.plan.sources.is_empty() && outcome.report.diagnostics.is_empty();
+            nothing_found::explain(reader, is_empty || !self.is_brief(format));
+        }
+        Ok(exit)
+    }
+
+    /// A program that reads another format than the table may need all of standard error.
+    fn is_brief(&self, format: Format) -> bool {
+        format == Format::Table && !self.global.verbose
+    }
+}
+
+/// Finds out which harness wrote each of `files`, and reads no further.
+pub fn identify(harnesses: &Harnesses<'_>, files: &[PathBuf]) -> Result<Plan, Failure> {
+    let (files, stdin) = with_stdin_as_file(files)?;
+    let mut plan = Plan::make(harnesses, Input::Files(&files), 1)?;
+    plan.temporary_input = stdin;
+    Ok(plan)
+}
+
+/// Fails if the user has given `--<id>-home` together with `other_input`.
+pub fn refuse_named_homes(harnesses: &Harnesses<'_>, other_input: &str) -> Result<(), Failure> {
+    match harnesses.iter().find(|harness| !harness.named_homes.is_empty()) {
+        Some(harness) => Err(Failure::WrongUsage(format!(
+            "--{}-home cannot be used with {other_input}",
+            harness.id()
+        ))),
+        None => Ok(()),
+    }
+}
+
+/// `files`, with `-` replaced by a copy of standard input. Adapters take paths, and some read a
+/// file twice.
+fn with_stdin_as_file(
+    files: &[PathBuf],
+) -> Result<(Vec<PathBuf>, Option<TemporaryInput>), Failure> {
+    let mut files = files.to_vec();
+    let mut stdin = None;
+    for file in files.iter_mut().filter(|file| *file == Path::new(STDIN)) {
+        if stdin.is_some() {
+            return Err(Failure::WrongUsage("standard input (`-`) can be named only once".into()));
+        }
+        let (folder, copy) = copy_stdin()
+            .map_err(|error| Failure::Failed(format!("cannot read standard input: {error}")))?;
+        *file = copy;
+        stdin = Some(TemporaryInput::File(folder, STDIN));
+    }
+    Ok((files, stdin))
+}
+
+fn copy_stdin() -> io::Result<(TempDir, PathBuf)> {
+    let folder = TempDir::with_prefix("harnesslens-stdin-")?;
+    let path = folder.path().join("stdin.jsonl");
+    let mut file = File::create(&path)?;
+    io::copy(&mut io::stdin().lock(), &mut file)?;
+    // The input has ended, so a cut last line must not pass for one that is being written.
+    file.set_modified(SystemTime::UNIX_EPOCH)?;
+    Ok((folder, path))
+}

@@ -1,0 +1,36 @@
+//! What to say when there is no session.
+
+use harnesslens_core::scan::Reader;
+
+use super::eprint_line;
+
+pub const NO_ADAPTER: &str =
+    "No adapter is loaded. Give --adapter-dir DIR, or run `harnesslens adapters install`.";
+pub const LOOK_ELSEWHERE: &str =
+    "Give --<id>-home DIR to look elsewhere, or try `harnesslens stats --demo`.";
+
+pub fn explain(reader: &Reader<'_>, list_folders: bool) {
+    let plan = &reader.plan;
+    if reader.harnesses.is_empty() {
+        return eprint_line(NO_ADAPTER);
+    }
+    let found = if reader.selection.is_narrowed() && !plan.sources.is_empty() {
+        "No session matches the selection."
+    } else {
+        "No sessions were found."
+    };
+    if !plan.files.is_empty() {
+        return eprint_line(found);
+    }
+    if !list_folders {
+        return eprint_line(format_args!("{found} `harnesslens sources` says what was searched."));
+    }
+    eprint_line(format_args!("{found} Searched:"));
+    let width = reader.harnesses.iter().map(|harness| harness.id().len()).max().unwrap_or(0);
+    for root in &plan.roots {
+        let id = reader.harnesses[root.harness].id();
+        let absent = if root.may_exist() { "" } else { " (absent)" };
+        eprint_line(format_args!("  {id:width$}  {}{absent}", plan.shown(&root.path)));
+    }
+    eprint_line(LOOK_ELSEWHERE);
+}

@@ -1,0 +1,33 @@
+//! Writes a file so that it is either whole or as it was before.
+
+use std::fs::{self, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{self, Path};
+
+/// Who may read the new file.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Readers {
+    OwnerOnly,
+    /// Those of the file that it replaces, or else those of any new file.
+    AsBefore,
+}
+
+/// Puts `text` at `path`. If that is a link, the file that it leads to is replaced.
+pub fn replace(path: &Path, text: &str, readers: Readers) -> io::Result<()> {
+    let path = fs::canonicalize(path).or_else(|_| path::absolute(path))?;
+    let mode = if readers == Readers::OwnerOnly { 0o600 } else { 0o666 };
+    let mut file = tempfile::Builder::new()
+        .prefix(".harnesslens-")
+        .permissions(Permissions::from_mode(mode))
+        .tempfile_in(path.parent().unwrap_or(&path))?;
+    if readers == Readers::AsBefore
+        && let Ok(old) = fs::metadata(&path)
+    {
+        file.as_file().set_permissions(old.permissions())?;
+    }
+    file.write_all(text.as_bytes())?;
+    file.as_file().sync_all()?;
+    file.persist(&path).map_err(|failed| failed.error)?;
+    Ok(())
+}
