@@ -1,7 +1,7 @@
-//! Adds events up in cells so fine that every total, split and group is a sum of cells.
+//! Adds events up in cells: one for each combination of agent, day, branch, model and tool.
 //!
-//! That is why groups always add up to the totals, and why a session can still be left out after
-//! it has been read.
+//! Every total, split and group is a sum of cells. So groups always add up to the totals, and a
+//! session can still be left out after it has been read.
 
 use std::convert::Infallible;
 use std::hash::Hash;
@@ -35,18 +35,26 @@ enum Actor {
     Subagent(AgentIndex),
 }
 
-/// The cell in which an actor is counted: that of its first own event, or else of its first.
+/// The cell in which an actor is counted: that of its first event which is no copy, or else that
+/// of its first copy.
 #[derive(Clone, Copy)]
 struct Beginning {
     cell: usize,
-    active: bool,
+    is_original: bool,
+}
+
+/// The optional dimensions by which cells are kept apart.
+#[derive(Clone, Copy)]
+struct SplitBy {
+    branch: bool,
+    model: bool,
+    tool: bool,
 }
 
 pub struct Aggregator<'z> {
     /// Without one, cells are not split by day.
     zone: Option<&'z Zone>,
-    /// Whether cells are split by branch, by model and by tool.
-    splits: [bool; 3],
+    split_by: SplitBy,
     cells: Vec<(CellKey, Figures)>,
     indexes: HashMap<CellKey, usize>,
     /// The cell of the last event, which is often that of the next.
@@ -58,14 +66,25 @@ pub struct Aggregator<'z> {
 impl<'z> Aggregator<'z> {
     /// With a `zone`, the figures can be grouped by day.
     pub fn new(zone: Option<&'z Zone>) -> Self {
-        let (cells, indexes, latest, beginnings, models) = Default::default();
-        Self { zone, splits: [true; 3], cells, indexes, latest, beginnings, models }
+        Self {
+            zone,
+            split_by: SplitBy { branch: true, model: true, tool: true },
+            cells: Vec::new(),
+            indexes: HashMap::default(),
+            latest: 0,
+            beginnings: HashMap::default(),
+            models: Names::default(),
+        }
     }
 
     /// Leaves branch, model and tool unattributed unless they are `needed`, for far fewer cells.
     pub fn only_for(self, needed: &[Dimension]) -> Self {
-        let optional = [Dimension::Branch, Dimension::Model, Dimension::Tool];
-        Self { splits: optional.map(|dimension| needed.contains(&dimension)), ..self }
+        let split_by = SplitBy {
+            branch: needed.contains(&Dimension::Branch),
+            model: needed.contains(&Dimension::Model),
+            tool: needed.contains(&Dimension::Tool),
+        };
+        Self { split_by, ..self }
     }
 
     fn day(&self, time: Option<Timestamp>) -> Option<Date> {
@@ -73,7 +92,7 @@ impl<'z> Aggregator<'z> {
     }
 
     /// Finds or adds the cell of an event.
-    fn index(
+    fn cell_index(
         &mut self,
         agent: AgentIndex,
         time: Option<Timestamp>,
@@ -81,13 +100,14 @@ impl<'z> Aggregator<'z> {
         model: Option<&str>,
         call: Option<&Call>,
     ) -> usize {
-        let [by_branch, by_model, by_tool] = self.splits;
         let cell = CellKey {
             agent,
             day: self.day(time),
-            branch: branch.filter(|_| by_branch).cloned(),
-            model: model.filter(|_| by_model).map(|model| self.models.get(model)),
-            tool: call.filter(|_| by_tool).map(|call| (Arc::clone(&call.name), call.kind)),
+            branch: branch.filter(|_| self.split_by.branch).cloned(),
+            model: model.filter(|_| self.split_by.model).map(|model| self.models.get(model)),
+            tool: call
+                .filter(|_| self.split_by.tool)
+                .map(|call| (Arc::clone(&call.name), call.kind)),
         };
         if self.cells.get(self.latest).is_none_or(|(latest, _)| *latest != cell) {
             self.latest = *self.indexes.entry(cell).or_insert_with_key(|cell| {
@@ -96,6 +116,18 @@ impl<'z> Aggregator<'z> {
             });
         }
         self.latest
+    }
+
+    /// Records where `actor` begins, unless it already began with an event that is no copy.
+    fn note_beginning(&mut self, actor: Actor, beginning: Beginning) {
+        let known = self.beginnings.entry(actor).or_insert(beginning);
+        if !known.is_original {
+            *known = beginning;
+        }
+    }
+
+    fn beginning_in(&self, cell: usize, actor: Actor) -> Option<&Beginning> {
+        self.beginnings.get(&actor).filter(|beginning| beginning.cell == cell)
     }
 
     /// Sums the cells of the selected sessions by `key`, in the order in which keys first occur.
@@ -109,20 +141,24 @@ impl<'z> Aggregator<'z> {
         let mut indexes = HashMap::default();
         for (index, (cell, figures)) in self.cells.iter().enumerate() {
             let session = table.session_of(cell.agent);
-            let Some(key) = session.selected.then(|| key(cell)).flatten() else { continue };
+            if !session.selected {
+                continue;
+            }
+            let Some(key) = key(cell) else { continue };
             let sum = *indexes.entry(key).or_insert_with_key(|key| {
                 sums.push((key.clone(), Figures::default()));
                 sums.len() - 1
             });
             let sum = &mut sums[sum].1;
             sum.merge(figures);
-            let begins_here =
-                |actor| self.beginnings.get(&actor).filter(|first| first.cell == index);
-            let of_session = begins_here(Actor::Session(table[cell.agent].session));
-            sum.sessions += u32::from(of_session.is_some() && session.has_conversation);
-            sum.subagents += u32::from(
-                begins_here(Actor::Subagent(cell.agent)).is_some_and(|first| first.active),
-            );
+            let session_start = self.beginning_in(index, Actor::Session(table[cell.agent].session));
+            if session_start.is_some() && session.has_conversation {
+                sum.sessions += 1;
+            }
+            let subagent_start = self.beginning_in(index, Actor::Subagent(cell.agent));
+            if subagent_start.is_some_and(|start| start.is_original) {
+                sum.subagents += 1;
+            }
         }
         sums.retain(|(_, figures)| !figures.is_empty());
         sums
@@ -133,7 +169,8 @@ impl Observer for Aggregator<'_> {
     type Error = Infallible;
 
     fn row(&mut self, row: &Row<'_>) -> Result<(), Infallible> {
-        let (agent, body) = (row.agent_index, &row.event.body);
+        let agent = row.agent_index;
+        let body = &row.event.body;
         let model = match body {
             Body::ModelResponse(response) => response.model.as_deref(),
             Body::UsageReport(report) => report.model.as_deref(),
@@ -144,29 +181,27 @@ impl Observer for Aggregator<'_> {
             _ if body.is_human_prompt() => None,
             _ => return Ok(()),
         };
-        let (active, session) = (!row.replayed, Actor::Session(row.agent.session));
-        if !active && self.beginnings.contains_key(&session) {
+        let session = Actor::Session(row.agent.session);
+        if row.replayed && self.beginnings.contains_key(&session) {
             return Ok(());
         }
-        let cell = self.index(agent, row.event.time, row.agent.branch.as_ref(), model, row.call);
+        let cell =
+            self.cell_index(agent, row.event.time, row.agent.branch.as_ref(), model, row.call);
         if self.cells[cell].1.is_empty() {
-            for actor in
-                [session].into_iter().chain(row.agent.id.as_ref().map(|_| Actor::Subagent(agent)))
-            {
-                let beginning = self.beginnings.entry(actor).or_insert(Beginning { cell, active });
-                if !beginning.active {
-                    *beginning = Beginning { cell, active };
-                }
+            let beginning = Beginning { cell, is_original: !row.replayed };
+            self.note_beginning(session, beginning);
+            if row.agent.id.is_some() {
+                self.note_beginning(Actor::Subagent(agent), beginning);
             }
         }
-        if active {
+        if !row.replayed {
             self.cells[cell].1.add(row);
         }
         Ok(())
     }
 
     fn unanswered(&mut self, call: &Call) {
-        let cell = self.index(call.agent, call.time, call.branch.as_ref(), None, Some(call));
+        let cell = self.cell_index(call.agent, call.time, call.branch.as_ref(), None, Some(call));
         self.cells[cell].1.unanswered += 1;
     }
 }

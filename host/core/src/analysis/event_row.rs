@@ -1,4 +1,4 @@
-//! An event as users get it: flat, and standing alone.
+//! An event as `events` prints it: one flat object, which repeats its session's facts.
 
 use harnesslens_adapter_api::Str;
 use harnesslens_adapter_api::event::{Body, Origin, Purpose, ToolKind};
@@ -122,11 +122,11 @@ impl<'a> EventRow<'a> {
             file_path: row.call.and_then(|call| call.file_path.as_deref()),
             size: row.event.size,
             text: content.text.as_ref().map(|text| text.value().as_str()),
-            text_truncated: cut(&content.text),
+            text_truncated: truncated(&content.text),
             command: content.command.as_ref().map(|command| command.value().as_str()),
-            command_truncated: cut(&content.command),
+            command_truncated: truncated(&content.command),
             details: content.details.as_ref().map(Excerpt::value),
-            details_truncated: cut(&content.details),
+            details_truncated: truncated(&content.details),
             ..Facts::default()
         };
         facts.add_kind(row);
@@ -154,7 +154,7 @@ impl<'a> Facts<'a> {
         match &row.event.body {
             Body::SessionMeta(meta) => {
                 self.harness_version = meta.harness_version.as_deref();
-                self.workspaces = listed(&meta.workspaces);
+                self.workspaces = non_empty(&meta.workspaces);
                 self.repository = meta.repository.as_deref();
                 self.parent_session_id = meta.parent_session_id.as_deref();
                 self.parent_agent_id = meta.parent_agent_id.as_deref();
@@ -185,7 +185,7 @@ impl<'a> Facts<'a> {
             Body::ToolCall(call) => {
                 self.call_id = Some(&call.call_id);
                 self.response_id = call.response_id.as_deref();
-                self.other_paths = listed(&call.other_paths);
+                self.other_paths = non_empty(&call.other_paths);
                 self.skill = call.skill.as_deref();
                 self.mcp_server = call.mcp_server.as_deref();
                 self.subagent_type = call.subagent_type.as_deref();
@@ -219,10 +219,11 @@ impl<'a> Facts<'a> {
     }
 }
 
-fn cut<T>(excerpt: &Option<Excerpt<T>>) -> Option<bool> {
-    excerpt.as_ref().is_some_and(Excerpt::is_cut).then_some(true)
+/// `Some(true)` or `None`, since the key is left out unless the text was cut.
+fn truncated<T>(excerpt: &Option<Excerpt<T>>) -> Option<bool> {
+    if excerpt.as_ref()?.is_cut() { Some(true) } else { None }
 }
 
-fn listed<'a>(names: &'a [Str<'_>]) -> Option<Vec<&'a str>> {
+fn non_empty<'a>(names: &'a [Str<'_>]) -> Option<Vec<&'a str>> {
     (!names.is_empty()).then(|| names.iter().map(|name| &**name).collect())
 }

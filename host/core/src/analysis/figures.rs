@@ -155,10 +155,12 @@ impl Figures {
             Body::ModelResponse(response) => {
                 self.model_calls += 1;
                 self.usage = self.usage.plus(response.usage);
-                let prompt = response.usage.prompt().filter(|_| response.purpose.is_none());
-                self.peak = self
-                    .peak
-                    .max(prompt.map(|tokens| Peak { tokens, window: response.context_window }));
+                if response.purpose.is_none()
+                    && let Some(tokens) = response.usage.prompt()
+                {
+                    let peak = Peak { tokens, window: response.context_window };
+                    self.peak = self.peak.max(Some(peak));
+                }
             }
             Body::UsageReport(report) => self.usage = self.usage.plus(report.usage),
             Body::ToolCall(call) => {
@@ -169,8 +171,9 @@ impl Figures {
                 self.failed += u32::from(result.status == Status::Failed);
                 self.orphaned += u32::from(row.call.is_none());
                 self.result_bytes = sum([self.result_bytes, row.event.size]);
-                self.durations_ms
-                    .extend(row.tool_duration_ms().map(|ms| ms.try_into().unwrap_or(u32::MAX)));
+                if let Some(ms) = row.tool_duration_ms() {
+                    self.durations_ms.push(ms.try_into().unwrap_or(u32::MAX));
+                }
             }
             Body::Compaction(_) => self.compactions += 1,
             body => self.human_prompts += u32::from(body.is_human_prompt()),
@@ -201,8 +204,11 @@ impl Figures {
     }
 
     fn widen(&mut self, by: Option<(Timestamp, Timestamp)>) {
-        let both = self.span.zip(by).map(|(own, by)| (own.0.min(by.0), own.1.max(by.1)));
-        self.span = both.or(self.span).or(by);
+        let Some((first, last)) = by else { return };
+        self.span = match self.span {
+            Some((own_first, own_last)) => Some((own_first.min(first), own_last.max(last))),
+            None => by,
+        };
     }
 
     /// From the first event to the last.
@@ -210,7 +216,7 @@ impl Figures {
         self.span.and_then(|(first, last)| last.since(first))
     }
 
-    /// The figures of a part of the selection, where a count of none is simply none.
+    /// The figures of a part of the selection, in which a count of zero is reported as zero.
     pub fn counts(&self) -> Counts {
         Counts {
             sessions: self.sessions.into(),
@@ -228,8 +234,8 @@ impl Figures {
         }
     }
 
-    /// The figures of whole sessions. If they are `partial`, a count of none that other events
-    /// contradict was not observed.
+    /// The figures of whole sessions. If they are `partial`, a zero that other events contradict
+    /// is reported as not recorded.
     pub fn observed_counts(&self, partial: bool) -> Counts {
         let mut counts = self.counts();
         if partial && self.subagents == 0 && self.subagents_started > 0 {
@@ -241,13 +247,19 @@ impl Figures {
         counts
     }
 
-    /// Percentiles are by nearest rank.
     pub fn latency(&mut self) -> Option<Latency> {
-        let mut rank = |percent: usize| {
-            let rank = (self.durations_ms.len() * percent).div_ceil(100).checked_sub(1)?;
-            Some(u64::from(*self.durations_ms.select_nth_unstable(rank).1))
-        };
-        Some(Latency { median_ms: rank(50)?, p95_ms: rank(95)?, max_ms: rank(100)? })
+        Some(Latency {
+            median_ms: self.percentile(50)?,
+            p95_ms: self.percentile(95)?,
+            max_ms: self.percentile(100)?,
+        })
+    }
+
+    /// A percentile of the tool calls' durations, by nearest rank.
+    fn percentile(&mut self, percent: usize) -> Option<u64> {
+        let rank = (self.durations_ms.len() * percent).div_ceil(100).checked_sub(1)?;
+        let (_, duration, _) = self.durations_ms.select_nth_unstable(rank);
+        Some(u64::from(*duration))
     }
 }
 

@@ -36,7 +36,7 @@ pub struct RootReport<'a> {
 #[schemars(rename = "FileCensus")]
 pub struct FileReport<'a> {
     path: String,
-    status: Status,
+    status: FileStatus,
     /// Why it was skipped.
     reason: Option<&'a str>,
     #[serde(flatten)]
@@ -46,112 +46,147 @@ pub struct FileReport<'a> {
 /// Of two sources' accounts of one file, the greater stands.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-enum Status {
+#[schemars(rename = "Status")]
+enum FileStatus {
     Skipped,
     Read,
     Error,
 }
 
-type Account<'a> = (Status, Option<&'a str>, Records);
+/// What became of one file.
+#[derive(Clone, Copy)]
+struct FileOutcome<'a> {
+    status: FileStatus,
+    /// Why it was skipped.
+    reason: Option<&'a str>,
+    records: Records,
+}
+
+impl<'a> FileOutcome<'a> {
+    fn new(status: FileStatus) -> Self {
+        Self { status, reason: None, records: Records::default() }
+    }
+
+    fn skipped(reason: &'a str) -> Self {
+        Self { reason: Some(reason), ..Self::new(FileStatus::Skipped) }
+    }
+}
+
+type FileOutcomes<'a> = HashMap<(HarnessIndex, &'a Path), FileOutcome<'a>>;
 
 /// The roots of the plan, with what the pass made of each file in them.
 pub fn file_report<'a>(reader: &'a Reader<'_>, outcome: &'a Outcome) -> Vec<RootReport<'a>> {
-    let accounts = accounts(reader, outcome);
+    let known = known_files(reader, outcome);
     let mut counted = HashSet::default();
-    let report = |root: &Root| {
-        let mut files = files_in(&root.path, |path| accounts.get(&(root.harness, path)).copied());
-        if files.is_empty()
-            && let Some(obstacle) = Obstacle::before(&root.path)
-        {
-            files.push((obstacle.path, (Status::Error, None, Records::default())));
+    let mut reports = Vec::new();
+    for root in &reader.plan.roots {
+        let mut report = RootReport::new(reader, root);
+        for (path, file) in files_in(root, &known) {
+            // Roots may overlap, and a file belongs to the first that holds it.
+            if counted.insert((root.harness, path.clone())) {
+                report.add(reader.plan.shown(&path), file);
+            }
         }
-        // Roots may overlap, and a file belongs to the first that holds it.
-        files.retain(|(path, _)| counted.insert((root.harness, path.clone())));
-        let count = |status| files.iter().filter(|(_, account)| account.0 == status).count() as u64;
-        let mut skipped_by_reason = BTreeMap::new();
-        for reason in files.iter().filter_map(|(_, account)| account.1) {
-            *skipped_by_reason.entry(reason).or_default() += 1;
-        }
-        let file = |(path, (status, reason, records)): &(PathBuf, Account<'a>)| FileReport {
-            path: reader.plan.shown(path),
-            status: *status,
-            reason: *reason,
-            records: *records,
-        };
-        RootReport {
+        reports.push(report);
+    }
+    reports
+}
+
+impl<'a> RootReport<'a> {
+    fn new(reader: &'a Reader<'_>, root: &Root) -> Self {
+        Self {
             harness: reader.harnesses[root.harness].id(),
             path: reader.plan.shown(&root.path),
             exists: root.may_exist(),
-            read: count(Status::Read),
-            skipped: count(Status::Skipped),
-            errors: count(Status::Error),
-            skipped_by_reason,
-            files: files.iter().map(file).collect(),
-        }
-    };
-    reader.plan.roots.iter().map(report).collect()
-}
-
-fn accounts<'a>(
-    reader: &'a Reader<'_>,
-    outcome: &'a Outcome,
-) -> HashMap<(HarnessIndex, &'a Path), Account<'a>> {
-    let sources = reader.plan.sources.iter();
-    let mut accounts: HashMap<_, _> = sources
-        .map(|found| ((found.harness, &*found.source.path), skipped("not-selected")))
-        .collect();
-    for source in &outcome.accounts {
-        let found = &reader.plan.sources[source.source];
-        if source.failed {
-            accounts.insert(
-                (found.harness, &found.source.path),
-                (Status::Error, None, Records::default()),
-            );
-        }
-        for file in &source.files {
-            let (status, reason) = match file.fate {
-                Fate::Read | Fate::Consulted => (Status::Read, None),
-                Fate::Failed => (Status::Error, None),
-                _ => (Status::Skipped, Some(file.reason.as_deref().unwrap_or("unnamed"))),
-            };
-            let account = accounts.entry((found.harness, &file.path)).or_insert((
-                status,
-                reason,
-                Records::default(),
-            ));
-            if status >= account.0 {
-                (account.0, account.1) = (status, reason);
-            }
-            account.2.add(file.records);
+            read: 0,
+            skipped: 0,
+            errors: 0,
+            skipped_by_reason: BTreeMap::new(),
+            files: Vec::new(),
         }
     }
-    accounts
+
+    fn add(&mut self, path: String, file: FileOutcome<'a>) {
+        let FileOutcome { status, reason, records } = file;
+        match status {
+            FileStatus::Read => self.read += 1,
+            FileStatus::Skipped => self.skipped += 1,
+            FileStatus::Error => self.errors += 1,
+        }
+        if let Some(reason) = reason {
+            *self.skipped_by_reason.entry(reason).or_default() += 1;
+        }
+        self.files.push(FileReport { path, status, reason, records });
+    }
 }
 
-fn files_in<'a>(
-    root: &Path,
-    account: impl Fn(&Path) -> Option<Account<'a>>,
-) -> Vec<(PathBuf, Account<'a>)> {
+/// The files that an adapter listed or opened.
+fn known_files<'a>(reader: &'a Reader<'_>, outcome: &'a Outcome) -> FileOutcomes<'a> {
+    let mut known = FileOutcomes::default();
+    for planned in &reader.plan.sources {
+        known.insert((planned.harness, &planned.source.path), FileOutcome::skipped("not-selected"));
+    }
+    for account in &outcome.accounts {
+        let planned = &reader.plan.sources[account.source];
+        if account.failed {
+            let failed = FileOutcome::new(FileStatus::Error);
+            known.insert((planned.harness, &planned.source.path), failed);
+        }
+        for file in &account.files {
+            let new = match file.fate {
+                Fate::Read | Fate::Consulted => FileOutcome::new(FileStatus::Read),
+                Fate::Failed => FileOutcome::new(FileStatus::Error),
+                _ => FileOutcome::skipped(file.reason.as_deref().unwrap_or("unnamed")),
+            };
+            let merged = known.entry((planned.harness, &file.path)).or_insert(new);
+            if new.status >= merged.status {
+                merged.status = new.status;
+                merged.reason = new.reason;
+            }
+            merged.records.add(file.records);
+        }
+    }
+    known
+}
+
+/// The files under `root` with their outcomes, or else what keeps `root` from being reached.
+fn files_in<'a>(root: &Root, known: &FileOutcomes<'a>) -> Vec<(PathBuf, FileOutcome<'a>)> {
+    let mut files = Vec::new();
+    for (path, if_unknown) in list(&root.path) {
+        let file = known.get(&(root.harness, &*path)).copied().unwrap_or(if_unknown);
+        files.push((path, file));
+    }
+    if files.is_empty()
+        && let Some(obstacle) = Obstacle::before(&root.path)
+    {
+        files.push((obstacle.path, FileOutcome::new(FileStatus::Error)));
+    }
+    files
+}
+
+/// The files under `root`, each with its outcome in case no adapter listed or opened it.
+fn list(root: &Path) -> Vec<(PathBuf, FileOutcome<'static>)> {
+    let not_read = FileOutcome::skipped("not-read");
+    let error = FileOutcome::new(FileStatus::Error);
     let walk = walk(root, DEPTH);
-    let files = walk.entries.into_iter().filter(|entry| !entry.is_folder).map(|entry| entry.path);
-    let files = files
-        .chain(root.is_file().then(|| root.to_owned()))
-        .map(|path| (path, skipped("not-read")));
-    let repeats = walk.repeats.into_iter().map(|path| (path, skipped("repeated-link")));
-    let unreadable = walk
-        .unreadable
-        .into_iter()
-        .map(|(path, _)| (path, (Status::Error, None, Records::default())));
+    let mut files = Vec::new();
+    for entry in walk.entries {
+        if !entry.is_folder {
+            files.push((entry.path, not_read));
+        }
+    }
+    if root.is_file() {
+        files.push((root.to_owned(), not_read));
+    }
+    for path in walk.repeats {
+        files.push((path, FileOutcome::skipped("repeated-link")));
+    }
+    for (path, _) in walk.unreadable {
+        files.push((path, error));
+    }
     // The files beyond the limit cannot be listed, so the root stands for them as an error.
-    let unlisted =
-        walk.truncated.then(|| (root.to_owned(), (Status::Error, None, Records::default())));
-    let accounted = |(path, otherwise): (PathBuf, _)| {
-        let account = account(&path).unwrap_or(otherwise);
-        (path, account)
-    };
-    files.chain(repeats).chain(unreadable).chain(unlisted).map(accounted).collect()
-}
-
-fn skipped(reason: &str) -> Account<'_> {
-    (Status::Skipped, Some(reason), Records::default())
+    if walk.truncated {
+        files.push((root.to_owned(), error));
+    }
+    files
 }

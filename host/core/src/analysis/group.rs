@@ -7,7 +7,6 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::aggregator::CellKey;
-use super::figures::Figures;
 use super::{Aggregator, Counts};
 use crate::registry::Harnesses;
 use crate::scan::SessionTable;
@@ -49,36 +48,36 @@ impl Dimension {
         cell: &'a CellKey,
         table: &'a SessionTable,
         harnesses: &'a Harnesses<'_>,
-    ) -> Option<Value<'a>> {
+    ) -> Option<GroupValue<'a>> {
         let session = table.session_of(cell.agent);
         Some(match self {
-            Self::Day => Value::Day(cell.day?),
-            Self::Week => cell
-                .day
-                .map(|day| day.iso_week_date())
-                .map(|day| Value::Week(day.year(), day.week()))?,
-            Self::Month => cell.day.map(|day| Value::Month(day.year(), day.month()))?,
-            Self::Harness => Value::Name(harnesses[session.harness].id()),
-            Self::Model => Value::Name(cell.model.as_deref()?),
-            Self::Workspace => Value::Name(session.workspaces.first()?),
-            Self::Repository => Value::Name(session.repository.as_deref()?),
-            Self::Branch => Value::Name(cell.branch.as_deref()?),
-            Self::Session => Value::Name(&session.id),
-            Self::Agent => Value::Name(table[cell.agent].id.as_deref().unwrap_or("main")),
-            Self::Tool => Value::Name(&cell.tool.as_ref()?.0),
+            Self::Day => GroupValue::Day(cell.day?),
+            Self::Week => {
+                let week = cell.day?.iso_week_date();
+                GroupValue::Week(week.year(), week.week())
+            }
+            Self::Month => cell.day.map(|day| GroupValue::Month(day.year(), day.month()))?,
+            Self::Harness => GroupValue::Name(harnesses[session.harness].id()),
+            Self::Model => GroupValue::Name(cell.model.as_deref()?),
+            Self::Workspace => GroupValue::Name(session.workspaces.first()?),
+            Self::Repository => GroupValue::Name(session.repository.as_deref()?),
+            Self::Branch => GroupValue::Name(cell.branch.as_deref()?),
+            Self::Session => GroupValue::Name(&session.id),
+            Self::Agent => GroupValue::Name(table[cell.agent].id.as_deref().unwrap_or("main")),
+            Self::Tool => GroupValue::Name(&cell.tool.as_ref()?.0),
         })
     }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-enum Value<'a> {
+enum GroupValue<'a> {
     Day(jiff::civil::Date),
     Week(i16, i8),
     Month(i16, i8),
     Name(&'a str),
 }
 
-impl Value<'_> {
+impl GroupValue<'_> {
     fn label(self) -> String {
         match self {
             Self::Day(day) => day.to_string(),
@@ -109,27 +108,22 @@ impl Aggregator<'_> {
         harnesses: &Harnesses<'_>,
     ) -> Vec<Group> {
         let Some(last) = by.last() else { return Vec::new() };
-        let mut groups = self.sum_by(table, |cell| {
-            Some(
-                by.iter()
-                    .map(|dimension| dimension.value(cell, table, harnesses))
-                    .collect::<Vec<_>>(),
-            )
+        let mut sums = self.sum_by(table, |cell| {
+            let values = by.iter().map(|dimension| dimension.value(cell, table, harnesses));
+            Some(values.collect::<Vec<_>>())
         });
-        let leading = by.len() - usize::from(!last.is_time());
-        groups.sort_by_cached_key(|(values, figures)| {
+        let sorted_by_label = if last.is_time() { by.len() } else { by.len() - 1 };
+        sums.sort_by_cached_key(|(values, figures)| {
             let ordered: Vec<_> = values.iter().map(|value| (value.is_none(), *value)).collect();
             let size = Reverse((figures.usage.total(), figures.tool_calls));
-            (ordered[..leading].to_vec(), values.last() == Some(&None), size, ordered)
+            (ordered[..sorted_by_label].to_vec(), values.last() == Some(&None), size, ordered)
         });
-        let group = |(values, figures): (Vec<Option<Value<'_>>>, Figures)| Group {
-            labels: by
-                .iter()
-                .copied()
-                .zip(values.into_iter().map(|value| value.map(Value::label)))
-                .collect(),
-            counts: figures.counts(),
-        };
-        groups.into_iter().map(group).collect()
+        let mut groups = Vec::new();
+        for (values, figures) in sums {
+            let labels = values.into_iter().map(|value| value.map(GroupValue::label));
+            let labels = by.iter().copied().zip(labels).collect();
+            groups.push(Group { labels, counts: figures.counts() });
+        }
+        groups
     }
 }

@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use super::figures::{Figures, Latency, sum};
 use super::{Aggregator, Counts, Lanes, Peak, Time};
-use crate::index::{AgentIndex, SessionIndex};
+use crate::index::SessionIndex;
 use crate::scan::{Outcome, Reader, SessionTable};
 
 /// The figures of whole sessions.
@@ -35,7 +35,7 @@ pub struct Totals {
 }
 
 impl Totals {
-    fn of(mut figures: Figures, partial: bool) -> Self {
+    fn new(mut figures: Figures, partial: bool) -> Self {
         Self {
             counts: figures.observed_counts(partial),
             partial,
@@ -135,12 +135,13 @@ pub struct SessionSummary {
 
 impl Aggregator<'_> {
     pub fn totals(&self, outcome: &Outcome) -> Totals {
-        let (mut all, mut wall_time_ms) = (Figures::default(), None);
+        let mut all = Figures::default();
+        let mut wall_time_ms = None;
         for (_, session) in self.by_session(&outcome.table) {
             wall_time_ms = sum([wall_time_ms, session.wall_time_ms()]);
             all.merge(&session);
         }
-        Totals { wall_time_ms, ..Totals::of(all, outcome.report.partial) }
+        Totals { wall_time_ms, ..Totals::new(all, outcome.report.partial) }
     }
 
     pub fn stats(&self, outcome: &Outcome) -> Stats {
@@ -163,16 +164,17 @@ impl Aggregator<'_> {
         let table = &outcome.table;
         let mut figures: HashMap<_, _> = self.by_session(table).into_iter().collect();
         let mut models: HashMap<_, Vec<_>> = HashMap::default();
-        for ((session, model), _) in
-            self.sum_by(table, |cell| Some((table[cell.agent].session, cell.model.as_ref()?)))
-        {
+        let by_model =
+            self.sum_by(table, |cell| Some((table[cell.agent].session, cell.model.as_ref()?)));
+        for ((session, model), _) in by_model {
             models.entry(session).or_default().push(Arc::clone(model));
         }
         let mut files = outcome.files_by_session();
-        let summary = |index: SessionIndex| {
+        let mut summaries = Vec::new();
+        for index in table.newest_first() {
             let session = &table[index];
             let paths = files.remove(&index).unwrap_or_default();
-            SessionSummary {
+            summaries.push(SessionSummary {
                 index,
                 harness: reader.harnesses[session.harness].id().to_owned(),
                 session_id: Arc::clone(&session.id),
@@ -184,11 +186,11 @@ impl Aggregator<'_> {
                 harness_version: session.harness_version.clone(),
                 parent_session_id: session.parent_session_id.clone(),
                 models: models.remove(&index).unwrap_or_default(),
-                totals: Totals::of(figures.remove(&index).unwrap_or_default(), session.partial),
+                totals: Totals::new(figures.remove(&index).unwrap_or_default(), session.partial),
                 paths: paths.into_iter().map(|path| reader.plan.shown(path)).collect(),
-            }
-        };
-        table.newest_first().into_iter().map(summary).collect()
+            });
+        }
+        summaries
     }
 
     fn by_session(&self, table: &SessionTable) -> Vec<(SessionIndex, Figures)> {
@@ -201,13 +203,16 @@ impl Aggregator<'_> {
         models.sort_by_key(|(model, figures)| {
             (model.is_none(), Reverse(figures.usage.total()), *model)
         });
-        let model_use = |(model, figures): (&Option<Arc<str>>, Figures)| ModelUse {
-            model: model.clone(),
-            model_calls: figures.model_calls,
-            usage: figures.usage.into(),
-            peak_context: figures.peak,
-        };
-        models.into_iter().map(model_use).collect()
+        let mut uses = Vec::new();
+        for (model, figures) in models {
+            uses.push(ModelUse {
+                model: model.clone(),
+                model_calls: figures.model_calls,
+                usage: figures.usage.into(),
+                peak_context: figures.peak,
+            });
+        }
+        uses
     }
 
     fn agents(&self, table: &SessionTable) -> Vec<AgentUse> {
@@ -216,27 +221,32 @@ impl Aggregator<'_> {
         agents.sort_by_key(|(subagent, figures)| {
             (subagent.is_some(), Reverse(figures.usage.total()))
         });
-        let agent_use = |(subagent, figures): (Option<AgentIndex>, Figures)| AgentUse {
-            session_id: subagent.map(|agent| Arc::clone(&table.session_of(agent).id)),
-            agent_id: subagent.and_then(|agent| table[agent].id.clone()),
-            agent_type: subagent.and_then(|agent| table[agent].agent_type.clone()),
-            model_calls: figures.model_calls,
-            tool_calls: figures.tool_calls,
-            failed_tool_calls: figures.counts().failed_tool_calls,
-            usage: figures.usage.into(),
-            peak_context: figures.peak,
-        };
-        agents.into_iter().map(agent_use).collect()
+        let mut uses = Vec::new();
+        for (subagent, figures) in agents {
+            uses.push(AgentUse {
+                session_id: subagent.map(|agent| Arc::clone(&table.session_of(agent).id)),
+                agent_id: subagent.and_then(|agent| table[agent].id.clone()),
+                agent_type: subagent.and_then(|agent| table[agent].agent_type.clone()),
+                model_calls: figures.model_calls,
+                tool_calls: figures.tool_calls,
+                failed_tool_calls: figures.counts().failed_tool_calls,
+                usage: figures.usage.into(),
+                peak_context: figures.peak,
+            });
+        }
+        uses
     }
 }
 
-type Tool<'c> = (Option<&'c Arc<str>>, ToolKind);
+/// A tool's name, which the split by kind leaves out, and its kind.
+type ToolKey<'c> = (Option<&'c Arc<str>>, ToolKind);
 
-fn tool_uses(mut tools: Vec<(Tool<'_>, Figures)>) -> Vec<ToolUse> {
+fn tool_uses(mut tools: Vec<(ToolKey<'_>, Figures)>) -> Vec<ToolUse> {
     tools.sort_by_key(|(tool, figures)| (Reverse(figures.tool_calls), *tool));
-    let tool_use = |((name, tool_kind), mut figures): (Tool<'_>, Figures)| {
+    let mut uses = Vec::new();
+    for ((name, tool_kind), mut figures) in tools {
         let counts = figures.counts();
-        ToolUse {
+        uses.push(ToolUse {
             tool_name: name.cloned(),
             tool_kind,
             tool_calls: counts.tool_calls,
@@ -245,7 +255,7 @@ fn tool_uses(mut tools: Vec<(Tool<'_>, Figures)>) -> Vec<ToolUse> {
             tool_time_ms: counts.tool_time_ms,
             tool_result_bytes: counts.tool_result_bytes,
             tool_latency: figures.latency(),
-        }
-    };
-    tools.into_iter().map(tool_use).collect()
+        });
+    }
+    uses
 }

@@ -22,7 +22,7 @@ const DAY_MS: i64 = 24 * 60 * 60 * 1000;
 
 /// A model call that runs one tool.
 #[derive(Debug, Clone)]
-struct Call {
+struct TestCall {
     /// Calls with the same id are copies of one another.
     id: u8,
     agent: Option<&'static str>,
@@ -33,11 +33,17 @@ struct Call {
     status: Option<Status>,
 }
 
-const CALL: Call =
-    Call { id: 0, agent: None, day: 0, model: "small", output: Some(1), status: Some(Status::Ok) };
+const CALL: TestCall = TestCall {
+    id: 0,
+    agent: None,
+    day: 0,
+    model: "small",
+    output: Some(1),
+    status: Some(Status::Ok),
+};
 
 /// The calls of each session, oldest session first. An adapter has no state of its own.
-static SESSIONS: Mutex<Vec<Vec<Call>>> = Mutex::new(Vec::new());
+static SESSIONS: Mutex<Vec<Vec<TestCall>>> = Mutex::new(Vec::new());
 static ONE_TEST_AT_A_TIME: Mutex<()> = Mutex::new(());
 
 struct InMemory;
@@ -70,7 +76,7 @@ impl Adapter for InMemory {
     }
 }
 
-fn emit(call: &Call, at: At, out: &mut Sink<'_>) {
+fn emit(call: &TestCall, at: At, out: &mut Sink<'_>) {
     let id = call.id.to_string();
     let key = Key::new(&id);
     let time = Timestamp::from_millis((20_000 + call.day) * DAY_MS);
@@ -83,7 +89,7 @@ fn emit(call: &Call, at: At, out: &mut Sink<'_>) {
 }
 
 fn aggregate(
-    sessions: Vec<Vec<Call>>,
+    sessions: Vec<Vec<TestCall>>,
     by: &[Dimension],
 ) -> (Totals, Vec<Group>, Vec<SessionSummary>) {
     let _turn = ONE_TEST_AT_A_TIME.lock();
@@ -102,8 +108,9 @@ fn aggregate(
 
 #[test]
 fn a_copy_counts_for_the_session_that_had_it_first() {
-    let original = vec![Call { output: Some(10), ..CALL }];
-    let fork = vec![Call { output: Some(99), ..CALL }, Call { id: 1, output: Some(3), ..CALL }];
+    let original = vec![TestCall { output: Some(10), ..CALL }];
+    let fork =
+        vec![TestCall { output: Some(99), ..CALL }, TestCall { id: 1, output: Some(3), ..CALL }];
     let (totals, _, sessions) = aggregate(vec![original, fork], &[]);
     assert_eq!((totals.counts.sessions, totals.counts.usage.output), (2, Some(13)));
     let outputs: Vec<_> = sessions.iter().map(|it| it.totals.counts.usage.output).collect();
@@ -112,26 +119,34 @@ fn a_copy_counts_for_the_session_that_had_it_first() {
 
 #[test]
 fn a_lane_that_no_call_records_is_unobserved_and_not_zero() {
-    let (totals, ..) = aggregate(vec![vec![Call { output: None, ..CALL }]], &[]);
+    let (totals, ..) = aggregate(vec![vec![TestCall { output: None, ..CALL }]], &[]);
     assert_eq!((totals.counts.model_calls, totals.counts.usage.total()), (Some(1), None));
 }
 
 #[test]
 fn a_session_and_a_subagent_are_counted_on_the_day_that_they_begin() {
-    let helper = Call { agent: Some("helper"), ..CALL };
-    let calls = vec![CALL, Call { id: 1, day: 1, ..helper }, Call { id: 2, day: 2, ..helper }];
+    let helper = TestCall { agent: Some("helper"), ..CALL };
+    let calls =
+        vec![CALL, TestCall { id: 1, day: 1, ..helper }, TestCall { id: 2, day: 2, ..helper }];
     let (_, days, _) = aggregate(vec![calls], &[Dimension::Day]);
     let begun: Vec<_> =
         days.iter().map(|day| (day.counts.sessions, day.counts.subagents)).collect();
     assert_eq!(begun, [(1, Some(0)), (0, Some(1)), (0, Some(0))]);
 }
 
-fn any_call() -> impl Strategy<Value = Call> {
+fn any_call() -> impl Strategy<Value = TestCall> {
     let agent = prop::sample::select(vec![None, Some("a"), Some("b")]);
     let model = prop::sample::select(vec!["small", "large"]);
     let status = prop::sample::select(vec![None, Some(Status::Ok), Some(Status::Failed)]);
     (0..24_u8, agent, 0..40_i64, model, prop::option::of(0..1000_u64), status).prop_map(
-        |(id, agent, day, model, output, status)| Call { id, agent, day, model, output, status },
+        |(id, agent, day, model, output, status)| TestCall {
+            id,
+            agent,
+            day,
+            model,
+            output,
+            status,
+        },
     )
 }
 

@@ -1,4 +1,4 @@
-//! The baseline format, which users keep for good.
+//! The baseline file. Users store these, so every later release must read them.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -40,13 +40,19 @@ pub struct Baseline {
 
 /// Why a text is no baseline. It completes "the baseline ...".
 #[derive(Debug, thiserror::Error)]
-pub enum Unusable {
+pub enum BaselineError {
     #[error("has version {0}, and this harnesslens reads version {VERSION}: upgrade harnesslens")]
     Newer(u64),
     #[error("is malformed: {}", privacy::one_line(.0))]
     Malformed(String),
     #[error("could not be fetched: {0}")]
     Unanswered(String),
+}
+
+impl From<serde_json::Error> for BaselineError {
+    fn from(error: serde_json::Error) -> Self {
+        Self::Malformed(error.to_string())
+    }
 }
 
 impl Default for Baselines {
@@ -57,7 +63,7 @@ impl Default for Baselines {
 
 impl Baselines {
     /// A blank text and `{}` hold no baselines, so that a new adapter can start from either.
-    pub fn parse(text: &str) -> Result<Self, Unusable> {
+    pub fn parse(text: &str) -> Result<Self, BaselineError> {
         #[derive(Deserialize)]
         #[serde(expecting = "an object")]
         struct Header {
@@ -68,11 +74,10 @@ impl Baselines {
         if matches!(text.trim(), "" | "{}") {
             return Ok(Self::default());
         }
-        let malformed = |error: serde_json::Error| Unusable::Malformed(error.to_string());
-        match serde_json::from_str::<Header>(text).map_err(malformed)?.baseline {
-            VERSION => serde_json::from_str(text).map_err(malformed),
-            0 => Err(Unusable::Malformed("there is no version 0".into())),
-            newer => Err(Unusable::Newer(newer)),
+        match serde_json::from_str::<Header>(text)?.baseline {
+            VERSION => Ok(serde_json::from_str(text)?),
+            0 => Err(BaselineError::Malformed("there is no version 0".into())),
+            newer => Err(BaselineError::Newer(newer)),
         }
     }
 
@@ -84,18 +89,18 @@ impl Baselines {
 
 impl Baseline {
     /// The one that `harness`'s adapter carries.
-    pub fn carried_by(harness: &Harness<'_>) -> Result<Option<Self>, Unusable> {
+    pub fn carried_by(harness: &Harness<'_>) -> Result<Option<Self>, BaselineError> {
         let mut text = String::new();
         let asked = harness.ask(&Request::Baseline(()), |message| {
             if let Message::Baseline(sent) = message {
                 text = sent.to_string();
             }
         });
-        asked.map_err(Unusable::Unanswered)?;
+        asked.map_err(BaselineError::Unanswered)?;
         let mut file = Baselines::parse(&text)?;
         match file.harnesses.remove(harness.id()) {
             None if !file.harnesses.is_empty() => {
-                Err(Unusable::Malformed("it describes other harnesses only".into()))
+                Err(BaselineError::Malformed("it describes other harnesses only".into()))
             }
             own => Ok(own),
         }
@@ -113,7 +118,7 @@ impl Baseline {
         baseline
     }
 
-    /// A user's own baseline, as a scan applies it. It may be older than the adapter's rule for state.
+    /// Adds the `state_without` rules of the adapter's baseline, since a user's may predate them.
     pub fn with_state_rule_of(mut self, carried: Option<Self>) -> Self {
         if let Some(carried) = carried {
             self.rules.adopt_state(carried.rules);

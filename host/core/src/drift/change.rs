@@ -46,7 +46,7 @@ pub enum ChangeKind {
     NewerRelease,
 }
 
-/// It holds names only, each from the baseline or found fit to print.
+/// A difference from the baseline. It holds only names that are known not to be user data.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Change {
     pub kind: ChangeKind,
@@ -62,10 +62,23 @@ pub struct Change {
     pub since: Option<Version>,
 }
 
+/// What a change is about, for the kinds that an adapter can report too.
+enum Subject<'a> {
+    Type(&'a str),
+    Field(&'a str),
+}
+
 impl Change {
     pub fn new(kind: ChangeKind) -> Self {
-        let (shape, field, found, expected, figures, since) = Default::default();
-        Self { kind, shape, field, found, expected, figures, since }
+        Self {
+            kind,
+            shape: None,
+            field: None,
+            found: None,
+            expected: None,
+            figures: Vec::new(),
+            since: None,
+        }
     }
 
     pub fn at(kind: ChangeKind, shape: &str, field: &str) -> Self {
@@ -79,12 +92,13 @@ impl Change {
     /// An adapter's problem, if a change of format can cause it.
     pub fn reported(problem: &Problem<'_>, well_formed: bool) -> Option<Self> {
         let subject = Some(printable(problem.subject.as_deref().unwrap_or_default()));
-        let about = |kind| Self { field: subject.clone(), ..Self::new(kind) };
         Some(match problem.code {
-            Code::RenamedField => about(ChangeKind::RenamedField)
-                .found(&printable(problem.successor.as_deref().unwrap_or_default())),
-            Code::MissingField => about(ChangeKind::MissingField),
-            Code::RetypedField => about(ChangeKind::RetypedField),
+            Code::RenamedField => {
+                let found = Some(printable(problem.successor.as_deref().unwrap_or_default()));
+                Self { field: subject, found, ..Self::new(ChangeKind::RenamedField) }
+            }
+            Code::MissingField => Self { field: subject, ..Self::new(ChangeKind::MissingField) },
+            Code::RetypedField => Self { field: subject, ..Self::new(ChangeKind::RetypedField) },
             Code::UnknownType => Self { found: subject, ..Self::new(ChangeKind::UnknownType) },
             Code::DamagedRecord if well_formed => Self::new(ChangeKind::RejectedRecord),
             Code::DamagedRecord => Self::new(ChangeKind::DamagedRecord),
@@ -92,23 +106,28 @@ impl Change {
         })
     }
 
-    /// Whether this says, with its shape and figures, what the adapter has `reported`.
+    /// Whether this change, found by the baseline, is the same one that the adapter `reported`.
     pub fn explains(&self, reported: &Self) -> bool {
-        let subject = |change: &'_ Self| match change.kind {
-            ChangeKind::UnknownType => change.found.clone().map(|name| (true, name)),
+        if self.shape.is_none() || reported.shape.is_some() {
+            return false;
+        }
+        match (self.subject(), reported.subject()) {
+            (Some(Subject::Type(name)), Some(Subject::Type(path)))
+            | (Some(Subject::Field(name)), Some(Subject::Field(path))) => {
+                ends_with_name(path, name)
+            }
+            _ => false,
+        }
+    }
+
+    fn subject(&self) -> Option<Subject<'_>> {
+        match self.kind {
+            ChangeKind::UnknownType => self.found.as_deref().map(Subject::Type),
             ChangeKind::RenamedField | ChangeKind::MissingField | ChangeKind::RetypedField => {
-                change.field.clone().map(|name| (false, name))
+                self.field.as_deref().map(Subject::Field)
             }
             _ => None,
-        };
-        let ends_with = |whole: &str, last: &str| {
-            let before = whole.strip_suffix(last);
-            before.is_some_and(|before| before.is_empty() || before.ends_with(['.', '/', ':', '=']))
-        };
-        let subjects = subject(self).zip(subject(reported));
-        (self.shape.is_some() && reported.shape.is_none())
-            && subjects
-                .is_some_and(|(own, theirs)| own.0 == theirs.0 && ends_with(&theirs.1, &own.1))
+        }
     }
 
     /// `validated` says whether the release is known to be no newer than the validated one.
@@ -133,9 +152,10 @@ impl Change {
     }
 
     pub fn message(&self) -> String {
-        let [shape, field, found, expected] =
-            [&self.shape, &self.field, &self.found, &self.expected]
-                .map(|name| name.as_deref().unwrap_or_default());
+        let shape = self.shape.as_deref().unwrap_or_default();
+        let field = self.field.as_deref().unwrap_or_default();
+        let found = self.found.as_deref().unwrap_or_default();
+        let expected = self.expected.as_deref().unwrap_or_default();
         let path = if shape.is_empty() { field.to_owned() } else { format!("{shape}.{field}") };
         let what = match self.kind {
             ChangeKind::RenamedField => format!("`{path}` seems renamed to `{found}`"),
@@ -162,11 +182,20 @@ impl Change {
     }
 }
 
-/// An adapter joins the names on the way to a type or key. Each must look like one.
+/// Whether `name` is the last of the names that an adapter has joined into `path`.
+fn ends_with_name(path: &str, name: &str) -> bool {
+    let before = path.strip_suffix(name);
+    before.is_some_and(|before| before.is_empty() || before.ends_with(['.', '/', ':', '=']))
+}
+
+/// An adapter's path to a type or key, or [`WITHHELD`] if any part of it could be user data.
 fn printable(subject: &str) -> String {
-    let mut names = subject.split(['/', ':', '=']).map(|name| name.replace(['[', ']', '*'], ""));
-    let is_fit = |name: String| name.split('.').filter(|it| !it.is_empty()).all(object::is_word);
     let starts_well = subject.starts_with(|c: char| c.is_ascii_alphanumeric() || "$_".contains(c));
-    let fit = starts_well && subject.len() <= 100 && names.all(is_fit);
-    if fit { subject } else { WITHHELD }.to_owned()
+    let without_marks = subject.replace(['[', ']', '*'], "");
+    let mut names = without_marks.split(['/', ':', '=', '.']).filter(|name| !name.is_empty());
+    if starts_well && subject.len() <= 100 && names.all(object::is_word) {
+        subject.to_owned()
+    } else {
+        WITHHELD.to_owned()
+    }
 }

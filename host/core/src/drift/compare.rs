@@ -9,12 +9,12 @@ use foldhash::HashMap;
 
 use super::baseline::{Baseline, OTHER_KEYS};
 use super::change::{Change, ChangeKind, WITHHELD};
-use super::field::{Field, Type};
+use super::field::{Field, JsonType};
 use super::object::{self, ANY_KEY, Object};
-use super::rules::{Discriminator, Inside, Need, Role};
+use super::rules::{Discriminator, FieldRules, Inside, Requirement};
 
 /// Takes a change, and the part of the record that shows it.
-pub type Note<'n> = dyn FnMut(Change, &str) + 'n;
+pub type OnChange<'n> = dyn FnMut(Change, &str) + 'n;
 
 pub struct Comparer<'b> {
     baseline: &'b Baseline,
@@ -25,7 +25,7 @@ pub struct Comparer<'b> {
 struct Shape<'b> {
     name: String,
     discriminator: Option<Discriminator>,
-    fields: Option<BTreeMap<&'b str, (&'b Field, Role)>>,
+    fields: Option<BTreeMap<&'b str, (&'b Field, FieldRules)>>,
 }
 
 impl<'b> Comparer<'b> {
@@ -33,13 +33,13 @@ impl<'b> Comparer<'b> {
         Self { baseline, shapes: HashMap::default() }
     }
 
-    pub fn record(&mut self, family: &str, json: &str, note: &mut Note<'_>) {
+    pub fn record(&mut self, family: &str, json: &str, on_change: &mut OnChange<'_>) {
         let Some(object) = Object::parse(json.trim_start()) else { return };
         match self.shape(family) {
-            Some(shape) => self.object(shape, &object, note),
+            Some(shape) => self.object(shape, &object, on_change),
             None => {
                 let family = if object::is_word(family) { family } else { WITHHELD };
-                note(Change::new(ChangeKind::UnknownType).found(family), json);
+                on_change(Change::new(ChangeKind::UnknownType).found(family), json);
             }
         }
     }
@@ -56,27 +56,36 @@ impl<'b> Comparer<'b> {
             return None;
         }
         let fields = vocabulary.get(name).map(|fields| {
-            let role = |key| rules.role(&format!("{name}.{key}"));
-            fields.iter().map(|(key, field)| (key.as_str(), (field, role(key)))).collect()
+            let mut with_rules = BTreeMap::new();
+            for (key, field) in fields {
+                with_rules
+                    .insert(key.as_str(), (field, rules.field_rules(&format!("{name}.{key}"))));
+            }
+            with_rules
         });
         let shape = Rc::new(Shape { name: name.to_owned(), discriminator, fields });
         self.shapes.insert(name.to_owned(), Rc::clone(&shape));
         Some(shape)
     }
 
-    fn object(&mut self, mut shape: Rc<Shape<'b>>, object: &Object<'_>, note: &mut Note<'_>) {
+    fn object(
+        &mut self,
+        mut shape: Rc<Shape<'b>>,
+        object: &Object<'_>,
+        on_change: &mut OnChange<'_>,
+    ) {
         while let Some(Discriminator { key, is_subtype, state_without }) = &shape.discriminator {
             let name = &shape.name;
             let Some(value) = object.get(key) else {
                 if shape.fields.is_some() {
                     break;
                 }
-                return note(Change::at(ChangeKind::MissingField, name, key), object.json);
+                return on_change(Change::at(ChangeKind::MissingField, name, key), object.json);
             };
             let word = object::word(value);
             let Some(variant) = word.as_ref().and_then(|it| self.shape(&format!("{name}({it})")))
             else {
-                let is_text = Type::of(value) == Type::String;
+                let is_text = JsonType::from_json(value) == JsonType::String;
                 let is_state = state_without
                     .as_ref()
                     .is_some_and(|keys| !keys.iter().any(|key| object.holds(key)));
@@ -86,21 +95,22 @@ impl<'b> Comparer<'b> {
                     ChangeKind::UnknownType
                 };
                 let change = Change::at(kind, name, key).found(word.as_deref().unwrap_or(WITHHELD));
-                return note(change, object.json);
+                return on_change(change, object.json);
             };
             shape = variant;
         }
-        self.members(&shape, object, note);
+        self.members(&shape, object, on_change);
     }
 
-    fn members(&mut self, shape: &Shape<'b>, object: &Object<'_>, note: &mut Note<'_>) {
+    fn members(&mut self, shape: &Shape<'b>, object: &Object<'_>, on_change: &mut OnChange<'_>) {
         let Some(fields) = &shape.fields else { return };
         let mut unknown_keys = Vec::new();
         for (key, value) in object.members() {
             match fields.get(key).filter(|_| key != OTHER_KEYS) {
-                Some((field, role)) => {
-                    Member { shape: &shape.name, key, field, role }.check(value, object, note);
-                    self.descend(&shape.name, key, role.inside, value, note);
+                Some((field, field_rules)) => {
+                    KnownField { shape: &shape.name, key, field, field_rules }
+                        .check(value, object, on_change);
+                    self.descend(&shape.name, key, field_rules.inside, value, on_change);
                 }
                 None if object::is_key(key) => unknown_keys.push((key, value)),
                 None => {}
@@ -110,16 +120,25 @@ impl<'b> Comparer<'b> {
             unknown_keys.clear();
         }
         let mut absent: Vec<_> = (fields.iter())
-            .filter(|(_, (field, role))| !field.sometimes_absent || !role.figures.is_empty())
+            .filter(|(_, (field, field_rules))| {
+                !field.sometimes_absent || !field_rules.figures.is_empty()
+            })
             .filter(|(key, _)| **key != OTHER_KEYS && object.get(key).is_none())
-            .map(|(key, (field, role))| Member { shape: &shape.name, key, field, role })
+            .map(|(key, (field, field_rules))| KnownField {
+                shape: &shape.name,
+                key,
+                field,
+                field_rules,
+            })
             .collect();
-        pair_renames(&mut absent, &mut unknown_keys, object, note);
-        for member in absent {
-            member.lacking(object).into_iter().for_each(|change| note(change, object.json));
+        pair_renames(&mut absent, &mut unknown_keys, object, on_change);
+        for known in absent {
+            if let Some(change) = known.change_if_absent(object) {
+                on_change(change, object.json);
+            }
         }
         for (key, value) in unknown_keys.into_iter().filter(|_| !fields.contains_key(OTHER_KEYS)) {
-            note(Change::at(ChangeKind::NewField, &shape.name, key), value);
+            on_change(Change::at(ChangeKind::NewField, &shape.name, key), value);
         }
     }
 
@@ -129,102 +148,111 @@ impl<'b> Comparer<'b> {
         key: &str,
         inside: Inside,
         value: &str,
-        note: &mut Note<'_>,
+        on_change: &mut OnChange<'_>,
     ) {
-        if inside == Inside::Opaque || !matches!(Type::of(value), Type::Object | Type::Array) {
+        if inside == Inside::Opaque
+            || !matches!(JsonType::from_json(value), JsonType::Object | JsonType::Array)
+        {
             return;
         }
         let (suffix, objects) = Object::all_in(value);
         let Some(shape) = self.shape(&format!("{shape}.{key}{suffix}")) else { return };
         for object in objects {
             if inside == Inside::Shapes {
-                self.object(Rc::clone(&shape), &object, note);
-            } else if let Some((field, role)) = shape.fields.as_ref().and_then(|it| it.get(ANY_KEY))
+                self.object(Rc::clone(&shape), &object, on_change);
+            } else if let Some((field, field_rules)) =
+                shape.fields.as_ref().and_then(|it| it.get(ANY_KEY))
             {
                 for (_, value) in object.members() {
-                    let member = Member { shape: &shape.name, key: ANY_KEY, field, role };
-                    member.check(value, &object, note);
-                    self.descend(&shape.name, ANY_KEY, role.inside, value, note);
+                    let known = KnownField { shape: &shape.name, key: ANY_KEY, field, field_rules };
+                    known.check(value, &object, on_change);
+                    self.descend(&shape.name, ANY_KEY, field_rules.inside, value, on_change);
                 }
             }
         }
     }
 }
 
-/// Takes each figure's field that a new key seems to have replaced out of both lists, likest first.
+/// Reports each absent field that an unknown key seems to have replaced, and removes the two from
+/// their lists. The most similar names are paired first.
 fn pair_renames(
-    absent: &mut Vec<Member<'_>>,
+    absent: &mut Vec<KnownField<'_>>,
     unknown_keys: &mut Vec<(&str, &str)>,
     object: &Object<'_>,
-    note: &mut Note<'_>,
+    on_change: &mut OnChange<'_>,
 ) {
     loop {
         let pairs =
             (0..absent.len()).flat_map(|old| (0..unknown_keys.len()).map(move |new| (old, new)));
-        let likest = pairs
-            .filter(|&(old, new)| absent[old].may_now_be(unknown_keys[new], object))
+        let most_similar = pairs
+            .filter(|&(old, new)| absent[old].may_be_renamed_to(unknown_keys[new], object))
             .max_by_key(|&(old, new)| object::likeness(absent[old].key, unknown_keys[new].0));
-        let Some((old, new)) = likest else { return };
+        let Some((old, new)) = most_similar else { return };
         let (key, value) = unknown_keys.remove(new);
-        note(absent.remove(old).change(ChangeKind::RenamedField).found(key), value);
+        on_change(absent.remove(old).change(ChangeKind::RenamedField).found(key), value);
     }
 }
 
 /// A field of the vocabulary, in its place.
-struct Member<'m> {
+struct KnownField<'m> {
     shape: &'m str,
     key: &'m str,
     field: &'m Field,
-    role: &'m Role,
+    field_rules: &'m FieldRules,
 }
 
-impl Member<'_> {
+impl KnownField<'_> {
     fn change(&self, kind: ChangeKind) -> Change {
-        Change { figures: self.role.figures.clone(), ..Change::at(kind, self.shape, self.key) }
-    }
-
-    fn is_required(&self, object: &Object<'_>) -> bool {
-        match &self.role.need {
-            Need::Always => true,
-            Need::With(sibling) => object.has(sibling),
-            Need::Since(_) | Need::Never => false,
+        Change {
+            figures: self.field_rules.figures.clone(),
+            ..Change::at(kind, self.shape, self.key)
         }
     }
 
-    /// A field that may be absent anyway needs a like name to count as renamed.
-    fn may_now_be(&self, (key, value): (&str, &str), object: &Object<'_>) -> bool {
-        !self.role.figures.is_empty()
-            && self.field.types.contains(&Type::of(value))
+    fn is_required(&self, object: &Object<'_>) -> bool {
+        match &self.field_rules.requirement {
+            Requirement::Always => true,
+            Requirement::With(sibling) => object.has(sibling),
+            Requirement::Since(_) | Requirement::Never => false,
+        }
+    }
+
+    /// A field that may be absent anyway needs a similar name to count as renamed.
+    fn may_be_renamed_to(&self, (key, value): (&str, &str), object: &Object<'_>) -> bool {
+        !self.field_rules.figures.is_empty()
+            && self.field.types.contains(&JsonType::from_json(value))
             && (self.is_required(object) || object::alike(self.key, key))
     }
 
     /// What it means that `object` has no value for it.
-    fn lacking(&self, object: &Object<'_>) -> Option<Change> {
-        match &self.role.need {
+    fn change_if_absent(&self, object: &Object<'_>) -> Option<Change> {
+        match &self.field_rules.requirement {
             _ if self.is_required(object) => Some(self.change(ChangeKind::MissingField)),
-            Need::Since(release) => Some(Change {
+            Requirement::Since(release) => Some(Change {
                 since: Some(release.clone()),
                 ..self.change(ChangeKind::MissingField)
             }),
-            _ if self.field.sometimes_absent || !self.role.figures.is_empty() => None,
+            _ if self.field.sometimes_absent || !self.field_rules.figures.is_empty() => None,
             _ => Some(self.change(ChangeKind::AbsentField)),
         }
     }
 
-    fn check(&self, value: &str, object: &Object<'_>, note: &mut Note<'_>) {
-        let found = Type::of(value);
-        if !self.field.admits(found) && (found != Type::Null || self.is_required(object)) {
-            let kind = if self.role.figures.is_empty() {
+    fn check(&self, value: &str, object: &Object<'_>, on_change: &mut OnChange<'_>) {
+        let found = JsonType::from_json(value);
+        if !self.field.admits(found) && (found != JsonType::Null || self.is_required(object)) {
+            let kind = if self.field_rules.figures.is_empty() {
                 ChangeKind::NewType
             } else {
                 ChangeKind::RetypedField
             };
             let expected = Some(self.field.type_names());
-            note(Change { expected, ..self.change(kind).found(found.name()) }, value);
-        } else if self.role.has_values && matches!(found, Type::String | Type::Number) {
+            on_change(Change { expected, ..self.change(kind).found(found.name()) }, value);
+        } else if self.field_rules.has_values
+            && matches!(found, JsonType::String | JsonType::Number)
+        {
             let word = object::word(value);
             if word.as_deref().is_none_or(|word| !self.field.values.contains(word)) {
-                note(
+                on_change(
                     self.change(ChangeKind::NewValue).found(word.as_deref().unwrap_or(WITHHELD)),
                     value,
                 );

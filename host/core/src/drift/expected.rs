@@ -1,14 +1,14 @@
-//! Chooses the baseline that a harness's records are held to.
+//! Chooses the baseline that a harness's records are compared with.
 
 use schemars::JsonSchema;
 use semver::Version;
 use serde::Serialize;
 
-use super::baseline::{Baseline, Unusable};
+use super::baseline::{Baseline, BaselineError};
 use crate::registry::Harness;
 use crate::report::release;
 
-/// What one harness's records are held to.
+/// What one harness's records are compared with.
 #[derive(Default)]
 pub struct Expected {
     /// Without one, only the adapter's own problems are found.
@@ -16,7 +16,7 @@ pub struct Expected {
     pub validated: Option<Version>,
     pub origin: BaselineOrigin,
     /// Why the adapter's baseline is not used, if it has one.
-    pub unusable: Option<Unusable>,
+    pub unusable: Option<BaselineError>,
 }
 
 /// Without a baseline, only the adapter's own problems are found.

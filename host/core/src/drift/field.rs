@@ -6,7 +6,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Type {
+pub enum JsonType {
     Any,
     String,
     Number,
@@ -16,7 +16,7 @@ pub enum Type {
     Null,
 }
 
-impl Type {
+impl JsonType {
     const ALL: [Self; 7] = [
         Self::Any,
         Self::String,
@@ -28,7 +28,7 @@ impl Type {
     ];
 
     /// The type of a well-formed JSON value.
-    pub fn of(json: &str) -> Self {
+    pub fn from_json(json: &str) -> Self {
         match json.as_bytes().first() {
             Some(b'"') => Self::String,
             Some(b'{') => Self::Object,
@@ -37,6 +37,11 @@ impl Type {
             Some(b'n') | None => Self::Null,
             Some(_) => Self::Number,
         }
+    }
+
+    fn parse(name: &str) -> Result<Self, String> {
+        let known = Self::ALL.into_iter().find(|known| known.name() == name);
+        known.ok_or_else(|| format!("`{name}` is not a JSON type"))
     }
 
     pub fn name(self) -> &'static str {
@@ -55,7 +60,7 @@ impl Type {
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct Field {
-    pub types: BTreeSet<Type>,
+    pub types: BTreeSet<JsonType>,
     /// Whether some object of its shape has lacked it.
     pub sometimes_absent: bool,
     /// Only for a field that the rules list under `values`.
@@ -64,10 +69,10 @@ pub struct Field {
 
 impl Field {
     /// A field that has only ever been null has not shown its type, and admits any.
-    pub fn admits(&self, found: Type) -> bool {
+    pub fn admits(&self, found: JsonType) -> bool {
         self.types.contains(&found)
-            || self.types.contains(&Type::Any)
-            || self.types.iter().all(|&known| known == Type::Null)
+            || self.types.contains(&JsonType::Any)
+            || self.types.iter().all(|&known| known == JsonType::Null)
     }
 
     pub fn type_names(&self) -> String {
@@ -96,12 +101,12 @@ impl TryFrom<String> for Field {
 
     fn try_from(text: String) -> Result<Self, String> {
         let (types, values) = text.split_once(" = ").unwrap_or((&text, ""));
-        let named = |name: &str| {
-            let known = Type::ALL.into_iter().find(|known| known.name() == name);
-            known.ok_or_else(|| format!("`{name}` is not a JSON type"))
-        };
         Ok(Self {
-            types: types.trim_end_matches('?').split('|').map(named).collect::<Result<_, _>>()?,
+            types: types
+                .trim_end_matches('?')
+                .split('|')
+                .map(JsonType::parse)
+                .collect::<Result<_, _>>()?,
             sometimes_absent: types.ends_with('?'),
             values: values.split_terminator('|').map(str::to_owned).collect(),
         })

@@ -49,13 +49,14 @@ impl ChangeCounts {
     }
 
     /// Drops what is no change in `release`, and what the adapter reports a second time.
-    fn settle(&mut self, release: Option<&Version>) {
+    fn drop_redundant(&mut self, release: Option<&Version>) {
         self.changes.retain(|it, _| it.since.as_ref().is_none_or(|since| release >= Some(since)));
-        let changes = || self.changes.keys();
-        let repeated: Vec<_> = changes()
-            .filter(|it| it.shape.is_none() && changes().any(|own| own.explains(it)))
-            .cloned()
-            .collect();
+        let mut repeated = Vec::new();
+        for reported in self.changes.keys().filter(|change| change.shape.is_none()) {
+            if self.changes.keys().any(|change| change.explains(reported)) {
+                repeated.push(reported.clone());
+            }
+        }
         self.changes.retain(|change, _| !repeated.contains(change));
     }
 }
@@ -91,6 +92,7 @@ pub struct DriftFinding {
     pub location: RecordLocation,
 }
 
+/// One change across the releases that show it.
 struct Merged {
     first: Option<Version>,
     last: Option<Version>,
@@ -119,15 +121,16 @@ pub fn ranked(
     merged.sort_by_cached_key(|((severity, harness, _, change), it)| {
         (*severity, *harness, Reverse(it.first.clone()), change.figures.is_empty())
     });
-    let findings = merged.into_iter().map(|((severity, harness, _, mut change), merged)| {
-        let [first_release, last_release] =
-            [merged.first, merged.last].map(|release| release.map(|it| it.to_string()));
+    let mut findings = Vec::new();
+    for ((severity, harness, _, mut change), merged) in merged {
+        let first_release = merged.first.as_ref().map(Version::to_string);
+        let last_release = merged.last.as_ref().map(Version::to_string);
         if change.kind == ChangeKind::NewerRelease {
             change.found.clone_from(&last_release);
         }
         let message = change.message();
         let Change { kind, shape, field, found, figures, .. } = change;
-        DriftFinding {
+        findings.push(DriftFinding {
             severity,
             kind,
             harness: harnesses[harness].id().to_owned(),
@@ -140,9 +143,9 @@ pub fn ranked(
             message,
             count: merged.count,
             location: merged.location,
-        }
-    });
-    findings.collect()
+        });
+    }
+    findings
 }
 
 /// The changes of one release, each with its severity.
@@ -151,11 +154,15 @@ fn judge(
     release: Option<&Version>,
     expected: &Expected,
 ) -> impl Iterator<Item = (Severity, Change, u64, RecordLocation)> {
-    counts.settle(release);
+    counts.drop_redundant(release);
     let order = release.zip(expected.validated.as_ref()).map(|(it, old)| it.cmp_precedence(old));
     let same_shape = expected.baseline.is_some()
         && counts.changes.keys().all(|change| change.kind == ChangeKind::DamagedRecord);
-    if let Some(start) = counts.start.filter(|_| same_shape && order.is_some_and(|it| it.is_gt())) {
+    let is_newer = order.is_some_and(|order| order.is_gt());
+    if same_shape
+        && is_newer
+        && let Some(start) = counts.start
+    {
         let expected = expected.validated.as_ref().map(Version::to_string);
         let change = Change { expected, ..Change::new(ChangeKind::NewerRelease) };
         counts.changes.insert(change, (counts.records, start));

@@ -9,9 +9,9 @@ use semver::Version;
 use typed_index_collections::{TiSlice, TiVec};
 
 use super::baseline::{Baseline, Fields};
-use super::field::{Field, Type};
+use super::field::{Field, JsonType};
 use super::object::{self, ANY_KEY, Object};
-use super::rules::{Inside, Role};
+use super::rules::{FieldRules, Inside};
 use super::selected::selected_sources;
 use crate::index::{HarnessIndex, SourceIndex};
 use crate::report::release;
@@ -33,11 +33,10 @@ pub fn learn(
         current: None,
     });
     for account in outcome.accounts.iter().filter(|account| selected[account.source]) {
-        builder.note(reader.plan.sources[account.source].harness, account.release.clone());
+        builder.add_release(reader.plan.sources[account.source].harness, account.release.clone());
     }
-    let has_records =
-        |learner: Option<Learner>| learner.filter(|it| it.has_records).map(|it| it.baseline);
-    (builder.learners.into_iter().map(has_records).collect(), outcome)
+    let learned = builder.learners.into_iter().map(|learner| learner?.finish());
+    (learned.collect(), outcome)
 }
 
 struct BaselineBuilder<'a> {
@@ -48,7 +47,7 @@ struct BaselineBuilder<'a> {
 }
 
 impl BaselineBuilder<'_> {
-    fn note(&mut self, harness: HarnessIndex, release: Option<Version>) {
+    fn add_release(&mut self, harness: HarnessIndex, release: Option<Version>) {
         if let Some(learner) = &mut self.learners[harness] {
             learner.baseline.releases.extend(release);
         }
@@ -59,10 +58,11 @@ impl Observer for BaselineBuilder<'_> {
     type Error = Infallible;
 
     fn row(&mut self, row: &Row<'_>) -> Result<(), Infallible> {
-        if let (Body::SessionMeta(meta), Some((harness, path))) = (&row.event.body, &self.current)
+        if let Body::SessionMeta(meta) = &row.event.body
+            && let Some((harness, path)) = &self.current
             && path == row.path
         {
-            self.note(*harness, meta.harness_version.as_deref().and_then(release::parse));
+            self.add_release(*harness, meta.harness_version.as_deref().and_then(release::parse));
         }
         Ok(())
     }
@@ -74,7 +74,8 @@ impl Observer for BaselineBuilder<'_> {
     fn native(&mut self, record: &NativeRecord<'_>) {
         let NativeRecord { harness, source, path, native } = *record;
         self.current = self.selected[source].then(|| (harness, path.to_owned()));
-        if let (Some(_), Some(learner)) = (&self.current, &mut self.learners[harness])
+        if self.current.is_some()
+            && let Some(learner) = &mut self.learners[harness]
             && let Some(object) = Object::parse(native.json.trim_start())
             && object::is_word(&native.family)
         {
@@ -86,13 +87,23 @@ impl Observer for BaselineBuilder<'_> {
 
 struct Learner {
     baseline: Baseline,
-    roles: HashMap<String, Role>,
+    rules_by_path: HashMap<String, FieldRules>,
     has_records: bool,
 }
 
 impl Learner {
     fn new(baseline: Baseline) -> Self {
-        Self { baseline, roles: HashMap::default(), has_records: false }
+        Self { baseline, rules_by_path: HashMap::default(), has_records: false }
+    }
+
+    /// The extended baseline, unless no record was read.
+    fn finish(self) -> Option<Baseline> {
+        if self.has_records { Some(self.baseline) } else { None }
+    }
+
+    /// Whether `key` of `shape` is a field's name, and not user data.
+    fn is_name(&self, shape: &str, key: &str) -> bool {
+        object::is_key(key) || self.baseline.rules.names(&format!("{shape}.{key}"))
     }
 
     fn object(&mut self, mut shape: String, object: &Object<'_>, depth: usize) {
@@ -106,9 +117,8 @@ impl Learner {
         if depth > MAX_DEPTH || (is_new && object.looks_like_a_map()) {
             return;
         }
-        let is_name =
-            |key: &str| object::is_key(key) || self.baseline.rules.names(&format!("{shape}.{key}"));
-        let members: Vec<_> = object.members().filter(|(key, _)| is_name(key)).collect();
+        let members: Vec<_> =
+            object.members().filter(|(key, _)| self.is_name(&shape, key)).collect();
         let present: BTreeSet<_> = members.iter().map(|(key, _)| *key).collect();
         for (key, field) in self.fields(&shape) {
             field.sometimes_absent |= !present.contains(key.as_str());
@@ -122,16 +132,17 @@ impl Learner {
         self.baseline.vocabulary.entry(shape.to_owned()).or_default()
     }
 
-    /// `lacked` says whether objects of this shape have been seen before, should the key be new.
-    fn member(&mut self, shape: &str, key: &str, value: &str, lacked: bool, depth: usize) {
+    /// If the key is new to a shape that was `seen_before`, the earlier objects lacked it.
+    fn member(&mut self, shape: &str, key: &str, value: &str, seen_before: bool, depth: usize) {
         let path = format!("{shape}.{key}");
         let rules = &self.baseline.rules;
-        let role = self.roles.entry(path.clone()).or_insert_with(|| rules.role(&path));
-        let (inside, has_values) = (role.inside, role.has_values);
+        let field_rules =
+            self.rules_by_path.entry(path.clone()).or_insert_with(|| rules.field_rules(&path));
+        let FieldRules { inside, has_values, .. } = *field_rules;
 
-        let new = Field { sometimes_absent: lacked, ..Field::default() };
+        let new = Field { sometimes_absent: seen_before, ..Field::default() };
         let field = self.fields(shape).entry(key.to_owned()).or_insert(new);
-        field.types.insert(Type::of(value));
+        field.types.insert(JsonType::from_json(value));
         if has_values {
             field.values.extend(object::word(value).map(|word| word.to_string()));
         }

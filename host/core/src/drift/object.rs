@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use harnesslens_adapter_api::Str;
 use harnesslens_adapter_api::json::{self, Raw};
 
-use super::field::Type;
+use super::field::JsonType;
 
 /// Stands for every key of a map.
 pub const ANY_KEY: &str = "*";
@@ -18,14 +18,18 @@ pub struct Object<'a> {
 
 impl<'a> Object<'a> {
     pub fn parse(json: &'a str) -> Option<Self> {
-        let members = (Type::of(json) == Type::Object).then(|| json::parse(json).ok())??;
-        Some(Self { json, members })
+        if JsonType::from_json(json) != JsonType::Object {
+            return None;
+        }
+        Some(Self { json, members: json::parse(json).ok()? })
     }
 
     /// The objects that `value` is or lists, and what that adds to the name of their shape.
     pub fn all_in(value: &'a str) -> (&'static str, impl Iterator<Item = Self>) {
-        let (suffix, listed) = match Type::of(value) {
-            Type::Array => ("[]", json::parse::<Vec<Option<Raw<'a>>>>(value).unwrap_or_default()),
+        let (suffix, listed) = match JsonType::from_json(value) {
+            JsonType::Array => {
+                ("[]", json::parse::<Vec<Option<Raw<'a>>>>(value).unwrap_or_default())
+            }
             _ => ("", Vec::new()),
         };
         let listed = listed.into_iter().flatten().filter_map(|item| Self::parse(item.as_str()));
@@ -79,17 +83,18 @@ pub fn is_word(text: &str) -> bool {
 
 /// The string or number `value`, if it is fit to be printed and stored.
 pub fn word(value: &str) -> Option<Str<'_>> {
-    let text: Str<'_> = match Type::of(value) {
-        Type::String => json::parse(value).ok()?,
-        Type::Number => value.into(),
+    let text: Str<'_> = match JsonType::from_json(value) {
+        JsonType::String => json::parse(value).ok()?,
+        JsonType::Number => value.into(),
         _ => return None,
     };
-    is_word(&text).then_some(text)
+    if is_word(&text) { Some(text) } else { None }
 }
 
 /// Whether `new` reads like a respelling of `old`, or like `old` with a word added or changed.
 pub fn alike(old: &str, new: &str) -> bool {
-    let (old, new) = (letters(old), letters(new));
+    let old = letters(old);
+    let new = letters(new);
     new.starts_with(&old) || new.ends_with(&old) || shared(&old, &new) * 4 >= old.len() * 3
 }
 
@@ -103,7 +108,7 @@ fn letters(key: &str) -> Vec<u8> {
 }
 
 fn shared(old: &[u8], new: &[u8]) -> usize {
-    let same = |(old, new): &(&u8, &u8)| old == new;
-    let start = old.iter().zip(new).take_while(same).count();
-    start + old.iter().rev().zip(new.iter().rev()).take_while(same).count()
+    let start = old.iter().zip(new).take_while(|(a, b)| a == b).count();
+    let end = old.iter().rev().zip(new.iter().rev()).take_while(|(a, b)| a == b).count();
+    start + end
 }

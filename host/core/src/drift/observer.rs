@@ -26,13 +26,13 @@ pub struct DriftScan {
     pub outcome: Outcome,
 }
 
-/// Holds the selected records to `expectations`, one for each granted harness.
+/// Compares the selected records with `expectations`, one for each granted harness.
 pub fn scan(reader: &Reader<'_>, expectations: &TiSlice<HarnessIndex, Expected>) -> DriftScan {
     let selected = &selected_sources(reader);
     let (mut observer, outcome) = reader.read_totals(|| DriftObserver {
         selected,
         comparers: expectations.iter().map(|it| it.baseline.as_ref().map(Comparer::new)).collect(),
-        harness_of: reader.plan.sources.iter().map(|found| found.harness).collect(),
+        harness_of: reader.plan.sources.iter().map(|planned| planned.harness).collect(),
         ..DriftObserver::default()
     });
     observer.leave_source();
@@ -40,7 +40,7 @@ pub fn scan(reader: &Reader<'_>, expectations: &TiSlice<HarnessIndex, Expected>)
     // These are sources that record no release, or do so outside the time window.
     let mut by_release = observer.by_release;
     for account in &outcome.accounts {
-        if let Some(counts) = observer.unplaced.remove(&account.source) {
+        if let Some(counts) = observer.without_release.remove(&account.source) {
             let harness = observer.harness_of[account.source];
             by_release.entry((harness, account.release.clone())).or_default().absorb(counts);
         }
@@ -64,8 +64,8 @@ struct DriftObserver<'a> {
     comparers: TiVec<HarnessIndex, Option<Comparer<'a>>>,
     harness_of: TiVec<SourceIndex, HarnessIndex>,
     by_release: BTreeMap<(HarnessIndex, Option<Version>), ChangeCounts>,
-    /// By source, what no release has been named for.
-    unplaced: BTreeMap<SourceIndex, ChangeCounts>,
+    /// The changes in each source that named no release.
+    without_release: BTreeMap<SourceIndex, ChangeCounts>,
     source: Option<OpenSource>,
     /// A release that was named before the first record of this file.
     announced: Option<(String, Version)>,
@@ -75,7 +75,7 @@ struct DriftObserver<'a> {
 struct OpenSource {
     index: SourceIndex,
     release: Option<Version>,
-    /// The record in hand. Its own events may yet name a new release.
+    /// The last record. It is kept apart because its own events may name a new release.
     latest: ChangeCounts,
     /// The records before it, since the release last changed.
     earlier: ChangeCounts,
@@ -92,7 +92,8 @@ impl DriftObserver<'_> {
         }
         let source = self.source.as_mut()?;
         if source.path != path {
-            (source.path, source.line) = (path.to_owned(), None);
+            source.path = path.to_owned();
+            source.line = None;
             source.earlier.absorb(mem::take(&mut source.latest));
             if let Some((_, release)) = self.announced.take_if(|(file, _)| file == path) {
                 self.begin_release(release);
@@ -118,7 +119,7 @@ impl DriftObserver<'_> {
         earlier.absorb(latest);
         let counts = match release {
             Some(_) => self.by_release.entry((self.harness_of[index], release)).or_default(),
-            None => self.unplaced.entry(index).or_default(),
+            None => self.without_release.entry(index).or_default(),
         };
         counts.absorb(earlier);
     }
@@ -165,9 +166,8 @@ impl Observer for DriftObserver<'_> {
     }
 
     fn problem(&mut self, source: SourceIndex, path: &str, problem: &Problem<'_>) {
-        let (Some(source), Some(place)) = (self.enter(source, path), &problem.place) else {
-            return;
-        };
+        let Some(source) = self.enter(source, path) else { return };
+        let Some(place) = &problem.place else { return };
         let well_formed = source.latest.records > 0 && source.line == place.line;
         if let Some(change) = Change::reported(problem, well_formed) {
             source.latest.add(change, || location(path, place));

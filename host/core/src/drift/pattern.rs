@@ -43,8 +43,10 @@ impl Pattern {
 
 /// What is left of `pattern` once it has matched the whole of `path`.
 fn rest_after<'p>(pattern: &'p str, path: &str) -> Option<&'p str> {
-    let (wanted, given) = (pattern.as_bytes(), path.as_bytes());
-    let (mut at, mut read) = (0, 0);
+    let wanted = pattern.as_bytes();
+    let given = path.as_bytes();
+    let mut at = 0;
+    let mut read = 0;
     while read < given.len() {
         match *wanted.get(at)? {
             b'*' => {
@@ -64,22 +66,24 @@ impl TryFrom<String> for Pattern {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        let (mut alternatives, mut rest) = (vec![String::new()], text.as_str());
-        let refuse = |fault| Err(format!("the pattern `{text}` has {fault}"));
+        let mut alternatives = vec![String::new()];
+        let mut rest = text.as_str();
         while let Some((before, after)) = rest.split_once('{') {
             let Some((choices, after)) = after.split_once('}').filter(|(it, _)| !it.contains('{'))
             else {
-                return refuse("an unclosed or nested brace");
+                return Err(format!("the pattern `{text}` has an unclosed or nested brace"));
             };
             if alternatives.len().saturating_mul(choices.split(',').count()) > MAX_ALTERNATIVES {
-                return refuse("too many alternatives");
+                return Err(format!("the pattern `{text}` has too many alternatives"));
             }
             alternatives = (alternatives.iter())
                 .flat_map(|start| choices.split(',').map(move |it| [start, before, it].concat()))
                 .collect();
             rest = after;
         }
-        alternatives.iter_mut().for_each(|alternative| alternative.push_str(rest));
+        for alternative in &mut alternatives {
+            alternative.push_str(rest);
+        }
         Ok(Self { text, alternatives })
     }
 }

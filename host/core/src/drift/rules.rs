@@ -56,7 +56,7 @@ pub enum Inside {
 
 /// When a record must have a field.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Need {
+pub enum Requirement {
     Always,
     With(String),
     Since(Version),
@@ -65,26 +65,27 @@ pub enum Need {
 
 /// What the rules say about one field.
 #[derive(Debug, Clone)]
-pub struct Role {
+pub struct FieldRules {
     pub inside: Inside,
     pub has_values: bool,
     /// Those that depend on it, or on something inside it.
     pub figures: Vec<String>,
-    pub need: Need,
+    pub requirement: Requirement,
 }
 
 impl Rules {
     /// For a format that has no rules yet. Anything below a record's own keys could be user data.
     pub fn cautious() -> Self {
-        let pattern = |text: &str| Pattern::try_from(text.to_owned()).ok();
+        let any_record = Pattern::try_from("*".to_owned()).expect("it has no brace");
+        let any_field = Pattern::try_from("*{,(*)}.*".to_owned()).expect("its braces match");
         Self {
-            types: pattern("*").map(|records| (records, "type".to_owned())).into_iter().collect(),
-            opaque: pattern("*{,(*)}.*").into_iter().collect(),
+            types: BTreeMap::from([(any_record, "type".to_owned())]),
+            opaque: Patterns::from([any_field]),
             ..Self::default()
         }
     }
 
-    /// Adds `other`'s rules. Where both have one for a pattern, these stand.
+    /// Adds `other`'s rules. Where both have one for a pattern, that of `self` is kept.
     pub fn absorb(&mut self, other: Self) {
         fn fill<V>(own: &mut BTreeMap<Pattern, V>, mut other: BTreeMap<Pattern, V>) {
             other.append(own);
@@ -104,18 +105,17 @@ impl Rules {
         }
     }
 
-    /// Takes over what the `carried` rules say of state, since the adapter decides what it skips.
+    /// Takes the `state_without` of the `carried` rules, since the adapter decides what it skips.
     pub fn adopt_state(&mut self, carried: Self) {
         self.state_without.extend(carried.state_without);
     }
 
     pub fn discriminator(&self, shape: &str) -> Option<Discriminator> {
-        let of = |rules, is_subtype| {
-            let key = lookup(rules, shape)?;
-            let state_without = lookup(&self.state_without, shape);
-            Some(Discriminator { key, is_subtype, state_without })
+        let (key, is_subtype) = match lookup(&self.types, shape) {
+            Some(key) => (key, false),
+            None => (lookup(&self.subtypes, shape)?, true),
         };
-        of(&self.types, false).or_else(|| of(&self.subtypes, true))
+        Some(Discriminator { key, is_subtype, state_without: lookup(&self.state_without, shape) })
     }
 
     /// Whether a figure's pattern spells out the last key of `path`, which is then no user data.
@@ -123,28 +123,42 @@ impl Rules {
         self.figures.values().flatten().any(|pattern| pattern.names(path))
     }
 
-    pub fn role(&self, path: &str) -> Role {
-        let listed = |patterns: &Patterns| patterns.iter().any(|pattern| pattern.matches(path));
+    pub fn field_rules(&self, path: &str) -> FieldRules {
         let figures: Vec<_> = (self.figures.iter())
             .filter(|(_, fields)| fields.iter().any(|field| field.passes_through(path)))
             .map(|(figure, _)| figure.clone())
             .collect();
-        let need = if figures.is_empty() {
-            Need::Never
-        } else {
-            (lookup(&self.required_with, path).map(Need::With))
-                .or_else(|| lookup(&self.required_since, path).map(Need::Since))
-                .unwrap_or(if listed(&self.optional) { Need::Never } else { Need::Always })
-        };
+        let requirement =
+            if figures.is_empty() { Requirement::Never } else { self.requirement(path) };
         let mut needed = self.figures.values().flatten();
-        let is_opaque = listed(&self.opaque) && !needed.any(|field| field.leads_into(path));
-        let inside = match (is_opaque, listed(&self.maps)) {
-            (true, _) => Inside::Opaque,
-            (false, true) => Inside::Map,
-            (false, false) => Inside::Shapes,
+        let is_opaque =
+            any_matches(&self.opaque, path) && !needed.any(|field| field.leads_into(path));
+        let inside = if is_opaque {
+            Inside::Opaque
+        } else if any_matches(&self.maps, path) {
+            Inside::Map
+        } else {
+            Inside::Shapes
         };
-        Role { inside, has_values: listed(&self.values), figures, need }
+        FieldRules { inside, has_values: any_matches(&self.values, path), figures, requirement }
     }
+
+    /// When a record must have the field at `path`, which a figure depends on.
+    fn requirement(&self, path: &str) -> Requirement {
+        if let Some(sibling) = lookup(&self.required_with, path) {
+            Requirement::With(sibling)
+        } else if let Some(release) = lookup(&self.required_since, path) {
+            Requirement::Since(release)
+        } else if any_matches(&self.optional, path) {
+            Requirement::Never
+        } else {
+            Requirement::Always
+        }
+    }
+}
+
+fn any_matches(patterns: &Patterns, path: &str) -> bool {
+    patterns.iter().any(|pattern| pattern.matches(path))
 }
 
 fn lookup<V: Clone>(rules: &BTreeMap<Pattern, V>, path: &str) -> Option<V> {

@@ -35,6 +35,18 @@ impl CellValue {
     pub fn bytes(&self) -> &[u8] {
         if let Self::Bytes(bytes) = self { bytes.data() } else { &[] }
     }
+
+    pub fn into_flag(self) -> Option<bool> {
+        if let Self::Flag(flag) = self { Some(flag) } else { None }
+    }
+
+    pub fn into_real(self) -> Option<f64> {
+        if let Self::Real(real) = self { Some(real) } else { None }
+    }
+
+    pub fn into_bytes(self) -> Option<ByteArray> {
+        if let Self::Bytes(bytes) = self { Some(bytes) } else { None }
+    }
 }
 
 /// A column's type, and how to get its value from an event.
@@ -54,7 +66,7 @@ pub enum ColumnSource {
 
 /// What a later copy of an event may do to a stored value.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Rule {
+pub enum MergeRule {
     /// Nothing.
     Fixed,
     /// Fill it, if the copy is from the same session and agent. A fork has its own.
@@ -63,19 +75,19 @@ pub enum Rule {
     Fact,
     /// As a fact, except that the counts of two copies that differ are never mixed.
     Tokens,
-    /// Fill it, or lengthen it if it was cut. The next column says whether it was.
+    /// Fill it, or lengthen it if it was cut. A [`MergeRule::Cut`] column says whether it was.
     Content,
-    /// It changes with the content before it.
+    /// Set it along with the content that it describes.
     Cut,
 }
 
-pub struct Column {
+pub struct ExportColumn {
     pub name: &'static str,
-    pub rule: Rule,
+    pub rule: MergeRule,
     pub source: ColumnSource,
 }
 
-impl Column {
+impl ExportColumn {
     pub fn parquet_type(&self) -> Result<Type> {
         let (physical, logical) = match self.source {
             Name(_) | Text(_) | Rendered(_) => (Physical::BYTE_ARRAY, Some(LogicalType::String)),
@@ -89,9 +101,9 @@ impl Column {
 }
 
 use ColumnSource::{Count, Flag, Integer, Name, Rendered, Text, Time};
-use Rule::{Content, Cut, Fact, Fixed, Local, Tokens};
+use MergeRule::{Content, Cut, Fact, Fixed, Local, Tokens};
 
-pub const COLUMNS: &[Column] = &[
+pub const COLUMNS: &[ExportColumn] = &[
     column("id", Fixed, Text(|e| Some(&e.id))),
     column("session_id", Fixed, Name(|e| Some(e.session_id))),
     column("agent_id", Fixed, Name(|e| e.agent_id)),
@@ -162,8 +174,8 @@ pub const fn position(name: &str) -> usize {
     at
 }
 
-const fn column(name: &'static str, rule: Rule, source: ColumnSource) -> Column {
-    Column { name, rule, source }
+const fn column(name: &'static str, rule: MergeRule, source: ColumnSource) -> ExportColumn {
+    ExportColumn { name, rule, source }
 }
 
 fn lanes(event: &EventRow<'_>) -> Lanes {

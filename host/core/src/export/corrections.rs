@@ -21,6 +21,10 @@ const RELATIVES: [usize; 2] = [position("parent_agent_id"), position("child_agen
 /// A session's id and an agent's, which is empty for the main agent.
 type Owner = (Vec<u8>, Vec<u8>);
 
+fn owner(session: &str, agent: Option<&str>) -> Owner {
+    (session.into(), agent.unwrap_or_default().into())
+}
+
 #[derive(Default)]
 pub struct Corrections {
     /// Rows that go, unless this run has an event with their id.
@@ -45,9 +49,6 @@ impl Corrections {
     }
 
     pub fn add_renaming(&mut self, renaming: &Renaming<'_>) {
-        let owner = |session: &str, agent: Option<&str>| -> Owner {
-            (session.into(), agent.unwrap_or_default().into())
-        };
         let former = owner(&renaming.former.session_id, renaming.former.agent_id.as_deref());
         let new = owner(renaming.session_id, renaming.agent_id);
         if former != new {
@@ -70,31 +71,33 @@ impl Corrections {
     /// Gives a stored row the present names of its session and agents. Returns whether any changed.
     ///
     /// Its path may hold the former name too, so it takes that of this run's `copy`.
-    pub fn rename(&self, record: &mut StoredRow, copy: Option<&StoredRow>) -> bool {
+    pub fn rename(&self, row: &mut StoredRow, copy: Option<&StoredRow>) -> bool {
         if self.new_owners.is_empty() {
             return false;
         }
-        let session = record.0[SESSION].bytes().to_vec();
-        let new_owner =
-            |agent: &CellValue| self.new_owners.get(&(session.clone(), agent.bytes().into()));
+        let session = row.0[SESSION].bytes().to_vec();
         let mut changed = false;
         for at in RELATIVES {
-            if !record.0[at].is_null()
-                && let Some((_, agent)) = new_owner(&record.0[at])
+            if !row.0[at].is_null()
+                && let Some((_, agent)) = self.new_owner(&session, &row.0[at])
             {
-                changed |= record.set(at, name(agent));
+                changed |= row.set(at, name(agent));
             }
         }
-        if let Some((session, agent)) = new_owner(&record.0[AGENT]) {
-            changed |= record.set(SESSION, name(session));
-            changed |= record.set(AGENT, name(agent));
+        if let Some((session, agent)) = self.new_owner(&session, &row.0[AGENT]) {
+            changed |= row.set(SESSION, name(session));
+            changed |= row.set(AGENT, name(agent));
             if let Some(copy) = copy {
                 for at in SOURCE {
-                    changed |= record.set(at, copy.0[at].clone());
+                    changed |= row.set(at, copy.0[at].clone());
                 }
             }
         }
         changed
+    }
+
+    fn new_owner(&self, session: &[u8], agent: &CellValue) -> Option<&Owner> {
+        self.new_owners.get(&(session.into(), agent.bytes().into()))
     }
 }
 

@@ -39,12 +39,12 @@ impl ExportError {
 }
 
 /// Says which file an error is about.
-pub trait About<T> {
+pub trait FileContext<T> {
     fn reading(self, path: &Path) -> Result<T, ExportError>;
     fn writing(self, path: &Path) -> Result<T, ExportError>;
 }
 
-impl<T, E: Into<ParquetError>> About<T> for Result<T, E> {
+impl<T, E: Into<ParquetError>> FileContext<T> for Result<T, E> {
     fn reading(self, path: &Path) -> Result<T, ExportError> {
         self.map_err(|error| ExportError::Read { path: path.into(), cause: cause(error.into()) })
     }

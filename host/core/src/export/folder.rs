@@ -4,9 +4,9 @@ use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::error::{About, ExportError};
+use super::error::{ExportError, FileContext};
 use super::partition::Partition;
-use super::read::Stored;
+use super::read::PartitionFile;
 use crate::paths;
 
 // Spark and Arrow pass over a name that starts with a dot, and `*.parquet` matches neither.
@@ -22,8 +22,8 @@ pub struct Folder {
     pub(super) partitions: Vec<Partition>,
     /// Parquet files that are no partition's. They are left alone, but engines will read them.
     pub other_files: Vec<PathBuf>,
-    /// The system lets go of it however the process ends. Its file stays, or two exports could
-    /// each lock a different one.
+    /// The system releases the lock when the process ends. The file is never deleted, because two
+    /// exports could then each lock a different one.
     _lock: File,
 }
 
@@ -50,8 +50,8 @@ impl Folder {
         &self.path
     }
 
-    pub(super) fn read(&self, partition: &Partition) -> Result<Stored, ExportError> {
-        Stored::open(self.path.join(partition.path()))
+    pub(super) fn read(&self, partition: &Partition) -> Result<PartitionFile, ExportError> {
+        PartitionFile::open(self.path.join(partition.path()))
     }
 
     /// Makes what `write` writes the partition's file, at once and durably, or changes nothing.
@@ -82,10 +82,14 @@ impl Folder {
 
     fn publish(&self, draft: &File, target: &Path) -> io::Result<()> {
         draft.sync_all()?;
-        let mut folders = target.ancestors().skip(1).take(DEPTH).peekable();
-        folders.peek().map_or(Ok(()), fs::create_dir_all)?;
+        if let Some(parent) = target.parent() {
+            fs::create_dir_all(parent)?;
+        }
         fs::rename(self.path.join(DRAFT), target)?;
-        folders.try_for_each(|folder| File::open(folder)?.sync_all())
+        for folder in target.ancestors().skip(1).take(DEPTH) {
+            File::open(folder)?.sync_all()?;
+        }
+        Ok(())
     }
 
     fn discard_draft(&self) -> io::Result<()> {
@@ -95,7 +99,7 @@ impl Folder {
         }
     }
 
-    /// A partition that went unseen would have its ids added again, so nothing is passed over.
+    /// Fails if a folder cannot be listed, since the rows of a missed partition would be added again.
     fn list(&mut self, below: &Path, depth: usize) -> Result<(), ExportError> {
         let path = self.path.join(below);
         let entries = fs::read_dir(&path).and_then(Iterator::collect::<io::Result<Vec<_>>>);

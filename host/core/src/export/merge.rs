@@ -9,10 +9,10 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::corrections::Corrections;
-use super::error::{About, ExportError};
+use super::error::{ExportError, FileContext};
 use super::partition::{Month, Partition};
-use super::read::{Extras, ID, Stored};
-use super::spill::{Entry, Id, Reading, Spilled, parse_id};
+use super::read::{Extras, ID, PartitionFile};
+use super::spill::{Entry, HarnessEvents, Id, Spilled, parse_id};
 use super::stored_row::StoredRow;
 use super::write::Writer;
 use super::{Folder, Spill, superseded};
@@ -53,12 +53,12 @@ pub struct PartitionChanges {
 
 /// Merges `spill` into `folder`, and accounts for every partition that is then in it.
 pub fn merge(folder: &Folder, spill: Spill) -> Result<Vec<PartitionChanges>, ExportError> {
-    let (events, mut index) = spill.finish()?;
+    let (events, mut by_harness) = spill.finish()?;
     for partition in &folder.partitions {
-        index.entry(partition.harness.clone()).or_default();
+        by_harness.entry(partition.harness.clone()).or_default();
     }
     let mut done = Vec::new();
-    for (harness, Reading { mut entries, corrections }) in index {
+    for (harness, HarnessEvents { mut entries, corrections }) in by_harness {
         entries.sort_unstable_by_key(|entry| entry.id);
         let superseded = HashSet::default();
         let mut merge = Merge { folder, events: &events, entries, corrections, superseded };
@@ -77,7 +77,7 @@ pub fn merge(folder: &Folder, spill: Spill) -> Result<Vec<PartitionChanges>, Exp
 
 /// What this run has to do with one partition.
 #[derive(Default)]
-struct Work {
+struct PartitionWork {
     is_stored: bool,
     /// Whether it holds an id that this run has read or retracted.
     overlaps: bool,
@@ -87,13 +87,13 @@ struct Work {
 
 /// What becomes of a stored row.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Verdict {
+enum RowChange {
     Kept,
     Updated,
     Removed,
 }
 
-/// The merge of one harness. Ids of different harnesses never meet.
+/// The merge of one harness. Ids are compared only within a harness.
 struct Merge<'a> {
     folder: &'a Folder,
     events: &'a Spilled,
@@ -105,10 +105,12 @@ struct Merge<'a> {
 }
 
 impl Merge<'_> {
-    fn plan(&mut self, harness: &str) -> Result<BTreeMap<Month, Work>, ExportError> {
+    fn plan(&mut self, harness: &str) -> Result<BTreeMap<Month, PartitionWork>, ExportError> {
         let mut months = self.find_stored(harness)?;
         for entry in &mut self.entries {
-            entry.new_in.take_if(|_| self.superseded.contains(&entry.id));
+            if self.superseded.contains(&entry.id) {
+                entry.new_in = None;
+            }
             if let Some(month) = entry.new_in {
                 months.entry(month).or_default();
             }
@@ -120,7 +122,9 @@ impl Merge<'_> {
             } else {
                 months.keys().next().copied()
             };
-            if let Some(month) = month.filter(|_| !self.superseded.contains(id)) {
+            if let Some(month) = month
+                && !self.superseded.contains(id)
+            {
                 months.entry(month).or_default().superseded.push(*id);
             }
         }
@@ -128,10 +132,13 @@ impl Merge<'_> {
     }
 
     /// Looks for this run's ids in every month, since a copy can have another time than its row.
-    fn find_stored(&mut self, harness: &str) -> Result<BTreeMap<Month, Work>, ExportError> {
+    fn find_stored(
+        &mut self,
+        harness: &str,
+    ) -> Result<BTreeMap<Month, PartitionWork>, ExportError> {
         let mut months = BTreeMap::new();
         for partition in self.folder.partitions.iter().filter(|it| it.harness == harness) {
-            let mut work = Work { is_stored: true, ..Work::default() };
+            let mut work = PartitionWork { is_stored: true, ..PartitionWork::default() };
             if !(self.entries.is_empty() && self.corrections.is_empty()) {
                 let stored = self.folder.read(partition)?;
                 self.superseded.extend(superseded::read(&stored.extras.metadata));
@@ -149,15 +156,20 @@ impl Merge<'_> {
         Ok(months)
     }
 
-    fn partition(&self, partition: &Partition, work: &Work) -> Result<Changes, ExportError> {
+    fn partition(
+        &self,
+        partition: &Partition,
+        work: &PartitionWork,
+    ) -> Result<Changes, ExportError> {
         let stored = work.is_stored.then(|| self.folder.read(partition)).transpose()?;
-        let is_new = |entry: &&Entry| entry.new_in == Some(partition.month);
-        let mut new: Vec<_> = self.entries.iter().filter(is_new).collect();
-        if let Some(stored) =
-            stored.as_ref().filter(|_| new.is_empty() && work.superseded.is_empty())
+        let month = Some(partition.month);
+        let mut new: Vec<_> = self.entries.iter().filter(|entry| entry.new_in == month).collect();
+        if let Some(stored) = &stored
+            && new.is_empty()
+            && work.superseded.is_empty()
             && !(work.overlaps && self.would_change(stored)?)
         {
-            return Ok(Changes { kept: stored.rows(), ..Changes::default() });
+            return Ok(Changes { kept: stored.row_count(), ..Changes::default() });
         }
         new.sort_unstable_by_key(|entry| entry.offset);
         let mut extras = stored.as_ref().map(|stored| stored.extras.clone()).unwrap_or_default();
@@ -165,10 +177,10 @@ impl Merge<'_> {
         self.rewrite(partition, stored.as_ref(), &extras, &new)
     }
 
-    /// A trial, so that an export with nothing to add writes no partition.
-    fn would_change(&self, stored: &Stored) -> Result<bool, ExportError> {
-        let trial = stored.records(|mut record| {
-            let is_kept = self.update(&mut record)? == Verdict::Kept;
+    /// Reads the rows without writing, so that an export with nothing to add rewrites no file.
+    fn would_change(&self, stored: &PartitionFile) -> Result<bool, ExportError> {
+        let trial = stored.rows(|mut row| {
+            let is_kept = self.update(&mut row)? == RowChange::Kept;
             Ok(if is_kept { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
         });
         Ok(trial?.is_break())
@@ -177,28 +189,29 @@ impl Merge<'_> {
     fn rewrite(
         &self,
         partition: &Partition,
-        stored: Option<&Stored>,
+        stored: Option<&PartitionFile>,
         extras: &Extras,
         new: &[&Entry],
     ) -> Result<Changes, ExportError> {
         self.folder.replace(partition, |file, path| {
             let mut writer = Writer::new(file, extras).writing(path)?;
             let mut changes = Changes { added: new.len() as u64, ..Changes::default() };
-            let carry_over = |mut record| {
-                let verdict = self.update(&mut record)?;
-                match verdict {
-                    Verdict::Kept => changes.kept += 1,
-                    Verdict::Updated => changes.updated += 1,
-                    Verdict::Removed => changes.retracted += 1,
-                }
-                if verdict != Verdict::Removed {
-                    writer.push(record).writing(path)?;
-                }
-                Ok(ControlFlow::Continue(()))
-            };
-            stored.map(|stored| stored.records(carry_over)).transpose()?;
+            if let Some(stored) = stored {
+                let _ = stored.rows(|mut row| {
+                    let change = self.update(&mut row)?;
+                    match change {
+                        RowChange::Kept => changes.kept += 1,
+                        RowChange::Updated => changes.updated += 1,
+                        RowChange::Removed => changes.retracted += 1,
+                    }
+                    if change != RowChange::Removed {
+                        writer.push(row).writing(path)?;
+                    }
+                    Ok(ControlFlow::Continue(()))
+                })?;
+            }
             for entry in new {
-                writer.push(self.events.record(entry)?).writing(path)?;
+                writer.push(self.events.load(entry)?).writing(path)?;
             }
             writer.finish().writing(path)?;
             Ok(changes)
@@ -206,19 +219,20 @@ impl Merge<'_> {
     }
 
     /// Gives a stored row what this run adds to it or corrects in it.
-    fn update(&self, record: &mut StoredRow) -> Result<Verdict, ExportError> {
-        let Some(id) = parse_id(record.0[ID].bytes()) else { return Ok(Verdict::Kept) };
-        let copy = self.find(&id).map(|at| self.events.record(&self.entries[at])).transpose()?;
-        let is_renamed = self.corrections.rename(record, copy.as_ref());
+    fn update(&self, row: &mut StoredRow) -> Result<RowChange, ExportError> {
+        let Some(id) = parse_id(row.0[ID].bytes()) else { return Ok(RowChange::Kept) };
+        let copy = self.find(&id).map(|at| self.events.load(&self.entries[at])).transpose()?;
+        let is_renamed = self.corrections.rename(row, copy.as_ref());
         let is_changed = match copy {
-            None if self.corrections.removes(&id) => return Ok(Verdict::Removed),
+            None if self.corrections.removes(&id) => return Ok(RowChange::Removed),
             None => false,
-            // The calls that it was lowered by are still stored, even if their record is gone.
-            Some(copy) if self.superseded.contains(&id) && copy.tokens() > record.tokens() => false,
-            Some(copy) if self.corrections.retracts(&id) => record.correct(copy),
-            Some(copy) => record.absorb(copy),
+            // This usage report was lowered when its calls were stored. Raising it again would
+            // count their tokens twice.
+            Some(copy) if self.superseded.contains(&id) && copy.tokens() > row.tokens() => false,
+            Some(copy) if self.corrections.retracts(&id) => row.correct(copy),
+            Some(copy) => row.absorb(copy),
         };
-        Ok(if is_renamed || is_changed { Verdict::Updated } else { Verdict::Kept })
+        Ok(if is_renamed || is_changed { RowChange::Updated } else { RowChange::Kept })
     }
 
     fn find(&self, id: &Id) -> Option<usize> {

@@ -32,7 +32,7 @@ impl Month {
             }
             None => Self::Undated,
         };
-        (month.to_string() == text).then_some(month)
+        if month.to_string() == text { Some(month) } else { None }
     }
 }
 

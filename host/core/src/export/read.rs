@@ -13,7 +13,7 @@ use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::schema::types::{Type, TypePtr};
 
 use super::column::{COLUMNS, CellValue, position};
-use super::error::{About, ExportError};
+use super::error::{ExportError, FileContext};
 use super::stored_row::StoredRow;
 use super::{FORMAT_KEY, FORMAT_VERSION};
 
@@ -30,7 +30,7 @@ pub struct Extras {
 }
 
 /// A file that this version can rewrite without loss.
-pub struct Stored {
+pub struct PartitionFile {
     path: PathBuf,
     file: SerializedFileReader<File>,
     /// For each column of the file, its place in a [`StoredRow`].
@@ -38,7 +38,7 @@ pub struct Stored {
     pub extras: Extras,
 }
 
-impl Stored {
+impl PartitionFile {
     pub fn open(path: PathBuf) -> Result<Self, ExportError> {
         // Opening a pipe would wait for ever.
         if !path.metadata().reading(&path)?.is_file() {
@@ -70,21 +70,21 @@ impl Stored {
         Ok(Self { path, file, places, extras })
     }
 
-    pub fn rows(&self) -> u64 {
+    pub fn row_count(&self) -> u64 {
         self.file.metadata().file_metadata().num_rows().try_into().unwrap_or(0)
     }
 
     /// Reads the ids alone.
     pub fn ids(&self, mut visit: impl FnMut(&[u8])) -> Result<(), ExportError> {
-        let each = |row: StoredRow| {
+        let _ = self.scan(ID + 1, |row| {
             visit(row.0[ID].bytes());
             Ok(ControlFlow::Continue(()))
-        };
-        self.scan(ID + 1, each).map(drop)
+        })?;
+        Ok(())
     }
 
     /// Reads whole rows in their order, until `visit` breaks off.
-    pub fn records(
+    pub fn rows(
         &self,
         visit: impl FnMut(StoredRow) -> Result<ControlFlow<()>, ExportError>,
     ) -> Result<ControlFlow<()>, ExportError> {
@@ -99,13 +99,16 @@ impl Stored {
     ) -> Result<ControlFlow<()>, ExportError> {
         for group in 0..self.file.num_row_groups() {
             let group = self.file.get_row_group(group).reading(&self.path)?;
-            let wanted = self.places.iter().enumerate().filter(|&(_, &place)| place < width);
-            let columns = wanted.map(|(at, &place)| Ok((place, group.get_column_reader(at)?)));
-            let mut columns = columns.collect::<ParquetResult<Vec<_>>>().reading(&self.path)?;
+            let mut columns = Vec::new();
+            for (at, &place) in self.places.iter().enumerate() {
+                if place < width {
+                    columns.push((place, group.get_column_reader(at).reading(&self.path)?));
+                }
+            }
             let mut left = usize::try_from(group.metadata().num_rows()).unwrap_or(0);
             while left > 0 {
-                let blank = |_| StoredRow(vec![CellValue::Null; width]);
-                let mut rows: Vec<_> = (0..left.min(BATCH_ROWS)).map(blank).collect();
+                let mut rows = Vec::new();
+                rows.resize_with(left.min(BATCH_ROWS), || StoredRow(vec![CellValue::Null; width]));
                 left -= rows.len();
                 for (place, column) in &mut columns {
                     fill(column, &mut rows, *place).reading(&self.path)?;
@@ -131,11 +134,8 @@ fn place_of(field: &Type, extras: &mut Extras) -> Option<usize> {
         return None;
     }
     if let Some(place) = COLUMNS.iter().position(|column| column.name == field.name()) {
-        let meaning = |field: &Type| match field.get_basic_info().converted_type() {
-            ConvertedType::INT_64 => (field.get_physical_type(), ConvertedType::NONE),
-            converted => (field.get_physical_type(), converted),
-        };
-        return (meaning(field) == meaning(&COLUMNS[place].parquet_type().ok()?)).then_some(place);
+        let expected = COLUMNS[place].parquet_type().ok()?;
+        return if value_type(field) == value_type(&expected) { Some(place) } else { None };
     }
     // New rows have no value for it.
     let optional = Type::primitive_type_builder(field.name(), *physical_type)
@@ -147,6 +147,14 @@ fn place_of(field: &Type, extras: &mut Extras) -> Option<usize> {
         .with_scale(*scale);
     extras.columns.push(optional.build().ok()?.into());
     Some(COLUMNS.len() + extras.columns.len() - 1)
+}
+
+/// The type of a column's values. Writers differ in whether they annotate a plain 64-bit integer.
+fn value_type(field: &Type) -> (Physical, ConvertedType) {
+    match field.get_basic_info().converted_type() {
+        ConvertedType::INT_64 => (field.get_physical_type(), ConvertedType::NONE),
+        converted => (field.get_physical_type(), converted),
+    }
 }
 
 /// Reads a column's next values into the cell at `place` of each row.
@@ -175,7 +183,8 @@ fn fill_as<'c, T: DataType>(
     cells: impl ExactSizeIterator<Item = &'c mut CellValue>,
     cell: impl Fn(T::T) -> CellValue,
 ) -> ParquetResult<()> {
-    let (mut levels, mut values) = (Vec::with_capacity(cells.len()), Vec::new());
+    let mut levels = Vec::with_capacity(cells.len());
+    let mut values = Vec::new();
     let (read, ..) = column.read_records(cells.len(), Some(&mut levels), None, &mut values)?;
     if read != cells.len() {
         return Err(ParquetError::EOF("a column ends early".into()));
@@ -183,6 +192,8 @@ fn fill_as<'c, T: DataType>(
     // A column that cannot be null has no levels.
     levels.resize(read, 1);
     let present = cells.zip(levels).filter(|&(_, level)| level > 0);
-    present.zip(values).for_each(|((slot, _), value)| *slot = cell(value));
+    for ((slot, _), value) in present.zip(values) {
+        *slot = cell(value);
+    }
     Ok(())
 }

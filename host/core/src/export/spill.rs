@@ -12,7 +12,7 @@ use parquet::data_type::ByteArray;
 use super::Folder;
 use super::column::{COLUMNS, CellValue, ColumnSource};
 use super::corrections::Corrections;
-use super::error::{About, ExportError};
+use super::error::{ExportError, FileContext};
 use super::partition::Month;
 use super::stored_row::StoredRow;
 use crate::analysis::EventRow;
@@ -38,13 +38,13 @@ pub struct Entry {
 
 /// What this run has read of one harness.
 #[derive(Default)]
-pub struct Reading {
+pub struct HarnessEvents {
     pub entries: Vec<Entry>,
     pub corrections: Corrections,
 }
 
-/// The reading of each harness.
-pub type Index = BTreeMap<String, Reading>;
+/// By the id of the harness.
+pub type EventsByHarness = BTreeMap<String, HarnessEvents>;
 
 /// Takes the events of a scan. Each is written as its cells that are not null: the column's
 /// position, then a number, which for text is its length or its place among the names.
@@ -52,8 +52,8 @@ pub struct Spill {
     folder: PathBuf,
     file: BufWriter<File>,
     written: u64,
-    names: Names,
-    index: Index,
+    names: NameNumbers,
+    by_harness: EventsByHarness,
     encoded: Vec<u8>,
 }
 
@@ -63,16 +63,22 @@ impl Spill {
     pub fn new(folder: &Folder) -> Result<Self, ExportError> {
         let folder = folder.path().to_owned();
         let file = tempfile::tempfile_in(&folder).writing(&folder)?;
-        let (written, names, index, encoded) = Default::default();
         let file = BufWriter::with_capacity(256 << 10, file);
-        Ok(Self { folder, file, written, names, index, encoded })
+        Ok(Self {
+            folder,
+            file,
+            written: 0,
+            names: NameNumbers::default(),
+            by_harness: EventsByHarness::new(),
+            encoded: Vec::new(),
+        })
     }
 
-    pub fn finish(self) -> Result<(Spilled, Index), ExportError> {
+    pub fn finish(self) -> Result<(Spilled, EventsByHarness), ExportError> {
         let file = self.file.into_inner().map_err(|error| error.into_error());
         let file = file.writing(&self.folder)?;
         let names = self.names.by_number();
-        Ok((Spilled { folder: self.folder, file, names }, self.index))
+        Ok((Spilled { folder: self.folder, file, names }, self.by_harness))
     }
 
     fn add(&mut self, event: &EventRow<'_>) -> io::Result<()> {
@@ -84,55 +90,61 @@ impl Spill {
             length: self.encoded.len().try_into().map_err(io::Error::other)?,
         };
         self.written += u64::from(entry.length);
-        self.reading(event.harness).entries.push(entry);
+        self.events_of(event.harness).entries.push(entry);
         self.file.write_all(&self.encoded)
     }
 
-    fn reading(&mut self, harness: &str) -> &mut Reading {
+    fn events_of(&mut self, harness: &str) -> &mut HarnessEvents {
         // `entry` would copy the name for every event.
-        if !self.index.contains_key(harness) {
-            self.index.insert(harness.into(), Reading::default());
+        if !self.by_harness.contains_key(harness) {
+            self.by_harness.insert(harness.into(), HarnessEvents::default());
         }
-        self.index.get_mut(harness).expect("it has just been added")
+        self.by_harness.get_mut(harness).expect("it has just been added")
     }
 
     fn encode(&mut self, event: &EventRow<'_>) {
         self.encoded.clear();
+        let encoded = &mut self.encoded;
         for (at, column) in (0_u8..).zip(COLUMNS) {
-            let mut put = |number: i64, text: &str| {
-                self.encoded.push(at);
-                self.encoded.extend_from_slice(&number.to_le_bytes());
-                self.encoded.extend_from_slice(text.as_bytes());
-            };
-            let number = match column.source {
-                ColumnSource::Name(get) => get(event).map(|name| self.names.number(name)),
+            match column.source {
+                ColumnSource::Name(get) => {
+                    put_number(encoded, at, get(event).map(|name| self.names.number(name)));
+                }
                 // Parquet's unsigned integers are decimals to some engines.
                 ColumnSource::Count(get) => {
-                    get(event).map(|count| count.try_into().unwrap_or(i64::MAX))
+                    let count = get(event).map(|count| count.try_into().unwrap_or(i64::MAX));
+                    put_number(encoded, at, count);
                 }
-                ColumnSource::Integer(get) | ColumnSource::Time(get) => get(event),
-                ColumnSource::Flag(get) => get(event).map(i64::from),
-                ColumnSource::Text(get) => {
-                    get(event).into_iter().for_each(|text| put(text.len() as i64, text));
-                    continue;
+                ColumnSource::Integer(get) | ColumnSource::Time(get) => {
+                    put_number(encoded, at, get(event))
                 }
-                ColumnSource::Rendered(get) => {
-                    get(event).into_iter().for_each(|text| put(text.len() as i64, &text));
-                    continue;
-                }
-            };
-            if let Some(number) = number {
-                put(number, "");
+                ColumnSource::Flag(get) => put_number(encoded, at, get(event).map(i64::from)),
+                ColumnSource::Text(get) => put_text(encoded, at, get(event)),
+                ColumnSource::Rendered(get) => put_text(encoded, at, get(event).as_deref()),
             }
         }
     }
 }
 
+fn put_number(encoded: &mut Vec<u8>, column: u8, number: Option<i64>) {
+    if let Some(number) = number {
+        encoded.push(column);
+        encoded.extend_from_slice(&number.to_le_bytes());
+    }
+}
+
+fn put_text(encoded: &mut Vec<u8>, column: u8, text: Option<&str>) {
+    if let Some(text) = text {
+        put_number(encoded, column, Some(text.len() as i64));
+        encoded.extend_from_slice(text.as_bytes());
+    }
+}
+
 /// Numbers the text that recurs, which is most of a row.
 #[derive(Default)]
-struct Names(HashMap<Box<str>, usize>);
+struct NameNumbers(HashMap<Box<str>, usize>);
 
-impl Names {
+impl NameNumbers {
     fn number(&mut self, name: &str) -> i64 {
         let next = self.0.len();
         let known = self.0.get(name).copied();
@@ -141,7 +153,9 @@ impl Names {
 
     fn by_number(self) -> Vec<ByteArray> {
         let mut names = vec![ByteArray::new(); self.0.len()];
-        self.0.into_iter().for_each(|(name, number)| names[number] = (*name).into());
+        for (name, number) in self.0 {
+            names[number] = (*name).into();
+        }
         names
     }
 }
@@ -162,12 +176,12 @@ impl Observer for Spill {
 
     fn retraction(&mut self, retraction: &Retraction<'_>) {
         if let Some(id) = parse_id(retraction.id.to_string().as_bytes()) {
-            self.reading(retraction.harness).corrections.add_retraction(id, retraction);
+            self.events_of(retraction.harness).corrections.add_retraction(id, retraction);
         }
     }
 
     fn renaming(&mut self, renaming: &Renaming<'_>) {
-        self.reading(renaming.harness).corrections.add_renaming(renaming);
+        self.events_of(renaming.harness).corrections.add_renaming(renaming);
     }
 }
 
@@ -179,11 +193,11 @@ pub struct Spilled {
 }
 
 impl Spilled {
-    pub fn record(&self, entry: &Entry) -> Result<StoredRow, ExportError> {
+    pub fn load(&self, entry: &Entry) -> Result<StoredRow, ExportError> {
         let mut encoded = vec![0; entry.length as usize];
         self.file.read_exact_at(&mut encoded, entry.offset).writing(&self.folder)?;
-        let damaged = || io::Error::other("a temporary file was damaged");
-        self.decode(&encoded).ok_or_else(damaged).writing(&self.folder)
+        let row = self.decode(&encoded);
+        row.ok_or_else(|| io::Error::other("a temporary file was damaged")).writing(&self.folder)
     }
 
     fn decode(&self, mut encoded: &[u8]) -> Option<StoredRow> {

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::mem;
 
-use super::column::{COLUMNS, CellValue, Rule, position};
+use super::column::{COLUMNS, CellValue, MergeRule, position};
 
 const OWNER: [usize; 2] = [position("session_id"), position("agent_id")];
 const LANES: [usize; 4] = [
@@ -15,17 +15,35 @@ const LANES: [usize; 4] = [
 const STATUS: usize = position("status");
 const ORIGIN: usize = position("origin");
 const SIZE: usize = position("size");
-const TEXT: usize = position("text");
+const TEXT: ContentColumn = ContentColumn::new("text", "text_truncated");
+const CONTENT: [ContentColumn; 3] = [
+    TEXT,
+    ContentColumn::new("command", "command_truncated"),
+    ContentColumn::new("details", "details_truncated"),
+];
+
+/// The position of a column of content, and that of the flag which says that it was cut.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct ContentColumn {
+    value: usize,
+    cut_flag: usize,
+}
+
+impl ContentColumn {
+    const fn new(value: &str, cut_flag: &str) -> Self {
+        Self { value: position(value), cut_flag: position(cut_flag) }
+    }
+}
 
 /// A cell for each of [`COLUMNS`], then one for each column of its file that is not among them.
 pub struct StoredRow(pub Vec<CellValue>);
 
 /// How far an event had got when it was copied. Each part only ever rises.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Progress {
+struct Completeness {
     tokens: Option<i64>,
     has_failed: bool,
-    /// A prompt passes for a person's until another record shows who sent it.
+    /// A prompt is taken to be a person's until another record shows who sent it.
     is_automatic: bool,
     size: Option<i64>,
 }
@@ -33,80 +51,91 @@ struct Progress {
 impl StoredRow {
     /// Takes whatever `copy` knows better, and says whether there was anything.
     pub fn absorb(&mut self, mut copy: StoredRow) -> bool {
-        let (stored, new) = (self.progress(), copy.progress());
+        let stored = self.completeness();
+        let new = copy.completeness();
         let is_ahead = new > stored;
-        let is_local = OWNER.iter().all(|&at| self.0[at] == copy.0[at]);
-        let mut changed = false;
-        if is_ahead && stored.size.is_some() && new.size > stored.size && !self.0[TEXT].is_null() {
+        let is_local = self.has_same_owner(&copy);
+        let has_grown = is_ahead && stored.size.is_some() && new.size > stored.size;
+        if has_grown && !self.0[TEXT.value].is_null() {
             // The stored text is now only the start, whether or not the copy brings the rest.
-            self.0[TEXT + 1] = CellValue::Flag(true);
+            self.set_cut(TEXT, true);
         }
+        let mut changed = false;
         for (at, column) in COLUMNS.iter().enumerate() {
-            let (own, other) = (&self.0[at], &copy.0[at]);
-            let improves = !other.is_null() && (own.is_null() || is_ahead);
+            let is_empty = self.0[at].is_null();
+            let improves = !copy.0[at].is_null() && (is_empty || is_ahead);
             let takes = match column.rule {
-                Rule::Fixed | Rule::Cut => false,
-                Rule::Local => improves && is_local,
-                Rule::Fact => improves,
-                Rule::Tokens => match new.tokens.cmp(&stored.tokens) {
+                MergeRule::Fixed | MergeRule::Content | MergeRule::Cut => false,
+                MergeRule::Local => improves && is_local,
+                MergeRule::Fact => improves,
+                MergeRule::Tokens => match new.tokens.cmp(&stored.tokens) {
                     Ordering::Greater => true,
-                    Ordering::Equal => own.is_null(),
+                    Ordering::Equal => is_empty,
                     Ordering::Less => false,
                 },
-                Rule::Content => {
-                    let (was_cut, is_cut) = (!self.0[at + 1].is_null(), !copy.0[at + 1].is_null());
-                    let is_longer = other.bytes().len() > own.bytes().len();
-                    let has_more = was_cut && (is_longer || (!is_cut && new >= stored));
-                    let takes = !other.is_null() && (own.is_null() || has_more);
-                    if takes {
-                        let is_start = at == TEXT && new.size < stored.size;
-                        let cut = if is_cut || is_start {
-                            CellValue::Flag(true)
-                        } else {
-                            CellValue::Null
-                        };
-                        changed |= self.set(at + 1, cut);
-                    }
-                    takes
-                }
             };
             if takes {
                 changed |= self.set(at, mem::take(&mut copy.0[at]));
             }
         }
+        for column in CONTENT {
+            let own = &self.0[column.value];
+            let other = mem::take(&mut copy.0[column.value]);
+            let is_longer = other.bytes().len() > own.bytes().len();
+            let is_whole = !copy.is_cut(column) && new >= stored;
+            let has_more = self.is_cut(column) && (is_longer || is_whole);
+            if !other.is_null() && (own.is_null() || has_more) {
+                let is_only_start = column == TEXT && new.size < stored.size;
+                changed |= self.set_cut(column, copy.is_cut(column) || is_only_start);
+                changed |= self.set(column.value, other);
+            }
+        }
         changed
     }
 
-    /// Takes the figures and facts of `reading`, which has shown the stored ones to be wrong. Text
+    /// Takes the figures and facts of `corrected`, which has shown the stored ones to be wrong. Text
     /// that an earlier export was asked for stays, unless it was another text. Says whether anything
     /// changed.
-    pub fn correct(&mut self, reading: StoredRow) -> bool {
-        let is_local = OWNER.iter().all(|&at| self.0[at] == reading.0[at]);
+    pub fn correct(&mut self, corrected: StoredRow) -> bool {
+        let is_local = self.has_same_owner(&corrected);
         let mut changed = false;
-        if self.0[SIZE] != reading.0[SIZE] {
-            changed |= self.set(TEXT, CellValue::Null);
-            changed |= self.set(TEXT + 1, CellValue::Null);
+        if self.0[SIZE] != corrected.0[SIZE] {
+            changed |= self.set(TEXT.value, CellValue::Null);
+            changed |= self.set_cut(TEXT, false);
         }
         for (at, column) in COLUMNS.iter().enumerate() {
-            if matches!(column.rule, Rule::Fact | Rule::Tokens)
-                || (column.rule == Rule::Local && is_local)
+            if matches!(column.rule, MergeRule::Fact | MergeRule::Tokens)
+                || (column.rule == MergeRule::Local && is_local)
             {
-                changed |= self.set(at, reading.0[at].clone());
+                changed |= self.set(at, corrected.0[at].clone());
             }
         }
-        self.absorb(reading) || changed
+        self.absorb(corrected) || changed
     }
 
     pub fn tokens(&self) -> Option<i64> {
         LANES.iter().filter_map(|&at| self.0[at].integer()).reduce(i64::saturating_add)
     }
 
+    /// Returns whether that changed the cell.
     pub fn set(&mut self, at: usize, cell: CellValue) -> bool {
         mem::replace(&mut self.0[at], cell) != self.0[at]
     }
 
-    fn progress(&self) -> Progress {
-        Progress {
+    fn is_cut(&self, column: ContentColumn) -> bool {
+        !self.0[column.cut_flag].is_null()
+    }
+
+    fn set_cut(&mut self, column: ContentColumn, is_cut: bool) -> bool {
+        self.set(column.cut_flag, if is_cut { CellValue::Flag(true) } else { CellValue::Null })
+    }
+
+    fn has_same_owner(&self, other: &StoredRow) -> bool {
+        OWNER.iter().all(|&at| self.0[at] == other.0[at])
+    }
+
+    fn completeness(&self) -> Completeness {
+        Completeness {
             tokens: self.tokens(),
             has_failed: self.0[STATUS].bytes() == b"failed",
             is_automatic: !matches!(self.0[ORIGIN].bytes(), b"" | b"human"),
@@ -121,7 +150,7 @@ mod tests {
 
     use super::*;
 
-    fn record(values: &Value) -> StoredRow {
+    fn stored_row(values: &Value) -> StoredRow {
         let cell = |name: &str| match &values[name] {
             Value::String(text) => CellValue::Bytes(text.as_str().into()),
             Value::Bool(flag) => CellValue::Flag(*flag),
@@ -132,10 +161,10 @@ mod tests {
 
     #[track_caller]
     fn check(stored: Value, copy: Value, merged: Value) {
-        let mut row = record(&stored);
-        assert_eq!(row.absorb(record(&copy)), merged != stored);
-        assert_eq!(row.0, record(&merged).0);
-        assert!(!row.absorb(record(&copy)), "the same copy changed it again");
+        let mut row = stored_row(&stored);
+        assert_eq!(row.absorb(stored_row(&copy)), merged != stored);
+        assert_eq!(row.0, stored_row(&merged).0);
+        assert!(!row.absorb(stored_row(&copy)), "the same copy changed it again");
     }
 
     #[test]
@@ -184,9 +213,11 @@ mod tests {
         let same_text = json!({"origin": "human", "size": 9, "text": "ab", "text_truncated": true});
         let other_text = json!({"origin": "human", "size": 4});
         for corrected in [same_text, other_text] {
-            let mut row = record(&stored);
-            assert!(row.correct(record(&json!({"origin": "human", "size": corrected["size"]}))));
-            assert_eq!(row.0, record(&corrected).0);
+            let mut row = stored_row(&stored);
+            assert!(
+                row.correct(stored_row(&json!({"origin": "human", "size": corrected["size"]})))
+            );
+            assert_eq!(row.0, stored_row(&corrected).0);
         }
     }
 
@@ -197,14 +228,12 @@ mod tests {
     }
 
     #[test]
-    fn every_content_column_is_followed_by_its_mark() {
-        for pair in COLUMNS.windows(2) {
-            assert_eq!(
-                pair[0].rule == Rule::Content,
-                pair[1].rule == Rule::Cut,
-                "{}",
-                pair[0].name
-            );
+    fn every_content_column_is_merged_with_its_flag() {
+        for (at, column) in COLUMNS.iter().enumerate() {
+            let is_value = CONTENT.iter().any(|content| content.value == at);
+            let is_flag = CONTENT.iter().any(|content| content.cut_flag == at);
+            assert_eq!(column.rule == MergeRule::Content, is_value, "{}", column.name);
+            assert_eq!(column.rule == MergeRule::Cut, is_flag, "{}", column.name);
         }
     }
 }

@@ -13,7 +13,7 @@ use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::types::Type;
 
-use super::column::{COLUMNS, CellValue, Rule};
+use super::column::{COLUMNS, CellValue, MergeRule};
 use super::read::{Extras, ID};
 use super::stored_row::StoredRow;
 use super::{FORMAT_KEY, FORMAT_VERSION};
@@ -23,13 +23,13 @@ const GROUP_BYTES: usize = 32 << 20;
 
 pub struct Writer<'f> {
     file: SerializedFileWriter<&'f File>,
-    columns: Vec<Pending>,
+    columns: Vec<ColumnBuffer>,
     bytes: usize,
 }
 
 /// One column of the row group that is being gathered.
 #[derive(Clone, Default)]
-struct Pending {
+struct ColumnBuffer {
     /// For each row, 1 if it has a value and 0 if not.
     levels: Vec<i16>,
     values: Vec<CellValue>,
@@ -40,14 +40,14 @@ impl<'f> Writer<'f> {
         let known = COLUMNS.iter().map(|column| column.parquet_type().map(Arc::new));
         let fields: Vec<_> =
             known.chain(extras.columns.iter().cloned().map(Ok)).collect::<Result<_>>()?;
-        let columns = vec![Pending::default(); fields.len()];
+        let columns = vec![ColumnBuffer::default(); fields.len()];
         let schema = Type::group_type_builder("event").with_fields(fields).build()?;
         let file = SerializedFileWriter::new(file, schema.into(), properties(extras)?.into())?;
         Ok(Self { file, columns, bytes: 0 })
     }
 
-    pub fn push(&mut self, record: StoredRow) -> Result<()> {
-        let cells = record.0.into_iter().chain(iter::repeat(CellValue::Null));
+    pub fn push(&mut self, row: StoredRow) -> Result<()> {
+        let cells = row.0.into_iter().chain(iter::repeat(CellValue::Null));
         for (column, cell) in self.columns.iter_mut().zip(cells) {
             column.levels.push((!cell.is_null()).into());
             self.bytes += size_of::<i16>();
@@ -68,9 +68,9 @@ impl<'f> Writer<'f> {
 
     fn end_group(&mut self) -> Result<()> {
         let mut group = self.file.next_row_group()?;
-        for pending in &mut self.columns {
+        for buffer in &mut self.columns {
             let Some(mut column) = group.next_column()? else { break };
-            std::mem::take(pending).write(column.untyped())?;
+            std::mem::take(buffer).write(column.untyped())?;
             column.close()?;
         }
         self.bytes = 0;
@@ -78,25 +78,24 @@ impl<'f> Writer<'f> {
     }
 }
 
-impl Pending {
+impl ColumnBuffer {
     /// The narrowing casts undo the widening of the read.
     fn write(self, column: &mut ColumnWriter<'_>) -> Result<()> {
-        let flag = |cell| if let CellValue::Flag(flag) = cell { Some(flag) } else { None };
-        let real = |cell| if let CellValue::Real(real) = cell { Some(real) } else { None };
-        let bytes = |cell| if let CellValue::Bytes(bytes) = cell { Some(bytes) } else { None };
         match column {
-            ColumnWriter::BoolColumnWriter(column) => self.write_as(column, flag),
+            ColumnWriter::BoolColumnWriter(column) => self.write_as(column, CellValue::into_flag),
             ColumnWriter::Int32ColumnWriter(column) => {
                 self.write_as(column, |cell| Some(cell.integer()? as i32))
             }
             ColumnWriter::Int64ColumnWriter(column) => self.write_as(column, |cell| cell.integer()),
             ColumnWriter::FloatColumnWriter(column) => {
-                self.write_as(column, |cell| Some(real(cell)? as f32))
+                self.write_as(column, |cell| Some(cell.into_real()? as f32))
             }
-            ColumnWriter::DoubleColumnWriter(column) => self.write_as(column, real),
-            ColumnWriter::ByteArrayColumnWriter(column) => self.write_as(column, bytes),
+            ColumnWriter::DoubleColumnWriter(column) => self.write_as(column, CellValue::into_real),
+            ColumnWriter::ByteArrayColumnWriter(column) => {
+                self.write_as(column, CellValue::into_bytes)
+            }
             ColumnWriter::FixedLenByteArrayColumnWriter(column) => {
-                self.write_as(column, |cell| bytes(cell).map(Into::into))
+                self.write_as(column, |cell| cell.into_bytes().map(Into::into))
             }
             ColumnWriter::Int96ColumnWriter(_) => Err(ParquetError::NYI("INT96".into())),
         }
@@ -121,7 +120,7 @@ fn properties(extras: &Extras) -> Result<WriterProperties> {
         .set_statistics_enabled(EnabledStatistics::Chunk)
         .set_key_value_metadata(Some(metadata));
     // These never repeat, and no query is helped by their least and greatest value.
-    let content = COLUMNS.iter().filter(|column| column.rule == Rule::Content);
+    let content = COLUMNS.iter().filter(|column| column.rule == MergeRule::Content);
     for column in content.chain([&COLUMNS[ID]]) {
         properties = properties
             .set_column_dictionary_enabled(column.name.into(), false)

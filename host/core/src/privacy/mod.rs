@@ -1,4 +1,4 @@
-//! Content passes here or not at all.
+//! The only way by which content reaches any output.
 //!
 //! The sink in an adapter already withholds what was not asked for. The host does not rely on
 //! that: it takes all text out of every event, and hands on only an [`Excerpt`], which nothing
@@ -58,7 +58,7 @@ pub struct Content {
 impl Privacy {
     /// `max_chars` of 0 leaves text whole.
     pub fn new(mut wants: Wants, max_chars: usize, keep_secrets: bool) -> Self {
-        let max_chars = (max_chars > 0).then_some(max_chars);
+        let max_chars = if max_chars == 0 { None } else { Some(max_chars) };
         wants.text_limit =
             max_chars.map(|chars| chars.saturating_mul(4).saturating_add(REDACTION_MARGIN_BYTES));
         Self { wants, max_chars, keep_secrets }
@@ -115,25 +115,36 @@ impl Privacy {
     /// A record stays valid JSON: each string in it is redacted and cut by itself.
     fn details(&self, record: &Text<'_>) -> Excerpt<Value> {
         match json::parse(&record.decode()) {
-            Ok(mut value) => Excerpt { cut: self.bound(&mut value), value },
+            Ok(mut value) => Excerpt { cut: self.redact_and_cut(&mut value), value },
             Err(error) => Excerpt { value: format!("not shown: {error}").into(), cut: true },
         }
     }
 
-    fn bound(&self, value: &mut Value) -> bool {
+    /// Redacts and cuts each string in `value`. Returns whether any was cut.
+    fn redact_and_cut(&self, value: &mut Value) -> bool {
         match value {
             Value::String(text) => {
                 let excerpt = self.excerpt(text);
                 *text = excerpt.value;
                 excerpt.cut
             }
-            Value::Array(items) => items.iter_mut().fold(false, |cut, item| self.bound(item) | cut),
-            Value::Object(members) => members.iter_mut().fold(false, |cut, (key, member)| {
-                if !self.keep_secrets && member.is_string() && redact::is_secret_name(key) {
-                    *member = redact::MARK.into();
+            Value::Array(items) => {
+                let mut cut = false;
+                for item in items {
+                    cut |= self.redact_and_cut(item);
                 }
-                self.bound(member) | cut
-            }),
+                cut
+            }
+            Value::Object(members) => {
+                let mut cut = false;
+                for (key, member) in members {
+                    if !self.keep_secrets && member.is_string() && redact::is_secret_name(key) {
+                        *member = redact::MARK.into();
+                    }
+                    cut |= self.redact_and_cut(member);
+                }
+                cut
+            }
             _ => false,
         }
     }
@@ -191,9 +202,9 @@ mod tests {
 
     fn prompt(privacy: Privacy, text: &str) -> Option<(String, bool)> {
         let mut event = Event::new(Key::new("k"), UserMessage::new(Origin::Human)).text(Some(text));
-        let released = privacy.take_content(&mut event).text;
+        let taken = privacy.take_content(&mut event).text;
         assert_eq!(event.text, None);
-        released.map(|excerpt| (excerpt.value, excerpt.cut))
+        taken.map(|excerpt| (excerpt.value, excerpt.cut))
     }
 
     #[test]

@@ -10,7 +10,7 @@ impl PrivateName {
     /// `None` unless `pattern` is a regular expression with a group.
     pub fn new(pattern: &str) -> Option<Self> {
         let regex = RegexBuilder::new(pattern).unicode(false).build().ok()?;
-        (regex.captures_len() > 1).then_some(Self(regex))
+        if regex.captures_len() > 1 { Some(Self(regex)) } else { None }
     }
 
     /// `path`, with `*` for each piece of content.
@@ -18,7 +18,8 @@ impl PrivateName {
         if !self.0.is_match(path.as_bytes()) {
             return path;
         }
-        let (mut shown, mut copied) = (Vec::new(), 0);
+        let mut shown = Vec::new();
+        let mut copied = 0;
         for content in self.0.captures_iter(path.as_bytes()).filter_map(|groups| groups.get(1)) {
             shown.extend(&path.as_bytes()[copied..content.start()]);
             shown.push(b'*');

@@ -49,12 +49,13 @@ fn compile(rule: &str) -> Regex {
 
 pub fn text(text: &str) -> Cow<'_, str> {
     let replacement = format!("${{before}}${{open}}${{single}}{MARK}${{close}}${{unsingle}}");
-    RULES.iter().fold(Cow::Borrowed(text), |text, rule| {
-        match rule.replace_all(text.as_bytes(), replacement.as_bytes()) {
-            Cow::Owned(redacted) => String::from_utf8_lossy(&redacted).into_owned().into(),
-            Cow::Borrowed(_) => text,
+    let mut text = Cow::Borrowed(text);
+    for rule in RULES.iter() {
+        if let Cow::Owned(redacted) = rule.replace_all(text.as_bytes(), replacement.as_bytes()) {
+            text = String::from_utf8_lossy(&redacted).into_owned().into();
         }
-    })
+    }
+    text
 }
 
 /// Whether the value of a key with this name is a secret, whatever it looks like.

@@ -1,4 +1,4 @@
-//! Compares recorded paths with a selected folder, each in its own flavour, on any system.
+//! Compares recorded paths with a selected folder, by POSIX or Windows rules as each path requires.
 
 use std::io;
 use std::path::{self, Path};
@@ -33,10 +33,10 @@ impl Workspace {
                 spellings.push(posix_spelling(&real));
             }
         }
-        Ok(Self::spelt(&spellings))
+        Ok(Self::from_spellings(&spellings))
     }
 
-    fn spelt(spellings: &[String]) -> Self {
+    fn from_spellings(spellings: &[String]) -> Self {
         Self {
             spellings: spellings.iter().map(|path| Components::parse(path)).collect(),
             hashes: spellings.iter().map(|path| format!("{:x}", Sha256::digest(path))).collect(),
@@ -60,7 +60,7 @@ impl Workspace {
     }
 }
 
-/// A normalised path. The first component tells the flavours apart.
+/// A normalised path. The first component tells POSIX from Windows.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Components(Vec<String>);
 

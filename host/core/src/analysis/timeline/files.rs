@@ -30,21 +30,22 @@ pub fn edited_files(timelines: &[Timeline]) -> Vec<FileUse> {
 }
 
 fn uses(timelines: &[Timeline], kinds: &[ToolKind]) -> Vec<FileUse> {
-    let mut files: BTreeMap<&String, (u64, Option<u64>)> = BTreeMap::new();
-    let tools = timelines.iter().flat_map(Timeline::tools).filter(|tool| !tool.failed());
-    for tool in tools.filter(|tool| tool.tool_kind.is_some_and(|kind| kinds.contains(&kind))) {
+    let mut by_path = BTreeMap::new();
+    for tool in timelines.iter().flat_map(Timeline::tools) {
+        if tool.failed() || !tool.tool_kind.is_some_and(|kind| kinds.contains(&kind)) {
+            continue;
+        }
         for path in tool.file_path.iter().chain(&tool.other_paths) {
-            let (calls, bytes) = files.entry(path).or_default();
-            *calls += 1;
-            *bytes = sum([*bytes, tool.result_size]);
+            let file = by_path.entry(path).or_insert_with(|| FileUse {
+                file_path: path.clone(),
+                tool_calls: 0,
+                tool_result_bytes: None,
+            });
+            file.tool_calls += 1;
+            file.tool_result_bytes = sum([file.tool_result_bytes, tool.result_size]);
         }
     }
-    let file_use = |(path, (tool_calls, tool_result_bytes)): (&String, _)| FileUse {
-        file_path: path.clone(),
-        tool_calls,
-        tool_result_bytes,
-    };
-    let mut files: Vec<_> = files.into_iter().map(file_use).collect();
+    let mut files: Vec<_> = by_path.into_values().collect();
     files.sort_by_key(|file| Reverse((file.tool_calls, file.tool_result_bytes)));
     files
 }

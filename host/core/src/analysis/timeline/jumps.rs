@@ -39,35 +39,39 @@ pub fn largest_jumps(timelines: &[Timeline], count: usize) -> Vec<Jump> {
 }
 
 fn jumps(timeline: &Timeline) -> Vec<Jump> {
-    let (mut jumps, mut pending) = (Vec::new(), Vec::<&Tool>::new());
+    let mut jumps = Vec::new();
+    let mut pending: Vec<&Tool> = Vec::new();
     for (index, step) in timeline.steps.iter().enumerate() {
         match &step.kind {
             StepKind::Tool(tool) if tool.answered && !tool.nested => pending.push(tool),
             StepKind::ModelResponse(response) if response.purpose.is_none() => {
-                // A background command's result can come several calls later.
-                let has_arrived = |tool: &mut &Tool| {
-                    tool.result_timestamp
-                        .zip(step.timestamp)
-                        .is_none_or(|(result, now)| result <= now)
-                };
-                let mut arrived: Vec<_> =
-                    pending.extract_if(.., has_arrived).map(Arrival::of).collect();
+                let arrived = pending.extract_if(.., |tool| has_arrived(tool, step.timestamp));
+                let mut arrived: Vec<_> = arrived.map(Arrival::new).collect();
                 arrived.sort_by_key(|arrival| Reverse(arrival.size));
-                let grown =
-                    response.context_delta.filter(|&delta| delta > 0).zip(response.context_tokens);
-                jumps.extend(grown.map(|(context_delta, context_tokens)| Jump {
-                    agent_id: timeline.agent_id.clone(),
-                    step: index,
-                    timestamp: step.timestamp,
-                    context_tokens,
-                    context_delta,
-                    preceding_results: arrived,
-                }));
+                if let Some(context_tokens) = response.context_tokens
+                    && let Some(context_delta) = response.context_delta
+                    && context_delta > 0
+                {
+                    jumps.push(Jump {
+                        agent_id: timeline.agent_id.clone(),
+                        step: index,
+                        timestamp: step.timestamp,
+                        context_tokens,
+                        context_delta,
+                        preceding_results: arrived,
+                    });
+                }
             }
             _ => {}
         }
     }
     jumps
+}
+
+/// Whether the result of `tool` was there at `now`. That of a background command can come several
+/// calls later.
+fn has_arrived(tool: &Tool, now: Option<Time>) -> bool {
+    tool.result_timestamp.zip(now).is_none_or(|(result, now)| result <= now)
 }
 
 impl Jump {
@@ -84,7 +88,7 @@ impl Jump {
 }
 
 impl Arrival {
-    fn of(tool: &Tool) -> Self {
+    fn new(tool: &Tool) -> Self {
         Self {
             tool_name: tool.tool_name.clone(),
             file_path: tool.file_path.clone(),

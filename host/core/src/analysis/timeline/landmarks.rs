@@ -11,7 +11,7 @@ const LEAST_CACHE_LOSS: u64 = 1024;
 #[derive(Debug, PartialEq, Eq, Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Landmark {
-    /// The harness marked one. The sizes are those of the calls on either side, or else the mark's.
+    /// A recorded compaction. The sizes are those of the calls on either side, or else its own.
     Compaction {
         trigger: Option<String>,
         before: Option<u64>,
@@ -51,25 +51,28 @@ impl Timeline {
                 model_changed: change.is_some(),
                 after_compaction: call.after_compaction,
             });
-            landmarks
-                .extend([shrink(call), change, loss].into_iter().flatten().map(|at| (step, at)));
+            for landmark in [shrink(call), change, loss].into_iter().flatten() {
+                landmarks.push((step, landmark));
+            }
         }
         landmarks.sort_by_key(|(step, _)| *step);
         landmarks
     }
 
     fn compactions(&self, calls: &[(usize, &Response)]) -> Vec<(usize, Landmark)> {
-        let context = |call: Option<&(usize, &Response)>| call?.1.context_tokens;
-        let marks = self.steps.iter().enumerate().filter_map(|(index, step)| {
+        let mut compactions = Vec::new();
+        for (index, step) in self.steps.iter().enumerate() {
             let StepKind::Compaction { trigger, tokens_before, tokens_after } = &step.kind else {
-                return None;
+                continue;
             };
             let (earlier, later) = calls.split_at(calls.partition_point(|(call, _)| *call < index));
-            let before = context(earlier.last()).or(*tokens_before);
-            let after = context(later.first()).or(*tokens_after);
-            Some((index, Landmark::Compaction { trigger: trigger.clone(), before, after }))
-        });
-        marks.collect()
+            let before =
+                earlier.last().and_then(|(_, call)| call.context_tokens).or(*tokens_before);
+            let after = later.first().and_then(|(_, call)| call.context_tokens).or(*tokens_after);
+            compactions
+                .push((index, Landmark::Compaction { trigger: trigger.clone(), before, after }));
+        }
+        compactions
     }
 }
 
@@ -80,12 +83,14 @@ fn shrink(call: &Response) -> Option<Landmark> {
 }
 
 fn model_change(previous: &Response, call: &Response) -> Option<Landmark> {
-    let (from, to) = (previous.model.as_ref()?, call.model.as_ref()?);
+    let from = previous.model.as_ref()?;
+    let to = call.model.as_ref()?;
     (from != to).then(|| Landmark::ModelChange { from: from.clone(), to: to.clone() })
 }
 
 fn lost_cache(previous: &Response, call: &Response) -> Option<u64> {
     let cached = sum([previous.usage.cache_read, previous.usage.cache_creation])?;
-    let (reusable, read) = (cached.min(call.context_tokens?), call.usage.cache_read?);
+    let reusable = cached.min(call.context_tokens?);
+    let read = call.usage.cache_read?;
     Some(reusable.saturating_sub(read)).filter(|&lost| lost > read && lost >= LEAST_CACHE_LOSS)
 }

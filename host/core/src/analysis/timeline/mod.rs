@@ -80,14 +80,14 @@ impl Observer for Timelines {
         let timestamp = row.event.time.map(Time);
         if let Body::ToolResult(result) = &row.event.body {
             let index = row.call.and_then(|call| self.open.remove(&call.id)).unwrap_or_else(|| {
-                let kind = StepKind::Tool(Box::new(Tool::of(row, Some(&result.call_id))));
+                let kind = StepKind::Tool(Box::new(Tool::new(row, Some(&result.call_id))));
                 steps.push(Step { timestamp, kind, size: None, text: None });
                 steps.len() - 1
             });
             if let Some(StepKind::Tool(tool)) = steps.get_mut(index).map(|step| &mut step.kind) {
                 tool.answer(row, result);
             }
-        } else if let Some(kind) = StepKind::of(row) {
+        } else if let Some(kind) = StepKind::from_row(row) {
             if matches!(row.event.body, Body::ToolCall(_)) {
                 self.open.insert(row.id, steps.len());
             }
@@ -106,15 +106,19 @@ impl Timelines {
     /// Takes the timelines of one session: the main agent's, then its subagents' as they began.
     pub fn take(&mut self, session: SessionIndex, table: &SessionTable) -> Vec<Timeline> {
         let agents = self.steps.remove(&session).unwrap_or_default();
-        let timeline = |(agent, steps): (AgentIndex, Vec<Step>)| Timeline {
-            agent_id: table[agent].id.clone(),
-            agent_type: table[agent].agent_type.clone(),
-            parent_agent_id: table[agent].parent_agent_id.clone(),
-            parent_call_id: table[agent].parent_call_id.clone(),
-            steps: in_order(steps),
-        };
-        let mut timelines: Vec<_> = agents.into_iter().map(timeline).collect();
-        timelines.retain(|timeline| !timeline.steps.is_empty());
+        let mut timelines = Vec::new();
+        for (agent, steps) in agents {
+            if steps.is_empty() {
+                continue;
+            }
+            timelines.push(Timeline {
+                agent_id: table[agent].id.clone(),
+                agent_type: table[agent].agent_type.clone(),
+                parent_agent_id: table[agent].parent_agent_id.clone(),
+                parent_call_id: table[agent].parent_call_id.clone(),
+                steps: in_order(steps),
+            });
+        }
         timelines
             .sort_by_key(|timeline| (timeline.agent_id.is_some(), timeline.steps[0].timestamp));
         link_subagents(&mut timelines);
@@ -124,11 +128,11 @@ impl Timelines {
 
 /// Some formats record a subagent's origin on the child, and others on the parent's tool result.
 fn link_subagents(timelines: &mut [Timeline]) {
-    let (mut by_child, mut by_call) = (HashMap::default(), HashMap::default());
+    let mut by_child = HashMap::default();
+    let mut by_call = HashMap::default();
     for timeline in &*timelines {
-        for (call_id, tool) in
-            timeline.tools().filter_map(|tool| Some((tool.call_id.as_deref()?, tool)))
-        {
+        for tool in timeline.tools() {
+            let Some(call_id) = tool.call_id.as_deref() else { continue };
             let origin = (timeline.agent_id.clone(), Arc::<str>::from(call_id));
             if let Some(child) = &tool.child_agent_id {
                 by_child.entry(child.clone()).or_insert(origin.clone());
@@ -149,11 +153,11 @@ fn link_subagents(timelines: &mut [Timeline]) {
 /// Sorts by time. A step without one keeps its place after the step before it.
 fn in_order(steps: Vec<Step>) -> Vec<Step> {
     let mut latest = None;
-    let timed = steps.into_iter().map(|step| {
+    let mut timed = Vec::with_capacity(steps.len());
+    for step in steps {
         latest = step.timestamp.or(latest);
-        (latest, step)
-    });
-    let mut timed: Vec<_> = timed.collect();
+        timed.push((latest, step));
+    }
     timed.sort_by_key(|(time, _)| *time);
     let mut steps: Vec<_> = timed.into_iter().map(|(_, step)| step).collect();
 
@@ -171,18 +175,22 @@ fn in_order(steps: Vec<Step>) -> Vec<Step> {
     steps
 }
 
-/// A response may be emitted after the text and the calls that share its time. Parts that follow
-/// another response of that time are that one's.
+/// Moves the last of `steps`, a response, before its own text and tool calls, which an adapter may
+/// emit first. Parts that follow another response of the same time belong to that one, and stay.
 fn move_before_its_parts(steps: &mut [Step]) {
     let Some((response, before)) = steps.split_last() else { return };
-    let same_time = |step: &Step| step.timestamp == response.timestamp;
-    let parts =
-        before.iter().rev().take_while(|step| same_time(step) && step.kind.is_part_of_response());
-    let first = before.len() - parts.count();
-    if !before[..first]
-        .last()
-        .is_some_and(|step| same_time(step) && matches!(step.kind, StepKind::ModelResponse(_)))
-    {
-        steps[first..].rotate_right(1);
+    let mut first_part = before.len();
+    for step in before.iter().rev() {
+        if step.timestamp != response.timestamp {
+            break;
+        }
+        if matches!(step.kind, StepKind::ModelResponse(_)) {
+            return;
+        }
+        if !step.kind.is_part_of_response() {
+            break;
+        }
+        first_part -= 1;
     }
+    steps[first_part..].rotate_right(1);
 }

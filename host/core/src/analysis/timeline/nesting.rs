@@ -14,8 +14,8 @@ pub struct StepIndex {
     pub step: usize,
 }
 
-/// For each timeline, the tool call that started it, where that is recorded. They form a forest,
-/// whatever the transcript says.
+/// For each timeline, the tool call that started it, where that is recorded. A link that
+/// would close a cycle is left out.
 pub fn origins(timelines: &[Timeline]) -> Vec<Option<StepIndex>> {
     let mut calls = HashMap::default();
     for (agent, timeline) in timelines.iter().enumerate() {

@@ -104,7 +104,7 @@ impl Tool {
         self.status == status_name(Status::Failed)
     }
 
-    pub(super) fn of(row: &Row<'_>, call_id: Option<&str>) -> Self {
+    pub(super) fn new(row: &Row<'_>, call_id: Option<&str>) -> Self {
         Self {
             call_id: call_id.map(str::to_owned),
             tool_name: row.call.map(|call| call.name.to_string()),
@@ -138,7 +138,7 @@ pub fn status_name(status: Status) -> Option<&'static str> {
 }
 
 impl StepKind {
-    pub(super) fn of(row: &Row<'_>) -> Option<Self> {
+    pub(super) fn from_row(row: &Row<'_>) -> Option<Self> {
         Some(match &row.event.body {
             Body::UserMessage(message) => Self::UserMessage { origin: message.origin },
             Body::AssistantMessage(_) => Self::AssistantMessage,
@@ -153,13 +153,13 @@ impl StepKind {
                 purpose: response.purpose,
                 duration_ms: response.duration_ms,
             }),
-            // A report of nothing only claims an id, so that copies of it do not count.
+            // An empty report is no step. Adapters send one only so that its copies are not counted.
             Body::UsageReport(report) if report.usage.total() > Some(0) => {
                 Self::UsageReport { model: owned(&report.model), usage: report.usage.into() }
             }
             Body::ToolCall(call) => Self::Tool(Box::new(Tool {
                 other_paths: call.other_paths.iter().map(|path| path.to_string()).collect(),
-                ..Tool::of(row, Some(&call.call_id))
+                ..Tool::new(row, Some(&call.call_id))
             })),
             Body::Compaction(compaction) => Self::Compaction {
                 trigger: owned(&compaction.trigger),
@@ -174,7 +174,7 @@ impl StepKind {
                 answered: true,
                 status: action.status.and_then(status_name),
                 exit_code: action.exit_code,
-                ..Tool::of(row, action.call_id.as_deref())
+                ..Tool::new(row, action.call_id.as_deref())
             })),
             Body::System(system) => Self::System {
                 subtype: privacy::name(&system.subtype).into(),

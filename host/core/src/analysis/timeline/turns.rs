@@ -25,13 +25,13 @@ pub struct Turn {
 impl Timeline {
     /// Every step is in exactly one.
     pub fn turns(&self) -> Vec<Turn> {
-        let mut next = 0;
-        let turn = |steps: &[Step]| {
-            let start = next;
-            next += steps.len();
-            Turn::of(start, steps)
-        };
-        self.steps.chunk_by(|_, step| !is_prompt(step)).map(turn).collect()
+        let mut turns = Vec::new();
+        let mut start = 0;
+        for steps in self.steps.chunk_by(|_, step| !is_prompt(step)) {
+            turns.push(Turn::new(start, steps));
+            start += steps.len();
+        }
+        turns
     }
 }
 
@@ -40,9 +40,10 @@ fn is_prompt(step: &Step) -> bool {
 }
 
 impl Turn {
-    fn of(start: usize, steps: &[Step]) -> Self {
+    fn new(start: usize, steps: &[Step]) -> Self {
         let prompted = steps.first().is_some_and(is_prompt);
-        let (mut turn, mut ended) = (Self { start, prompted, ..Self::default() }, None);
+        let mut turn = Self { start, prompted, ..Self::default() };
+        let mut ended = None;
         for step in steps {
             match &step.kind {
                 StepKind::ModelResponse(response) => {
