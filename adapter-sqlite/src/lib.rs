@@ -1,7 +1,7 @@
-//! One consistent look into a database that the harness may be writing, which leaves no trace.
+//! Reads a consistent snapshot of a database that the harness may be writing, and changes no file.
 //!
 //! An ordinary read-only connection creates `-wal` and `-shm` files, and writes its read mark into
-//! the second. So the way in depends on which of them exist.
+//! the second. So how the database is opened depends on which of them exist.
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read};
@@ -44,13 +44,13 @@ impl From<rusqlite::Error> for Refusal {
     }
 }
 
-/// Runs `look` in one transaction, and again if the database changed under it.
+/// Runs `query` in one transaction, and again if the database changed under it.
 ///
 /// It can read only `tables`, because harnesses keep credentials in the same file.
 pub fn snapshot<T>(
     path: &Path,
     tables: &'static [&'static str],
-    look: impl Fn(&Connection) -> rusqlite::Result<T>,
+    query: impl Fn(&Connection) -> rusqlite::Result<T>,
 ) -> Result<T, Refusal> {
     // SQLite looks for the log beside the real file.
     let path = path.canonicalize().map_err(|error| unreached(path, &error))?;
@@ -59,7 +59,7 @@ pub fn snapshot<T>(
         let before = Files::beside(&path)?;
         let access = before.access(&path)?;
         let db = connect(&path, access, tables);
-        let answer = db.and_then(|db| look(&db)).map_err(Refusal::from);
+        let answer = db.and_then(|db| query(&db)).map_err(Refusal::from);
         let locked_throughout = access == Access::Shared && answer.is_ok();
         if locked_throughout || (Files::beside(&path)? == before && !matches!(answer, Err(BUSY))) {
             return answer;
@@ -89,17 +89,28 @@ enum Access {
     Recovered,
 }
 
-/// The size and last change of a database and its log, and whether the log has an index.
+#[derive(PartialEq, Eq)]
+struct FileState {
+    bytes: u64,
+    modified: Option<SystemTime>,
+}
+
+impl FileState {
+    fn new(file: fs::Metadata) -> Self {
+        Self { bytes: file.len(), modified: file.modified().ok() }
+    }
+}
+
+/// The state of a database and its log, and whether the log has an index.
 #[derive(PartialEq, Eq)]
 struct Files {
-    database: (u64, Option<SystemTime>),
-    log: Option<(u64, Option<SystemTime>)>,
+    database: FileState,
+    log: Option<FileState>,
     indexed: bool,
 }
 
 impl Files {
     fn beside(path: &Path) -> Result<Self, Refusal> {
-        let stamp = |file: fs::Metadata| (file.len(), file.modified().ok());
         let database = fs::metadata(path).map_err(|error| unreached(path, &error))?;
         if !database.is_file() {
             return Err(Refusal::Failed("the database is not a regular file"));
@@ -116,11 +127,11 @@ impl Files {
         }
         // An index that cannot be found is built from the log, so nothing is lost with it.
         let indexed = with_suffix(path, "-shm").is_file();
-        Ok(Self { database: stamp(database), log: log.map(stamp), indexed })
+        Ok(Self { database: FileState::new(database), log: log.map(FileState::new), indexed })
     }
 
     fn access(&self, path: &Path) -> Result<Access, Refusal> {
-        if self.log.is_none_or(|(bytes, _)| bytes <= LOG_HEADER_BYTES) {
+        if self.log.as_ref().is_none_or(|log| log.bytes <= LOG_HEADER_BYTES) {
             return Ok(Access::Immutable);
         }
         Ok(if has_log_header(path)? && self.indexed { Access::Shared } else { Access::Recovered })
@@ -142,7 +153,7 @@ fn has_log_header(path: &Path) -> Result<bool, Refusal> {
     let mut magic = [0; 3];
     match File::open(with_suffix(path, "-wal")).and_then(|mut log| log.read_exact(&mut magic)) {
         Ok(()) => Ok(magic == [0x37, 0x7f, 0x06]),
-        // The harness has just removed or emptied it, and the look will be repeated.
+        // The harness has just removed or emptied it, and the read will be repeated.
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::UnexpectedEof) => {
             Ok(false)
         }
@@ -184,11 +195,15 @@ fn connect(
 }
 
 fn escaped(path: &Path) -> String {
-    let escape = |&byte: &u8| match byte {
-        b'/' | b'.' | b'0'..=b'9' | b'A'..=b'Z' | b'a'..=b'z' => char::from(byte).to_string(),
-        _ => format!("%{byte:02X}"),
-    };
-    path.as_os_str().as_encoded_bytes().iter().map(escape).collect()
+    let mut escaped = String::new();
+    for &byte in path.as_os_str().as_encoded_bytes() {
+        if byte.is_ascii_alphanumeric() || matches!(byte, b'/' | b'.') {
+            escaped.push(char::from(byte));
+        } else {
+            escaped.push_str(&format!("%{byte:02X}"));
+        }
+    }
+    escaped
 }
 
 fn authorize(context: AuthContext<'_>, tables: &[&str]) -> Authorization {

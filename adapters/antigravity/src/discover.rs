@@ -6,34 +6,33 @@ use std::sync::OnceLock;
 
 use harnesslens_adapter_api::{Key, Listing, Peek, Source};
 
+use crate::ancestry::{self, Ancestry, Outline};
 use crate::family::{Family, Member};
 use crate::folder::{Folder, Opening};
-use crate::kinship::{self, Glance, Kinship};
 use crate::store;
 use crate::workspace::Index;
 
-pub(crate) fn home(listing: &mut Listing<'_>) {
+pub(crate) fn discover(listing: &mut Listing<'_>) {
     let brain = listing.root("brain");
     let ids = conversation_ids(&brain, listing);
-    let mut kinship = Kinship::new(survey(listing, ids, |id| Glance::at(&brain, id)));
-    store::report_unread(&brain, &kinship, listing);
+    let mut ancestry = Ancestry::new(look_at_each(listing, ids, |id| Outline::read(&brain, id)));
+    store::report_unread(&brain, &ancestry, listing);
 
-    let index = Index::read(&brain);
-    for (file, cause) in &index.unreadable {
-        listing.unreadable(file, cause);
-    }
-    let possible_parents = kinship.possible_parents(|id| index.is_typed_into(id));
-    let invoked = |id: &str| Some(kinship::invoked_children(&kinship.0.get(id)?.transcript));
-    for (parent, children) in survey(listing, possible_parents, invoked) {
-        kinship.adopt(&parent, &children);
+    let index = Index::read(&brain, Some(listing));
+    let possible_parents = ancestry.possible_parents(|id| index.is_typed_into(id));
+    let invoked = look_at_each(listing, possible_parents, |id| {
+        Some(ancestry::invoked_children(&ancestry.outlines.get(id)?.transcript))
+    });
+    for (parent, children) in invoked {
+        ancestry.adopt(&parent, &children);
     }
 
-    for mut family in kinship.families() {
+    for mut family in ancestry.families() {
         let session_id =
             family.members.first().map(|head| head.parent.as_ref().unwrap_or(&head.id));
         let Some(session_id) = session_id.cloned() else { continue };
         family.workspaces = index.workspaces(&session_id);
-        if let Some(source) = source(&kinship, session_id, &family) {
+        if let Some(source) = source(&ancestry, session_id, &family) {
             listing.add(source);
         }
     }
@@ -53,7 +52,7 @@ fn conversation_ids(brain: &Path, listing: &mut Listing<'_>) -> Vec<String> {
 }
 
 /// What `look` finds for each conversation. It runs on the listing's threads, and adds no source.
-fn survey<T: Send + Sync>(
+fn look_at_each<T: Send + Sync>(
     listing: &mut Listing<'_>,
     ids: Vec<String>,
     look: impl Fn(&str) -> Option<T> + Sync,
@@ -66,19 +65,20 @@ fn survey<T: Send + Sync>(
     slots.into_iter().filter_map(|(id, slot)| Some((id, slot.into_inner()??))).collect()
 }
 
-fn source(kinship: &Kinship, session_id: String, family: &Family) -> Option<Source> {
-    let glances = || family.members.iter().filter_map(|member| kinship.0.get(&member.id));
-    let head = glances().next()?;
+fn source(ancestry: &Ancestry, session_id: String, family: &Family) -> Option<Source> {
+    let outlines: Vec<_> =
+        family.members.iter().filter_map(|member| ancestry.outlines.get(&member.id)).collect();
+    let head = outlines.first()?;
     let source = Source::new(&head.transcript)
         .part(Some(family.encode()))
         .started(head.started)
-        .bytes(Some(glances().map(|glance| glance.bytes).fold(0, u64::saturating_add)))
+        .bytes(Some(outlines.iter().map(|outline| outline.bytes).fold(0, u64::saturating_add)))
         .lineage([Key::new(&session_id)]);
     Some(source.session_id(Some(session_id)))
 }
 
 pub(crate) fn identify(file: &Path) -> Option<Source> {
-    let opening = Opening::of(file)?;
+    let opening = Opening::read(file)?;
     let placed = std::path::absolute(file).ok();
     match placed.as_deref().and_then(Folder::around) {
         Some((brain, id)) => in_place(brain, id),
@@ -86,7 +86,7 @@ pub(crate) fn identify(file: &Path) -> Option<Source> {
     }
 }
 
-/// A transcript outside its folder has lost its only id, and is named after its first step.
+/// A transcript outside its folder has no id, so its first step's fingerprint is used.
 fn loose(file: &Path, opening: &Opening) -> Source {
     let source = Peek::open(file).source().started(opening.time).lineage([opening.fingerprint]);
     source.session_id(Some(opening.fingerprint.to_string()))
@@ -94,22 +94,24 @@ fn loose(file: &Path, opening: &Opening) -> Source {
 
 /// One conversation with its descendants, found without a look at the rest of the home.
 fn in_place(brain: &Path, id: &str) -> Option<Source> {
-    let session_id = kinship::top_level(id, |id| Glance::at(brain, id)?.parent);
-    let mut kinship = Kinship(BTreeMap::new());
+    let session_id = ancestry::top_level(id, |id| Outline::read(brain, id)?.parent);
+    let mut ancestry = Ancestry::new(BTreeMap::new());
     let mut members = Vec::new();
     let mut next = vec![(id.to_owned(), None)];
     while let Some((id, parent)) = next.pop() {
-        let is_new = !kinship.0.contains_key(&id);
-        let Some(glance) = is_new.then(|| Glance::at(brain, &id)).flatten() else { continue };
-        let mut children = kinship::invoked_children(&glance.transcript);
-        children.extend(glance.noted_children.iter().cloned());
-        children.retain(|child| kinship::is_folder_name(child));
+        if ancestry.outlines.contains_key(&id) {
+            continue;
+        }
+        let Some(outline) = Outline::read(brain, &id) else { continue };
+        let mut children = ancestry::invoked_children(&outline.transcript);
+        children.extend(outline.noted_children.iter().cloned());
+        children.retain(|child| ancestry::is_folder_name(child));
         children.sort_unstable();
         next.extend(children.into_iter().rev().map(|child| (child, Some(id.clone()))));
-        let parent = parent.or(glance.parent.clone()).filter(|_| id != session_id);
+        let parent = parent.or(outline.parent.clone()).filter(|_| id != session_id);
         members.push(Member { id: id.clone(), parent });
-        kinship.0.insert(id, glance);
+        ancestry.outlines.insert(id, outline);
     }
-    let workspaces = Index::read(brain).workspaces(&session_id);
-    source(&kinship, session_id, &Family { workspaces, members, is_cycle: false })
+    let workspaces = Index::read(brain, None).workspaces(&session_id);
+    source(&ancestry, session_id, &Family { workspaces, members, is_cycle: false })
 }

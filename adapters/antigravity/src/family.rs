@@ -30,16 +30,19 @@ impl Family {
     }
 
     pub fn decode(part: &str) -> Self {
-        let fields = |name| part.split(SEPARATOR).filter_map(move |field| field.strip_prefix(name));
-        let members = fields("member=").filter_map(|member| member.split_once('/'));
-        let member = |(parent, id): (&str, &str)| Member {
-            id: id.to_owned(),
-            parent: (!parent.is_empty()).then(|| parent.to_owned()),
-        };
-        Self {
-            workspaces: fields("workspace=").map(str::to_owned).collect(),
-            is_cycle: fields("cycle").next().is_some(),
-            members: members.map(member).collect(),
+        let mut family = Self::default();
+        for field in part.split(SEPARATOR) {
+            if let Some(path) = field.strip_prefix("workspace=") {
+                family.workspaces.push(path.to_owned());
+            } else if let Some(member) = field.strip_prefix("member=")
+                && let Some((parent, id)) = member.split_once('/')
+            {
+                let parent = (!parent.is_empty()).then(|| parent.to_owned());
+                family.members.push(Member { id: id.to_owned(), parent });
+            } else if field == "cycle" {
+                family.is_cycle = true;
+            }
         }
+        family
     }
 }

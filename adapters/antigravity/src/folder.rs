@@ -12,8 +12,6 @@ const LOGS: &str = ".system_generated/logs";
 const SUBAGENTS: &str = ".system_generated/subagents";
 const FULL: &str = "transcript_full.jsonl";
 const SHORT: &str = "transcript.jsonl";
-/// How many damaged or foreign lines may come before the first step.
-const SNIFFED_LINES: usize = 200;
 
 pub(crate) struct Folder(PathBuf);
 
@@ -60,10 +58,9 @@ impl Folder {
 
     /// The first step of the conversation, which the full transcript may lack.
     pub fn opening(&self) -> Option<Opening> {
-        let of = |file: Option<PathBuf>| Opening::of(&file?);
-        match of(self.full()) {
+        match self.full().and_then(|file| Opening::read(&file)) {
             Some(full) if full.is_step_zero => Some(full),
-            full => of(self.short()).or(full),
+            full => self.short().and_then(|file| Opening::read(&file)).or(full),
         }
     }
 }
@@ -73,13 +70,14 @@ pub(crate) fn noted_child(note: &Entry) -> Option<&str> {
     note.name().strip_suffix(".json")
 }
 
-/// A broken link is not absent, and nor is what a closed folder may hold, so reading reports both.
-pub(crate) fn is_absent(path: &Path) -> bool {
+/// A broken link, or a path in a folder that cannot be searched, counts as present, so that reading
+/// reports it.
+fn is_absent(path: &Path) -> bool {
     let error = path.symlink_metadata().err().map(|error| error.kind());
     matches!(error, Some(ErrorKind::NotFound | ErrorKind::NotADirectory))
 }
 
-/// The first sound step of a transcript.
+/// The first undamaged step of a transcript.
 pub(crate) struct Opening {
     pub identity: Key,
     pub time: Option<Timestamp>,
@@ -91,10 +89,10 @@ pub(crate) struct Opening {
 }
 
 impl Opening {
-    pub fn of(file: &Path) -> Option<Self> {
-        Peek::open(file).find_line(SNIFFED_LINES, |line| {
+    pub fn read(file: &Path) -> Option<Self> {
+        Peek::open(file).sniff(|line| {
             let step: Step<'_> = json::parse(line).ok()?;
-            // A retyped number is drift, which reading names. The file is still a transcript.
+            // The key is enough. If its value is no number, reading reports that.
             json::find(line, &["step_index"])?;
             let is_step_zero = step.step_index == Some(0);
             let head = message::head(&step);

@@ -7,10 +7,11 @@
 //! `discover` works out who started whom, and makes one source of each `family`. `store` reports
 //! the conversations that have no log.
 
+mod ancestry;
 mod discover;
 mod family;
+mod file_url;
 mod folder;
-mod kinship;
 mod mend;
 mod message;
 mod note;
@@ -51,7 +52,7 @@ impl Adapter for Antigravity {
     }
 
     fn discover(listing: &mut Listing<'_>) -> Result<(), Error> {
-        discover::home(listing);
+        discover::discover(listing);
         Ok(())
     }
 

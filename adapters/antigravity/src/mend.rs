@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 
 use harnesslens_adapter_api::event::Kind;
-use harnesslens_adapter_api::{Key, Sink};
+use harnesslens_adapter_api::{Emitter, Sink};
 
 use crate::family::Family;
 use crate::record::Step;
 
-/// The types of result that it exported as `unknown`.
+/// The types of result that the first release exported as `unknown`.
 const ONCE_UNKNOWN: [&str; 9] = [
     "BROWSER_SUBAGENT",
     "CODE_SEARCH",
@@ -21,14 +21,14 @@ const ONCE_UNKNOWN: [&str; 9] = [
     "VIEW_CODE_ITEM",
 ];
 
-pub(crate) fn step(step: &Step<'_>, key: Key, out: &mut Sink<'_>) {
+pub(crate) fn step(step: &Step<'_>, emitter: Emitter<'_>, out: &mut Sink<'_>) {
     if out.wants().retractions && ONCE_UNKNOWN.contains(&&*step.native_type) {
-        out.retract(Kind::Unknown, key, step.created_at);
+        emitter.retract(Kind::Unknown, out);
     }
 }
 
-/// The members that it put in another session, with that session. Below a cycle of parents, each
-/// conversation went to the least id among itself and its ancestors.
+/// The members that the first release put in another session, with that session. Below a cycle of
+/// parents, each conversation went to the least id among itself and its ancestors.
 pub(crate) fn former_sessions(family: &Family) -> HashMap<&str, &str> {
     let mut former = HashMap::<&str, &str>::new();
     let Some(head) = family.members.first().filter(|_| family.is_cycle) else { return former };

@@ -5,7 +5,7 @@ use harnesslens_adapter_api::json::{self, Raw};
 use harnesslens_adapter_api::{Str, Text, Timestamp};
 
 use crate::record::Step;
-use crate::{message, workspace};
+use crate::{file_url, message};
 
 /// The lines that begin a command's own output, which may quote a header.
 const OUTPUT_MARKS: [&str; 3] = ["Output:", "output:", "Stdout:"];
@@ -28,12 +28,10 @@ enum Progress {
 }
 
 impl Outcome {
-    pub fn of_result(step: &Step<'_>) -> Self {
+    pub fn from_result(step: &Step<'_>) -> Self {
         let head = message::head(step);
-        let time = |label| {
-            head.lines().take(2).find_map(|line| Timestamp::parse(line.strip_prefix(label)?.trim()))
-        };
-        let (began, ended) = (time("Created At:"), time("Completed At:"));
+        let began = header_time(&head, "Created At:");
+        let ended = header_time(&head, "Completed At:");
         let has_error = step.error.is_some_and(|error| !error.to_text().is_empty());
         let progress = match step.status.as_deref() {
             Some("ERROR" | "CANCELED") => Progress::Failed,
@@ -55,7 +53,7 @@ impl Outcome {
     }
 
     /// An error message that rejects a call, as opposed to one about quota or the network.
-    pub fn of_rejection(step: &Step<'_>) -> Option<Self> {
+    pub fn from_rejection(step: &Step<'_>) -> Option<Self> {
         let error = step.error.map(Raw::to_text);
         let mut texts = step.content.iter().chain(&error);
         let rejects = texts.any(|text| text.decode().to_lowercase().contains("invalid tool call"));
@@ -64,7 +62,7 @@ impl Outcome {
     }
 
     /// Mail in which a background task reports its end. It may send other mail before that.
-    pub fn of_task(mail: &str, time: Option<Timestamp>) -> Option<Self> {
+    pub fn from_task(mail: &str, time: Option<Timestamp>) -> Option<Self> {
         let body = message::body(mail);
         let exit_code = exit_code(body);
         let first_line = body.lines().next().unwrap_or_default();
@@ -83,7 +81,7 @@ impl Outcome {
     }
 
     /// The status and exit code of a command, whose step is `DONE` however it ended.
-    pub fn of_command(&self) -> (Status, Option<i64>) {
+    pub fn command_status(&self) -> (Status, Option<i64>) {
         let status = match (self.progress, self.exit_code) {
             (Progress::Failed, _) => Status::Failed,
             (_, None) => Status::Unobserved,
@@ -101,6 +99,10 @@ impl Outcome {
             Progress::Running | Progress::Unclear => Status::Unobserved,
         }
     }
+}
+
+fn header_time(head: &str, label: &str) -> Option<Timestamp> {
+    head.lines().take(2).find_map(|line| Timestamp::parse(line.strip_prefix(label)?.trim()))
 }
 
 fn exit_code(text: &str) -> Option<i64> {
@@ -126,14 +128,15 @@ pub(crate) fn children(result: &Text<'_>) -> Vec<Child> {
     let text = result.decode();
     let objects =
         text.match_indices('{').filter_map(|(start, _)| json::find(text.get(start..)?, &[]));
-    let child = |object: Raw<'_>| {
-        let id = json::find_str(object.as_str(), &["conversationId"])?.into();
-        let urls = json::find(object.as_str(), &["workspaceUris"]);
-        let urls = urls.and_then(|urls| json::parse::<Vec<Str<'_>>>(urls.as_str()).ok());
-        Some(Child {
-            id,
-            workspaces: urls.iter().flatten().map(|url| workspace::path(url)).collect(),
-        })
-    };
     objects.filter_map(child).collect()
+}
+
+fn child(object: Raw<'_>) -> Option<Child> {
+    let id = object.get_str(&["conversationId"])?.into();
+    let urls = object.get(&["workspaceUris"]);
+    let urls = urls.and_then(|urls| urls.parse::<Vec<Str<'_>>>().ok());
+    Some(Child {
+        id,
+        workspaces: urls.iter().flatten().map(|url| file_url::to_path(url)).collect(),
+    })
 }

@@ -6,8 +6,8 @@
 use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 
-use harnesslens_adapter_api::event::{Event, SessionMeta, System, ToolResult};
-use harnesslens_adapter_api::{At, Key, Sink, Text, Timestamp};
+use harnesslens_adapter_api::event::{SessionMeta, System, ToolResult};
+use harnesslens_adapter_api::{At, Emitter, Key, Sink, Text, Timestamp};
 
 use crate::note::Note;
 use crate::outcome::{self, Outcome};
@@ -22,7 +22,7 @@ pub(crate) fn slots_after(index: u64) -> Range<u64> {
 }
 
 /// A call that has no result yet.
-pub(crate) struct Pending {
+pub(crate) struct OpenCall {
     pub id: String,
     pub key: Key,
     pub tool: Tool,
@@ -31,8 +31,8 @@ pub(crate) struct Pending {
 
 /// A step that answers a call.
 pub(crate) struct Answer<'a> {
-    pub at: At,
-    pub key: Key,
+    /// Has the time of the outcome.
+    pub emitter: Emitter<'static>,
     pub outcome: Outcome,
     pub text: Option<Text<'a>>,
 }
@@ -44,12 +44,12 @@ pub(crate) struct Launched {
     pub meta: SessionMeta<'static>,
 }
 
-/// Each map goes by the number of the step that answers the call.
+/// Each map is keyed by the slot: the number of the step that answers the call.
 #[derive(Default)]
 pub(crate) struct Pairing {
-    pending: BTreeMap<u64, Pending>,
-    /// With the step that said so.
-    running: BTreeMap<u64, (Pending, At)>,
+    pending: BTreeMap<u64, OpenCall>,
+    /// Background tasks, each with the place of its `RUNNING` step.
+    running: BTreeMap<u64, (OpenCall, At)>,
     /// Results whose call is lost, or is written late.
     unclaimed: BTreeMap<u64, Answer<'static>>,
     /// The id and place of each call that starts subagents.
@@ -58,11 +58,13 @@ pub(crate) struct Pairing {
 }
 
 impl Pairing {
-    pub fn expect(&mut self, slot: u64, call: Pending, out: &mut Sink<'_>) {
+    pub fn expect(&mut self, slot: u64, call: OpenCall, out: &mut Sink<'_>) {
         match self.unclaimed.remove(&slot) {
             Some(early) if early.outcome.time >= call.time => self.join(slot, call, early, out),
             stale => {
-                stale.into_iter().for_each(|answer| orphan(slot, answer, out));
+                if let Some(answer) = stale {
+                    orphan(slot, answer, out);
+                }
                 self.pending.insert(slot, call);
             }
         }
@@ -80,10 +82,10 @@ impl Pairing {
         if let Some(call) = self.pending.remove(&slot) {
             return self.join(slot, call, answer, out);
         }
-        let Answer { at, key, outcome, text } = answer;
-        // Whole, because the call may turn out to need the subagents that it names.
+        let Answer { emitter, outcome, text } = answer;
+        // The whole text is kept, since it may name the subagents that the call started.
         let text = text.map(|text| text.decode().into_owned().into());
-        let kept = Answer { at, key, outcome, text };
+        let kept = Answer { emitter, outcome, text };
         if let Some(stale) = self.unclaimed.insert(slot, kept) {
             orphan(slot, stale, out);
         }
@@ -102,9 +104,10 @@ impl Pairing {
     }
 
     /// Ends the background task of step `slot`, and says whether there was one.
-    pub fn settle(&mut self, slot: u64, answer: Answer<'_>, out: &mut Sink<'_>) -> bool {
-        let task = self.running.remove(&slot);
-        task.map(|(call, _)| self.result(call, answer, out)).is_some()
+    pub fn end_task(&mut self, slot: u64, answer: Answer<'_>, out: &mut Sink<'_>) -> bool {
+        let Some((call, _)) = self.running.remove(&slot) else { return false };
+        self.result(call, answer, out);
+        true
     }
 
     /// Emits what was still waiting when the transcript ended, and returns the subagents.
@@ -127,30 +130,28 @@ impl Pairing {
         self.launched
     }
 
-    fn join(&mut self, slot: u64, call: Pending, answer: Answer<'_>, out: &mut Sink<'_>) {
+    fn join(&mut self, slot: u64, call: OpenCall, answer: Answer<'_>, out: &mut Sink<'_>) {
         if !answer.outcome.is_running() {
             return self.result(call, answer, out);
         }
         let notice = System::new("background_task").call_id(Some(&call.id));
-        out.emit(
-            answer.at,
-            Event::new(answer.key, notice).time(answer.outcome.time).text(answer.text),
-        );
-        if let Some((rewound, at)) = self.running.insert(slot, (call, answer.at)) {
+        answer.emitter.emit(notice, answer.text, out);
+        if let Some((rewound, at)) = self.running.insert(slot, (call, answer.emitter.at)) {
             self.abandon(rewound, at, out);
         }
     }
 
     /// A task whose end is not recorded has a result with no status, time or text.
-    fn abandon(&mut self, call: Pending, at: At, out: &mut Sink<'_>) {
-        let answer = Answer { at, key: call.key, outcome: Outcome::unclear(None), text: None };
+    fn abandon(&mut self, call: OpenCall, at: At, out: &mut Sink<'_>) {
+        let emitter = Emitter::new(at, call.key, None);
+        let answer = Answer { emitter, outcome: Outcome::unclear(None), text: None };
         self.result(call, answer, out);
     }
 
-    fn result(&mut self, call: Pending, answer: Answer<'_>, out: &mut Sink<'_>) {
+    fn result(&mut self, call: OpenCall, answer: Answer<'_>, out: &mut Sink<'_>) {
         let outcome = answer.outcome;
         let (status, exit_code) = match call.tool {
-            Tool::Command => outcome.of_command(),
+            Tool::Command => outcome.command_status(),
             _ => (outcome.status(), None),
         };
         let only_child = match &call.tool {
@@ -161,7 +162,7 @@ impl Pairing {
             .exit_code(exit_code)
             .duration_ms(outcome.duration_ms)
             .child_agent_id(only_child);
-        out.emit(answer.at, Event::new(call.key, result).time(outcome.time).text(answer.text));
+        answer.emitter.key(call.key).emit(result, answer.text, out);
     }
 
     /// Notes the subagents that a result names, and returns the id if there is just one.
@@ -180,7 +181,7 @@ impl Pairing {
                 .parent_call_id(Some(call_id.to_owned()))
                 .agent_type(types.get(position).cloned().flatten())
                 .workspaces(child.workspaces);
-            self.launched.push(Launched { id: child.id, at: answer.at, meta });
+            self.launched.push(Launched { id: child.id, at: answer.emitter.at, meta });
         }
         only
     }
@@ -189,5 +190,5 @@ impl Pairing {
 fn orphan(slot: u64, answer: Answer<'_>, out: &mut Sink<'_>) {
     let id = format!("orphan-{slot}-{}", answer.outcome.time.map_or(0, Timestamp::millis));
     let result = ToolResult::new(id, answer.outcome.status());
-    out.emit(answer.at, Event::new(answer.key, result).time(answer.outcome.time).text(answer.text));
+    answer.emitter.emit(result, answer.text, out);
 }

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use harnesslens_adapter_api::event::SessionMeta;
-use harnesslens_adapter_api::{Error, Sink, Source};
+use harnesslens_adapter_api::{Error, Key, Sink, Source};
 
 use crate::family::Family;
 use crate::folder::{Folder, Opening};
@@ -14,7 +14,7 @@ use crate::record::Step;
 use crate::step::Conversation;
 use crate::{mend, workspace};
 
-const FAMILY: &str = "step";
+const RECORD_FAMILY: &str = "step";
 
 pub(crate) fn family(source: &Source, out: &mut Sink<'_>) -> Result<(), Error> {
     let session = source.session_id.as_deref().ok_or(Error::Failed("a source has no session"))?;
@@ -36,7 +36,8 @@ pub(crate) fn family(source: &Source, out: &mut Sink<'_>) -> Result<(), Error> {
     let mut origins = HashMap::<String, SessionMeta<'_>>::new();
     for (position, member) in family.members.iter().enumerate() {
         let is_subagent = member.parent.is_some();
-        out.enter(session, is_subagent.then_some(&member.id));
+        let agent_id = if is_subagent { Some(member.id.as_str()) } else { None };
+        out.enter(session, agent_id);
         let meta = origins.remove(&member.id).unwrap_or_else(SessionMeta::new);
         let meta = meta
             .parent_agent_id(member.parent.clone().filter(|parent| parent != session))
@@ -77,18 +78,19 @@ fn transcripts(folder: &Folder, conversation: &mut Conversation, out: &mut Sink<
 }
 
 fn transcript(file: &Path, conversation: &mut Conversation, out: &mut Sink<'_>) {
-    out.lines(file, FAMILY, |record, out| conversation.step(&record.parse(out)?, record, out));
+    out.lines(file, RECORD_FAMILY, |record, out| {
+        conversation.step(&record.parse(out)?, record, out)
+    });
 }
 
 /// Takes from the short transcript the steps that come before the full one begins.
 fn missing_start(short: &Path, full: &Path, conversation: &mut Conversation, out: &mut Sink<'_>) {
-    let first_step = |file| Opening::of(file).map(|opening| opening.identity);
     let start_of_full = first_step(full);
     if start_of_full.is_some() && first_step(short) == start_of_full {
         return out.pass_over(short, "duplicate");
     }
     let mut caught_up = false;
-    out.lines(short, FAMILY, |record, out| {
+    out.lines(short, RECORD_FAMILY, |record, out| {
         if !caught_up {
             let step: Step<'_> = record.parse(out)?;
             caught_up = Some(step.identity()) == start_of_full;
@@ -99,4 +101,8 @@ fn missing_start(short: &Path, full: &Path, conversation: &mut Conversation, out
         out.skip(record.at, "in_full_transcript");
         Ok(())
     });
+}
+
+fn first_step(file: &Path) -> Option<Key> {
+    Opening::read(file).map(|opening| opening.identity)
 }

@@ -3,15 +3,15 @@
 use std::collections::{HashMap, HashSet};
 
 use harnesslens_adapter_api::event::{
-    AssistantMessage, Body, Compaction, Event, Kind as EventKind, ModelResponse, Origin, Purpose,
+    AssistantMessage, Body, Compaction, Kind as EventKind, ModelResponse, Origin, Purpose,
     SessionMeta, System, Thinking, UserMessage,
 };
 use harnesslens_adapter_api::json::{self, Raw};
-use harnesslens_adapter_api::{At, Gap, Key, Lack, Record, Sink, Text};
+use harnesslens_adapter_api::{At, Emitter, Key, Lack, Record, Sink, Text};
 
 use crate::note::Note;
 use crate::outcome::Outcome;
-use crate::pairing::{Answer, Launched, Pairing, Pending, slots_after};
+use crate::pairing::{Answer, Launched, OpenCall, Pairing, slots_after};
 use crate::record::{Kind, Step};
 use crate::tool::Tool;
 use crate::{mend, message, tool, usage};
@@ -36,27 +36,18 @@ pub(crate) struct Conversation {
 }
 
 /// A step, with what all its events share.
-struct Line<'s, 'a> {
+struct StepLine<'s, 'a> {
     step: &'s Step<'a>,
     record: Record<'s>,
     index: u64,
-    key: Key,
+    emitter: Emitter<'static>,
 }
 
-impl Line<'_, '_> {
-    fn emit<'e>(&self, body: impl Into<Body<'e>>, text: Option<Text<'e>>, out: &mut Sink<'_>) {
-        out.emit(self.record.at, Event::new(self.key, body).time(self.step.created_at).text(text));
-    }
-
+impl StepLine<'_, '_> {
     /// Emits the words inside a template, or the whole template if the user asked for that form.
     fn emit_wrapped<'e>(&'e self, body: impl Into<Body<'e>>, bare: &'e str, out: &mut Sink<'_>) {
         let text = if out.wants().delivered { self.step.text() } else { Some(bare.into()) };
-        self.emit(body, text, out);
-    }
-
-    /// Says what the step's model call lacks.
-    fn gap(&self, lack: Lack, what: &'static str, out: &mut Sink<'_>) {
-        out.gap(self.record.at, Gap::new(self.key, lack, what).time(self.step.created_at));
+        self.emitter.emit(body, text, out);
     }
 
     fn system(&self) -> System<'_> {
@@ -64,7 +55,8 @@ impl Line<'_, '_> {
     }
 
     fn answer(&self, outcome: Outcome) -> Answer<'_> {
-        Answer { at: self.record.at, key: self.key, outcome, text: self.step.text() }
+        let emitter = Emitter::new(self.emitter.at, self.emitter.key, outcome.time);
+        Answer { emitter, outcome, text: self.step.text() }
     }
 }
 
@@ -99,66 +91,66 @@ impl Conversation {
         record: Record<'_>,
         out: &mut Sink<'_>,
     ) -> Result<(), json::Error> {
-        let (kind, identity) = (step.kind(), step.identity());
-        let key = self.key.with(identity);
+        let kind = step.kind();
+        let identity = step.identity();
+        let emitter = Emitter::new(record.at, self.key.with(identity), step.created_at);
         let Some(index) = step.step_index else {
             if kind != Kind::Unknown {
                 return Err(json::Error::missing("step_index"));
             }
-            let key = key.nth(record.at.line().unwrap_or(0));
-            out.unknown(record.at, key, step.created_at, &step.native_type);
+            emitter.nth(record.at.line().unwrap_or(0)).unknown(&step.native_type, out);
             return Ok(());
         };
         if let Some(meta) = self.meta.take() {
-            out.emit(record.at, Event::new(self.key, meta).time(step.created_at));
+            emitter.key(self.key).emit(meta, None, out);
         }
         if self.earliest.is_none_or(|(earliest, _)| index < earliest) {
             self.earliest = Some((index, record.at));
         }
         if self.seen.insert(identity) {
-            mend::step(step, key, out);
-            self.dispatch(kind, &Line { step, record, index, key }, out);
+            mend::step(step, emitter, out);
+            self.dispatch(kind, &StepLine { step, record, index, emitter }, out);
         } else {
-            out.skip(record.at, "rewritten_step");
+            emitter.skip("rewritten_step", out);
         }
         Ok(())
     }
 
-    fn dispatch(&mut self, kind: Kind, line: &Line<'_, '_>, out: &mut Sink<'_>) {
+    fn dispatch(&mut self, kind: Kind, line: &StepLine<'_, '_>, out: &mut Sink<'_>) {
         let step = line.step;
         match kind {
             Kind::Prompt => self.input(line, self.author(line), out),
             Kind::HookInput => self.input(line, Origin::Harness, out),
             Kind::Response => self.response(line, out),
-            Kind::ToolResult => self.result(line, Outcome::of_result(step), out),
-            Kind::Error => match Outcome::of_rejection(step) {
+            Kind::ToolResult => self.result(line, Outcome::from_result(step), out),
+            Kind::Error => match Outcome::from_rejection(step) {
                 Some(rejection) if self.pairing.expects(line.index) => {
                     self.result(line, rejection, out);
                 }
-                _ => line.emit(line.system(), step.text(), out),
+                _ => line.emitter.emit(line.system(), step.text(), out),
             },
             Kind::Checkpoint => checkpoint(line, out),
             Kind::Mail => self.mail(line, out),
             Kind::UserAction => {
                 let action = line.system().tool_kind(Some(tool::user_action(&step.native_type)));
-                line.emit(action, step.text(), out);
+                line.emitter.emit(action, step.text(), out);
             }
-            Kind::Context => line.emit(line.system(), step.text(), out),
+            Kind::Context => line.emitter.emit(line.system(), step.text(), out),
             Kind::Unknown => {
-                out.unknown(line.record.at, line.key, step.created_at, &step.native_type);
+                line.emitter.unknown(&step.native_type, out);
                 // Older builds give each tool a type, and its position still says what this is.
                 if step.is_from("MODEL") && self.pairing.expects(line.index) {
-                    self.result(line, Outcome::of_result(step), out);
+                    self.result(line, Outcome::from_result(step), out);
                 }
             }
         }
     }
 
-    fn author(&self, line: &Line<'_, '_>) -> Origin {
+    fn author(&self, line: &StepLine<'_, '_>) -> Origin {
         if self.is_subagent && line.index == 0 { Origin::Agent } else { Origin::Human }
     }
 
-    fn input(&mut self, line: &Line<'_, '_>, origin: Origin, out: &mut Sink<'_>) {
+    fn input(&mut self, line: &StepLine<'_, '_>, origin: Origin, out: &mut Sink<'_>) {
         self.pairing.restart(line.index, line.step.created_at);
         let content = line.step.content.as_ref().map(Text::decode).unwrap_or_default();
         let (request, added) = message::split_prompt(&content);
@@ -168,17 +160,17 @@ impl Conversation {
         line.emit_wrapped(UserMessage::new(origin), request, out);
     }
 
-    fn mail(&mut self, line: &Line<'_, '_>, out: &mut Sink<'_>) {
+    fn mail(&mut self, line: &StepLine<'_, '_>, out: &mut Sink<'_>) {
         let head = message::head(line.step);
         if let Some(slot) = message::task_step(&head)
-            && let Some(outcome) = Outcome::of_task(&head, line.step.created_at)
-            && self.pairing.settle(slot, line.answer(outcome), out)
+            && let Some(outcome) = Outcome::from_task(&head, line.step.created_at)
+            && self.pairing.end_task(slot, line.answer(outcome), out)
         {
             return;
         }
         let content = line.step.content.as_ref().map(Text::decode).unwrap_or_default();
         if self.was_top_level && line.index == 0 {
-            out.retract(EventKind::System, line.key, line.step.created_at);
+            line.emitter.retract(EventKind::System, out);
         }
         let body: Body<'_> = match self.author(line) {
             Origin::Agent => UserMessage::new(Origin::Agent).into(),
@@ -187,21 +179,25 @@ impl Conversation {
         line.emit_wrapped(body, message::body(&content), out);
     }
 
-    fn result(&mut self, line: &Line<'_, '_>, outcome: Outcome, out: &mut Sink<'_>) {
+    fn result(&mut self, line: &StepLine<'_, '_>, outcome: Outcome, out: &mut Sink<'_>) {
         self.pairing.answer(line.index, line.answer(outcome), out);
     }
 
-    fn response(&mut self, line: &Line<'_, '_>, out: &mut Sink<'_>) {
+    fn response(&mut self, line: &StepLine<'_, '_>, out: &mut Sink<'_>) {
         let step = line.step;
         let id = self.response_id(line.index);
-        let filled = |text: &&Text<'_>| !text.is_empty();
-        if let Some(thinking) = step.thinking.as_ref().filter(filled) {
-            line.emit(Thinking::new().response_id(Some(&id)), Some(thinking.into()), out);
+
+        if let Some(thinking) = step.thinking.as_ref().filter(|text| !text.is_empty()) {
+            line.emitter.emit(Thinking::new().response_id(Some(&id)), Some(thinking.into()), out);
         }
-        if let Some(content) = step.content.as_ref().filter(filled) {
-            line.emit(AssistantMessage::new().response_id(Some(&id)), Some(content.into()), out);
+        if let Some(content) = step.content.as_ref().filter(|text| !text.is_empty()) {
+            line.emitter.emit(
+                AssistantMessage::new().response_id(Some(&id)),
+                Some(content.into()),
+                out,
+            );
         }
-        let usage = usage::of(step, line.record, out);
+        let usage = usage::lanes(step, line.record, out);
         // An older build lacks it on every call, and one look for renamed keys is enough.
         if usage.is_none() && !std::mem::replace(&mut self.has_checked_absent_usage, true) {
             usage::check_absent(line.record, out);
@@ -210,9 +206,9 @@ impl Conversation {
         let response = ModelResponse::new(usage.unwrap_or_default())
             .response_id(Some(&id))
             .model(recorded.or(self.selected_model.as_deref()));
-        line.emit(response, None, out);
+        line.emitter.emit(response, None, out);
         if usage.is_none() {
-            line.gap(Lack::Usage, "the usage of a model call", out);
+            line.emitter.gap(Lack::Usage, "the usage of a model call", out);
         }
         self.calls(line, &id, out);
     }
@@ -225,35 +221,37 @@ impl Conversation {
         }
     }
 
-    fn calls(&mut self, line: &Line<'_, '_>, response_id: &str, out: &mut Sink<'_>) {
+    fn calls(&mut self, line: &StepLine<'_, '_>, response_id: &str, out: &mut Sink<'_>) {
         let time = line.step.created_at;
         let calls = line.step.tool_calls.iter().flatten();
         for ((native, slot), position) in calls.zip(slots_after(line.index)).zip(0..) {
-            let (id, key) = (format!("{response_id}.{position}"), line.key.nth(position));
+            let id = format!("{response_id}.{position}");
+            let emitter = line.emitter.nth(position);
             let (call, tool) = tool::call(&id, native);
-            let event = Event::new(key, call.response_id(Some(response_id))).time(time);
-            out.emit(line.record.at, event.text(native.args.map(Raw::to_text)));
+            emitter.emit(call.response_id(Some(response_id)), native.args.map(Raw::to_text), out);
             if matches!(tool, Tool::Subagents(_)) {
                 self.pairing.invoked(slot, &id, line.record.at);
             }
-            self.pairing.expect(slot, Pending { id, key, tool, time }, out);
+            self.pairing.expect(slot, OpenCall { id, key: emitter.key, tool, time }, out);
         }
     }
 }
 
-fn checkpoint(line: &Line<'_, '_>, out: &mut Sink<'_>) {
+fn checkpoint(line: &StepLine<'_, '_>, out: &mut Sink<'_>) {
     let is_compaction = message::is_compaction(&message::head(line.step));
-    match usage::of(line.step, line.record, out) {
+    match usage::lanes(line.step, line.record, out) {
         Some(usage) => {
             let purpose = if is_compaction { Purpose::Compaction } else { Purpose::Other };
             let call = ModelResponse::new(usage).model(line.step.model.as_ref());
-            line.emit(call.purpose(Some(purpose)), None, out);
+            line.emitter.emit(call.purpose(Some(purpose)), None, out);
         }
-        None if is_compaction => line.gap(Lack::Call, "the usage of a compaction call", out),
+        None if is_compaction => {
+            line.emitter.gap(Lack::Call, "the usage of a compaction call", out)
+        }
         None => {}
     }
     if is_compaction {
-        line.emit(Compaction::new(), None, out);
+        line.emitter.emit(Compaction::new(), None, out);
     }
-    line.emit(line.system(), line.step.text(), out);
+    line.emitter.emit(line.system(), line.step.text(), out);
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use harnesslens_adapter_api::json;
 use harnesslens_adapter_sqlite::{Refusal, snapshot};
-use rusqlite::Connection;
+use rusqlite::{Connection, Row};
 
 pub(crate) const FILE: &str = "conversation_summaries.db";
 
@@ -31,9 +31,12 @@ fn rows(db: &Connection) -> rusqlite::Result<Vec<(String, Vec<String>)>> {
     }
     let mut query = db.prepare(&format!("SELECT {} FROM {TABLE}", COLUMNS.join(", ")))?;
     let rows = query.query_map([], |row| {
-        let text = |column: usize| row.get_ref(column).map(|it| it.as_str().unwrap_or_default());
         // The list is JSON, or an empty text for a conversation outside any folder.
-        Ok((text(0)?.to_owned(), json::parse(text(1)?).unwrap_or_default()))
+        Ok((text(row, 0)?.to_owned(), json::parse(text(row, 1)?).unwrap_or_default()))
     })?;
     rows.collect()
+}
+
+fn text<'r>(row: &'r Row<'_>, column: usize) -> rusqlite::Result<&'r str> {
+    Ok(row.get_ref(column)?.as_str().unwrap_or_default())
 }

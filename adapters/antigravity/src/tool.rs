@@ -5,8 +5,8 @@ use harnesslens_adapter_api::json::{self, Raw};
 use harnesslens_adapter_api::{Str, Text};
 use serde::Deserialize;
 
+use crate::file_url;
 use crate::record::Call;
-use crate::workspace;
 
 pub(crate) const INVOKE_SUBAGENT: &str = "invoke_subagent";
 
@@ -60,13 +60,13 @@ pub(crate) fn user_action(native_type: &str) -> ToolKind {
 
 pub(crate) fn call<'a>(id: &'a str, native: &'a Call<'_>) -> (ToolCall<'a>, Tool) {
     let call = ToolCall::new(id, &native.name, kind(&native.name));
-    let arguments = native.args.and_then(|args| json::parse(args.as_str()).ok());
+    let arguments = native.args.and_then(|args| args.parse().ok());
     let arguments: Arguments<'_> = arguments.unwrap_or_default();
     match call.kind {
         ToolKind::Execute => (call.command(arguments.command()), Tool::Command),
         ToolKind::Read | ToolKind::Edit => {
             let path = arguments.absolute_path.or(arguments.target_file);
-            (call.file_path(path.map(|path| workspace::path(&unquoted(path)))), Tool::Other)
+            (call.file_path(path.map(|path| file_url::to_path(&unquoted(path)))), Tool::Other)
         }
         _ if native.name == INVOKE_SUBAGENT => {
             let types = arguments.subagent_types();

@@ -14,15 +14,14 @@ const METERED: UsageKeys = UsageKeys::new("step", &["input_tokens", "output_toke
 const UNMETERED: UsageKeys = UsageKeys::new("step", &[]).optional(LANES).unused(OTHER_NUMBERS);
 
 /// The tokens of a step's call, if it records any. The lanes are already apart.
-pub(crate) fn of(step: &Step<'_>, record: Record<'_>, out: &mut Sink<'_>) -> Option<Usage> {
+pub(crate) fn lanes(step: &Step<'_>, record: Record<'_>, out: &mut Sink<'_>) -> Option<Usage> {
     let usage = Usage::new()
         .input(step.input_tokens)
         .output(step.output_tokens)
         .cache_read(step.cache_read_tokens);
     usage.total()?;
-    if [usage.input, usage.output, usage.cache_read].contains(&None) {
-        out.check_usage(record.at, record.raw(), &METERED);
-    }
+    let counts = [usage.input, usage.output, usage.cache_read];
+    out.check_usage_if_incomplete(record.at, record.raw(), &METERED, &counts);
     Some(usage)
 }
 

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use harnesslens_adapter_api::{Peek, Str, json};
+use harnesslens_adapter_api::{Listing, Peek, Str, json};
 use serde::Deserialize;
 
-use crate::{folder, store, summaries};
+use crate::{file_url, summaries};
 
 const MAX_CACHE_BYTES: usize = 64 << 20;
 
@@ -53,30 +53,37 @@ pub(crate) fn index_files(brain: &Path) -> impl Iterator<Item = PathBuf> {
 pub(crate) struct Index {
     workspaces: HashMap<String, Vec<String>>,
     typed_into: HashSet<String>,
-    /// The files that are there and told nothing, each with the cause.
-    pub unreadable: Vec<(PathBuf, &'static str)>,
 }
 
 impl Index {
-    pub fn read(brain: &Path) -> Self {
+    /// Files that cannot be read are reported to `listing`, if there is one.
+    pub fn read(brain: &Path, mut listing: Option<&mut Listing<'_>>) -> Self {
         let mut index = Self::default();
         for (name, read) in FILES {
             let file = brain.with_file_name(name);
-            if folder::is_absent(&file) || store::is_empty(&file) {
-                continue;
-            }
-            let peek = Peek::open(&file);
-            if peek.source().bytes == Some(0) {
-                index.unreadable.push((file.clone(), "this index of workspaces cannot be opened"));
-            } else if read(&mut index, peek).is_err() {
-                index.unreadable.push((file.clone(), "it is not a valid index of workspaces"));
+            let peek = match &mut listing {
+                Some(listing) => {
+                    listing.consult(&file, "this index of workspaces cannot be opened")
+                }
+                None => Some(Peek::open(&file)),
+            };
+            let Some(peek) = peek else { continue };
+            if read(&mut index, peek).is_err()
+                && let Some(listing) = &mut listing
+            {
+                listing.unreadable(&file, "it is not a valid index of workspaces");
             }
         }
-        index.read_summaries(brain.with_file_name(summaries::FILE));
+        let file = brain.with_file_name(summaries::FILE);
+        if let Err(cause) = index.read_summaries(&file)
+            && let Some(listing) = listing
+        {
+            listing.unreadable(&file, cause);
+        }
         index
     }
 
-    /// The workspaces of a conversation, the first that it used first.
+    /// The workspaces of a conversation, in the order in which it used them.
     pub fn workspaces(&self, id: &str) -> Vec<String> {
         self.workspaces.get(id).cloned().unwrap_or_default()
     }
@@ -118,55 +125,20 @@ impl Index {
         Ok(())
     }
 
-    fn read_summaries(&mut self, file: PathBuf) {
-        match summaries::workspaces(&file) {
-            Ok(conversations) => {
-                for (id, workspaces) in conversations {
-                    for workspace in workspaces {
-                        self.add(&id, &workspace);
-                    }
-                }
+    fn read_summaries(&mut self, file: &Path) -> Result<(), &'static str> {
+        for (id, workspaces) in summaries::workspaces(file)? {
+            for workspace in workspaces {
+                self.add(&id, &workspace);
             }
-            Err(cause) => self.unreadable.push((file, cause)),
         }
+        Ok(())
     }
 
     fn add(&mut self, id: &str, workspace: &str) {
         let known = self.workspaces.entry(id.to_owned()).or_default();
-        let path = path(workspace);
+        let path = file_url::to_path(workspace);
         if !path.is_empty() && !known.contains(&path) {
             known.push(path);
         }
     }
-}
-
-/// The path that a `file://` URL stands for, on the system that wrote it. A path is left alone.
-pub(crate) fn path(recorded: &str) -> String {
-    let Some(url) = recorded.strip_prefix("file://") else { return recorded.to_owned() };
-    let url = percent_decoded(
-        url.strip_prefix("localhost").filter(|rest| rest.starts_with('/')).unwrap_or(url),
-    );
-    let rooted = url.strip_prefix('/');
-    match rooted.unwrap_or(&url) {
-        drive if matches!(drive.as_bytes(), [b'A'..=b'Z' | b'a'..=b'z', b':', ..]) => {
-            drive.replace('/', r"\")
-        }
-        share if rooted.is_none() && !share.is_empty() => {
-            format!(r"\\{}", share.replace('/', r"\"))
-        }
-        _ => url.clone(),
-    }
-}
-
-fn percent_decoded(text: &str) -> String {
-    let mut pieces = text.split('%');
-    let mut bytes = Vec::from(pieces.next().unwrap_or_default());
-    for piece in pieces {
-        let escape = piece.split_at_checked(2).filter(|(hex, _)| !hex.starts_with('+'));
-        let escape = escape.and_then(|(hex, rest)| Some((u8::from_str_radix(hex, 16).ok()?, rest)));
-        let (byte, rest) = escape.unwrap_or((b'%', piece));
-        bytes.push(byte);
-        bytes.extend(rest.as_bytes());
-    }
-    String::from_utf8_lossy(&bytes).into_owned()
 }

@@ -38,13 +38,7 @@ fn read_conversations(conversations: &[(&str, String)]) -> Reading {
 }
 
 fn read_files(files: impl IntoIterator<Item = (String, String)>) -> Reading {
-    let home = tempfile::tempdir().unwrap();
-    for (path, text) in files {
-        let file = home.path().join(path);
-        fs::create_dir_all(file.parent().unwrap()).unwrap();
-        fs::write(file, text).unwrap();
-    }
-    Reading::of::<Antigravity>(home.path(), Wants::everything())
+    Reading::of_files::<Antigravity>(files, Wants::everything())
 }
 
 fn read_basic_with(old: &str, new: &str) -> Reading {

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use harnesslens_adapter_api::json::{self, Raw};
-use harnesslens_adapter_api::{Key, Listing, Peek, Source, Timestamp};
+use harnesslens_adapter_api::{Key, Listing, Peek, Source, Str, Timestamp};
 
 const SESSIONS: &str = "sessions";
 /// How much is read to find the opening facts. The first size is enough unless the first exchange
@@ -13,7 +13,7 @@ const SNIFFED_BYTES: usize = 256 << 10;
 /// A new session is first saved as its first exchange ends. A fork is saved later than that.
 const FIRST_SAVE_MS: u64 = 1000;
 
-pub(crate) fn home(listing: &mut Listing<'_>) {
+pub(crate) fn discover(listing: &mut Listing<'_>) {
     let root = listing.root(SESSIONS);
     let home = listing.home().to_owned();
     let entries = listing.walk(&root, 1);
@@ -29,17 +29,14 @@ pub(crate) fn identify(file: &Path) -> Option<Source> {
 }
 
 fn looks_like_a_session(head: &str) -> bool {
-    let has = |key| json::find(head, &[key]).is_some();
-    // In JSON Lines these keys could only belong to something that a tool returned.
-    let is_json_lines = || head.lines().any(|line| line.starts_with("{\"") && is_whole(line));
-    let mentions = |keys: [&str; 2]| keys.iter().all(|key| head.contains(key));
-    has("chatHistory")
-        || (has("sessionId") && has("created"))
-        || (mentions(["\"chatHistory\"", "\"exchange\""]) && !is_json_lines())
+    json::has(head, &["chatHistory"])
+|| (json::has(head, &["sessionId"]) && json::has(head, &["created"]))
+// In JSON Lines these keys could only belong to something that a tool returned.
+|| (head.contains("\"chatHistory\"") && head.contains("\"exchange\"") && !is_json_lines(head))
 }
 
-fn is_whole(line: &str) -> bool {
-    json::parse::<Raw<'_>>(line).is_ok()
+fn is_json_lines(head: &str) -> bool {
+    head.lines().any(|line| line.starts_with("{\"") && json::parse::<Raw<'_>>(line).is_ok())
 }
 
 /// The session id that a file's name gives, and whether the name is that of a backup.
@@ -80,22 +77,21 @@ impl Opening {
     fn find(peek: &mut Peek<'_>, file_bytes: u64) -> Self {
         let mut opening = Self::default();
         for bytes in HEADS {
-            opening = Self::of(&peek.head(bytes));
+            opening = Self::parse(&peek.head(bytes));
             let is_complete = opening.session_id.is_some()
                 && opening.created.is_some()
                 && opening.first_finished.is_some();
-            let is_refused_later = file_bytes > HEADS[HEADS.len() - 1] as u64;
-            if is_complete || is_refused_later || file_bytes <= bytes as u64 {
+            let is_too_large_to_read = file_bytes > HEADS[HEADS.len() - 1] as u64;
+            if is_complete || is_too_large_to_read || file_bytes <= bytes as u64 {
                 break;
             }
         }
         opening
     }
 
-    fn of(head: &str) -> Self {
-        let time = |json, key| json::parse(json::find(json, &[key])?.as_str()).ok();
+    fn parse(head: &str) -> Self {
         let entry = first_entry(head).unwrap_or_default();
-        let id = |json, path| json::find_str(json, path).filter(|id| !id.is_empty());
+
         Self {
             session_id: id(head, &["sessionId"]).map(String::from),
             created: time(head, "created"),
@@ -114,4 +110,12 @@ impl Opening {
 fn first_entry(head: &str) -> Option<&str> {
     let (_, rest) = head.split_once("\"chatHistory\"")?;
     rest.trim_start().strip_prefix(':')?.trim_start().strip_prefix('[')
+}
+
+fn time(json: &str, key: &str) -> Option<Timestamp> {
+    json::find(json, &[key])?.parse().ok()
+}
+
+fn id<'a>(json: &'a str, path: &[&str]) -> Option<Str<'a>> {
+    json::find_str(json, path).filter(|id| !id.is_empty())
 }

@@ -5,10 +5,11 @@
 //! what came back. A fork or a backup copies entries with their request ids, so every key is made
 //! from a request id.
 //!
-//! `read` walks the document, and `exchange` turns one entry into events. `supervisor` tells the
-//! harness's text from a prompt. No event has details, and thinking and history summaries leave
-//! this crate only as sizes.
+//! `read` walks the document, `exchange` turns one entry into events, and `agent` holds what is
+//! remembered between entries. `supervisor` tells the harness's text from a prompt. No event has
+//! details, and thinking and history summaries leave this crate only as sizes.
 
+mod agent;
 mod discover;
 mod exchange;
 mod read;
@@ -35,7 +36,7 @@ impl Adapter for Augment {
     }
 
     fn discover(listing: &mut Listing<'_>) -> Result<(), Error> {
-        discover::home(listing);
+        discover::discover(listing);
         Ok(())
     }
 

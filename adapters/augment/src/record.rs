@@ -1,7 +1,7 @@
 //! The session file, as far as it is used.
 //!
-//! What is absent here cannot leak: the user's address, titles, guidelines, queued prompts, and
-//! the copies of earlier exchanges inside a history summary.
+//! Private fields are left out on purpose, so that they cannot leak: the user's address, titles,
+//! guidelines, queued prompts, and the copies of earlier exchanges inside a history summary.
 
 use harnesslens_adapter_api::json::{Raw, Spanned};
 use harnesslens_adapter_api::{Str, Text, Timestamp};
@@ -19,7 +19,7 @@ pub(crate) struct Session<'a> {
 }
 
 #[derive(Deserialize)]
-pub(crate) struct SubAgent<'a> {
+pub(crate) struct SubagentRecord<'a> {
     /// The model chooses it, so it is content, and serves only to find the call.
     #[serde(borrow)]
     pub name: Option<Str<'a>>,

@@ -1,14 +1,14 @@
 //! The subagents that a file records, and the calls that started them.
 //!
-//! Only `subAgents` makes a subagent, and only its `tool_call_request_id` gives it a parent.
+//! A subagent is an element of `subAgents`. Its `tool_call_request_id` is the only link to its parent.
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
 use harnesslens_adapter_api::event::SessionMeta;
-use harnesslens_adapter_api::json::{self, Raw};
+use harnesslens_adapter_api::json::Raw;
 use harnesslens_adapter_api::{At, Sink, Str};
 
-use crate::record::SubAgent;
+use crate::record::SubagentRecord;
 
 pub(crate) struct Subagent<'a> {
     /// The id of its first request: the file gives it none of its own, and a fork keeps this one.
@@ -31,7 +31,7 @@ pub(crate) struct Launch {
 
 /// The subagents that are still to be read.
 #[derive(Default)]
-pub(crate) struct Roster<'a> {
+pub(crate) struct SubagentQueue<'a> {
     /// By the request that started them, until that request is read.
     waiting: HashMap<Str<'a>, Vec<Subagent<'a>>>,
     ready: VecDeque<Subagent<'a>>,
@@ -39,23 +39,23 @@ pub(crate) struct Roster<'a> {
     unread_requests: VecDeque<Str<'a>>,
 }
 
-impl<'a> Roster<'a> {
+impl<'a> SubagentQueue<'a> {
     pub fn parse(records: &[Raw<'a>], session_id: &str, file: At, out: &mut Sink<'_>) -> Self {
-        let mut roster = Self::default();
+        let mut queue = Self::default();
         for (index, &record) in records.iter().enumerate() {
             let at = out.part(file, format!("/subAgents/{index}"));
             match out.parse(at, "subAgents", record) {
-                Ok(SubAgent { name, tool_call_request_id, chat_history: history }) => {
+                Ok(SubagentRecord { name, tool_call_request_id, chat_history: history }) => {
                     let id = history.first().copied().and_then(request_id).map(String::from);
                     let id = id.unwrap_or_else(|| format!("{session_id}-{index}"));
                     let origin = SessionMeta::new();
-                    let started = roster.waiting.entry(tool_call_request_id.unwrap_or_default());
+                    let started = queue.waiting.entry(tool_call_request_id.unwrap_or_default());
                     started.or_default().push(Subagent { id, index, at, history, origin, name });
                 }
                 Err(error) => out.reject(at, &error),
             }
         }
-        roster
+        queue
     }
 
     /// Gives the subagents of a request their parent. Returns each one's id, with the id of its
@@ -68,10 +68,9 @@ impl<'a> Roster<'a> {
     ) -> Vec<(String, Option<String>)> {
         let mut adopted = Vec::new();
         for mut subagent in self.waiting.remove(request_id).unwrap_or_default() {
-            let fits = |launch: &&Launch| {
+            let mut fitting = launches.iter().filter(|launch| {
                 launches.len() == 1 || launch.name.as_deref() == subagent.name.as_deref()
-            };
-            let mut fitting = launches.iter().filter(fits);
+            });
             let launch = fitting.next().filter(|_| fitting.next().is_none());
             let call_id = launch.map(|launch| launch.call_id.clone());
             subagent.origin = SessionMeta::new()
@@ -110,5 +109,5 @@ impl<'a> Roster<'a> {
 }
 
 fn request_id(entry: Raw<'_>) -> Option<Str<'_>> {
-    json::find_str(entry.as_str(), &["exchange", "request_id"]).filter(|id| !id.is_empty())
+    entry.get_str(&["exchange", "request_id"]).filter(|id| !id.is_empty())
 }

@@ -11,7 +11,7 @@ const OLDER_SUMMARY: &str = "Conversation history between Agent(you) and the use
 
 /// What a text of a request is.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Content {
+pub(crate) enum TextKind {
     Prompt,
     /// A history summary.
     Summary,
@@ -19,8 +19,8 @@ pub(crate) enum Content {
     Notice,
 }
 
-impl Content {
-    pub fn of(text: &Text<'_>) -> Self {
+impl TextKind {
+    pub fn from_text(text: &Text<'_>) -> Self {
         if !text.head(HEAD_BYTES).trim_start().starts_with(OPEN) {
             return Self::Prompt;
         }

@@ -1,8 +1,8 @@
 //! Token counts: those of a response, and those of the calls that wrote history summaries.
 
-use harnesslens_adapter_api::event::{Event, UsageReport};
+use harnesslens_adapter_api::event::UsageReport;
 use harnesslens_adapter_api::json::{self, Raw, Spanned};
-use harnesslens_adapter_api::{At, Key, Sink, Str, Usage, UsageKeys};
+use harnesslens_adapter_api::{At, Emitter, Key, Sink, Str, Usage, UsageKeys};
 
 use crate::record::{Summarization, TokenUsage};
 
@@ -37,9 +37,8 @@ pub(crate) fn lanes(
         .output(tokens.output_tokens)
         .cache_read(tokens.cache_read_input_tokens)
         .cache_creation(tokens.cache_creation_input_tokens);
-    if [usage.input, usage.output, usage.cache_read, usage.cache_creation].contains(&None) {
-        out.check_usage(at, tokens.raw, keys);
-    }
+    let counts = [usage.input, usage.output, usage.cache_read, usage.cache_creation];
+    out.check_usage_if_incomplete(at, tokens.raw, keys, &counts);
     usage
 }
 
@@ -58,6 +57,6 @@ pub(crate) fn summarization<'a>(
     let key = id.as_deref().map_or(key_without_id, Key::new);
     let model = call.model.filter(|model| !model.is_empty());
     let report = UsageReport::new(usage, "summarization").model(model);
-    out.emit(at, Event::new(key, report).time(call.finished_at));
+    Emitter::new(at, key, call.finished_at).emit(report, None, out);
     Ok(id)
 }

@@ -30,12 +30,8 @@ fn basic() -> String {
 }
 
 fn read_files(files: &[(String, String)]) -> Reading {
-    let home = tempfile::tempdir().unwrap();
-    fs::create_dir(home.path().join("sessions")).unwrap();
-    for (name, text) in files {
-        fs::write(home.path().join("sessions").join(name), text).unwrap();
-    }
-    Reading::of::<Augment>(home.path(), Wants::everything())
+    let files = files.iter().map(|(name, text)| (Path::new("sessions").join(name), text));
+    Reading::of_files::<Augment>(files, Wants::everything())
 }
 
 fn read_basic_with(old: &str, new: &str) -> Reading {

@@ -29,7 +29,9 @@ pub(crate) fn list(config: &mut Config<'_, '_>) {
         projects.iter().map(|it| (Scope::Project, it.join(".codex"))).collect();
     layers.push((Scope::User, home.clone()));
 
-    let (mut settings, mut servers, mut agents) = (Vec::new(), Vec::new(), Vec::new());
+    let mut settings = Vec::new();
+    let mut servers = Vec::new();
+    let mut agents = Vec::new();
     let mut others = config.files(Kind::Command, Scope::User, &home.join("prompts"), ".md");
     for (scope, folder) in &layers {
         let file = config.open(*scope, &folder.join("config.toml"), Syntax::Toml);
@@ -45,7 +47,9 @@ pub(crate) fn list(config: &mut Config<'_, '_>) {
     config.add_ranked(agents);
 
     instructions(config, Scope::User, &home);
-    projects.iter().for_each(|project| instructions(config, Scope::Project, project));
+    for project in &projects {
+        instructions(config, Scope::Project, project);
+    }
     skills(config, layers, &projects, &settings);
     plugins(config, &home, &settings);
 }
@@ -104,9 +108,10 @@ fn skills(
 }
 
 fn is_about(switch: &Node, skill: &Asset) -> bool {
-    let text = |key| switch.get(key).and_then(Node::text);
-    text("name") == Some(&skill.name)
-        || text("path").is_some_and(|path| skill.path.ancestors().take(2).any(|own| own == path))
+    let name = switch.get("name").and_then(Node::text);
+    let path = switch.get("path").and_then(Node::text);
+    name == Some(&skill.name)
+        || path.is_some_and(|path| skill.path.ancestors().take(2).any(|own| own == path))
 }
 
 fn plugins(config: &mut Config<'_, '_>, home: &Path, settings: &[Node]) {

@@ -11,12 +11,12 @@ use harnesslens_adapter_api::event::{Status, System, ToolResult};
 use harnesslens_adapter_api::{Key, Sink, Text, json};
 
 use self::action::{Action, actions};
+use crate::key_chain::KeyChain;
 use crate::name::is_uuid;
 use crate::outcome::{self, Outcome, Verdict};
 use crate::record::{Activity, Call, Content, Output, Report};
 use crate::stamp::Stamp;
 use crate::tool;
-use crate::trail::Trail;
 
 /// How many calls back telemetry is still linked. A command can outlive its script by turns.
 const REMEMBERED: usize = 64;
@@ -25,12 +25,12 @@ const SPAWN_OUTPUT_BYTES: usize = 512;
 
 #[derive(Default)]
 pub(crate) struct Calls {
-    recent: VecDeque<Known>,
+    recent: VecDeque<KnownCall>,
     /// The ids of the last outputs that came without a call before them.
     early_outputs: VecDeque<String>,
 }
 
-struct Known {
+struct KnownCall {
     id: String,
     key: Key,
     state: State,
@@ -53,7 +53,7 @@ enum State {
     Ended,
     /// Its turn ended before any output.
     Abandoned,
-    /// Its output leaves room for a command that still runs.
+    /// Its output does not say how it ended, so its command may still be running.
     Lingering,
 }
 
@@ -73,7 +73,7 @@ impl Calls {
             Some(command) if input.contains("Output:") => outcome::headers_in(&command.decode()),
             _ => 0,
         };
-        stamp.emit(out, key, described, Some(input.into()));
+        stamp.emit(key, described, Some(input.into()), out);
 
         if self.recent.len() == REMEMBERED
             && let Some(mut oldest) = self.recent.pop_front()
@@ -82,7 +82,7 @@ impl Calls {
         }
         let early_output = self.early_outputs.iter().position(|early| *early == id);
         let is_answered = early_output.and_then(|at| self.early_outputs.remove(at)).is_some();
-        self.recent.push_back(Known {
+        self.recent.push_back(KnownCall {
             id,
             key,
             state: if is_answered { State::Ended } else { State::Open },
@@ -100,7 +100,7 @@ impl Calls {
     pub fn end_last(&mut self, stamp: Stamp, status: &str, out: &mut Sink<'_>) {
         if let Some(known) = self.recent.back_mut() {
             known.state = State::Ended;
-            stamp.emit(out, known.key, result(&known.id, Outcome::of_status(status)), None);
+            stamp.emit(known.key, result(&known.id, Outcome::from_status(status)), None, out);
         }
     }
 
@@ -130,34 +130,31 @@ impl Calls {
         id: &str,
         output: &Output<'_>,
         duration_ms: Option<u64>,
-        trail: &mut Trail,
+        keys: &mut KeyChain,
         out: &mut Sink<'_>,
     ) {
         let text = output.output.as_ref().and_then(|output| output.text());
-        let verdict = |quoted_headers| match &output.output {
-            Some(output) => Verdict::of(output, quoted_headers),
-            None => Verdict::Silent,
-        };
+
         match self.recent.iter_mut().rfind(|known| known.id == id) {
             Some(known) if matches!(known.state, State::Open | State::Abandoned) => {
-                let outcome = known.close(verdict(known.quoted_headers));
+                let outcome = known.close(verdict(output, known.quoted_headers));
                 let result = result(id, outcome).child_agent_id(known.child.as_deref());
-                stamp.emit(out, known.key, result.duration_ms(duration_ms), text);
+                stamp.emit(known.key, result.duration_ms(duration_ms), text, out);
             }
             Some(_) => {
                 let further = System::new("further_output").call_id(Some(id));
-                stamp.emit(out, trail.aside(None, "further_output"), further, text);
+                stamp.emit(keys.aside(None, "further_output"), further, text, out);
             }
             None => {
-                let outcome = match verdict(0) {
+                let outcome = match verdict(output, 0) {
                     Verdict::Ended(outcome) => outcome,
                     Verdict::ScriptCompleted { printed, .. } => printed,
                     Verdict::Silent => Outcome::UNOBSERVED,
                 };
-                let key = trail.step(Some(id), || Key::new("output"));
+                let key = keys.step(Some(id), || Key::new("output"));
                 let child = text.as_ref().and_then(spawned_id);
                 let result = result(id, outcome).child_agent_id(child);
-                stamp.emit(out, key, result.duration_ms(duration_ms), text);
+                stamp.emit(key, result.duration_ms(duration_ms), text, out);
                 if self.early_outputs.len() == REMEMBERED {
                     self.early_outputs.pop_front();
                 }
@@ -187,7 +184,7 @@ impl Calls {
 
     /// Notes telemetry, and returns the actions in it that no tool call stands for.
     pub fn report<'r>(&mut self, activity: Activity, report: &'r Report<'_>) -> Vec<Action<'r>> {
-        let outcome = Outcome::of_report(report);
+        let outcome = Outcome::from_report(report);
         let id = report.id.as_deref();
         let owner = match self.recent.iter_mut().rfind(|known| Some(&*known.id) == id) {
             Some(known) if known.state == State::Lingering && activity == Activity::Command => {
@@ -225,28 +222,36 @@ impl Calls {
     }
 
     /// The script that ran a step: one that quotes it, or else the only one that is running.
-    fn script_of(&mut self, step: &Report<'_>) -> Option<&mut Known> {
+    fn script_of(&mut self, step: &Report<'_>) -> Option<&mut KnownCall> {
         let line = step.command.as_ref().map(|command| command.line());
         let line = line.as_ref().map(Text::decode);
-        let file = || step.changes.as_ref()?.keys().next()?.rsplit(['/', '\\']).next();
         // A script quotes a command with escapes, so only a stretch without any can be compared.
-        let words = line.as_deref().or_else(file).and_then(|words| {
+        let words = line.as_deref().or_else(|| first_file_name(step)).and_then(|words| {
             words.split(['"', '\'', '`', '\\', '\n', '\t']).max_by_key(|stretch| stretch.len())
         });
-        let quotes = |script: &str| words.is_some_and(|words| script.contains(words));
-
-        let is_running = |known: &Known| known.script.is_some() && known.state == State::Open;
-        let alone = self.recent.iter().filter(|known| is_running(known)).count() == 1;
+        let running = self.recent.iter().filter(|known| known.is_running_script()).count();
         let candidates = self.recent.iter_mut().filter(|known| known.state != State::Ended);
-        let ranked = candidates.filter_map(|known| {
-            let (quoted, running) = (quotes(known.script.as_deref()?), is_running(known));
-            (quoted || (running && alone)).then_some(((!quoted, !running, known.steps), known))
-        });
-        ranked.min_by_key(|(rank, _)| *rank).map(|(_, known)| known)
+        let mut best = None;
+        for known in candidates {
+            let Some(script) = &known.script else { continue };
+            let quotes_step = words.is_some_and(|words| script.contains(words));
+            let is_running = known.is_running_script();
+            if quotes_step || (is_running && running == 1) {
+                let rank = (!quotes_step, !is_running, known.steps);
+                if best.as_ref().is_none_or(|(best_rank, _)| rank < *best_rank) {
+                    best = Some((rank, known));
+                }
+            }
+        }
+        best.map(|(_, known)| known)
     }
 }
 
-impl Known {
+impl KnownCall {
+    fn is_running_script(&self) -> bool {
+        self.script.is_some() && self.state == State::Open
+    }
+
     /// Notes that the call started a subagent.
     fn start(&mut self, child: Option<String>) {
         self.reported = self.reported.and(Outcome::OK);
@@ -257,7 +262,7 @@ impl Known {
         if let (State::Open, Some(stamp)) = (self.state, self.cancelled) {
             self.state = State::Ended;
             let result = result(&self.id, Outcome::FAILED).child_agent_id(self.child.as_deref());
-            stamp.emit(out, self.key, result, None);
+            stamp.emit(self.key, result, None, out);
         }
     }
 
@@ -268,7 +273,7 @@ impl Known {
                 Outcome::UNOBSERVED
             }
             Verdict::Silent => self.reported,
-            // What a script printed is surely its own, whereas its steps are matched to it.
+            // Printed results are preferred, because steps are matched to a script by a guess.
             Verdict::ScriptCompleted { printed, count } if count >= self.steps.max(1) => printed,
             Verdict::ScriptCompleted { printed, .. } => {
                 self.unaided().and(printed).and(self.reported)
@@ -281,14 +286,27 @@ impl Known {
 
     /// What a completed script shows by itself: success, unless it may have hidden an exit code.
     fn unaided(&self) -> Outcome {
-        let runs_commands = |script: &str| {
-            ["exec_command", "shell", "write_stdin"].iter().any(|tool| script.contains(tool))
-        };
         if self.script.as_deref().is_none_or(runs_commands) {
             Outcome::UNOBSERVED
         } else {
             Outcome::OK
         }
+    }
+}
+
+fn runs_commands(script: &str) -> bool {
+    ["exec_command", "shell", "write_stdin"].iter().any(|tool| script.contains(tool))
+}
+
+/// The name of the first file that a patch changed.
+fn first_file_name<'r>(step: &'r Report<'_>) -> Option<&'r str> {
+    step.changes.as_ref()?.keys().next()?.rsplit(['/', '\\']).next()
+}
+
+fn verdict(output: &Output<'_>, quoted_headers: usize) -> Verdict {
+    match &output.output {
+        Some(content) => Verdict::from_output(content, quoted_headers),
+        None => Verdict::Silent,
     }
 }
 

@@ -8,12 +8,12 @@ use harnesslens_adapter_api::{Key, Listing, Peek, Source, json};
 use crate::family::{Family, Root};
 use crate::home::{self, ARCHIVE, DEPTH, LIVE};
 use crate::record::Bare;
-use crate::thread::{self, Role, SNIFFED_LINES, Thread};
+use crate::thread::{self, Role, Thread};
 
 pub(crate) fn discover(listing: &mut Listing<'_>) {
     let files = rollouts(listing);
     let home = listing.home().to_owned();
-    let family = LazyLock::new(|| Family::of(&files));
+    let family = LazyLock::new(|| Family::new(&files));
     listing.add_each(&files, |file| Some(source(file, &home, |parent| family.root_above(parent))));
 }
 
@@ -27,9 +27,9 @@ fn rollouts(listing: &mut Listing<'_>) -> Vec<PathBuf> {
 }
 
 pub(crate) fn identify(file: &Path) -> Option<Source> {
-    Peek::open(file).find_line(SNIFFED_LINES, |line| is_record(line).then_some(()))?;
+    Peek::open(file).sniff(|line| is_record(line).then_some(()))?;
     let home = home::around(file)?;
-    Some(source(file, &home, |parent| Family::of(&home::rollouts(&home)).root_above(parent)))
+    Some(source(file, &home, |parent| Family::new(&home::rollouts(&home)).root_above(parent)))
 }
 
 fn is_record(line: &str) -> bool {
@@ -39,13 +39,13 @@ fn is_record(line: &str) -> bool {
         Some("turn_context") => "cwd",
         Some("token_usage_record") => "response_id",
         Some(_) => return false,
-        // An id and a time alone could begin anyone's file.
-        None => match Bare::of(line) {
-            Some(Bare::Header) => return json::find(line, &["instructions"]).is_some(),
+        // Other programs' files can also begin with an id and a time.
+        None => match Bare::from_line(line) {
+            Some(Bare::Header) => return json::has(line, &["instructions"]),
             other => return other == Some(Bare::State),
         },
     };
-    json::find(line, &["payload", member]).is_some()
+    json::has(line, &["payload", member])
 }
 
 /// `root_above` finds the session of a subagent that records only its parent.
@@ -57,7 +57,7 @@ fn source(file: &Path, home: &Path, root_above: impl FnOnce(&str) -> Root) -> So
     {
         return self::source(&moved, home, root_above);
     }
-    let thread = Thread::of(file, &mut peek);
+    let thread = Thread::read(file, &mut peek);
     let root = match &thread.role {
         Role::Subagent { session: Some(session), .. } => Root::new(session),
         Role::Subagent { parent: Some(parent), .. } => root_above(parent),

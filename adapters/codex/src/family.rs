@@ -39,9 +39,8 @@ struct Climbed {
 }
 
 impl<'f> Family<'f> {
-    pub fn of(files: &'f [PathBuf]) -> Self {
-        let id = |file: &Path| Name::of(file).map_or_else(|| thread(file).id, |name| name.thread);
-        let files = files.iter().map(|file| (id(file), file.as_path())).collect();
+    pub fn new(files: &'f [PathBuf]) -> Self {
+        let files = files.iter().map(|file| (thread_id(file), file.as_path())).collect();
         Self { files, climbed: Mutex::default() }
     }
 
@@ -116,10 +115,9 @@ pub(crate) struct Children {
 
 impl Children {
     pub fn new(parent: &str, files: Vec<PathBuf>) -> Self {
-        let midnight = |name: Name| Timestamp::parse(&format!("{}T00:00:00Z", name.day));
         let mut unseen = Vec::new();
         for file in files {
-            let day = Name::of(&file).and_then(midnight);
+            let day = Name::parse(&file).and_then(|name| name.midnight());
             unseen.push((file, day));
         }
         Self { parent: parent.to_owned(), unseen, found: Vec::new() }
@@ -128,21 +126,36 @@ impl Children {
     /// The id of the subagent at `agent_path`. A path can be used again, so the one that started
     /// nearest to `time` is meant.
     pub fn at(&mut self, agent_path: &str, time: Timestamp) -> Option<&str> {
-        let distance = |other: Timestamp| other.millis().abs_diff(time.millis());
-        let is_near =
-            |day: Option<Timestamp>| day.is_none_or(|it| distance(it) < DATE_SLACK_MILLIS);
-        for (file, _) in self.unseen.extract_if(.., |(_, day)| is_near(*day)) {
+        for (file, _) in self.unseen.extract_if(.., |(_, day)| is_near(*day, time)) {
             let thread = thread(&file);
             if thread.parent() == Some(&self.parent) {
                 self.found.push(thread);
             }
         }
         let named = self.found.iter().filter(|it| it.agent_path.as_deref() == Some(agent_path));
-        let nearest = named.min_by_key(|child| child.started.map_or(u64::MAX, distance))?;
+        let nearest = named.min_by_key(|child| {
+            child.started.map_or(u64::MAX, |started| distance(started, time))
+        })?;
         Some(&nearest.id)
     }
 }
 
 fn thread(file: &Path) -> Thread {
-    Thread::of(file, &mut Peek::open(file))
+    Thread::read(file, &mut Peek::open(file))
+}
+
+fn thread_id(file: &Path) -> String {
+    match Name::parse(file) {
+        Some(name) => name.thread,
+        None => thread(file).id,
+    }
+}
+
+/// Whether a rollout that is named after `day` can have begun at `time`.
+fn is_near(day: Option<Timestamp>, time: Timestamp) -> bool {
+    day.is_none_or(|day| distance(day, time) < DATE_SLACK_MILLIS)
+}
+
+fn distance(one: Timestamp, other: Timestamp) -> u64 {
+    one.millis().abs_diff(other.millis())
 }

@@ -15,8 +15,10 @@ pub(crate) const DEPTH: usize = 6;
 /// The home that `file` is in, or else its folder.
 pub(crate) fn around(file: &Path) -> Option<PathBuf> {
     let absolute = path::absolute(file).ok()?;
-    let is_root = |folder: &&Path| folder.ends_with(LIVE) || folder.ends_with(ARCHIVE);
-    let root = absolute.ancestors().find(is_root).unwrap_or(&absolute);
+    let root = absolute
+        .ancestors()
+        .find(|folder| folder.ends_with(LIVE) || folder.ends_with(ARCHIVE))
+        .unwrap_or(&absolute);
     root.parent().map(Path::to_owned)
 }
 
@@ -27,10 +29,11 @@ pub(crate) fn rollouts(home: &Path) -> Vec<PathBuf> {
 }
 
 pub(crate) fn rollouts_among(entries: Vec<Entry>) -> impl Iterator<Item = PathBuf> {
-    let is_rollout = |entry: &Entry| {
-        !entry.is_folder && entry.name().trim_end_matches(".zst").ends_with(".jsonl")
-    };
     entries.into_iter().filter(is_rollout).map(|entry| entry.path)
+}
+
+fn is_rollout(entry: &Entry) -> bool {
+    !entry.is_folder && entry.name().trim_end_matches(".zst").ends_with(".jsonl")
 }
 
 /// Where `file` is now, if it has been archived, restored, compressed or unpacked.
@@ -40,7 +43,7 @@ pub(crate) fn moved(file: &Path) -> Option<PathBuf> {
     }
     let home = around(file)?;
     let mut folders = vec![file.parent()?.to_owned(), home.join(ARCHIVE)];
-    if let Some(name) = Name::of(file) {
+    if let Some(name) = Name::parse(file) {
         folders.push(home.join(LIVE).join(name.day.split('-').collect::<PathBuf>()));
     }
     let is_compressed = file.extension().is_some_and(|extension| extension == "zst");

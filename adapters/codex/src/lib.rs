@@ -6,7 +6,7 @@
 //! - `discover` finds rollouts in the folders of `home`. `name` and `thread` say whose each one is,
 //!   and `family` how they are related.
 //! - `record` holds the format, and `read` turns it into events.
-//! - `trail` gives a copied record the key of its original.
+//! - `key_chain` gives a copied record the key of its original.
 //! - `usage` counts each model call once, from counters that repeat and restart.
 //! - `tool` says what a call does, `outcome` how it ended, and `calls` what it ran on the way.
 //! - `mend` corrects the exports of an earlier release.
@@ -16,6 +16,7 @@ mod calls;
 mod discover;
 mod family;
 mod home;
+mod key_chain;
 mod mend;
 mod name;
 mod outcome;
@@ -24,7 +25,6 @@ mod record;
 mod stamp;
 mod thread;
 mod tool;
-mod trail;
 mod uri;
 mod usage;
 

@@ -5,32 +5,31 @@
 use std::path::Path;
 
 use harnesslens_adapter_api::event::{Body, Kind};
-use harnesslens_adapter_api::{Key, Record, Sink, Source, Timestamp};
+use harnesslens_adapter_api::{Emitter, Record, Sink, Source, Timestamp};
 
+use crate::key_chain::KeyChain;
 use crate::name::Name;
 use crate::record::native_type;
-use crate::stamp::Stamp;
-use crate::trail::Trail;
 
-/// How many parents it followed to find a subagent's session, even round a cycle.
+/// How many parents 0.1.0 followed to find a subagent's session, even round a cycle.
 pub(crate) const FORMER_MAX_NESTING: usize = 64;
 
-/// Names the sessions that it took the current agent to be in.
+/// Names the sessions that 0.1.0 took the current agent to be in.
 pub(crate) fn owner(source: &Source, agent: Option<&str>, out: &mut Sink<'_>) {
     if let Some(session) = &source.part {
         out.formerly(session, agent);
     }
-    // Without a `session_meta`, it took the last id in a file's name for the thread's.
+    // Without a `session_meta`, 0.1.0 took the last id in a file's name for the thread's.
     if out.wants().retractions
-        && let Some(rollout) = Name::of(&source.path).and_then(|name| name.rollout)
+        && let Some(rollout) = Name::parse(&source.path).and_then(|name| name.rollout)
     {
         out.formerly(&rollout, None);
     }
 }
 
-/// It exported this event, which is part of an imported turn or the echo of another event.
+/// Retracts an event that is part of an imported turn, or the echo of another event.
 #[cold]
-pub(crate) fn surplus(body: &Body<'_>, key: Key, time: Option<Timestamp>, out: &mut Sink<'_>) {
+pub(crate) fn surplus(emitter: Emitter<'_>, body: &Body<'_>, out: &mut Sink<'_>) {
     let kind = match body {
         Body::UserMessage(_) => Kind::UserMessage,
         Body::AssistantMessage(_) => Kind::AssistantMessage,
@@ -41,35 +40,29 @@ pub(crate) fn surplus(body: &Body<'_>, key: Key, time: Option<Timestamp>, out: &
         Body::Compaction(_) => Kind::Compaction,
         _ => Kind::System,
     };
-    out.retract(kind, key, time);
+    emitter.retract(kind, out);
 }
 
-/// It exported `record` as unknown. `trail` is in the state in which its own was.
-pub(crate) fn unknown(record: Record<'_>, trail: &mut Trail, out: &mut Sink<'_>) {
+/// Retracts the `unknown` event that 0.1.0 made of `record`. `keys` must be in the state that
+/// 0.1.0 had there.
+pub(crate) fn unknown(record: Record<'_>, keys: &mut KeyChain, out: &mut Sink<'_>) {
     if out.wants().retractions {
         let time = record.find_str(&["timestamp"]).and_then(|time| Timestamp::parse(&time));
-        out.retract(Kind::Unknown, trail.aside(None, &native_type(record)), time);
+        out.retract(Kind::Unknown, keys.aside(None, &native_type(record)), time);
     }
 }
 
-/// Its trail in a rollout without envelopes, where it knew no record.
-pub(crate) fn bare_trail(file: &Path) -> Trail {
-    match Name::of(file) {
-        Some(name) => Trail::new(&name.thread),
-        None => Trail::new(&file.file_stem().unwrap_or_default().to_string_lossy()),
+/// The keys that 0.1.0 used in a rollout without envelopes, where every record was unknown to it.
+pub(crate) fn bare_keys(file: &Path) -> KeyChain {
+    match Name::parse(file) {
+        Some(name) => KeyChain::new(&name.thread),
+        None => KeyChain::new(&file.file_stem().unwrap_or_default().to_string_lossy()),
     }
 }
 
-/// The event with this key is right, and replaces the values that it exported.
-pub(crate) fn replace(kind: Kind, key: Key, stamp: Stamp, out: &mut Sink<'_>) {
-    if stamp.is_own() {
-        out.retract(kind, key, stamp.time);
-    }
-}
-
-/// It began the trail of a migrated fork at the parent, so that copies of older threads got keys
-/// of their own. This takes back those that the record at `time` had.
-pub(crate) fn rekeyed(trail: &mut Trail, time: Option<Timestamp>, out: &mut Sink<'_>) {
+/// Retracts the keys that 0.1.0 gave to the record at `time`. It began the key chain of a migrated
+/// fork at the parent, so copies of older threads got keys of their own.
+pub(crate) fn rekeyed(keys: &mut KeyChain, time: Option<Timestamp>, out: &mut Sink<'_>) {
     const KINDS: [Kind; 8] = [
         Kind::UserMessage,
         Kind::AssistantMessage,
@@ -80,7 +73,7 @@ pub(crate) fn rekeyed(trail: &mut Trail, time: Option<Timestamp>, out: &mut Sink
         Kind::Compaction,
         Kind::System,
     ];
-    for key in trail.take_former_keys() {
+    for key in keys.take_former_keys() {
         for kind in KINDS {
             out.retract(kind, key, time);
         }

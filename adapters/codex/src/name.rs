@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use harnesslens_adapter_api::Timestamp;
+
 const UUID_LENGTH: usize = 36;
 const DAY_LENGTH: usize = "2026-01-31".len();
 
@@ -15,7 +17,7 @@ pub(crate) struct Name {
 }
 
 impl Name {
-    pub fn of(file: &Path) -> Option<Self> {
+    pub fn parse(file: &Path) -> Option<Self> {
         let name = file.file_name()?.to_string_lossy();
         let stem =
             name.trim_end_matches(".zst").strip_prefix("rollout-")?.strip_suffix(".jsonl")?;
@@ -26,6 +28,11 @@ impl Name {
         };
         let day = stem.get(..DAY_LENGTH)?.to_owned();
         Some(Self { thread: thread.to_owned(), rollout, day })
+    }
+
+    /// The start of [`Self::day`], taken as a date in UTC.
+    pub fn midnight(&self) -> Option<Timestamp> {
+        Timestamp::parse(&format!("{}T00:00:00Z", self.day))
     }
 }
 

@@ -73,7 +73,7 @@ impl Outcome {
         Self { exit_code: Some(code), ..if code == 0 { Self::OK } else { Self::FAILED } }
     }
 
-    pub fn of_status(word: &str) -> Self {
+    pub fn from_status(word: &str) -> Self {
         match word {
             "completed" => Self::OK,
             "failed" | "declined" | "interrupted" | "cancelled" => Self::FAILED,
@@ -81,14 +81,21 @@ impl Outcome {
         }
     }
 
-    pub fn of_report(report: &Report<'_>) -> Self {
-        let flag = |success| if success { Self::OK } else { Self::FAILED };
-        let status = || report.status.and_then(|status| json::find_str(status.as_str(), &[]));
-        (report.exit_code.map(Self::exit))
-            .or_else(|| report.success.map(flag))
-            .or_else(|| status().map(|word| Self::of_status(&word)))
-            .or_else(|| report.result.and_then(mcp_success).map(flag))
-            .unwrap_or(Self::UNOBSERVED)
+    pub fn from_report(report: &Report<'_>) -> Self {
+        if let Some(code) = report.exit_code {
+            return Self::exit(code);
+        }
+        if let Some(success) = report.success {
+            return Self::from_success(success);
+        }
+        if let Some(word) = report.status.and_then(|status| status.get_str(&[])) {
+            return Self::from_status(&word);
+        }
+        report.result.and_then(mcp_success).map_or(Self::UNOBSERVED, Self::from_success)
+    }
+
+    fn from_success(success: bool) -> Self {
+        if success { Self::OK } else { Self::FAILED }
     }
 
     /// The outcome of two steps together: the first failure, or else the last that is known.
@@ -99,19 +106,23 @@ impl Outcome {
 
 impl Verdict {
     /// `quoted_headers` is what [`headers_in`] gives for the call's command.
-    pub fn of(output: &Content<'_>, quoted_headers: usize) -> Self {
+    pub fn from_output(output: &Content<'_>, quoted_headers: usize) -> Self {
         let mut parts = output.parts();
         let Some(first) = parts.next() else { return Self::Silent };
         let head = first.head(HEAD_BYTES);
         if head.starts_with("Command: ") {
-            return Self::of_exit(header::exit_after_command(&first.decode(), quoted_headers));
+            return Self::from_exit(header::exit_after_command(&first.decode(), quoted_headers));
         }
         let (header, body) = head.split_once("Output:\n").unwrap_or((&head, ""));
         if header.starts_with("Script completed") {
             let rest = parts.filter(|part| part.starts_with("{"));
             let rest = rest.filter_map(|part| printed_exit(&part.head(HEAD_BYTES)));
-            let (printed, count) = (printed_exit(body).into_iter().chain(rest))
-                .fold((Outcome::UNOBSERVED, 0), |(all, count), one| (all.and(one), count + 1));
+            let mut printed = Outcome::UNOBSERVED;
+            let mut count = 0;
+            for outcome in printed_exit(body).into_iter().chain(rest) {
+                printed = printed.and(outcome);
+                count += 1;
+            }
             return Self::ScriptCompleted { printed, count };
         }
         if is_failure(header) {
@@ -121,10 +132,10 @@ impl Verdict {
         if code.is_none() && is_mcp_refusal(&head, parts.next()) {
             return Self::Ended(Outcome::FAILED);
         }
-        Self::of_exit(code)
+        Self::from_exit(code)
     }
 
-    fn of_exit(code: Option<i64>) -> Self {
+    fn from_exit(code: Option<i64>) -> Self {
         code.map_or(Self::Silent, |code| Self::Ended(Outcome::exit(code)))
     }
 }
@@ -164,7 +175,9 @@ fn printed_exit(text: &str) -> Option<Outcome> {
 }
 
 fn mcp_success(result: Raw<'_>) -> Option<bool> {
-    let find = |path: &[&str]| json::find(result.as_str(), path);
-    let flagged = || find(&["Ok", "isError"]).is_some_and(|flag| flag.as_str() == "true");
-    find(&["Ok"]).map(|_| !flagged()).or_else(|| find(&["Err"]).map(|_| false))
+    if result.get(&["Ok"]).is_some() {
+        let is_error = result.get(&["Ok", "isError"]).is_some_and(|flag| flag.as_str() == "true");
+        return Some(!is_error);
+    }
+    result.get(&["Err"]).map(|_| false)
 }

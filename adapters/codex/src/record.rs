@@ -228,7 +228,6 @@ pub(crate) struct Command<'a>(#[serde(borrow)] TextOr<'a, Vec<Text<'a>>>);
 impl<'a> Command<'a> {
     /// The command line, without the `bash -lc` around it.
     pub fn line(&self) -> Text<'a> {
-        let is_script_flag = |flag: &Text<'_>| matches!(&*flag.head(9), "-c" | "-lc" | "-Command");
         match &self.0 {
             TextOr::Text(line) => line.clone(),
             TextOr::Other(words) => match &words[..] {
@@ -237,6 +236,10 @@ impl<'a> Command<'a> {
             },
         }
     }
+}
+
+fn is_script_flag(flag: &Text<'_>) -> bool {
+    matches!(&*flag.head(9), "-c" | "-lc" | "-Command")
 }
 
 #[derive(Deserialize, Skim)]

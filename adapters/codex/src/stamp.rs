@@ -1,7 +1,7 @@
-//! What all the events of one record have in common.
+//! The place, time and history of a record, before the keys of its events are known.
 
-use harnesslens_adapter_api::event::{Body, Event};
-use harnesslens_adapter_api::{At, Gap, Key, Lack, Sink, Text, Timestamp};
+use harnesslens_adapter_api::event::{Body, Kind};
+use harnesslens_adapter_api::{At, Emitter, Key, Lack, Sink, Text, Timestamp};
 
 use crate::mend;
 
@@ -23,32 +23,45 @@ pub(crate) enum History {
 }
 
 impl Stamp {
+    /// The emitter for the record's event with this `key`.
+    #[inline]
+    pub fn emitter(self, key: Key) -> Emitter<'static> {
+        Emitter::new(self.at, key, self.time).replayed(self.history == History::Inherited)
+    }
+
+    /// Emits an event, unless the record is imported.
     #[inline]
     pub fn emit<'a>(
         self,
-        out: &mut Sink<'_>,
         key: Key,
         body: impl Into<Body<'a>>,
         text: Option<Text<'a>>,
+        out: &mut Sink<'_>,
     ) {
+        let emitter = self.emitter(key);
         // Even as a copy, an imported prompt would make a session of a thread that was never used.
         if self.history == History::Imported {
-            mend::surplus(&body.into(), key, self.time, out);
-            return out.skip(self.at, "imported");
+            mend::surplus(emitter, &body.into(), out);
+            return emitter.skip("imported", out);
         }
-        let event = Event::new(key, body).time(self.time).text(text);
-        out.emit(self.at, event.replayed(self.history == History::Inherited));
+        emitter.emit(body, text, out);
+    }
+
+    /// Makes the event with this kind and key replace the values that 0.1.0 exported for it.
+    pub fn replace_exported(self, kind: Kind, key: Key, out: &mut Sink<'_>) {
+        if self.is_own() {
+            self.emitter(key).retract(kind, out);
+        }
     }
 
     pub fn is_own(self) -> bool {
         self.history == History::Own
     }
 
-    /// Reports a model call that is in no figure. What a copy lacks is for its original to report.
-    pub fn uncounted_call(self, out: &mut Sink<'_>, call: Key, what: &'static str) {
+    /// Reports a model call that is in no figure. A copied record reports nothing.
+    pub fn uncounted_call(self, call: Key, what: &'static str, out: &mut Sink<'_>) {
         if self.is_own() {
-            let gap = Gap::new(call.and("uncounted"), Lack::Call, what);
-            out.gap(self.at, gap.time(self.time));
+            self.emitter(call.and("uncounted")).gap(Lack::Call, what, out);
         }
     }
 }

@@ -7,8 +7,6 @@ use harnesslens_adapter_api::{Peek, Timestamp, json};
 use crate::name::Name;
 use crate::record::Bare;
 
-/// How far to look past damaged and unknown lines.
-pub(crate) const SNIFFED_LINES: usize = 200;
 /// Holds all that Codex writes before the system prompt, which makes up the rest of the line.
 const HEAD_BYTES: usize = 2 << 10;
 
@@ -34,34 +32,34 @@ pub(crate) enum Role {
 
 impl Thread {
     /// `peek` is a fresh look at `file`.
-    pub fn of(file: &Path, peek: &mut Peek<'_>) -> Self {
+    pub fn read(file: &Path, peek: &mut Peek<'_>) -> Self {
         if let Some(thread) = Self::from_head(&peek.head(HEAD_BYTES)) {
             return thread;
         }
-        let (mut mentioned, mut lines) = (None, 0);
-        let described = peek.find_line(SNIFFED_LINES, |line| {
+        let mut mentioned = None;
+        let mut lines = 0;
+        let described = peek.sniff(|line| {
             lines += 1;
             mentioned = mentioned.take().or_else(|| field(line, &["payload", "thread_id"]));
             Self::from_line(line)
         });
-        let undescribed = |id, forked_from| Self {
-            id,
-            role: Role::Main,
-            started: None,
-            forked_from,
-            agent_path: None,
-        };
-        match (described, Name::of(file).map(|name| name.thread)) {
+
+        match (described, Name::parse(file).map(|name| name.thread)) {
             // Its own line is damaged, and what follows is the copy of its parent's.
             (Some(parent), Some(id)) if lines > 1 && parent.id != id => {
-                undescribed(id, Some(parent.id))
+                Self::undescribed(id, Some(parent.id))
             }
             (Some(thread), _) => thread,
             (None, named) => {
-                let stem = || file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-                undescribed(named.or(mentioned).unwrap_or_else(stem), None)
+                let stem = file.file_stem().unwrap_or_default().to_string_lossy();
+                Self::undescribed(named.or(mentioned).unwrap_or_else(|| stem.into_owned()), None)
             }
         }
+    }
+
+    /// A thread whose own `session_meta` is lost.
+    fn undescribed(id: String, forked_from: Option<String>) -> Self {
+        Self { id, role: Role::Main, started: None, forked_from, agent_path: None }
     }
 
     /// A cut line cannot show that a field is absent. But the releases that record `session_id`
@@ -79,15 +77,14 @@ impl Thread {
             field(line, &["payload", "source", "subagent", "thread_spawn", "parent_thread_id"])
         });
         let forked_from = field(line, &["payload", "forked_from_id"]);
-        let spawned = json::find(line, &["payload", "source", "subagent"]).is_some();
+        let spawned = json::has(line, &["payload", "source", "subagent"]);
         let role = if spawned || parent.is_some() {
             let session = field(line, &["payload", "session_id"]).filter(|session| *session != id);
             Role::Subagent { session, parent: parent.or_else(|| forked_from.clone()) }
         } else {
             Role::Main
         };
-        let time = |path: &[&str]| Timestamp::parse(&json::find_str(line, path)?);
-        let started = time(&["payload", "timestamp"]).or_else(|| time(&["timestamp"]));
+        let started = time(line, &["payload", "timestamp"]).or_else(|| time(line, &["timestamp"]));
         let agent_path = match role {
             Role::Main => None,
             Role::Subagent { .. } => {
@@ -114,7 +111,7 @@ impl Thread {
 /// The threads whose `session_meta` a fork begins with: itself, its parent, and so on up.
 pub(crate) fn copied_threads(file: &Path) -> Vec<String> {
     let mut threads = Vec::new();
-    Peek::open(file).find_line(SNIFFED_LINES, |line| {
+    Peek::open(file).sniff(|line| {
         let thread = described_thread(line);
         let past_them = thread.is_none() && !threads.is_empty();
         threads.extend(thread);
@@ -127,11 +124,15 @@ pub(crate) fn copied_threads(file: &Path) -> Vec<String> {
 pub(crate) fn described_thread(line: &str) -> Option<String> {
     match json::find_str(line, &["type"]).as_deref() {
         Some("session_meta") => field(line, &["payload", "id"]),
-        None if Bare::of(line) == Some(Bare::Header) => field(line, &["id"]),
+        None if Bare::from_line(line) == Some(Bare::Header) => field(line, &["id"]),
         _ => None,
     }
 }
 
 pub(crate) fn field(line: &str, path: &[&str]) -> Option<String> {
     json::find_str(line, path).map(String::from)
+}
+
+fn time(line: &str, path: &[&str]) -> Option<Timestamp> {
+    Timestamp::parse(&json::find_str(line, path)?)
 }

@@ -1,6 +1,6 @@
 //! What a tool call does, told from its name and input.
 
-use harnesslens_adapter_api::event::{ToolCall, ToolKind};
+use harnesslens_adapter_api::event::{self, ToolCall, ToolKind};
 use harnesslens_adapter_api::json::{self, Skim};
 use harnesslens_adapter_api::{Str, Text};
 use serde::Deserialize;
@@ -37,38 +37,48 @@ pub(crate) fn name<'c>(call: &'c Call<'_>) -> &'c str {
 /// `input` is the call's input, decoded.
 pub(crate) fn describe<'c>(call: &'c Call<'_>, id: &'c str, input: &'c str) -> ToolCall<'c> {
     let name = name(call);
-    let of_kind = |kind: ToolKind| ToolCall::new(id, name, kind);
+
     if let Some(server) = mcp_server(call.namespace.as_deref().unwrap_or(name)) {
-        return of_kind(ToolKind::Other).mcp_server(Some(server));
+        return ToolCall::new(id, name, ToolKind::Other).mcp_server(Some(server));
     }
-    let arguments = || json::skim::<Arguments<'_>>(input).unwrap_or_default();
+
     match name {
-        SCRIPT | "write_stdin" | "js_repl" => of_kind(ToolKind::Execute),
+        SCRIPT | "write_stdin" | "js_repl" => ToolCall::new(id, name, ToolKind::Execute),
         "exec_command" | "shell" | "shell_command" | "local_shell" | "container.exec" => {
-            let line = arguments().command.map(|command| command.line());
+            let line = arguments(input).command.map(|command| command.line());
             match line.as_ref().filter(|line| line.starts_with("apply_patch")) {
-                Some(patch) => patching(of_kind(ToolKind::Edit), &patch.decode()),
-                None => of_kind(ToolKind::Execute).command(line),
+                Some(patch) => patching(ToolCall::new(id, name, ToolKind::Edit), &patch.decode()),
+                None => ToolCall::new(id, name, ToolKind::Execute).command(line),
             }
         }
-        "apply_patch" => match arguments().input {
-            Some(patch) => patching(of_kind(ToolKind::Edit), &patch.decode()),
-            None => patching(of_kind(ToolKind::Edit), input),
+        "apply_patch" => match arguments(input).input {
+            Some(patch) => patching(ToolCall::new(id, name, ToolKind::Edit), &patch.decode()),
+            None => patching(ToolCall::new(id, name, ToolKind::Edit), input),
         },
-        "read_file" | "view_image" => of_kind(ToolKind::Read).file_path(arguments().path),
-        "web_search" if arguments().action.as_deref() == Some("open_page") => {
-            of_kind(ToolKind::Fetch)
+        "read_file" | "view_image" => {
+            ToolCall::new(id, name, ToolKind::Read).file_path(arguments(input).path)
         }
-        "web_search" | "grep_files" | "list_dir" | "tool_search" => of_kind(ToolKind::Search),
-        "update_plan" => of_kind(ToolKind::Think),
-        SPAWN => of_kind(ToolKind::Other).subagent_type(arguments().agent_type),
-        _ => of_kind(ToolKind::Other),
+        "web_search" if arguments(input).action.as_deref() == Some("open_page") => {
+            ToolCall::new(id, name, ToolKind::Fetch)
+        }
+        "web_search" | "grep_files" | "list_dir" | "tool_search" => {
+            ToolCall::new(id, name, ToolKind::Search)
+        }
+        "update_plan" => ToolCall::new(id, name, ToolKind::Think),
+        SPAWN => {
+            ToolCall::new(id, name, ToolKind::Other).subagent_type(arguments(input).agent_type)
+        }
+        _ => ToolCall::new(id, name, ToolKind::Other),
     }
 }
 
 /// The server in the tool name `mcp__server__tool`, or in the namespace `mcp__server`.
 fn mcp_server(name: &str) -> Option<&str> {
-    name.strip_prefix("mcp__")?.split("__").next()
+    event::mcp_server(name).or_else(|| name.strip_prefix("mcp__"))
+}
+
+fn arguments(input: &str) -> Arguments<'_> {
+    json::skim(input).unwrap_or_default()
 }
 
 fn patching<'c>(call: ToolCall<'c>, patch: &str) -> ToolCall<'c> {

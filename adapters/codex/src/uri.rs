@@ -18,12 +18,12 @@ pub(crate) fn path(location: &str) -> Str<'_> {
 }
 
 fn unescaped(text: &str) -> String {
-    let digit = |byte: u8| char::from(byte).to_digit(16);
     let mut bytes = Vec::with_capacity(text.len());
     let mut rest = text.as_bytes();
     while let [first, after @ ..] = rest {
         if let [b'%', high, low, after @ ..] = rest
-            && let (Some(high), Some(low)) = (digit(*high), digit(*low))
+            && let Some(high) = char::from(*high).to_digit(16)
+            && let Some(low) = char::from(*low).to_digit(16)
         {
             bytes.push((high * 16 + low) as u8);
             rest = after;

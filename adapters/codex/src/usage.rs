@@ -10,26 +10,25 @@ mod total;
 
 use harnesslens_adapter_api::event::{Kind, ModelResponse, Purpose};
 use harnesslens_adapter_api::json::Spanned;
-use harnesslens_adapter_api::{At, Key, Sink, Str, Usage, UsageKeys};
+use harnesslens_adapter_api::{At, Key, Sink, Str, Usage, UsageKeys, skip_reason};
 
-use self::total::{Move, Total};
-use crate::mend;
+use self::total::{Advance, Total};
+use crate::key_chain::KeyChain;
 use crate::record::{Compacted, Counters, Tokens, Turn, UsageRecord};
 use crate::stamp::Stamp;
-use crate::trail::Trail;
 
-const RECORD_KEYS: UsageKeys = keys("payload.usage");
-const LAST_KEYS: UsageKeys = keys("payload.info.last_token_usage");
-const TOTAL_KEYS: UsageKeys = keys("payload.info.total_token_usage");
+const RECORD_KEYS: UsageKeys = keys_at("payload.usage");
+const LAST_KEYS: UsageKeys = keys_at("payload.info.last_token_usage");
+const TOTAL_KEYS: UsageKeys = keys_at("payload.info.total_token_usage");
 
-const fn keys(path: &'static str) -> UsageKeys {
+const fn keys_at(path: &'static str) -> UsageKeys {
     UsageKeys::new(path, &["input_tokens", "cached_input_tokens", "output_tokens"])
         .optional(&["cache_write_input_tokens", "reasoning_output_tokens"])
         .unused(&["total_tokens"])
 }
 
 #[derive(Default)]
-pub(crate) struct Meter {
+pub(crate) struct UsageTracker {
     model: Option<Str<'static>>,
     context_window: Option<u64>,
     total: Total,
@@ -49,7 +48,7 @@ pub(crate) struct Meter {
     /// The last `token_count`, while a `token_usage_record` may still repeat it.
     counted: Option<Usage>,
     /// The last call, until it is clear whether it made a compaction.
-    held: Option<Held>,
+    held: Option<HeldCall>,
 }
 
 /// What the model's next item would be part of.
@@ -61,7 +60,7 @@ enum Stage {
     Reply,
     /// The reply to which the last count came first.
     CountedReply,
-    /// The same if it is a further tool call, because early releases write each with its output.
+    /// That reply still, if the item is a tool call: early releases write each with its output.
     CountedCalls,
 }
 
@@ -72,14 +71,14 @@ pub(crate) enum Item {
     ToolCall,
 }
 
-struct Held {
+struct HeldCall {
     stamp: Stamp,
     key: Key,
     response: ModelResponse<'static>,
     replied: bool,
 }
 
-impl Meter {
+impl UsageTracker {
     pub fn new(may_be_copy: bool) -> Self {
         Self { may_be_copy, ..Self::default() }
     }
@@ -137,15 +136,15 @@ impl Meter {
         &mut self,
         stamp: Stamp,
         record: UsageRecord<'_>,
-        trail: &mut Trail,
+        keys: &mut KeyChain,
         out: &mut Sink<'_>,
     ) {
         let tokens = checked(stamp.at, record.usage, "payload.usage", &RECORD_KEYS, out);
         let usage = tokens.map(lanes).unwrap_or_default();
         if self.counted.take() == Some(usage) {
-            return out.skip(stamp.at, "echo");
+            return out.skip(stamp.at, skip_reason::ECHO);
         }
-        let key = trail.step(record.response_id.as_deref(), || fingerprint(usage));
+        let key = keys.step(record.response_id.as_deref(), || fingerprint(usage));
         self.recorded = Some(usage);
         let response = ModelResponse::new(usage)
             .response_id(record.response_id.map(Str::into_owned))
@@ -157,7 +156,7 @@ impl Meter {
         &mut self,
         stamp: Stamp,
         counters: Counters<'_>,
-        trail: &mut Trail,
+        keys: &mut KeyChain,
         out: &mut Sink<'_>,
     ) {
         self.context_window = counters.model_context_window.or(self.context_window);
@@ -174,24 +173,24 @@ impl Meter {
 
         let replied = !self.replies.is_empty() || self.reply_followed_count;
         let step = self.total.advance(total, last, replied || self.recorded.is_some());
-        if let Move::None(reason) = step {
+        if let Advance::None(reason) = step {
             return out.skip(stamp.at, reason);
         }
         let reported = std::mem::take(&mut self.reported);
         if self.recorded.take().is_some_and(|recorded| recorded == last || !replied) {
-            return out.skip(stamp.at, "echo");
+            return out.skip(stamp.at, skip_reason::ECHO);
         }
-        let key = trail.step(None, || fingerprint(total).with(fingerprint(last)));
-        if step == Move::Leap && reported == 0 {
-            // All replies but the last are without a count, and a leap shows at least one.
+        let key = keys.step(None, || fingerprint(total).with(fingerprint(last)));
+        if step == Advance::MissedCall && reported == 0 {
+            // Every reply but the last has lost its count, and at least one call has.
             for index in 1..self.replies.len().max(2) as u64 {
                 let what = "a model call that only the running total shows";
-                stamp.uncounted_call(out, key.nth(index), what);
+                stamp.uncounted_call(key.nth(index), what, out);
             }
         }
         // Older exports give this call the time of the reply before it.
         if self.reply_followed_count && !self.may_be_copy {
-            mend::replace(Kind::ModelResponse, key, stamp, out);
+            stamp.replace_exported(Kind::ModelResponse, key, out);
         }
         let precedes_reply = self.replies.is_empty();
         self.counted = Some(last);
@@ -211,13 +210,14 @@ impl Meter {
     ) {
         let local = compacted.message.as_ref().is_some_and(|summary| !summary.is_empty());
         let replied_late = self.reply_followed_count;
-        let made_it = |held: &&mut Held| match &compacted.compaction_response_id {
-            Some(id) => held.response.response_id.as_deref() == Some(id),
-            None => local || !(held.replied || replied_late),
-        };
-        match self.held.as_mut().filter(made_it) {
+        let summary_call =
+            self.held.as_mut().filter(|held| match &compacted.compaction_response_id {
+                Some(id) => held.response.response_id.as_deref() == Some(id),
+                None => local || !(held.replied || replied_late),
+            });
+        match summary_call {
             Some(held) => held.response.purpose = Some(Purpose::Compaction),
-            None => stamp.uncounted_call(out, key, "the usage of a compaction call"),
+            None => stamp.uncounted_call(key, "the usage of a compaction call", out),
         }
         self.release(out);
         self.stage = Stage::NewReply;
@@ -228,7 +228,7 @@ impl Meter {
         self.release(out);
         self.reported += self.replies.len();
         for (stamp, key) in self.replies.drain(..) {
-            stamp.uncounted_call(out, key, "the usage of a model call");
+            stamp.uncounted_call(key, "the usage of a model call", out);
         }
         self.stage = Stage::NewReply;
         self.reply_followed_count = false;
@@ -236,8 +236,8 @@ impl Meter {
 
     /// Emits the last call.
     pub fn release(&mut self, out: &mut Sink<'_>) {
-        if let Some(Held { stamp, key, response, .. }) = self.held.take() {
-            stamp.emit(out, key, response, None);
+        if let Some(HeldCall { stamp, key, response, .. }) = self.held.take() {
+            stamp.emit(key, response, None, out);
         }
     }
 
@@ -257,7 +257,7 @@ impl Meter {
         stamp.time = reply.and_then(|reply| reply.time).or(stamp.time);
         response.model = response.model.or_else(|| self.model.clone());
         response.context_window = self.context_window;
-        self.held = Some(Held { stamp, key, response, replied: reply.is_some() });
+        self.held = Some(HeldCall { stamp, key, response, replied: reply.is_some() });
     }
 }
 
@@ -270,10 +270,9 @@ fn checked(
 ) -> Option<Tokens> {
     match tokens {
         None => out.missing(at, path),
-        Some(tokens) if counts(lanes(*tokens)).contains(&None) => {
-            out.check_usage(at, tokens.raw, keys);
+        Some(tokens) => {
+            out.check_usage_if_incomplete(at, tokens.raw, keys, &counts(lanes(*tokens)))
         }
-        Some(_) => {}
     }
     tokens.map(|tokens| tokens.value)
 }

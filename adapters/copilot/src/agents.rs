@@ -2,13 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use harnesslens_adapter_api::{Gap, Lack, Sink};
+use harnesslens_adapter_api::{Emitter, Lack, Sink};
 
-use crate::call::Meter;
+use crate::call::UsageTracker;
 use crate::compaction::Compactions;
 use crate::reply::Replies;
 use crate::skill::Activations;
-use crate::stamp::Stamp;
 use crate::tool::Calls;
 
 #[derive(Default)]
@@ -49,14 +48,14 @@ impl Agents {
     pub(crate) fn stored_calls(
         &mut self,
         session_id: &str,
-        end: Stamp,
-        meter: &mut Meter,
+        end: Emitter<'_>,
+        tracker: &mut UsageTracker,
         out: &mut Sink<'_>,
     ) {
-        for row in meter.store.take_before(end.time, out) {
+        for row in tracker.store.take_before(end.time, out) {
             let caller = self.all().find(|(_, agent)| row.is_of(&agent.replies.unmetered.caller));
             out.enter(session_id, caller.as_ref().and_then(|(id, _)| *id));
-            meter.stored_call(end.at, &row, caller.is_some(), out);
+            tracker.stored_call(end.at, &row, caller.is_some(), out);
             if let Some((_, agent)) = caller {
                 agent.replies.awaited.take_if(|turn| turn.time <= row.time());
             }
@@ -69,7 +68,7 @@ impl Agents {
         for (id, agent) in self.all() {
             if let Some(turn) = agent.replies.awaited.take() {
                 out.enter(session_id, id);
-                out.gap(turn.at, Gap::new(turn.key, Lack::Call, WHAT).time(turn.time));
+                turn.gap(Lack::Call, WHAT, out);
             }
         }
     }

@@ -53,11 +53,13 @@ pub(crate) fn list(config: &mut Config<'_, '_>) {
 }
 
 fn instructions_and_prompts(config: &mut Config<'_, '_>, home: &Path, projects: &[PathBuf]) {
-    let (kind, suffix) = (Kind::Instructions, ".instructions.md");
+    let kind = Kind::Instructions;
+    let suffix = ".instructions.md";
     let mut found = config.files(kind, Scope::User, &home.join("instructions"), suffix);
     found.extend(config.instructions(Scope::User, &home.join("copilot-instructions.md")));
     for project in projects {
-        let (scope, github) = (Scope::Project, project.join(".github"));
+        let scope = Scope::Project;
+        let github = project.join(".github");
         for path in PROJECT_INSTRUCTIONS {
             found.extend(config.instructions(scope, &project.join(path)));
         }
@@ -68,7 +70,8 @@ fn instructions_and_prompts(config: &mut Config<'_, '_>, home: &Path, projects: 
 }
 
 fn skills(config: &mut Config<'_, '_>, home: &Path, projects: &[PathBuf]) {
-    let (mut found, required) = (Vec::new(), &["description"][..]);
+    let required: &[&str] = &["description"];
+    let mut found = Vec::new();
     for project in projects {
         // A skill that was written for Claude Code is held to Claude Code's rules.
         for (folder, required) in [(".github", required), (".agents", required), (".claude", &[])] {
@@ -88,12 +91,12 @@ fn skills(config: &mut Config<'_, '_>, home: &Path, projects: &[PathBuf]) {
 
 /// The user's agents come first, and the name of the file is what tells agents apart.
 fn subagents(config: &mut Config<'_, '_>, home: &Path, projects: &[PathBuf]) {
-    let in_projects = |folder| projects.iter().map(move |it| (Scope::Project, it.join(folder)));
-    let folders = [(Scope::User, home.join("agents"))].into_iter();
+    let mut folders = vec![(Scope::User, home.join("agents"))];
+    for folder in [".github/agents", ".claude/agents"] {
+        folders.extend(projects.iter().map(|project| (Scope::Project, project.join(folder))));
+    }
     let mut found = Vec::new();
-    for (scope, folder) in
-        folders.chain(in_projects(".github/agents")).chain(in_projects(".claude/agents"))
-    {
+    for (scope, folder) in folders {
         let files = config.files(Kind::Subagent, scope, &folder, ".md");
         for file in files.into_iter().filter(|file| !file.path.ends_with("README.md")) {
             let id = file.name.trim_end_matches(".agent").to_owned();
@@ -106,12 +109,14 @@ fn subagents(config: &mut Config<'_, '_>, home: &Path, projects: &[PathBuf]) {
 }
 
 fn mcp_servers(config: &mut Config<'_, '_>, home: &Path, projects: &[PathBuf]) {
-    let of_project = |project: &PathBuf| {
-        [".mcp.json", ".github/mcp.json"].map(|file| (Scope::Project, project.join(file)))
-    };
-    let files = projects.iter().flat_map(of_project);
+    let mut files = Vec::new();
+    for project in projects {
+        files.push((Scope::Project, project.join(".mcp.json")));
+        files.push((Scope::Project, project.join(".github/mcp.json")));
+    }
+    files.push((Scope::User, home.join("mcp-config.json")));
     let mut found = Vec::new();
-    for (scope, path) in files.chain([(Scope::User, home.join("mcp-config.json"))]) {
+    for (scope, path) in files {
         let file = config.open(scope, &path, Syntax::Jsonc);
         found.extend(file.iter().flat_map(|file| config.mcp_servers(file, "mcpServers")));
     }

@@ -1,20 +1,19 @@
 //! Gives each model call its tokens and its model, from wherever they are recorded.
 
 use harnesslens_adapter_api::event::{ModelResponse, Purpose};
-use harnesslens_adapter_api::{At, Lack, Sink, Usage};
+use harnesslens_adapter_api::{At, Emitter, Lack, Sink, Usage};
 
 use crate::ledger::{Ledger, Unmeasured};
-use crate::stamp::Stamp;
 use crate::store::{Caller, Row, Store};
 
 /// What the agents of a session share to count their tokens.
 #[derive(Default)]
-pub(crate) struct Meter {
+pub(crate) struct UsageTracker {
     pub ledger: Ledger,
     pub store: Store,
 }
 
-impl Meter {
+impl UsageTracker {
     /// Emits a call that only the store has. One of an unknown agent is outside the conversation.
     pub(crate) fn stored_call(&mut self, at: At, row: &Row, has_agent: bool, out: &mut Sink<'_>) {
         let mut response = row.response();
@@ -24,13 +23,13 @@ impl Meter {
         if !row.is_compaction() {
             self.ledger.stored(row.values.model.as_deref(), row.values.usage);
         }
-        Stamp { at, key: row.key, time: row.time() }.emit(response, None, out);
+        Emitter::new(at, row.key, row.time()).emit(response, None, out);
     }
 }
 
 /// A call that has no usage record.
 pub(crate) struct Unmetered {
-    pub stamp: Stamp,
+    pub emitter: Emitter<'static>,
     pub response_id: Option<String>,
     pub output: Option<u64>,
 }
@@ -76,23 +75,24 @@ impl UnmeteredCalls {
         &mut self,
         call: Unmetered,
         model: Option<&str>,
-        meter: &mut Meter,
+        tracker: &mut UsageTracker,
         out: &mut Sink<'_>,
     ) {
         let model = match &self.selection {
             Selection::Chosen(chosen) => model.or(Some(chosen)),
             _ => model,
         };
-        let row = meter.store.take_reply(&self.caller, call.stamp.time, model, call.output, out);
+        let row =
+            tracker.store.take_reply(&self.caller, call.emitter.time, model, call.output, out);
         match row {
-            Some(row) => self.emit_stored(&call, model, &row, &mut meter.ledger, out),
+            Some(row) => self.emit_stored(&call, model, &row, &mut tracker.ledger, out),
             // Only a release that counts output names the model later.
             None if model.is_none() && call.output.is_some() => self.nameless.push(call),
-            None => self.emit(&call, model, &mut meter.ledger, out),
+            None => self.emit(&call, model, &mut tracker.ledger, out),
         }
     }
 
-    /// Takes the word of a tool's result for the model of the latest call.
+    /// Gives the latest call the model that a tool's result names.
     pub(crate) fn reveal(&mut self, model: &str, ledger: &mut Ledger, out: &mut Sink<'_>) {
         let Some(latest) = self.nameless.pop() else { return };
         if self.selection == Selection::Default {
@@ -125,9 +125,9 @@ impl UnmeteredCalls {
     fn emit(&self, call: &Unmetered, model: Option<&str>, ledger: &mut Ledger, out: &mut Sink<'_>) {
         let usage = Usage::new().output(call.output);
         let response = ModelResponse::new(usage).response_id(call.response_id.as_deref());
-        call.stamp.emit(response.model(model), None, out);
+        call.emitter.emit(response.model(model), None, out);
         ledger.unmetered_call(model, usage);
-        self.note_lack(call.stamp, usage, ledger);
+        self.note_lack(call.emitter, usage, ledger);
     }
 
     fn emit_stored(
@@ -146,19 +146,19 @@ impl UnmeteredCalls {
             .model(model)
             .stop_reason(row.values.finish_reason.as_deref())
             .duration_ms(row.values.duration_ms);
-        call.stamp.emit(response, None, out);
+        call.emitter.emit(response, None, out);
         ledger.unmetered_call(model, own);
         ledger.stored(model, usage.minus(own));
-        self.note_lack(call.stamp, usage, ledger);
+        self.note_lack(call.emitter, usage, ledger);
     }
 
-    fn note_lack(&self, stamp: Stamp, usage: Usage, ledger: &mut Ledger) {
+    fn note_lack(&self, emitter: Emitter<'static>, usage: Usage, ledger: &mut Ledger) {
         let lack = match (usage.input, usage.output) {
             (Some(_), Some(_)) => return,
             (Some(_), None) => Lack::Output,
             (None, Some(_)) => Lack::Input,
             (None, None) => Lack::Usage,
         };
-        ledger.unmeasured(Unmeasured { stamp, agent_id: self.caller.agent_id.clone(), lack });
+        ledger.unmeasured(Unmeasured { emitter, agent_id: self.caller.agent_id.clone(), lack });
     }
 }

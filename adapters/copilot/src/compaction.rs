@@ -1,10 +1,9 @@
 //! A compaction and its call, which is in no shutdown's totals.
 
 use harnesslens_adapter_api::event::{Body, Compaction, ModelResponse, Purpose, System};
-use harnesslens_adapter_api::{Gap, Lack, Sink, Usage};
+use harnesslens_adapter_api::{Emitter, Lack, Sink, Usage};
 
-use crate::record::{Compacted, Tokens};
-use crate::stamp::Stamp;
+use crate::record::{BilledTokens, Compacted, Tokens};
 use crate::store::Store;
 use crate::{mend, usage};
 
@@ -31,41 +30,47 @@ impl Compactions {
     /// The record holds the summary, so no event has all of it as details.
     pub(crate) fn complete(
         &mut self,
-        stamp: Stamp,
+        emitter: Emitter<'_>,
         name: &str,
         data: Compacted<'_>,
         store: &mut Store,
         out: &mut Sink<'_>,
     ) {
         if std::mem::take(&mut self.is_counted) {
-            mend::repeated_call(stamp, out);
+            mend::repeated_call(emitter, out);
         } else {
-            self.call(stamp, &data, store, out);
+            self.call(emitter, &data, store, out);
         }
         if data.success == Some(false) {
-            emit_with_usage_as_details(stamp, System::new(name).into(), &data, out);
+            emit_with_usage_as_details(emitter, System::new(name).into(), &data, out);
         } else {
             let compaction = Compaction::new()
                 .trigger(data.trigger)
                 .tokens_before(data.pre_compaction_tokens)
                 .tokens_after(data.post_compaction_tokens);
-            stamp.emit(compaction, None, out);
+            emitter.emit(compaction, None, out);
         }
     }
 
-    fn call(&mut self, stamp: Stamp, data: &Compacted<'_>, store: &mut Store, out: &mut Sink<'_>) {
+    fn call(
+        &mut self,
+        emitter: Emitter<'_>,
+        data: &Compacted<'_>,
+        store: &mut Store,
+        out: &mut Sink<'_>,
+    ) {
         let used = data.compaction_tokens_used.as_ref();
-        self.latest = used.map(|used| usage::lanes(stamp.at, used, &usage::COMPACTION_KEYS, out));
+        self.latest = used.map(|used| usage::lanes(emitter.at, used, &usage::COMPACTION_KEYS, out));
         let recorded = self.latest.unwrap_or_default();
         let mut rows = Vec::new();
-        while let Some(row) = store.take_compaction(stamp.time, recorded, out) {
+        while let Some(row) = store.take_compaction(emitter.time, recorded, out) {
             rows.push(row.values);
         }
         let call = match (used, rows.first()) {
             (Some(tokens), _) => {
                 let usage = billed(tokens, recorded).unwrap_or(recorded);
                 if usage.input != recorded.input {
-                    mend::corrected_call(stamp, out);
+                    mend::corrected_call(emitter, out);
                 }
                 usage::response(usage, tokens)
             }
@@ -77,36 +82,35 @@ impl Compactions {
             (None, None) => ModelResponse::new(Usage::new()),
         };
         let call = call.context_window(data.token_limit).purpose(Some(Purpose::Compaction));
-        emit_with_usage_as_details(stamp, call.into(), data, out);
+        emit_with_usage_as_details(emitter, call.into(), data, out);
         if used.is_none() && rows.is_empty() {
-            let gap = Gap::new(stamp.key, Lack::Usage, "the usage of a compaction call");
-            out.gap(stamp.at, gap.time(stamp.time));
+            emitter.gap(Lack::Usage, "the usage of a compaction call", out);
         }
     }
 }
 
 fn emit_with_usage_as_details(
-    stamp: Stamp,
+    emitter: Emitter<'_>,
     body: Body<'_>,
     data: &Compacted<'_>,
     out: &mut Sink<'_>,
 ) {
     let used = data.compaction_tokens_used.as_ref();
-    let mut event = stamp.event(body);
-    event.details = Some(used.map_or("{}", |tokens| tokens.raw.as_str()).into());
-    out.emit(stamp.at, event);
+    let details = used.map_or("{}", |tokens| tokens.raw.as_str());
+    emitter.details(Some(details)).emit(body, None, out);
 }
 
 /// The lanes that GitHub billed, if they add up to the prompt. `cacheWriteTokens` is 0 beside them.
 fn billed(tokens: &Tokens<'_>, recorded: Usage) -> Option<Usage> {
     let details = tokens.copilot_usage.as_ref()?.token_details.as_ref()?;
-    let lane = |name| {
-        let entries = details.iter().filter(|entry| entry.token_type.as_deref() == Some(name));
-        Some(entries.filter_map(|entry| entry.token_count).fold(0, u64::saturating_add))
-    };
     let billed = recorded
-        .input(lane("input"))
-        .cache_read(lane("cache_read"))
-        .cache_creation(lane("cache_write"));
+        .input(billed_count(details, "input"))
+        .cache_read(billed_count(details, "cache_read"))
+        .cache_creation(billed_count(details, "cache_write"));
     (billed.prompt() == tokens.input_tokens).then_some(billed)
+}
+
+fn billed_count(details: &[BilledTokens<'_>], token_type: &str) -> Option<u64> {
+    let entries = details.iter().filter(|entry| entry.token_type.as_deref() == Some(token_type));
+    Some(entries.filter_map(|entry| entry.token_count).fold(0, u64::saturating_add))
 }

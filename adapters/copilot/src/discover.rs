@@ -13,8 +13,6 @@ const ROOT: &str = "session-state";
 const EVENTS: &str = "events.jsonl";
 /// The `part` of a source that is read together with its rows in the store.
 const WITH_STORE: &str = "with-store";
-/// How many lines are searched for the start of a session.
-const SNIFFED_LINES: usize = 200;
 
 pub(crate) fn discover(listing: &mut Listing<'_>) {
     if vscode::is_home(listing.home()) {
@@ -30,7 +28,7 @@ pub(crate) fn discover(listing: &mut Listing<'_>) {
     listing.add_each(&files, |file| {
         let (source, _) = look(&file.path);
         let is_stored = source.session_id.as_ref().is_some_and(|id| stored.contains(id));
-        Some(source.part(is_stored.then_some(WITH_STORE)))
+        Some(with_store(source, is_stored))
     });
 }
 
@@ -38,7 +36,11 @@ pub(crate) fn identify(file: &Path) -> Option<Source> {
     let (source, recognised) = look(file);
     // If the system cannot tell whether there is a store, reading it will say why.
     let has_store = store_above(file).is_some_and(|store| store.try_exists().unwrap_or(true));
-    recognised.then(|| source.part(has_store.then_some(WITH_STORE)))
+    recognised.then(|| with_store(source, has_store))
+}
+
+fn with_store(source: Source, has_store: bool) -> Source {
+    if has_store { source.part(Some(WITH_STORE)) } else { source }
 }
 
 /// The store, if it may have rows for `source`.
@@ -101,7 +103,7 @@ pub(crate) fn id_in_path(file: &Path) -> String {
 fn look(file: &Path) -> (Source, bool) {
     let mut peek = Peek::open(file);
     let mut opening = Opening::default();
-    peek.find_line(SNIFFED_LINES, |line| {
+    peek.sniff(|line| {
         opening.take(line);
         (opening.session_id.is_some() && opening.first.is_some()).then_some(())
     });
@@ -132,19 +134,24 @@ struct Opening {
 impl Opening {
     fn take(&mut self, line: &str) {
         let Some(name) = json::find_str(line, &["type"]) else { return };
-        let kind = Kind::of(&name);
-        // `abort` is the one name that is not Copilot's alone.
+        let kind = Kind::from_name(&name);
+        // A name without a dot, such as `abort`, could be another program's too.
         if kind == Kind::Unknown || !name.contains('.') {
             return;
         }
-        self.recognised = self.recognised || json::find(line, &["data"]).is_some();
-        let time = |path: &[&str]| json::parse::<Timestamp>(json::find(line, path)?.as_str()).ok();
+        self.recognised = self.recognised || json::has(line, &["data"]);
+
         if kind == Kind::Start && self.session_id.is_none() {
             self.session_id = json::find_str(line, &["data", "sessionId"]).map(String::from);
-            self.started = time(&["data", "startTime"]).or_else(|| time(&["timestamp"]));
+            self.started =
+                time(line, &["data", "startTime"]).or_else(|| time(line, &["timestamp"]));
         } else if kind != Kind::Start && self.first.is_none() {
             let id = json::find_str(line, &["id"]);
-            self.first = id.map(|id| (Key::new(&id), time(&["timestamp"])));
+            self.first = id.map(|id| (Key::new(&id), time(line, &["timestamp"])));
         }
     }
+}
+
+fn time(line: &str, path: &[&str]) -> Option<Timestamp> {
+    json::find(line, path)?.parse().ok()
 }

@@ -10,10 +10,9 @@ use std::collections::BTreeMap;
 use std::mem;
 
 use harnesslens_adapter_api::event::UsageReport;
-use harnesslens_adapter_api::{At, Lack, Sink, Usage};
+use harnesslens_adapter_api::{At, Emitter, Lack, Sink, Usage};
 
 use crate::record::Shutdown;
-use crate::stamp::Stamp;
 use crate::{mend, usage};
 
 /// The earliest release whose shutdown totals were seen to include earlier runs.
@@ -43,7 +42,7 @@ impl ByModel {
 
     /// What each model has beyond `counted`.
     fn beyond(&self, counted: &Self) -> Self {
-        // Calls that name no model, or another than the total does, are in the total all the same.
+        // The total also includes the calls that were counted under no model, or under another.
         let excess = counted.0.iter().map(|(model, usage)| usage.minus(self.get(model)));
         let mut misplaced = excess.fold(Usage::new(), Usage::plus);
         let mut rest = Self::default();
@@ -66,7 +65,7 @@ pub(crate) struct Tally {
 }
 
 impl Tally {
-    pub(crate) fn of(at: At, shutdown: &Shutdown<'_>, out: &mut Sink<'_>) -> Self {
+    pub(crate) fn from_shutdown(at: At, shutdown: &Shutdown<'_>, out: &mut Sink<'_>) -> Self {
         if shutdown.model_metrics.is_none() {
             out.missing(at, "data.modelMetrics");
         }
@@ -107,17 +106,22 @@ impl Tally {
 
     /// Whether no figure has fallen since `earlier`.
     fn can_include(&self, earlier: &Self) -> bool {
-        let has_grown = |(model, before): (&String, &Usage)| {
-            let now = self.in_transcript.get(model);
-            now.prompt() >= before.prompt() && now.output >= before.output
-        };
-        self.calls >= earlier.calls && earlier.in_transcript.0.iter().all(has_grown)
+        self.calls >= earlier.calls
+            && earlier.in_transcript.0.iter().all(|(model, before)| {
+                let now = self.in_transcript.get(model);
+                now.prompt() >= before.prompt() && now.output >= before.output
+            })
+    }
+
+    /// By how many calls this differs from `total`.
+    fn miss(&self, total: &Self) -> u64 {
+        self.calls.abs_diff(total.calls)
     }
 }
 
 /// A call whose tokens only a shutdown can give.
 pub(crate) struct Unmeasured {
-    pub stamp: Stamp,
+    pub emitter: Emitter<'static>,
     pub agent_id: Option<String>,
     pub lack: Lack,
 }
@@ -213,15 +217,15 @@ impl Ledger {
         mem::take(&mut self.gaps)
     }
 
-    pub(crate) fn shutdown(&mut self, stamp: Stamp, total: Tally, out: &mut Sink<'_>) {
+    pub(crate) fn shutdown(&mut self, emitter: Emitter<'static>, total: Tally, out: &mut Sink<'_>) {
         if total.is_empty() {
             return;
         }
         let covered = self.covered_by(&total);
-        let has_rest = self.report(stamp, &total, &covered.tally, out);
+        let has_rest = self.report(emitter, &total, &covered.tally, out);
         let mut run = mem::take(&mut self.run);
         if !covered.is_certain && (has_rest || !run.unmeasured.is_empty()) {
-            out.not_recorded(stamp.at, "whether the totals of a shutdown include earlier runs");
+            out.not_recorded(emitter.at, "whether the totals of a shutdown include earlier runs");
         }
         if !covered.includes_lost_runs {
             self.gaps.append(&mut self.lost_calls);
@@ -241,20 +245,26 @@ impl Ledger {
     /// Emits what `total` holds beyond `counted`, and says whether that is anything.
     ///
     /// A report is emitted even if the store leaves it empty. A fork or a backup has the shutdown
-    /// and not the rows, so its report must be known for a copy.
-    fn report(&self, stamp: Stamp, total: &Tally, counted: &Tally, out: &mut Sink<'_>) -> bool {
+    /// and not the rows, so its report must be recognised as a copy of this one.
+    fn report(
+        &self,
+        emitter: Emitter<'static>,
+        total: &Tally,
+        counted: &Tally,
+        out: &mut Sink<'_>,
+    ) -> bool {
         let beyond_transcript = total.in_transcript.beyond(&counted.in_transcript);
         let beyond_store = beyond_transcript.beyond(&counted.in_store);
         let mut has_rest = false;
         for (model, whole) in &beyond_transcript.0 {
-            let stamp = stamp.and(model);
+            let emitter = emitter.and(model);
             let rest = beyond_store.get(model);
             if rest != *whole || self.run.has_inferred_model {
-                mend::lowered_report(stamp, out);
+                mend::lowered_report(emitter, out);
             }
             if whole.total() > Some(0) {
                 let report = UsageReport::new(rest, "shutdown_remainder");
-                stamp.emit(report.model(Some(model.as_str())), None, out);
+                emitter.emit(report.model(Some(model.as_str())), None, out);
                 has_rest |= rest.total() > Some(0);
             }
         }
@@ -269,22 +279,22 @@ impl Ledger {
         let resumed = self.settled.plus(run);
         let restored = resumed.plus(&self.restored);
         let recovered = restored.plus(&self.lost);
-        let miss = |tally: &Tally| tally.calls.abs_diff(total.calls);
+
         let is_proven = self.is_known_cumulative || self.settled.is_empty();
 
         // Of readings that fit equally well, the first is taken.
         let mut best = (&restored, false);
-        let own_run = Some((run, false)).filter(|_| !is_proven || miss(run) == 0);
+        let own_run = Some((run, false)).filter(|_| !is_proven || run.miss(total) == 0);
         for reading in [(&resumed, false), (&recovered, true)].into_iter().chain(own_run) {
-            if miss(reading.0) < miss(best.0) {
+            if reading.0.miss(total) < best.0.miss(total) {
                 best = reading;
             }
         }
         let (tally, includes_lost_runs) = best;
         Coverage {
             tally: tally.clone(),
-            includes_lost_runs: includes_lost_runs && miss(tally) == 0,
-            is_certain: is_proven || miss(tally) == 0,
+            includes_lost_runs: includes_lost_runs && tally.miss(total) == 0,
+            is_certain: is_proven || tally.miss(total) == 0,
         }
     }
 }

@@ -23,7 +23,6 @@ mod record;
 mod reply;
 mod session;
 mod skill;
-mod stamp;
 mod store;
 mod tool;
 mod usage;

@@ -5,12 +5,11 @@
 
 use harnesslens_adapter_api::event::{AssistantMessage, Purpose, Thinking};
 use harnesslens_adapter_api::json::Spanned;
-use harnesslens_adapter_api::{Sink, Text};
+use harnesslens_adapter_api::{Emitter, Sink, Text, skip_reason};
 
-use crate::call::{Meter, Unmetered, UnmeteredCalls};
+use crate::call::{Unmetered, UnmeteredCalls, UsageTracker};
 use crate::compaction::Compactions;
 use crate::record::{Reasoning, ReasoningBlock, Reply, Tokens};
-use crate::stamp::Stamp;
 use crate::{mend, usage};
 
 /// One agent's replies.
@@ -18,10 +17,10 @@ use crate::{mend, usage};
 pub(crate) struct Replies {
     pub unmetered: UnmeteredCalls,
     /// The start of a turn whose call has not been recorded yet.
-    pub awaited: Option<Stamp>,
+    pub awaited: Option<Emitter<'static>>,
     /// Whether an earlier reply bore the marks of a model call.
     marks_calls: bool,
-    call: Call,
+    call: CallProgress,
     /// The id of the latest call, or empty.
     response_id: String,
     /// The id of the latest call outside the conversation.
@@ -32,7 +31,7 @@ pub(crate) struct Replies {
 
 /// What has been seen of the turn's latest call.
 #[derive(Default, PartialEq)]
-enum Call {
+enum CallProgress {
     #[default]
     Nothing,
     UsageRecord,
@@ -47,67 +46,73 @@ enum ReasoningForm {
 
 impl Replies {
     pub(crate) fn begin_turn(&mut self) {
-        (self.call, self.reasoning) = (Call::Nothing, None);
+        self.call = CallProgress::Nothing;
+        self.reasoning = None;
         self.response_id.clear();
     }
 
     pub(crate) fn usage_record(
         &mut self,
-        stamp: Stamp,
+        emitter: Emitter<'static>,
         tokens: &Spanned<'_, Tokens<'_>>,
         compactions: &mut Compactions,
-        meter: &mut Meter,
+        tracker: &mut UsageTracker,
         out: &mut Sink<'_>,
     ) {
-        let usage = usage::lanes(stamp.at, tokens, &usage::CALL_KEYS, out);
-        meter.ledger.metered_call(tokens.model.as_deref(), usage);
-        meter.store.note_usage_record();
+        let usage = usage::lanes(emitter.at, tokens, &usage::CALL_KEYS, out);
+        tracker.ledger.metered_call(tokens.model.as_deref(), usage);
+        tracker.store.note_usage_record();
         let purpose = match tokens.interaction_type.as_deref() {
             Some("conversation-compaction") => Some(Purpose::Compaction),
             Some("conversation-sampling" | "conversation-background") => Some(Purpose::Other),
             _ => None,
         };
         if purpose == Some(Purpose::Compaction) && !compactions.usage_record(usage) {
-            mend::repeated_call(stamp, out);
-            return out.skip(stamp.at, "echo");
+            mend::repeated_call(emitter, out);
+            return emitter.skip(skip_reason::ECHO, out);
         }
         if purpose.is_some() {
             self.side_call_id = tokens.api_call_id.as_deref().map(str::to_owned);
         } else {
-            self.call = Call::UsageRecord;
+            self.call = CallProgress::UsageRecord;
             self.awaited = None;
             tokens.api_call_id.as_deref().unwrap_or_default().clone_into(&mut self.response_id);
         }
-        stamp.emit(usage::response(usage, tokens).purpose(purpose), None, out);
+        emitter.emit(usage::response(usage, tokens).purpose(purpose), None, out);
     }
 
     /// Emits all but the tool calls of `reply`, and returns the id of the call that it is part of.
     pub(crate) fn message(
         &mut self,
-        stamp: Stamp,
+        emitter: Emitter<'static>,
         reply: &Reply<'_>,
-        meter: &mut Meter,
+        tracker: &mut UsageTracker,
         out: &mut Sink<'_>,
     ) -> Option<&str> {
         self.awaited = None;
         if self.is_written_by_harness(reply) {
             self.begin_turn();
         } else {
-            self.count_call(stamp, reply, meter, out);
+            self.count_call(emitter, reply, tracker, out);
         }
-        out.skip(stamp.at, "empty");
-        self.reasoning_in_message(stamp, reply, out);
+        emitter.skip(skip_reason::EMPTY, out);
+        self.reasoning_in_message(emitter, reply, out);
         if let Some(text) = reply.content.as_ref().filter(|text| !text.is_empty()) {
-            stamp.emit(AssistantMessage::new().response_id(self.id()), Some(text.into()), out);
+            emitter.emit(AssistantMessage::new().response_id(self.id()), Some(text.into()), out);
         }
         self.id()
     }
 
-    pub(crate) fn reasoning(&mut self, stamp: Stamp, data: Reasoning<'_>, out: &mut Sink<'_>) {
+    pub(crate) fn reasoning(
+        &mut self,
+        emitter: Emitter<'static>,
+        data: Reasoning<'_>,
+        out: &mut Sink<'_>,
+    ) {
         if self.reads(ReasoningForm::OwnRecord) {
-            stamp.emit(Thinking::new().response_id(self.id()), data.content, out);
+            emitter.emit(Thinking::new().response_id(self.id()), data.content, out);
         } else {
-            out.skip(stamp.at, "echo");
+            emitter.skip(skip_reason::ECHO, out);
         }
     }
 
@@ -118,7 +123,7 @@ impl Replies {
     /// The harness writes a reply itself to fetch a background agent's answer. It lacks the marks
     /// of a model call, but so do all the replies of the earliest releases.
     fn is_written_by_harness(&mut self, reply: &Reply<'_>) -> bool {
-        let is_marked = self.call == Call::UsageRecord
+        let is_marked = self.call == CallProgress::UsageRecord
             || reply.api_call_id.is_some()
             || reply.model.is_some()
             || reply.output_tokens.is_some()
@@ -129,16 +134,18 @@ impl Replies {
 
     fn count_call(
         &mut self,
-        stamp: Stamp,
+        emitter: Emitter<'static>,
         reply: &Reply<'_>,
-        meter: &mut Meter,
+        tracker: &mut UsageTracker,
         out: &mut Sink<'_>,
     ) {
         let id = reply.api_call_id.as_deref().or(reply.message_id.as_deref());
-        let is_counted = match std::mem::replace(&mut self.call, Call::Message) {
-            Call::Nothing => false,
-            Call::UsageRecord => true,
-            Call::Message => (id.is_some() && id == self.id()) || reply.chunk_index > Some(0),
+        let is_counted = match std::mem::replace(&mut self.call, CallProgress::Message) {
+            CallProgress::Nothing => false,
+            CallProgress::UsageRecord => true,
+            CallProgress::Message => {
+                (id.is_some() && id == self.id()) || reply.chunk_index > Some(0)
+            }
         };
         if is_counted {
             return;
@@ -146,8 +153,8 @@ impl Replies {
         id.unwrap_or_default().clone_into(&mut self.response_id);
         if id.is_none() || id != self.side_call_id.as_deref() {
             let response_id = id.map(str::to_owned);
-            let call = Unmetered { stamp, response_id, output: reply.output_tokens };
-            self.unmetered.add(call, reply.model.as_deref(), meter, out);
+            let call = Unmetered { emitter, response_id, output: reply.output_tokens };
+            self.unmetered.add(call, reply.model.as_deref(), tracker, out);
         }
     }
 
@@ -155,14 +162,19 @@ impl Replies {
         *self.reasoning.get_or_insert(form) == form
     }
 
-    fn reasoning_in_message(&mut self, stamp: Stamp, reply: &Reply<'_>, out: &mut Sink<'_>) {
+    fn reasoning_in_message(
+        &mut self,
+        emitter: Emitter<'static>,
+        reply: &Reply<'_>,
+        out: &mut Sink<'_>,
+    ) {
         let blocks = reply.reasoning_blocks.as_ref().and_then(|all| all.blocks.as_deref());
         let blocks = blocks.unwrap_or_default();
         for (index, block) in (0..).zip(blocks) {
             let shape = block.shape.as_deref().unwrap_or("untyped");
             if !matches!(shape, "thinking" | "redacted_thinking" | "reasoning") {
                 let name = format!("reasoningBlocks/{shape}");
-                out.unknown(stamp.at, stamp.key.nth(index), stamp.time, &name);
+                emitter.nth(index).unknown(&name, out);
             }
         }
         // The blocks repeat `reasoningText`. Encrypted reasoning has neither, and no size.
@@ -170,7 +182,7 @@ impl Replies {
         let text = text.or_else(|| Text::join(blocks.iter().flat_map(readable_parts)));
         let has_reasoned = text.is_some() || reply.reasoning_opaque.is_some() || !blocks.is_empty();
         if has_reasoned && self.reads(ReasoningForm::InMessage) {
-            stamp.emit(Thinking::new().response_id(self.id()), text, out);
+            emitter.emit(Thinking::new().response_id(self.id()), text, out);
         }
     }
 }

@@ -4,10 +4,9 @@ use std::borrow::Cow;
 use std::path::Path;
 
 use harnesslens_adapter_api::event::SessionMeta;
-use harnesslens_adapter_api::{Key, Sink, Str, json};
+use harnesslens_adapter_api::{Emitter, Key, Sink, Str, json};
 
 use crate::record::{Context, Info};
-use crate::stamp::Stamp;
 use crate::{discover, mend, vscode};
 
 /// The keys that are read stand at the top of `workspace.yaml`.
@@ -29,15 +28,15 @@ impl<'p> Session<'p> {
     }
 
     /// Announces the session, if its first record is lost or is yet to come.
-    pub(crate) fn introduce(&mut self, stamp: Stamp, out: &mut Sink<'_>) {
+    pub(crate) fn introduce(&mut self, emitter: Emitter<'_>, out: &mut Sink<'_>) {
         if self.announcements == 0 {
-            self.start(stamp, None, None, out);
+            self.start(emitter, None, None, out);
         }
     }
 
     pub(crate) fn start(
         &mut self,
-        stamp: Stamp,
+        emitter: Emitter<'_>,
         mut release: Option<Str<'_>>,
         context: Option<Context<'_>>,
         out: &mut Sink<'_>,
@@ -48,34 +47,44 @@ impl<'p> Session<'p> {
         }
         // Early builds write this word where they do not know their release.
         if release.take_if(|release| *release == "unknown").is_some() {
-            mend::unknown_release(self.next_stamp(stamp), out);
+            mend::unknown_release(self.next_emitter(emitter), out);
         }
         self.context = Some(context.key());
-        self.announce(stamp, context.into_meta().harness_version(release), out);
+        self.announce(emitter, context.into_meta().harness_version(release), out);
     }
 
-    pub(crate) fn move_to(&mut self, stamp: Stamp, context: Context<'_>, out: &mut Sink<'_>) {
+    pub(crate) fn move_to(
+        &mut self,
+        emitter: Emitter<'_>,
+        context: Context<'_>,
+        out: &mut Sink<'_>,
+    ) {
         let key = Some(context.key());
         if std::mem::replace(&mut self.context, key) != key {
-            self.announce(stamp, context.into_meta(), out);
+            self.announce(emitter, context.into_meta(), out);
         }
     }
 
     /// Announces the parent that `notice` names, and says whether its transcript is still there.
-    pub(crate) fn forked(&mut self, stamp: Stamp, notice: &str, out: &mut Sink<'_>) -> bool {
+    pub(crate) fn forked(
+        &mut self,
+        emitter: Emitter<'_>,
+        notice: &str,
+        out: &mut Sink<'_>,
+    ) -> bool {
         let Some(parent) = forked_from(notice, &self.id) else { return false };
-        self.announce(stamp, SessionMeta::new().parent_session_id(Some(parent)), out);
+        self.announce(emitter, SessionMeta::new().parent_session_id(Some(parent)), out);
         discover::file_beside(self.file, parent).is_some_and(|file| out.exists(&file))
     }
 
-    fn announce(&mut self, stamp: Stamp, meta: SessionMeta<'_>, out: &mut Sink<'_>) {
+    fn announce(&mut self, emitter: Emitter<'_>, meta: SessionMeta<'_>, out: &mut Sink<'_>) {
         out.enter(&self.id, None);
-        self.next_stamp(stamp).emit(meta, None, out);
+        self.next_emitter(emitter).emit(meta, None, out);
         self.announcements += 1;
     }
 
-    fn next_stamp(&self, record: Stamp) -> Stamp {
-        Stamp { key: Key::new(&self.id).nth(self.announcements), ..record }
+    fn next_emitter<'a>(&self, record: Emitter<'a>) -> Emitter<'a> {
+        record.key(Key::new(&self.id).nth(self.announcements))
     }
 }
 
@@ -110,8 +119,15 @@ fn side_file_context(file: &Path, out: &mut Sink<'_>) -> Option<Context<'static>
     let path = discover::session_folder(file)?.join("workspace.yaml");
     let mut peek = out.consult(&path)?;
     let yaml = peek.head(SIDE_FILE_BYTES);
-    let value = |key| yaml.lines().find_map(|line| scalar(line.strip_prefix(key)?.trim()));
-    Some(Context { cwd: value("cwd: "), git_root: value("git_root: "), branch: value("branch: ") })
+    Some(Context {
+        cwd: yaml_value(&yaml, "cwd: "),
+        git_root: yaml_value(&yaml, "git_root: "),
+        branch: yaml_value(&yaml, "branch: "),
+    })
+}
+
+fn yaml_value(yaml: &str, prefix: &str) -> Option<Str<'static>> {
+    yaml.lines().find_map(|line| scalar(line.strip_prefix(prefix)?.trim()))
 }
 
 /// A YAML scalar that stands on one line.
@@ -129,7 +145,10 @@ fn scalar(yaml: &str) -> Option<Str<'static>> {
 fn forked_from<'m>(message: &'m str, fork: &str) -> Option<&'m str> {
     let rest = message.trim_end_matches([')', '.']).strip_suffix(fork)?;
     let rest = rest.strip_prefix(FORKED_FROM)?;
-    let is_uuid =
-        |id: &&str| id.len() == 36 && id.chars().all(|c| c == '-' || c.is_ascii_hexdigit());
-    rest.split("\" (").filter_map(|part| part.split([')', ' ']).next()).find(is_uuid)
+
+    rest.split("\" (").filter_map(|part| part.split([')', ' ']).next()).find(|id| is_uuid(id))
+}
+
+fn is_uuid(id: &str) -> bool {
+    id.len() == 36 && id.chars().all(|c| c == '-' || c.is_ascii_hexdigit())
 }

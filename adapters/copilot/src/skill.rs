@@ -6,12 +6,11 @@
 use std::collections::HashMap;
 
 use harnesslens_adapter_api::event::System;
-use harnesslens_adapter_api::{Sink, Str, Text};
+use harnesslens_adapter_api::{Emitter, Sink, Str, Text};
 use sha2::{Digest, Sha256};
 
 use crate::injected;
 use crate::record::{Skill, SkillDelivery};
-use crate::stamp::Stamp;
 
 /// The bodies that a session has logged, by their `contentId`.
 #[derive(Default)]
@@ -35,7 +34,7 @@ impl Bodies {
 pub(crate) struct Activations(Vec<Activation>);
 
 struct Activation {
-    stamp: Stamp,
+    emitter: Emitter<'static>,
     event: System<'static>,
     content_id: Option<String>,
 }
@@ -55,7 +54,7 @@ impl Activation {
 impl Activations {
     pub(crate) fn invoke(
         &mut self,
-        stamp: Stamp,
+        emitter: Emitter<'static>,
         name: &str,
         skill: Skill<'_>,
         bodies: &mut Bodies,
@@ -63,12 +62,12 @@ impl Activations {
         let logged = skill.content.map(|body| bodies.add(&body));
         let content_id = logged.or(skill.content_id.map(String::from));
         let event = System::new(name.to_owned()).skill(skill.name.map(Str::into_owned));
-        self.0.push(Activation { stamp, event, content_id });
+        self.0.push(Activation { emitter, event, content_id });
     }
 
     pub(crate) fn deliver(
         &mut self,
-        stamp: Stamp,
+        emitter: Emitter<'static>,
         name: &str,
         delivery: &SkillDelivery<'_>,
         bodies: &Bodies,
@@ -77,15 +76,15 @@ impl Activations {
         let mut text = delivered(delivery, bodies).map(|text| injected::in_wanted_form(text, out));
         if let Some(index) = self.0.iter().position(|waiting| waiting.is_delivered_by(delivery)) {
             let activation = self.0.remove(index);
-            activation.stamp.emit(activation.event, text.take(), out);
+            activation.emitter.emit(activation.event, text.take(), out);
         }
-        stamp.emit(System::new(name), text, out);
+        emitter.emit(System::new(name), text, out);
     }
 
     /// Emits the waiting activations with their body alone. Early releases record no delivery.
     pub(crate) fn flush(&mut self, bodies: &Bodies, out: &mut Sink<'_>) {
-        for Activation { stamp, event, content_id } in self.0.drain(..) {
-            stamp.emit(event, bodies.get(content_id.as_deref()).map(Text::from), out);
+        for Activation { emitter, event, content_id } in self.0.drain(..) {
+            emitter.emit(event, bodies.get(content_id.as_deref()).map(Text::from), out);
         }
     }
 }
@@ -95,7 +94,7 @@ fn delivered<'a>(delivery: &'a SkillDelivery<'_>, bodies: &Bodies) -> Option<Tex
         return Some(whole.into());
     }
     let body = bodies.get(delivery.content_id.as_deref())?;
-    let [prefix, suffix] =
-        [&delivery.prefix, &delivery.suffix].map(|part| part.as_deref().unwrap_or_default());
+    let prefix = delivery.prefix.as_deref().unwrap_or_default();
+    let suffix = delivery.suffix.as_deref().unwrap_or_default();
     Some([prefix, body, suffix].concat().into())
 }

@@ -4,11 +4,10 @@ use std::collections::{BTreeMap, HashSet};
 
 use harnesslens_adapter_api::event::{Status, System, ToolCall, ToolKind, ToolResult};
 use harnesslens_adapter_api::json::{self, Raw};
-use harnesslens_adapter_api::{Key, Sink, Str, Text};
+use harnesslens_adapter_api::{Emitter, Key, Sink, Str, Text, skip_reason};
 
 use crate::mend;
 use crate::record::{Arguments, ToolEnd, ToolRequest};
-use crate::stamp::Stamp;
 
 /// Enough of an output's end to hold its status line, even with every character escaped.
 const TAIL_BYTES: usize = 512;
@@ -38,7 +37,7 @@ struct Open {
 /// A call that is emitted late, because a later record completes it. The start of its execution
 /// may name an MCP server, and its result tells whether an activation will name the skill.
 struct Held {
-    stamp: Stamp,
+    emitter: Emitter<'static>,
     call: ToolCall<'static>,
     input: Option<Text<'static>>,
     skill: Option<Str<'static>>,
@@ -47,37 +46,39 @@ struct Held {
 impl Held {
     fn emit(self, status: Status, out: &mut Sink<'_>) {
         let call = self.call.skill(self.skill.filter(|_| status == Status::Failed));
-        self.stamp.emit(call, self.input, out);
+        self.emitter.emit(call, self.input, out);
     }
 }
 
 impl Calls {
     pub(crate) fn request(
         &mut self,
-        stamp: Stamp,
+        emitter: Emitter<'static>,
         request: &ToolRequest<'_>,
         response_id: Option<&str>,
         out: &mut Sink<'_>,
     ) {
-        let stamp = stamp.and(&request.tool_call_id);
+        let emitter = emitter.and(&request.tool_call_id);
         if !self.unrequested.is_empty() && self.unrequested.remove(&Key::new(&request.tool_call_id))
         {
-            return mend::repeated_tool_call(stamp, out);
+            return mend::repeated_tool_call(emitter, out);
         }
         let unquoted = unquoted_arguments(request);
         let arguments = arguments(request, unquoted.as_deref());
         let task = arguments.prompt.as_ref().filter(|_| request.name == "runSubagent");
         let task = task.map(|task| Key::new(&task.decode()));
         let (call, skill) = describe(request, arguments);
-        let (kind, input) = (call.kind, request.arguments.map(Raw::to_text));
+        let kind = call.kind;
+        let input = request.arguments.map(Raw::to_text);
         // An MCP tool is named `<server>-<tool>`, and no built-in tool has a dash.
         let held = if skill.is_some() || (call.mcp_server.is_none() && call.name.contains('-')) {
             let call = ToolCall::new(call.call_id.into_owned(), call.name.into_owned(), kind)
                 .response_id(response_id.map(str::to_owned));
-            let (input, skill) = (input.map(|input| out.keep(&input)), skill.map(Str::into_owned));
-            Some(Box::new(Held { stamp, call, input, skill }))
+            let input = input.map(|input| out.keep(&input));
+            let skill = skill.map(Str::into_owned);
+            Some(Box::new(Held { emitter, call, input, skill }))
         } else {
-            stamp.emit(call.response_id(response_id), input, out);
+            emitter.emit(call.response_id(response_id), input, out);
             None
         };
         self.open(request, Open { kind: Some(kind), task, held, ..Open::default() }, out);
@@ -92,7 +93,7 @@ impl Calls {
     /// A command that the user ran with `!`. It is no tool call of the model's.
     pub(crate) fn user_request(
         &mut self,
-        stamp: Stamp,
+        emitter: Emitter<'static>,
         name: &str,
         request: &ToolRequest<'_>,
         out: &mut Sink<'_>,
@@ -104,7 +105,7 @@ impl Calls {
             .call_id(Some(call.call_id))
             .file_path(call.file_path)
             .command(call.command);
-        stamp.emit(action, request.arguments.map(Raw::to_text), out);
+        emitter.emit(action, request.arguments.map(Raw::to_text), out);
     }
 
     fn open(&mut self, request: &ToolRequest<'_>, open: Open, out: &mut Sink<'_>) {
@@ -114,15 +115,20 @@ impl Calls {
         }
     }
 
-    pub(crate) fn start(&mut self, stamp: Stamp, start: ToolRequest<'_>, out: &mut Sink<'_>) {
+    pub(crate) fn start(
+        &mut self,
+        emitter: Emitter<'static>,
+        start: ToolRequest<'_>,
+        out: &mut Sink<'_>,
+    ) {
         let key = Key::new(&start.tool_call_id);
-        out.skip(stamp.at, "echo");
+        emitter.skip(skip_reason::ECHO, out);
         if !self.open.contains_key(&key) {
             if self.unstarted.remove(&key) {
-                return mend::repeated_tool_call(stamp.and(&start.tool_call_id), out);
+                return mend::repeated_tool_call(emitter.and(&start.tool_call_id), out);
             }
             self.unrequested.remove(&key);
-            self.request(stamp, &start, None, out);
+            self.request(emitter, &start, None, out);
             self.unrequested.insert(key);
         }
         let Some(open) = self.open.get_mut(&key) else { return };
@@ -135,7 +141,7 @@ impl Calls {
 
     pub(crate) fn end(
         &mut self,
-        stamp: Stamp,
+        emitter: Emitter<'static>,
         name: &str,
         end: ToolEnd<'_>,
         child_agent_id: Option<String>,
@@ -153,9 +159,13 @@ impl Calls {
         }
         if by_user {
             let action = System::new(name).call_id(Some(result.call_id));
-            stamp.emit(action.status(Some(result.status)).exit_code(result.exit_code), output, out);
+            emitter.emit(
+                action.status(Some(result.status)).exit_code(result.exit_code),
+                output,
+                out,
+            );
         } else {
-            stamp.emit(result.child_agent_id(child_agent_id), output, out);
+            emitter.emit(result.child_agent_id(child_agent_id), output, out);
         }
     }
 
@@ -202,7 +212,7 @@ fn kind_in_vscode(name: &str) -> ToolKind {
 /// VS Code writes the arguments of a request as JSON inside a string.
 fn unquoted_arguments<'a>(request: &ToolRequest<'a>) -> Option<Str<'a>> {
     let quoted = request.arguments.filter(|raw| raw.as_str().starts_with("\"{"))?;
-    json::parse(quoted.as_str()).ok()
+    quoted.parse().ok()
 }
 
 fn arguments<'a>(request: &ToolRequest<'a>, unquoted: Option<&'a str>) -> Arguments<'a> {
@@ -215,36 +225,53 @@ fn describe<'a>(
     request: &'a ToolRequest<'_>,
     arguments: Arguments<'a>,
 ) -> (ToolCall<'a>, Option<Str<'a>>) {
-    let call = |kind| ToolCall::new(&request.tool_call_id, &request.name, kind);
+    let id = &request.tool_call_id;
+    let name = &request.name;
     if let Some(server) = &request.mcp_server_name {
-        return (call(ToolKind::Other).mcp_server(Some(server)), None);
+        return (ToolCall::new(id, name, ToolKind::Other).mcp_server(Some(server)), None);
     }
-    let views = || arguments.command.as_ref().is_some_and(|command| command.starts_with("view"));
-    let call = match (&*request.name, kind(&request.name)) {
-        ("skill", kind) => return (call(kind), arguments.skill),
-        ("task" | "runSubagent", kind) => call(kind).subagent_type(arguments.agent_type),
-        ("str_replace_editor", _) if views() => call(ToolKind::Read).file_path(arguments.path),
+
+    let call = match (&**name, kind(name)) {
+        ("skill", kind) => return (ToolCall::new(id, name, kind), arguments.skill),
+        ("task" | "runSubagent", kind) => {
+            ToolCall::new(id, name, kind).subagent_type(arguments.agent_type)
+        }
+        ("str_replace_editor", _) if arguments.command.as_ref().is_some_and(is_view) => {
+            ToolCall::new(id, name, ToolKind::Read).file_path(arguments.path)
+        }
         ("apply_patch", kind) => {
             let patch = arguments.patch.or(request.arguments.map(Raw::to_text));
             let mut files = patch.iter().flat_map(patched_files);
-            call(kind).file_path(files.next()).other_paths(files)
+            ToolCall::new(id, name, kind).file_path(files.next()).other_paths(files)
         }
-        (_, kind @ (ToolKind::Read | ToolKind::Edit)) => call(kind).file_path(arguments.path),
-        (_, kind @ ToolKind::Execute) => call(kind).command(arguments.command),
-        (_, kind) => call(kind),
+        (_, kind @ (ToolKind::Read | ToolKind::Edit)) => {
+            ToolCall::new(id, name, kind).file_path(arguments.path)
+        }
+        (_, kind @ ToolKind::Execute) => ToolCall::new(id, name, kind).command(arguments.command),
+        (_, kind) => ToolCall::new(id, name, kind),
     };
     (call, None)
+}
+
+fn is_view(command: &Text<'_>) -> bool {
+    command.starts_with("view")
 }
 
 fn patched_files(patch: &Text<'_>) -> Vec<String> {
     const HEADERS: [&str; 4] =
         ["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "];
-    let file = |line: &str| HEADERS.iter().find_map(|it| Some(line.strip_prefix(it)?.to_owned()));
-    patch.decode().lines().filter_map(file).collect()
+    let mut files = Vec::new();
+    for line in patch.decode().lines() {
+        if let Some(file) = HEADERS.iter().find_map(|header| line.strip_prefix(header)) {
+            files.push(file.to_owned());
+        }
+    }
+    files
 }
 
 fn outcome(end: ToolEnd<'_>, kind: Option<ToolKind>) -> (ToolResult<'_>, Option<Text<'_>>) {
-    let succeeded = end.success.or(end.error.is_some().then_some(false));
+    let succeeded =
+        if end.success.is_none() && end.error.is_some() { Some(false) } else { end.success };
     let error = end.error.and_then(|error| error.message);
     let output = end.result.and_then(|result| result.content).or(error);
     // Releases without `shellExecution` tell the exit code only in the output's last line.
@@ -269,9 +296,9 @@ fn outcome(end: ToolEnd<'_>, kind: Option<ToolKind>) -> (ToolResult<'_>, Option<
 fn closing_number<N: std::str::FromStr>(string: Raw<'_>, before: &str, after: &str) -> Option<N> {
     let escaped = string.as_str().strip_prefix('"')?;
     // A cut that follows a backslash could turn the rest of an escape into a quote.
-    let tail = (escaped.len().saturating_sub(TAIL_BYTES)..escaped.len())
+    let (_, tail) = (escaped.len().saturating_sub(TAIL_BYTES)..escaped.len())
         .filter_map(|cut| escaped.split_at_checked(cut))
-        .find_map(|(head, tail)| (!head.ends_with('\\')).then_some(tail))?;
+        .find(|(head, _)| !head.ends_with('\\'))?;
     let quoted = format!("\"{tail}");
     let tail: Str<'_> = json::parse(&quoted).ok()?;
     tail.trim_end().strip_suffix(after)?.rsplit_once(before)?.1.parse().ok()

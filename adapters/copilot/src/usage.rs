@@ -62,9 +62,8 @@ pub(crate) fn lanes(
         .cache_creation(tokens.cache_write_tokens)
         .input_with_cache(tokens.input_tokens);
     let cache_write = usage.cache_creation.or(tokens.cached_input);
-    if [usage.input, usage.output, usage.cache_read, cache_write].contains(&None) {
-        out.check_usage(at, tokens.raw, keys);
-    }
+    let counts = [usage.input, usage.output, usage.cache_read, cache_write];
+    out.check_usage_if_incomplete(at, tokens.raw, keys, &counts);
     usage
 }
 

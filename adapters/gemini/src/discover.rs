@@ -6,7 +6,7 @@ use harnesslens_adapter_api::{Entry, Key, Listing, Peek, Source, Str, json, walk
 use serde::Deserialize;
 
 use crate::family::Family;
-use crate::header::{Header, Layout, SNIFFED_LINES};
+use crate::header::{Header, Layout};
 use crate::project;
 
 /// `<project>/chats/<file>`
@@ -23,7 +23,7 @@ pub fn discover(listing: &mut Listing<'_>) {
             && folder.is_some_and(|it| it.ends_with("chats"))
             && is_transcript(file)
     });
-    let family = Family::of(files.iter().filter(|file| file.depth == SUBAGENT_DEPTH));
+    let family = Family::new(files.iter().filter(|file| file.depth == SUBAGENT_DEPTH));
     listing.add_each(&files, |file| {
         Some(match file.depth {
             SUBAGENT_DEPTH => subagent_source(&file.path, &family),
@@ -33,26 +33,26 @@ pub fn discover(listing: &mut Listing<'_>) {
 }
 
 pub fn identify(file: &Path) -> Vec<Source> {
-    let header = Header::of(file);
+    let header = Header::read(file);
     if !is_ours(file, header.layout) {
         return Vec::new();
     }
     let folder = file.parent().filter(|folder| !folder.as_os_str().is_empty());
     let folder = folder.unwrap_or(Path::new("."));
     if let Some(chats) = project::chats(file).filter(|&chats| chats != folder) {
-        return vec![subagent_source(file, &Family::of(&subagent_files(chats)))];
+        return vec![subagent_source(file, &Family::new(&subagent_files(chats)))];
     }
     let mut sources = vec![source(file, None)];
     if let Some(id) = header.id.filter(|id| folder.join(id).is_dir()) {
         let files = subagent_files(folder);
-        let family = Family::of(&files);
+        let family = Family::new(&files);
         let own = files.iter().filter(|file| family.session_of(&file.path) == id);
         sources.extend(own.map(|file| subagent_source(&file.path, &family)));
     }
     sources
 }
 
-/// A file that the harness could not read is set aside, and may hold what its successor lacks.
+/// Includes files that the harness renamed as unreadable: they may hold messages that no other has.
 fn is_transcript(file: &Entry) -> bool {
     let name = file.name();
     let name = name.split_once(".unreadable-").map_or(name, |(name, _)| name);
@@ -65,7 +65,7 @@ fn subagent_files(chats: &Path) -> Vec<Entry> {
     files
 }
 
-/// Its `part` is the session that stored exports name, if that is another.
+/// If stored exports file the subagent under another session, the source's `part` is that session.
 fn subagent_source(path: &Path, family: &Family) -> Source {
     let session = family.session_of(path);
     let former = Some(family.former_session_of(path)).filter(|former| *former != session);
@@ -89,18 +89,16 @@ fn source(path: &Path, session: Option<String>) -> Source {
 fn is_ours(file: &Path, layout: Layout) -> bool {
     let mut peek = Peek::open(file);
     match layout {
-        Layout::Log => {
-            peek.find_line(SNIFFED_LINES, |line| is_our_line(line).then_some(())).is_some()
-        }
+        Layout::Log => peek.sniff(|line| is_our_line(line).then_some(())).is_some(),
         Layout::Document => is_our_document(&peek.head(512 << 20)),
     }
 }
 
 fn is_our_line(line: &str) -> bool {
-    let has = |path: &[&str]| json::find(line, path).is_some();
-    (has(&["sessionId"]) && has(&["projectHash"]))
-        || has(&["$set", "lastUpdated"])
-        || (has(&["id"]) && json::find_str(line, &["type"]).is_some_and(|kind| kind == "gemini"))
+    (json::has(line, &["sessionId"]) && json::has(line, &["projectHash"]))
+        || json::has(line, &["$set", "lastUpdated"])
+        || (json::has(line, &["id"])
+            && json::find_str(line, &["type"]).is_some_and(|kind| kind == "gemini"))
 }
 
 /// Early releases of Qwen Code wrote the same document, with their own name on the replies.
@@ -112,8 +110,7 @@ fn is_our_document(document: &str) -> bool {
     }
 
     let messages = json::find(document, &["messages"]);
-    let messages: Vec<Tagged<'_>> =
-        messages.and_then(|list| json::parse(list.as_str()).ok()).unwrap_or_default();
-    let has = |kind| messages.iter().any(|message| message.kind.as_deref() == Some(kind));
-    has("gemini") || (is_our_line(document) && !has("qwen"))
+    let messages: Vec<Tagged<'_>> = messages.and_then(|list| list.parse().ok()).unwrap_or_default();
+    let kinds: Vec<&str> = messages.iter().filter_map(|message| message.kind.as_deref()).collect();
+    kinds.contains(&"gemini") || (is_our_line(document) && !kinds.contains(&"qwen"))
 }

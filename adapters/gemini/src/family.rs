@@ -19,9 +19,11 @@ pub struct Family {
 }
 
 impl Family {
-    pub fn of<'e>(subagents: impl IntoIterator<Item = &'e Entry>) -> Self {
-        let link = |file: &Entry| (header::stem(&file.path), folder_name(&file.path));
-        let parents: HashMap<_, _> = subagents.into_iter().map(link).collect();
+    pub fn new<'e>(subagents: impl IntoIterator<Item = &'e Entry>) -> Self {
+        let mut parents = HashMap::new();
+        for file in subagents {
+            parents.insert(header::stem(&file.path), folder_name(&file.path));
+        }
         let mut sessions = HashMap::new();
         for id in parents.keys() {
             climb(id, &parents, &mut sessions);

@@ -6,8 +6,6 @@ use harnesslens_adapter_api::{Peek, Timestamp, json};
 
 use crate::record::IMPORT_NOTE;
 
-/// How many lines are searched for a sign of the format.
-pub const SNIFFED_LINES: usize = 200;
 /// A document's header fields come first, unless another program has sorted its keys.
 const DOCUMENT_HEADS: [usize; 2] = [2 << 10, 512 << 20];
 
@@ -30,7 +28,7 @@ pub struct Header {
 }
 
 impl Header {
-    pub fn of(path: &Path) -> Self {
+    pub fn read(path: &Path) -> Self {
         Self::peek(path, &mut Peek::open(path))
     }
 
@@ -38,13 +36,13 @@ impl Header {
     pub fn peek(path: &Path, peek: &mut Peek<'_>) -> Self {
         let is_indented = peek.head(64).lines().next().is_some_and(|line| line.trim() == "{");
         if is_indented {
-            return Self::of_document(peek);
+            return Self::from_document(peek);
         }
         let mut first_time = None;
-        let found = peek.find_line(SNIFFED_LINES, |line| {
+        let found = peek.sniff(|line| {
             first_time = first_time.or_else(|| time(line, "timestamp"));
             let mut header = Self::parse(line)?;
-            if json::find(line, &["messages"]).is_some() {
+            if json::has(line, &["messages"]) {
                 header.layout = Layout::Document;
             }
             Some(header)
@@ -64,7 +62,7 @@ impl Header {
         header
     }
 
-    fn of_document(peek: &mut Peek<'_>) -> Self {
+    fn from_document(peek: &mut Peek<'_>) -> Self {
         let header = DOCUMENT_HEADS.iter().find_map(|&bytes| Self::parse(&peek.head(bytes)));
         Self { layout: Layout::Document, ..header.unwrap_or_default() }
     }
@@ -79,7 +77,7 @@ impl Header {
             started: time(json, "startTime"),
             project_hash: json::find_str(json, &["projectHash"]).map(String::from),
             is_subagent: json::find_str(json, &["kind"]).is_some_and(|kind| kind == "subagent"),
-            is_import: json::find(json, &["messageCount"]).is_some(),
+            is_import: json::has(json, &["messageCount"]),
         })
     }
 
@@ -95,5 +93,5 @@ pub fn stem(path: &Path) -> String {
 }
 
 fn time(json: &str, key: &str) -> Option<Timestamp> {
-    json::parse(json::find(json, &[key])?.as_str()).ok()
+    json::find(json, &[key])?.parse().ok()
 }

@@ -1,27 +1,28 @@
 //! The Gemini CLI adapter.
 //!
 //! A transcript is a log of changes to one document, and older releases wrote the document itself.
-//! A message is written again whenever it changes, and may be removed later. What was spent stays
-//! spent, so this adapter reads each fact once, when it first appears, and ignores removals.
+//! A message is written again whenever it changes, and may be removed later. Its tokens were still
+//! used, so this adapter reads each fact once, when it first appears, and ignores removals.
 //!
 //! - `discover` finds the files, `header` says what each is, and `project` where it was written.
 //! - `family` says which session a subagent belongs to.
 //! - `read` takes a file apart into messages, whose shapes are in `record`.
-//! - `look` and `turns` tell what a person wrote from what the harness wrote, or wrote again.
+//! - `details` keeps a message's JSON for events that are emitted later.
+//! - `wording` and `turns` tell what a person wrote from what the harness wrote, or wrote again.
 //! - `reply`, `tool` and `usage` read the model's messages.
 
+mod details;
 mod discover;
 mod family;
 mod header;
-mod look;
 mod project;
 mod read;
 mod record;
 mod reply;
-mod stamp;
 mod tool;
 mod turns;
 mod usage;
+mod wording;
 
 use std::path::Path;
 

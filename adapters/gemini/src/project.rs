@@ -37,7 +37,7 @@ pub struct Project {
 }
 
 impl Project {
-    pub fn of(transcript: &Path, header: &Header, out: &mut Sink<'_>) -> Self {
+    pub fn find(transcript: &Path, header: &Header, out: &mut Sink<'_>) -> Self {
         let folder = chats(transcript).and_then(Path::parent);
         if let Some(root) = folder.and_then(|folder| marked_root(folder, out)) {
             return Self { root: Some(root), hash: None };

@@ -3,19 +3,19 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use harnesslens_adapter_api::event::{Event, SessionMeta, System};
+use harnesslens_adapter_api::event::{SessionMeta, System};
 use harnesslens_adapter_api::json::{self, Raw};
-use harnesslens_adapter_api::{At, Key, Record, Sink, Source, Str, Text, Timestamp};
+use harnesslens_adapter_api::{At, Emitter, Key, Record, Sink, Source, Str, Text, Timestamp};
 
+use crate::details::details;
 use crate::header::{Header, Layout};
 use crate::project::{self, Project};
 use crate::record::{self, Change, Fields, IMPORT_NOTE, Message};
 use crate::reply::{Replies, Spawn};
-use crate::stamp::Stamp;
 use crate::turns::Turns;
 
 pub fn read(source: &Source, out: &mut Sink<'_>) {
-    let header = Header::of(&source.path);
+    let header = Header::read(&source.path);
     let mut reader = Reader::new(source, &header, out);
     match header.layout {
         Layout::Log => out.lines(&source.path, "log", |record, out| reader.line(record, out)),
@@ -36,10 +36,10 @@ struct Reader<'s> {
     started: Option<Timestamp>,
     project: Project,
     /// How many `session_meta` events have been emitted.
-    metas: u64,
+    announcements: u64,
     /// How many lines have had an event but no id.
-    nameless: u64,
-    /// Whether the messages in hand were imported from another session.
+    lines_without_id: u64,
+    /// Whether the current messages were imported from another session.
     importing: bool,
     /// The key of every message so far, by its id.
     keys: HashMap<Key, Key>,
@@ -61,9 +61,9 @@ impl<'s> Reader<'s> {
             path: &source.path,
             started: header.started,
             session_key: Key::new(former_session.unwrap_or(&session)),
-            project: Project::of(&source.path, header, out),
-            metas: 0,
-            nameless: 0,
+            project: Project::find(&source.path, header, out),
+            announcements: 0,
+            lines_without_id: 0,
             importing: header.is_import,
             keys: HashMap::new(),
             turns: Turns::new(agent.is_some()),
@@ -75,7 +75,7 @@ impl<'s> Reader<'s> {
 
     fn document(&mut self, record: Record<'_>, out: &mut Sink<'_>) -> Result<(), json::Error> {
         let document: Fields<'_> = record.parse(out)?;
-        self.meta(
+        self.announce(
             record.at,
             SessionMeta::new().workspaces(document.directories.unwrap_or_default()),
             out,
@@ -112,21 +112,26 @@ impl<'s> Reader<'s> {
                 out.skip(at, "patch");
             }
             Change { rewind_to: Some(id), .. } => {
-                self.introduce(at, out);
+                self.announce_once(at, out);
                 self.turns.restart(out);
-                out.emit(at, Event::new(self.line_key().and(&id), System::new("rewind")));
+                Emitter::new(at, self.line_key().and(&id), None).emit(
+                    System::new("rewind"),
+                    None,
+                    out,
+                );
             }
             Change { session_id: Some(_), .. } => {
                 let header: Fields<'_> = record.skim(out)?;
                 if header.directories.is_none() {
-                    self.introduce(at, out);
+                    self.announce_once(at, out);
                 }
                 self.set(at, header, out);
             }
             _ => {
-                self.introduce(at, out);
-                let first_key = || record::keys(record.raw()).into_iter().next();
-                let name = record.find_str(&["type"]).or_else(first_key);
+                self.announce_once(at, out);
+                let name = record
+                    .find_str(&["type"])
+                    .or_else(|| record::keys(record.raw()).into_iter().next());
                 out.unknown(at, self.line_key(), None, name.as_deref().unwrap_or("{}"));
             }
         }
@@ -136,10 +141,12 @@ impl<'s> Reader<'s> {
     fn set(&mut self, at: At, fields: Fields<'_>, out: &mut Sink<'_>) {
         out.skip(at, "header-update");
         if let Some(directories) = fields.directories {
-            self.meta(at, SessionMeta::new().workspaces(directories), out);
+            self.announce(at, SessionMeta::new().workspaces(directories), out);
         }
         if let Some(messages) = fields.messages {
-            messages.into_iter().for_each(|raw| self.listed_message(at, raw, out));
+            for raw in messages {
+                self.listed_message(at, raw, out);
+            }
             self.turns.end_rewrite(out);
         }
     }
@@ -152,80 +159,85 @@ impl<'s> Reader<'s> {
     }
 
     fn message(&mut self, at: At, message: &Message<'_>, raw: Raw<'_>, out: &mut Sink<'_>) {
-        self.introduce(at, out);
+        self.announce_once(at, out);
         let id = Key::new(&message.id);
         let is_new = !self.keys.contains_key(&id);
         // An import keeps both id and time. The id alone is not enough, because the injected
         // context has the same one in every session.
         let millis = message.timestamp.map_or(0, Timestamp::millis);
         let key = *self.keys.entry(id).or_insert_with(|| id.nth(millis.cast_unsigned()));
-        let details = (out.wants().details && at.line().is_none()).then(|| raw.as_str().to_owned());
-        let stamp = Stamp { at, key, time: message.timestamp, details };
+        let emitter = Emitter::new(at, key, message.timestamp).details(details(at, raw, out));
 
-        self.replies.turn_to(key, out);
+        self.replies.begin_message(key, out);
         if message.kind == "gemini" && message.is_from_model() {
             if is_new {
                 self.turns.answered(message, out);
             }
-            for spawn in self.replies.reply(&stamp, message, raw, out) {
-                self.spawned(&stamp, spawn, out);
+            for spawn in self.replies.reply(emitter, message, raw, out) {
+                self.spawned(emitter, spawn, out);
             }
         } else if is_new {
-            self.other_message(&stamp, message, out);
+            self.other_message(emitter, message, raw, out);
         }
         if is_new {
             for (index, name) in (0..).zip(message.content.unknown_parts()) {
-                out.unknown(at, key.nth(index), stamp.time, &name);
+                emitter.nth(index).unknown(&name, out);
             }
         } else {
-            out.skip(at, "rewrite");
+            emitter.skip("rewrite", out);
         }
     }
 
-    fn other_message(&mut self, stamp: &Stamp, message: &Message<'_>, out: &mut Sink<'_>) {
+    fn other_message(
+        &mut self,
+        emitter: Emitter<'_>,
+        message: &Message<'_>,
+        raw: Raw<'_>,
+        out: &mut Sink<'_>,
+    ) {
         match &*message.kind {
             "user" if message.content.responses().next().is_some() => {
-                self.replies.results(stamp, &message.content, out);
-                self.turns.steering(stamp, &message.content, out);
+                self.replies.results(emitter, &message.content, out);
+                self.turns.steering(emitter, &message.content, raw, out);
             }
-            "user" => self.turns.user(stamp, &message.content, out),
-            "gemini" => self.turns.scripted_reply(stamp, &message.content, out),
+            "user" => self.turns.user(emitter, &message.content, raw, out),
+            "gemini" => self.turns.scripted_reply(emitter, &message.content, out),
             "info" | "warning" | "error" => {
                 self.turns.notice(out);
                 let text = Text::join(message.content.texts());
                 if message.id.starts_with(IMPORT_NOTE) {
                     let parent = text.as_ref().and_then(|note| self.imported_from(note));
-                    self.meta(stamp.at, SessionMeta::new().parent_session_id(parent), out);
+                    self.announce(emitter.at, SessionMeta::new().parent_session_id(parent), out);
                 }
-                stamp.emit(System::new(&message.kind), text, out);
+                emitter.emit(System::new(&message.kind), text, out);
             }
-            other => out.unknown(stamp.at, stamp.key, stamp.time, other),
+            other => emitter.unknown(other, out),
         }
     }
 
     /// The note ends with a path, whose name holds only the start of the session's id.
     fn imported_from(&self, note: &Text<'_>) -> Option<String> {
         let note = note.decode();
-        Header::of(&self.path.with_file_name(note.rsplit(['/', '\\', ' ']).next()?)).id
+        Header::read(&self.path.with_file_name(note.rsplit(['/', '\\', ' ']).next()?)).id
     }
 
     /// Only the parent knows which call started a subagent, and of what type.
-    fn spawned(&self, stamp: &Stamp, spawn: Spawn<'_>, out: &mut Sink<'_>) {
+    fn spawned(&self, emitter: Emitter<'_>, spawn: Spawn<'_>, out: &mut Sink<'_>) {
         // An imported call's subagent belongs to the session that made the call.
         if self.importing {
             return;
         }
         if !self.has_file(&spawn.agent_id, out) {
-            out.not_recorded(stamp.at, "the usage of a subagent whose file is gone");
+            out.not_recorded(emitter.at, "the usage of a subagent whose file is gone");
         }
         let meta = SessionMeta::new()
             .workspaces(&self.project.root)
             .parent_agent_id(self.agent.as_ref())
             .parent_call_id(Some(spawn.call_id))
             .agent_type(spawn.agent_type);
-        let key = self.session_key.and(&spawn.agent_id).with(stamp.key);
+        let key = self.session_key.and(&spawn.agent_id).with(emitter.key);
         out.enter(&self.session, Some(&spawn.agent_id));
-        stamp.keyed(key).emit(meta, None, out);
+        emitter.key(key).emit(meta, None, out);
         out.enter(&self.session, self.agent.as_deref());
     }
 
@@ -237,20 +249,21 @@ impl<'s> Reader<'s> {
     }
 
     /// Emits the first `session_meta`, if the header has not.
-    fn introduce(&mut self, at: At, out: &mut Sink<'_>) {
-        if self.metas == 0 {
-            self.meta(at, SessionMeta::new(), out);
+    fn announce_once(&mut self, at: At, out: &mut Sink<'_>) {
+        if self.announcements == 0 {
+            self.announce(at, SessionMeta::new(), out);
         }
     }
 
-    fn meta(&mut self, at: At, meta: SessionMeta<'_>, out: &mut Sink<'_>) {
+    fn announce(&mut self, at: At, meta: SessionMeta<'_>, out: &mut Sink<'_>) {
         let mut meta = meta.workspace_sha256(self.project.hash.as_ref());
         if let Some(root) = &self.project.root {
             meta.workspaces.retain(|folder| *folder != root.as_str());
             meta.workspaces.insert(0, Str::from(root));
         }
-        out.emit(at, Event::new(self.scope_key().nth(self.metas), meta).time(self.started));
-        self.metas += 1;
+        let key = self.scope_key().nth(self.announcements);
+        Emitter::new(at, key, self.started).emit(meta, None, out);
+        self.announcements += 1;
     }
 
     fn scope_key(&self) -> Key {
@@ -259,7 +272,7 @@ impl<'s> Reader<'s> {
 
     /// For a line with no id. No import copies such a line.
     fn line_key(&mut self) -> Key {
-        self.nameless += 1;
-        self.scope_key().nth(self.nameless)
+        self.lines_without_id += 1;
+        self.scope_key().nth(self.lines_without_id)
     }
 }

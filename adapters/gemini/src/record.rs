@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use harnesslens_adapter_api::json::{self, Raw, Skim, Spanned, TextOr};
+use harnesslens_adapter_api::json::{Raw, Skim, Spanned, TextOr};
 use harnesslens_adapter_api::{Str, Text, Timestamp};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -127,7 +127,7 @@ impl<'a> Content<'a> {
 
 /// The keys of an object, sorted, so that the order in which they were written does not matter.
 pub fn keys(object: Raw<'_>) -> Vec<Str<'_>> {
-    let members: BTreeMap<Str<'_>, IgnoredAny> = json::parse(object.as_str()).unwrap_or_default();
+    let members: BTreeMap<Str<'_>, IgnoredAny> = object.parse().unwrap_or_default();
     members.into_keys().collect()
 }
 

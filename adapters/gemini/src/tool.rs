@@ -22,23 +22,24 @@ struct Arguments<'a> {
 }
 
 impl<'a> Arguments<'a> {
-    fn of(call: &Call<'a>) -> Self {
-        call.args.and_then(|args| json::parse(args.as_str()).ok()).unwrap_or_default()
+    fn from_call(call: &Call<'a>) -> Self {
+        call.args.and_then(|args| args.parse().ok()).unwrap_or_default()
     }
 }
 
 /// The type of the subagent that `call` starts, if it is a call that starts one.
 pub fn agent_type<'a>(call: &Call<'a>) -> Option<Str<'a>> {
-    matches!(&*call.name, "invoke_agent" | "delegate_to_agent")
-        .then(|| Arguments::of(call).agent_name)
-        .flatten()
+    match &*call.name {
+        "invoke_agent" | "delegate_to_agent" => Arguments::from_call(call).agent_name,
+        _ => None,
+    }
 }
 
 #[derive(Clone, Copy)]
 pub struct Tool(ToolKind);
 
 impl Tool {
-    pub fn named(name: &str) -> Self {
+    pub fn from_name(name: &str) -> Self {
         Self(match name {
             "read_file" | "read_many_files" | "get_internal_docs" | "read_mcp_resource" => {
                 ToolKind::Read
@@ -59,7 +60,7 @@ impl Tool {
 
     pub fn call<'c>(self, call: &'c Call<'_>) -> ToolCall<'c> {
         let body = ToolCall::new(&call.id, &call.name, self.0);
-        let arguments = Arguments::of(call);
+        let arguments = Arguments::from_call(call);
         match self.0 {
             ToolKind::Read | ToolKind::Edit => {
                 body.file_path(arguments.file_path.or(arguments.absolute_path))
@@ -79,18 +80,18 @@ impl Tool {
     ) -> (ToolResult<'r>, Option<Text<'r>>) {
         let response = response.and_then(|it| it.response.as_ref());
         let error = response.and_then(|it| it.error);
-        let said = response.map(|it| error.or(it.output).unwrap_or(it.raw));
-        let text = said.map(Raw::to_text);
+        let output = response.map(|it| error.or(it.output).unwrap_or(it.raw));
+        let text = output.map(Raw::to_text);
 
         let ending =
-            said.filter(|_| self.0 == ToolKind::Execute).map(Ending::of).unwrap_or_default();
+            output.filter(|_| self.0 == ToolKind::Execute).map(Ending::parse).unwrap_or_default();
         let fetched = text.as_ref().filter(|_| self.0 == ToolKind::Fetch);
         let status_code = fetched.and_then(|text| refusal(text, error.is_some()));
         let failed = matches!(status, Some(CallStatus::Error | CallStatus::Cancelled))
             || error.is_some()
             || ending.is_failure()
             || status_code.is_some();
-        let status = match (failed, status.is_some() || said.is_some()) {
+        let status = match (failed, status.is_some() || output.is_some()) {
             (true, _) => Status::Failed,
             (false, true) => Status::Ok,
             (false, false) => Status::Unobserved,
@@ -126,7 +127,7 @@ struct Ending {
 }
 
 impl Ending {
-    fn of(output: Raw<'_>) -> Self {
+    fn parse(output: Raw<'_>) -> Self {
         let mut ending = Self::default();
         let mut ran = false;
         for line in trailer(output).lines().rev() {
@@ -140,7 +141,10 @@ impl Ending {
             }
         }
         // The harness leaves the line out on exit 0.
-        Self { code: (ran && !ending.signalled).then_some(0), ..ending }
+        if ran && !ending.signalled {
+            ending.code = Some(0);
+        }
+        ending
     }
 
     fn is_failure(&self) -> bool {

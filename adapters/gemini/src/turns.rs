@@ -6,39 +6,40 @@
 //! that it names no model and has no tokens. So one message is held back until the next is seen.
 
 use harnesslens_adapter_api::event::{Compaction, Origin, System, UserMessage};
-use harnesslens_adapter_api::{Lack, Sink, Text, Timestamp};
+use harnesslens_adapter_api::json::Raw;
+use harnesslens_adapter_api::{Emitter, Lack, Sink, Text, Timestamp, skip_reason};
 
-use crate::look::Look;
+use crate::details::HeldEmitter;
 use crate::record::{Content, Message};
-use crate::stamp::Stamp;
+use crate::wording::Wording;
 
 const ACKNOWLEDGEMENT: &str = "Got it. Thanks for the additional context!";
 const INJECTED: [&str; 2] = ["session_context", "hook_context"];
-/// A history is written again in one go, while the note that closes an interrupted turn waits for
-/// the next prompt.
-const ONE_GO_MS: u64 = 100;
+/// The most time between two messages of a rewritten history. The note that closes an interrupted
+/// turn looks the same, but is written later, with the next prompt.
+const REWRITE_MS: u64 = 100;
 /// The harness asks the model to go on after one short call, which decides who speaks next.
 const NUDGE_MS: u64 = 120_000;
 /// Wraps what a person typed while tools were running.
 const STEERING: &str = "User steering update:\n";
 const COPY: &str = "rewritten-history";
 
-struct Held {
-    stamp: Stamp,
+struct HeldMessage {
+    emitter: HeldEmitter,
     text: Option<Text<'static>>,
-    look: Look,
+    wording: Wording,
 }
 
-impl Held {
+impl HeldMessage {
     fn emit(self, origin: Origin, out: &mut Sink<'_>) {
-        self.stamp.emit(UserMessage::new(origin), self.text, out);
+        self.emitter.get().emit(UserMessage::new(origin), self.text, out);
     }
 }
 
 pub struct Turns {
     /// Who writes this file's prompts.
     author: Origin,
-    held: Option<Held>,
+    held: Option<HeldMessage>,
     /// Whether the harness is writing earlier messages again.
     rewriting: bool,
     last_reply: Option<Timestamp>,
@@ -53,34 +54,48 @@ impl Turns {
     }
 
     /// A `user` message that is no tool result.
-    pub fn user(&mut self, stamp: &Stamp, content: &Content<'_>, out: &mut Sink<'_>) {
+    pub fn user(
+        &mut self,
+        emitter: Emitter<'_>,
+        content: &Content<'_>,
+        raw: Raw<'_>,
+        out: &mut Sink<'_>,
+    ) {
         self.interrupted(out);
-        out.skip(stamp.at, if self.rewriting { COPY } else { "empty" });
+        emitter.skip(if self.rewriting { COPY } else { skip_reason::EMPTY }, out);
         let mut written = Vec::new();
         for (index, text) in (0..).zip(content.texts()) {
             match injected_tag(&text) {
                 Some(_) if self.rewriting => {}
-                Some(tag) => inject(&stamp.keyed(stamp.key.nth(index)), tag, text, out),
+                Some(tag) => inject(emitter.nth(index), tag, text, out),
                 None => written.push(text),
             }
         }
         let has_attachment = content.parts().any(|part| part.text.is_none());
         if !written.is_empty() || has_attachment {
-            let look = match Look::of(&written) {
-                Look::Continue if !self.may_nudge(stamp.time) => Look::Prompt,
-                look => look,
+            let wording = match Wording::from_parts(&written) {
+                Wording::Continue if !self.may_nudge(emitter.time) => Wording::Prompt,
+                wording => wording,
             };
             let text = Text::join(written).map(|text| out.keep(&text));
-            self.held = Some(Held { stamp: stamp.clone(), text, look });
+            let emitter = HeldEmitter::new(emitter, raw, out);
+            self.held = Some(HeldMessage { emitter, text, wording });
         }
     }
 
     /// A `user` message of tool results, which may bring a prompt that was queued meanwhile.
-    pub fn steering(&mut self, stamp: &Stamp, content: &Content<'_>, out: &mut Sink<'_>) {
+    pub fn steering(
+        &mut self,
+        emitter: Emitter<'_>,
+        content: &Content<'_>,
+        raw: Raw<'_>,
+        out: &mut Sink<'_>,
+    ) {
         if let Some(hint) = content.texts().find(|text| text.starts_with(STEERING)) {
             self.interrupted(out);
             let text = Some(out.keep(&hint));
-            self.held = Some(Held { stamp: stamp.clone(), text, look: Look::Prompt });
+            let emitter = HeldEmitter::new(emitter, raw, out);
+            self.held = Some(HeldMessage { emitter, text, wording: Wording::Prompt });
         }
     }
 
@@ -91,21 +106,31 @@ impl Turns {
     }
 
     /// A `gemini` message that the harness wrote.
-    pub fn scripted_reply(&mut self, stamp: &Stamp, content: &Content<'_>, out: &mut Sink<'_>) {
+    pub fn scripted_reply(
+        &mut self,
+        emitter: Emitter<'_>,
+        content: &Content<'_>,
+        out: &mut Sink<'_>,
+    ) {
         let text = Text::join(content.texts());
         if self.rewriting {
             self.held = None;
         } else if text.as_ref().is_some_and(|text| text.starts_with(ACKNOWLEDGEMENT)) {
-            self.compact(stamp, out);
-        } else if content.is_list() && self.follows_at_once(stamp) {
-            (self.held, self.rewriting) = (None, true);
+            match self.held.take() {
+                Some(summary) => self.compact(summary, out),
+                // The summary is lost, so the compaction is recorded at its acknowledgement.
+                None => self.begin_rewrite(emitter, out),
+            }
+        } else if content.is_list() && self.follows_at_once(emitter) {
+            self.held = None;
+            self.rewriting = true;
         } else {
             self.interrupted(out);
             if !self.rewriting {
-                stamp.emit(System::new("scripted_reply"), text, out);
+                emitter.emit(System::new("scripted_reply"), text, out);
             }
         }
-        out.skip(stamp.at, COPY);
+        emitter.skip(COPY, out);
     }
 
     /// The model has replied, so the message before it was really sent.
@@ -115,9 +140,9 @@ impl Turns {
         // The message that holds cancelled calls has no tokens, and follows their notice.
         self.has_stopped &= reply.tokens.is_none();
         if let Some(held) = self.held.take() {
-            let origin = match held.look {
-                Look::Harness | Look::Continue => Origin::Harness,
-                Look::Prompt | Look::Command | Look::Summary => self.author,
+            let origin = match held.wording {
+                Wording::Harness | Wording::Continue => Origin::Harness,
+                Wording::Prompt | Wording::Command | Wording::Summary => self.author,
             };
             held.emit(origin, out);
         }
@@ -131,18 +156,16 @@ impl Turns {
 
     /// Something other than a reply follows the held message.
     fn interrupted(&mut self, out: &mut Sink<'_>) {
-        let Some(held) = self.held.take_if(|_| !self.rewriting) else {
-            self.held = None;
+        let Some(held) = self.held.take() else { return };
+        if self.rewriting {
             return;
-        };
-        match held.look {
-            Look::Prompt => held.emit(self.author, out),
-            Look::Command | Look::Harness | Look::Continue => held.emit(Origin::Harness, out),
-            Look::Summary => {
-                let stamp = held.stamp.clone();
-                self.held = Some(held);
-                self.compact(&stamp, out);
+        }
+        match held.wording {
+            Wording::Prompt => held.emit(self.author, out),
+            Wording::Command | Wording::Harness | Wording::Continue => {
+                held.emit(Origin::Harness, out)
             }
+            Wording::Summary => self.compact(held, out),
         }
     }
 
@@ -162,22 +185,23 @@ impl Turns {
         self.interrupted(out);
     }
 
-    /// The held message is a summary. `otherwise` stands in for one that is lost.
-    fn compact(&mut self, otherwise: &Stamp, out: &mut Sink<'_>) {
-        let stamp = self.held.as_ref().map_or(otherwise, |summary| &summary.stamp);
-        stamp.emit(Compaction::new(), None, out);
-        stamp.gap(Lack::Call, "the usage of a compaction call", out);
-        if let Some(summary) = self.held.take() {
-            summary.emit(Origin::Harness, out);
-        }
+    fn compact(&mut self, summary: HeldMessage, out: &mut Sink<'_>) {
+        self.begin_rewrite(summary.emitter.get(), out);
+        summary.emit(Origin::Harness, out);
+    }
+
+    /// Emits a compaction, after which the harness writes the tail of the conversation again.
+    fn begin_rewrite(&mut self, emitter: Emitter<'_>, out: &mut Sink<'_>) {
+        emitter.emit(Compaction::new(), None, out);
+        emitter.gap(Lack::Call, "the usage of a compaction call", out);
         self.rewriting = true;
     }
 
     /// Whether a prompt and its reply were written together, as when old tool output is masked.
-    fn follows_at_once(&self, reply: &Stamp) -> bool {
-        let prompt = self.held.as_ref().filter(|held| held.look != Look::Summary);
-        let gap = prompt.and_then(|held| reply.time?.since(held.stamp.time?));
-        gap.is_some_and(|gap| gap <= ONE_GO_MS)
+    fn follows_at_once(&self, reply: Emitter<'_>) -> bool {
+        let prompt = self.held.as_ref().filter(|held| held.wording != Wording::Summary);
+        let gap = prompt.and_then(|held| reply.time?.since(held.emitter.get().time?));
+        gap.is_some_and(|gap| gap <= REWRITE_MS)
     }
 }
 
@@ -187,12 +211,12 @@ fn injected_tag(text: &Text<'_>) -> Option<&'static str> {
     INJECTED.into_iter().find(|&known| known == tag)
 }
 
-fn inject(stamp: &Stamp, tag: &'static str, text: Text<'_>, out: &mut Sink<'_>) {
+fn inject(emitter: Emitter<'_>, tag: &'static str, text: Text<'_>, out: &mut Sink<'_>) {
     if out.wants().delivered || out.wants().figures_only {
-        return stamp.emit(System::new(tag), Some(text), out);
+        return emitter.emit(System::new(tag), Some(text), out);
     }
     let delivered = text.decode();
     let inner = delivered.split_once('>').map_or(&*delivered, |(_, inner)| inner).trim();
     let bare = inner.strip_suffix(&format!("</{tag}>")).unwrap_or(inner).trim_end();
-    stamp.emit(System::new(tag), Some(bare.into()), out);
+    emitter.emit(System::new(tag), Some(bare.into()), out);
 }

@@ -19,7 +19,7 @@ pub struct Tokens {
 }
 
 impl Tokens {
-    /// No prompt is empty, so these are no counts.
+    /// A real call has input, so two zeros mean that the server sent no counts.
     pub fn are_zeros(&self) -> bool {
         self.input == Some(0) && self.output == Some(0)
     }
@@ -28,9 +28,7 @@ impl Tokens {
 /// The lanes of `tokens`, with a warning for any that has gone missing.
 pub fn lanes(tokens: &Spanned<'_, Tokens>, at: At, out: &mut Sink<'_>) -> Usage {
     let Tokens { input, output, cached, thoughts, tool, total } = tokens.value;
-    if [input, output, cached, thoughts, tool].contains(&None) {
-        out.check_usage(at, tokens.raw, &KEYS);
-    }
+    out.check_usage_if_incomplete(at, tokens.raw, &KEYS, &[input, output, cached, thoughts, tool]);
     let output = output.map(|output| output.saturating_add(thoughts.unwrap_or(0)));
     let usage =
         Usage::new().cache_read(cached).input_with_cache(input).output(output).reasoning(thoughts);

@@ -1,6 +1,5 @@
 //! What the adapter makes of the fixtures, event by event.
 
-use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -30,13 +29,7 @@ fn read_log(lines: &[Value]) -> Reading {
 }
 
 fn read_files(files: &[(String, String)]) -> Reading {
-    let home = tempfile::tempdir().unwrap();
-    for (path, text) in files {
-        let path = home.path().join(path);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(path, text).unwrap();
-    }
-    Reading::of::<Gemini>(home.path(), with_retractions())
+    Reading::of_files::<Gemini>(files.iter().cloned(), with_retractions())
 }
 
 fn user(id: &str, text: &str) -> Value {
@@ -51,16 +44,8 @@ fn scripted(id: &str, text: &str) -> Value {
     json!({"id": id, "type": "gemini", "content": [{"text": text}]})
 }
 
-/// The events that a host counts: the first of each kind and key.
-fn counted(reading: &Reading) -> Vec<Seen<'_>> {
-    let mut keys = HashSet::new();
-    let mut events = reading.events();
-    events.retain(|seen| keys.insert((seen.event.body.tag().to_owned(), seen.event.key)));
-    events
-}
-
 fn prompts(reading: &Reading) -> usize {
-    counted(reading).iter().filter(|seen| seen.event.body.is_human_prompt()).count()
+    reading.counted().iter().filter(|seen| seen.event.body.is_human_prompt()).count()
 }
 
 fn usages(reading: &Reading) -> Vec<Usage> {
@@ -68,7 +53,7 @@ fn usages(reading: &Reading) -> Vec<Usage> {
         Body::ModelResponse(response) => Some(response.usage),
         _ => None,
     };
-    counted(reading).into_iter().filter_map(usage).collect()
+    reading.counted().into_iter().filter_map(usage).collect()
 }
 
 fn endings(reading: &Reading) -> Vec<(Status, Option<i64>, Option<u16>)> {
@@ -76,7 +61,7 @@ fn endings(reading: &Reading) -> Vec<(Status, Option<i64>, Option<u16>)> {
         Body::ToolResult(result) => Some((result.status, result.exit_code, result.status_code)),
         _ => None,
     };
-    counted(reading).into_iter().filter_map(ending).collect()
+    reading.counted().into_iter().filter_map(ending).collect()
 }
 
 fn codes(reading: &Reading) -> Vec<Code> {
@@ -200,7 +185,7 @@ fn an_import_shares_its_copies_and_names_its_source() {
     let reading = read("import");
     assert_eq!((prompts(&reading), usages(&reading).len()), (4, 5));
     let (mut parents, mut contexts) = (Vec::new(), Vec::new());
-    for seen in counted(&reading) {
+    for seen in reading.counted() {
         match seen.event.body {
             Body::SessionMeta(meta) => parents.extend(meta.parent_session_id),
             Body::System(system) if system.subtype == "session_context" => {

@@ -27,17 +27,25 @@ pub fn discover(names: &Names, listing: &mut Listing<'_>) {
     let home = listing.home().to_owned();
     if let Some(name) = home.file_name().filter(|_| home.is_file()) {
         let path = listing.root(name);
-        return database::sources(&path).into_iter().for_each(|source| listing.add(source));
+        return add_database(&path, listing);
     }
     for path in databases(names, listing) {
-        database::sources(&path).into_iter().for_each(|source| listing.add(source));
+        add_database(&path, listing);
     }
     for folder in session_folders(listing) {
         let files = listing.walk(&folder, 1);
         for file in files.iter().filter(|file| storage::is_misnamed(file)) {
             listing.unreadable(&file.path, storage::NOT_AN_ID);
         }
-        storage::sources(&files).into_iter().for_each(|source| listing.add(source));
+        for source in storage::sources(&files) {
+            listing.add(source);
+        }
+    }
+}
+
+fn add_database(path: &Path, listing: &mut Listing<'_>) {
+    for source in database::sources(path) {
+        listing.add(source);
     }
 }
 
@@ -45,7 +53,7 @@ pub fn identify(names: &Names, file: &Path) -> Vec<Source> {
     if let Some(sources) = storage::identify(file) {
         return sources;
     }
-    // A database too damaged to show its tables has only its name to go by.
+    // A database too damaged to show its tables is recognised by its name.
     let name = file.file_name().unwrap_or_default().to_string_lossy();
     if database::has_sessions(file).unwrap_or_else(|_| names.is_database(&name)) {
         database::sources(file)
@@ -79,8 +87,9 @@ fn session_folders(listing: &mut Listing<'_>) -> Vec<PathBuf> {
     let home = listing.home().to_owned();
     let mut folders = Vec::new();
     if listing.exists(&home.join("storage/session")) {
-        let [sessions, ..] =
-            ["storage/session", "storage/message", "storage/part"].map(|root| listing.root(root));
+        let sessions = listing.root("storage/session");
+        listing.root("storage/message");
+        listing.root("storage/part");
         let projects = listing.walk(&sessions, 1).into_iter().filter(|entry| entry.is_folder);
         folders.extend(projects.map(|project| project.path));
     }

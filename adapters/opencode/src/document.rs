@@ -2,9 +2,8 @@
 
 use std::borrow::Cow;
 
-use harnesslens_adapter_api::event::Event;
 use harnesslens_adapter_api::json::{self, Raw};
-use harnesslens_adapter_api::{At, Sink};
+use harnesslens_adapter_api::{At, Emitter, Key, Sink, Timestamp};
 use serde::Deserialize;
 
 /// The JSON of a session, message or part.
@@ -37,8 +36,9 @@ pub struct Parsed<'a, T> {
 }
 
 impl<'a, T> Parsed<'a, T> {
-    pub fn emit(&self, event: Event<'a>, out: &mut Sink<'_>) {
-        out.emit(self.at, self.raw.into_iter().fold(event, Event::details));
+    /// An emitter whose events have this record as their details.
+    pub fn emitter(&self, key: Key, time: Option<Timestamp>) -> Emitter<'a> {
+        Emitter::new(self.at, key, time).details(self.raw.map(Raw::as_str))
     }
 
     pub fn is_damaged(&self) -> bool {

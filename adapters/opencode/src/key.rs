@@ -8,33 +8,38 @@
 use harnesslens_adapter_api::{Key, Text, Timestamp, Usage};
 
 /// Gives out the keys of one session's messages, in order.
-pub struct Stamper {
+pub struct MessageKeys {
     scope: Key,
     last: Option<(Timestamp, u64)>,
 }
 
-impl Stamper {
+impl MessageKeys {
     /// Subagents are started together, often with one task, and a fork does not copy them. Their
     /// keys therefore hold their own id.
     pub fn new(agent_id: Option<&str>) -> Self {
         Self { scope: Key::new(agent_id.unwrap_or_default()), last: None }
     }
 
-    pub fn stamp(&mut self, message_id: &str, created: Option<Timestamp>) -> Stamp {
-        let Some(created) = created else { return Stamp(Key::new(message_id)) };
+    pub fn for_message(&mut self, message_id: &str, created: Option<Timestamp>) -> MessageKey {
+        let Some(created) = created else { return MessageKey(Key::new(message_id)) };
         let tie = self.last.filter(|&(last, _)| last == created).map_or(0, |(_, tie)| tie + 1);
         self.last = Some((created, tie));
-        Stamp(with_time(self.scope, Some(created)).nth(tie))
+        MessageKey(with_time(self.scope, Some(created)).nth(tie))
     }
 
     /// For a notice, which must not change the key of a message in the same millisecond. `seq` is
     /// its place in the session.
-    pub fn aside(&self, message_id: &str, created: Option<Timestamp>, seq: Option<i64>) -> Stamp {
+    pub fn for_notice(
+        &self,
+        message_id: &str,
+        created: Option<Timestamp>,
+        seq: Option<i64>,
+    ) -> MessageKey {
         match seq.filter(|_| created.is_some()) {
             Some(seq) => {
-                Stamp(with_time(self.scope, created).and("notice").nth(seq.cast_unsigned()))
+                MessageKey(with_time(self.scope, created).and("notice").nth(seq.cast_unsigned()))
             }
-            None => Stamp(with_time(Key::new(message_id), created)),
+            None => MessageKey(with_time(Key::new(message_id), created)),
         }
     }
 }
@@ -62,17 +67,20 @@ impl Mark<'_> {
 
 /// What the keys of one message have in common.
 #[derive(Clone, Copy)]
-pub struct Stamp(Key);
+pub struct MessageKey(Key);
 
-impl Stamp {
+impl MessageKey {
     pub fn message(self) -> Key {
         self.0
     }
 
     /// The text adds only sixteen bits, so that an exported id cannot confirm a guess at it.
     pub fn prompt(self, text: Option<&Text<'_>>) -> Key {
-        let mix = |sum: u16, byte: u8| sum.wrapping_mul(31).wrapping_add(byte.into());
-        self.0.nth(text.map_or(0, |text| text.decode().bytes().fold(0, mix)).into())
+        let mut checksum = 0_u16;
+        for byte in text.map(Text::decode).unwrap_or_default().bytes() {
+            checksum = checksum.wrapping_mul(31).wrapping_add(byte.into());
+        }
+        self.0.nth(checksum.into())
     }
 
     pub fn part(self, index: usize, mark: Mark<'_>) -> Key {
@@ -84,11 +92,15 @@ impl Stamp {
         opening.narrow(self.0.nth(step as u64))
     }
 
-    /// A model call that produced nothing. Any other must not be known by its usage, which arrives
-    /// later and would change the key of a running call.
+    /// A model call that produced nothing, so that only its usage tells it apart. Other calls' keys
+    /// leave the usage out, since it arrives later and would change the key of a running call.
     pub fn empty_call(self, step: usize, usage: Usage) -> Key {
         let lanes = [usage.input, usage.output, usage.cache_read, usage.cache_creation];
-        lanes.iter().fold(self.0.nth(step as u64), |key, lane| key.nth(lane.unwrap_or(0)))
+        let mut key = self.0.nth(step as u64);
+        for lane in lanes {
+            key = key.nth(lane.unwrap_or(0));
+        }
+        key
     }
 }
 

@@ -75,7 +75,9 @@ impl Adapter for OpenCode {
     }
 
     fn read(source: &Source, out: &mut Sink<'_>) -> Result<(), Error> {
-        match Selection::of(source).ok_or(Error::Failed("the source is not one that it listed"))? {
+        match Selection::from_source(source)
+            .ok_or(Error::Failed("the source is not one that it listed"))?
+        {
             Selection::Database => database::read(&source.path, None, out),
             Selection::Rows { root } => database::read(&source.path, Some(&root), out),
             Selection::Files { root, names } => storage::read(&source.path, &root, &names, out),

@@ -1,21 +1,14 @@
 //! Corrections to what earlier releases of this adapter have exported.
 
 use harnesslens_adapter_api::event::Kind;
-use harnesslens_adapter_api::{Key, Sink, Usage};
+use harnesslens_adapter_api::{Emitter, Key, Sink, Usage};
 
-use crate::session::Moment;
 use crate::usage::{Counts, Overlap};
 
 /// The counts of old releases were read as if none included another, which gave too many tokens.
-pub fn overcounted_call(
-    key: Key,
-    counts: Counts,
-    usage: Usage,
-    moment: &Moment,
-    out: &mut Sink<'_>,
-) {
-    if !moment.replayed && usage != counts.lanes(Overlap::default()) {
-        out.retract(Kind::ModelResponse, key, moment.created);
+pub fn overcounted_call(emitter: Emitter<'_>, counts: Counts, usage: Usage, out: &mut Sink<'_>) {
+    if !emitter.replayed && usage != counts.lanes(Overlap::default()) {
+        emitter.retract(Kind::ModelResponse, out);
     }
 }
 

@@ -4,7 +4,17 @@ use harnesslens_adapter_api::json::Spanned;
 use harnesslens_adapter_api::{Str, Timestamp};
 use serde::Deserialize;
 
-use crate::session::Facts;
+/// What a store says about a session.
+pub struct SessionFacts<'a> {
+    pub parent: Option<&'a str>,
+    pub forked_from: Option<&'a str>,
+    pub directory: Option<&'a str>,
+    pub repository: Option<&'a str>,
+    pub version: Option<&'a str>,
+    pub agent: Option<&'a str>,
+    pub title: Option<&'a str>,
+    pub created: Option<Timestamp>,
+}
 
 /// A row of `session` or `session_v2`.
 #[derive(Deserialize)]
@@ -25,8 +35,8 @@ pub struct SessionRow<'a> {
 }
 
 impl SessionRow<'_> {
-    pub fn facts(&self) -> Facts<'_> {
-        Facts {
+    pub fn facts(&self) -> SessionFacts<'_> {
+        SessionFacts {
             parent: self.parent_id.as_deref(),
             forked_from: self.fork_session_id.as_deref(),
             directory: self.directory.as_deref(),
@@ -62,8 +72,8 @@ pub struct SessionFile<'a> {
 }
 
 impl SessionFile<'_> {
-    pub fn facts(&self) -> Facts<'_> {
-        Facts {
+    pub fn facts(&self) -> SessionFacts<'_> {
+        SessionFacts {
             parent: self.parent_id.as_deref(),
             forked_from: None,
             directory: self.directory.as_deref(),

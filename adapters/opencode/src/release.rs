@@ -16,7 +16,7 @@ impl Release {
     pub fn parse(version: &str) -> Option<Self> {
         let mut numbers = version.split(['.', '-', '+']).map(|number| number.parse().ok());
         let release = Self(numbers.next()??, numbers.next()??, numbers.next()??);
-        (release != Self(0, 0, 0)).then_some(release)
+        if release == Self(0, 0, 0) { None } else { Some(release) }
     }
 
     /// The release to assume for a message that may be older than the session that holds it. Counts

@@ -12,11 +12,11 @@ use crate::record::{Buckets, Tokens};
 pub struct Remainder(Option<Buckets>);
 
 impl Remainder {
-    pub fn of(totals: Option<Buckets>) -> Self {
+    pub fn new(totals: Option<Buckets>) -> Self {
         Self(totals)
     }
 
-    /// Takes off a message's tokens. Totals that turn out too low are not those of these messages.
+    /// Subtracts a message's tokens. If the totals are too low for that, they cannot be trusted.
     pub fn deduct(&mut self, tokens: &Tokens<'_>) {
         let Some(left) = &mut self.0 else { return };
         for (left, spent) in left.iter_mut().zip(tokens.buckets()) {

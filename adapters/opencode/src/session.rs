@@ -2,25 +2,14 @@
 
 use std::collections::{HashMap, HashSet};
 
-use harnesslens_adapter_api::event::{Body, Event, Origin, SessionMeta};
-use harnesslens_adapter_api::{At, Gap, Key, Lack, Sink, Timestamp};
+use harnesslens_adapter_api::event::{Origin, SessionMeta};
+use harnesslens_adapter_api::{Emitter, Key, Lack, Sink, Timestamp};
 
 use crate::document::Parsed;
-use crate::key::{Stamp, Stamper};
+use crate::key::{MessageKey, MessageKeys};
+use crate::record::SessionFacts;
 use crate::release::Release;
 use crate::remainder::Remainder;
-
-/// What a store says about a session.
-pub struct Facts<'a> {
-    pub parent: Option<&'a str>,
-    pub forked_from: Option<&'a str>,
-    pub directory: Option<&'a str>,
-    pub repository: Option<&'a str>,
-    pub version: Option<&'a str>,
-    pub agent: Option<&'a str>,
-    pub title: Option<&'a str>,
-    pub created: Option<Timestamp>,
-}
 
 /// The call that started a subagent.
 pub struct Launch {
@@ -50,12 +39,12 @@ impl Family {
     }
 
     pub fn enter<'f>(&'f mut self, id: &'f str, out: &mut Sink<'_>) -> Session<'f> {
-        let agent_id = (id != self.root).then_some(id);
+        let agent_id = if id == self.root { None } else { Some(id) };
         out.enter(&self.root, agent_id);
         Session {
             family: self,
             id,
-            stamper: Stamper::new(agent_id),
+            keys: MessageKeys::new(agent_id),
             release: None,
             remainder: Remainder::default(),
             awaits_summary: false,
@@ -67,7 +56,7 @@ impl Family {
         }
     }
 
-    fn take_launch(&mut self, child: &str, facts: &Facts<'_>) -> Option<Launch> {
+    fn take_launch(&mut self, child: &str, facts: &SessionFacts<'_>) -> Option<Launch> {
         if let Some(launch) = self.launches.remove(child) {
             return Some(launch);
         }
@@ -83,7 +72,7 @@ impl Family {
 pub struct Session<'f> {
     family: &'f mut Family,
     pub id: &'f str,
-    pub stamper: Stamper,
+    pub keys: MessageKeys,
     /// The release that began it.
     pub release: Option<Release>,
     pub remainder: Remainder,
@@ -98,8 +87,8 @@ pub struct Session<'f> {
 
 /// What the events of one message have in common.
 #[derive(Clone, Copy)]
-pub struct Moment {
-    pub stamp: Stamp,
+pub struct MessageContext {
+    pub message_key: MessageKey,
     pub created: Option<Timestamp>,
     /// Whether a fork copied the message here.
     pub is_copy: bool,
@@ -107,37 +96,24 @@ pub struct Moment {
     pub replayed: bool,
 }
 
-impl Moment {
-    /// An event at the time of the message.
-    pub fn event<'a>(&self, key: Key, body: impl Into<Body<'a>>) -> Event<'a> {
-        self.event_at(None, key, body)
+impl MessageContext {
+    /// An emitter for the message or one of its parts, with the message's key and time.
+    pub fn emitter<'a, T>(&self, record: &Parsed<'a, T>) -> Emitter<'a> {
+        record.emitter(self.message_key.message(), self.created).replayed(self.replayed)
     }
 
-    /// An event at `time`, or else at the time of the message.
-    pub fn event_at<'a>(
-        &self,
-        time: Option<Timestamp>,
-        key: Key,
-        body: impl Into<Body<'a>>,
-    ) -> Event<'a> {
-        Event::new(key, body).time(time.or(self.created)).replayed(self.replayed)
-    }
-
-    /// Reports that the message's call with the key `call` is counted without its tokens.
-    pub fn lacks_usage(&self, at: At, call: Key, out: &mut Sink<'_>) {
-        if !self.replayed {
-            let what = "the usage of a call that was cut short or is still running";
-            out.gap(at, Gap::new(call, Lack::Usage, what).time(self.created));
-        }
-    }
-
-    /// Reports a call that is in no figure. A copy says nothing, since its original may have ended.
-    pub fn lacks_call(&self, at: At, out: &mut Sink<'_>) {
+    /// Reports a call that is in no figure. A copy reports nothing: its original may have ended.
+    pub fn lacks_call<T>(&self, record: &Parsed<'_, T>, out: &mut Sink<'_>) {
         if !self.is_copy {
             let what = "the end of a call that was cut short or is still running";
-            out.gap(at, Gap::new(self.stamp.message(), Lack::Call, what).time(self.created));
+            self.emitter(record).gap(Lack::Call, what, out);
         }
     }
+}
+
+/// Reports that a call is counted without its tokens.
+pub fn lacks_usage(call: Emitter<'_>, out: &mut Sink<'_>) {
+    call.gap(Lack::Usage, "the usage of a call that was cut short or is still running", out);
 }
 
 impl Session<'_> {
@@ -150,7 +126,12 @@ impl Session<'_> {
         if self.is_subagent() { Origin::Agent } else { Origin::Human }
     }
 
-    pub fn introduce<T>(&mut self, record: &Parsed<'_, T>, facts: &Facts<'_>, out: &mut Sink<'_>) {
+    pub fn announce<T>(
+        &mut self,
+        record: &Parsed<'_, T>,
+        facts: &SessionFacts<'_>,
+        out: &mut Sink<'_>,
+    ) {
         self.created = facts.created;
         self.release = facts.version.and_then(Release::parse);
         self.directory = facts.directory.map(str::to_owned);
@@ -174,16 +155,21 @@ impl Session<'_> {
         } else {
             meta = meta.parent_session_id(facts.forked_from);
         }
-        record.emit(Event::new(Key::new(self.id).nth(0), meta).time(facts.created), out);
+        record.emitter(Key::new(self.id).nth(0), facts.created).emit(meta, None, out);
     }
 
-    pub fn moment(&self, stamp: Stamp, created: Option<Timestamp>) -> Moment {
+    pub fn context(&self, message_key: MessageKey, created: Option<Timestamp>) -> MessageContext {
         let is_copy = created.zip(self.created).is_some_and(|(message, session)| message < session);
-        Moment { stamp, created, is_copy, replayed: is_copy && self.forked_from_subagent }
+        MessageContext {
+            message_key,
+            created,
+            is_copy,
+            replayed: is_copy && self.forked_from_subagent,
+        }
     }
 
     /// Notes that `record` shows the session at work in `directory`.
-    pub fn work_in<T>(
+    pub fn announce_directory<T>(
         &mut self,
         directory: &str,
         time: Option<Timestamp>,
@@ -194,7 +180,7 @@ impl Session<'_> {
             self.directory = Some(directory.into());
             self.moves += 1;
             let meta = SessionMeta::new().workspaces([directory]);
-            record.emit(Event::new(Key::new(self.id).nth(self.moves), meta).time(time), out);
+            record.emitter(Key::new(self.id).nth(self.moves), time).emit(meta, None, out);
         }
     }
 

@@ -9,8 +9,8 @@ use harnesslens_adapter_api::json::{self, Raw};
 use harnesslens_adapter_api::{Entry, Peek, Sink, Source, Timestamp, walk};
 
 use crate::document::Document;
-use crate::record::SessionFile;
-use crate::session::{Facts, Family, Session};
+use crate::record::{SessionFacts, SessionFile};
+use crate::session::{Family, Session};
 use crate::tree::{self, Outline, Selection};
 use crate::v1::{self, Message};
 
@@ -94,13 +94,15 @@ fn outline(file: &Entry, layout: &Layout<'_>) -> Option<Outline> {
     let mut peek = Peek::open(&file.path);
     let head = peek.head(HEAD_BYTES);
     let messages = documents(walk(&layout.messages(id), 1).entries);
-    let first_message = |first: &Entry| created(&Peek::open(&first.path).head(HEAD_BYTES));
+
     Some(Outline {
         id: id.into(),
         parent: json::find_str(&head, &["parentID"]).map(String::from),
         forked_from: None,
         created: created(&head),
-        first_message: messages.first().and_then(first_message),
+        first_message: messages
+            .first()
+            .and_then(|first| created(&Peek::open(&first.path).head(HEAD_BYTES))),
         messages: messages.len() as u64,
         parts: 0,
         file_name: file.name().into(),
@@ -108,7 +110,7 @@ fn outline(file: &Entry, layout: &Layout<'_>) -> Option<Outline> {
 }
 
 fn created(head: &str) -> Option<Timestamp> {
-    json::parse(json::find(head, &["time", "created"])?.as_str()).ok()
+    json::find(head, &["time", "created"])?.parse().ok()
 }
 
 /// The source that a session, message or part file belongs to, or `None` for any other file.
@@ -122,26 +124,34 @@ pub fn identify(file: &Path) -> Option<Vec<Source>> {
         _ => return None,
     };
     let name = format!("{session}.json");
-    let lists_it = |source: &Source| matches!(Selection::of(source), Some(Selection::Files { names, .. }) if names.contains(&name));
+
     let file_in_full = std::path::absolute(file).ok()?;
     let folders = file_in_full.ancestors().skip(1).take(5).flat_map(|above| {
         walk(&above.join("session"), 1).entries.into_iter().map(|folder| folder.path)
     });
-    let found = folders
-        .filter(|folder| folder.join(&name).is_file())
-        .find_map(|folder| sources(&walk(&folder, 1).entries).into_iter().find(lists_it));
+    let found = folders.filter(|folder| folder.join(&name).is_file()).find_map(|folder| {
+        sources(&walk(&folder, 1).entries).into_iter().find(|source| lists(source, &name))
+    });
     Some(vec![found.unwrap_or_else(|| Selection::Stray.source(file))])
+}
+
+/// Whether the session file `name` is part of `source`.
+fn lists(source: &Source, name: &str) -> bool {
+    match Selection::from_source(source) {
+        Some(Selection::Files { names, .. }) => names.iter().any(|listed| listed == name),
+        _ => false,
+    }
 }
 
 /// Reads the session files `names`, which lie in the folder of `path`.
 pub fn read(path: &Path, root: &str, names: &[String], out: &mut Sink<'_>) {
     let Some(layout) = Layout::around(path) else { return out.pass_over(path, "out-of-place") };
-    let members = || names.iter().filter_map(|name| Some((name, id_of(name)?)));
-    let mut family = Family::new(root, members().map(|(_, id)| id.to_owned()));
-    for (name, id) in members() {
+    let members: Vec<_> = names.iter().filter_map(|name| Some((name, id_of(name)?))).collect();
+    let mut family = Family::new(root, members.iter().map(|&(_, id)| id.to_owned()));
+    for (name, id) in members {
         let mut session = family.enter(id, out);
         let messages = documents(out.walk(&layout.messages(id), 1));
-        introduce(&path.with_file_name(name), &messages, &mut session, out);
+        announce(&path.with_file_name(name), &messages, &mut session, out);
         for file in &messages {
             if is_misnamed(file) {
                 out.unreadable(&file.path, NOT_AN_ID);
@@ -154,7 +164,11 @@ pub fn read(path: &Path, root: &str, names: &[String], out: &mut Sink<'_>) {
                 parts.iter().filter_map(|part| load(&part.path, "part_file", out)).collect();
             match message {
                 Some(message) => v1::read(message_id, None, &message, &parts, &mut session, out),
-                None => parts.iter().for_each(|part| part.orphan(out)),
+                None => {
+                    for part in &parts {
+                        part.orphan(out);
+                    }
+                }
             }
             if out.is_closed() {
                 return;
@@ -163,7 +177,7 @@ pub fn read(path: &Path, root: &str, names: &[String], out: &mut Sink<'_>) {
     }
 }
 
-fn introduce(path: &Path, messages: &[Entry], session: &mut Session<'_>, out: &mut Sink<'_>) {
+fn announce(path: &Path, messages: &[Entry], session: &mut Session<'_>, out: &mut Sink<'_>) {
     let Some(document) = load(path, "session_file", out) else { return };
     let Some(file) = document.parse::<SessionFile<'_>>(out) else { return };
     // Only replies name the repository, and in the oldest layout the working directory too.
@@ -176,7 +190,7 @@ fn introduce(path: &Path, messages: &[Entry], session: &mut Session<'_>, out: &m
     let (cwd, root) = place.unwrap_or_default();
     let facts = file.value.facts();
     let directory = facts.directory.or(cwd.as_deref());
-    session.introduce(&file, &Facts { directory, repository: root.as_deref(), ..facts }, out);
+    session.announce(&file, &SessionFacts { directory, repository: root.as_deref(), ..facts }, out);
 }
 
 fn load(path: &Path, family: &'static str, out: &mut Sink<'_>) -> Option<Document<'static>> {

@@ -1,12 +1,12 @@
 //! Tool calls. Both versions keep a call and, once there is one, its result in one record.
 
 use harnesslens_adapter_api::event::{Status, System, ToolCall, ToolKind, ToolResult};
-use harnesslens_adapter_api::json::{self, Raw};
+use harnesslens_adapter_api::json::Raw;
 use harnesslens_adapter_api::{At, Key, Sink, Str, Text, Timestamp};
 use serde::Deserialize;
 
 use crate::document::Parsed;
-use crate::session::{Launch, Moment, Session};
+use crate::session::{Launch, MessageContext, Session};
 
 /// Enough of an error's message for the status or the session that it names.
 const ERROR_HEAD_BYTES: usize = 120;
@@ -92,11 +92,11 @@ impl<'a> Call<'a> {
         let has_file = matches!(kind, ToolKind::Read | ToolKind::Edit);
         let runs = kind == ToolKind::Execute;
         let delegates = matches!(record.name, "task" | "subagent");
-        let input: Input<'a> = lenient(record.input);
+        let input: Input<'a> = parse_or_default(record.input);
         let path = input.file_path.or(input.path);
         // Other tools' metadata repeats whole files, and is not worth a second pass.
-        let telling = runs || delegates || (has_file && path.is_none());
-        let metadata: Metadata<'a> = lenient(record.metadata.filter(|_| telling));
+        let needs_metadata = runs || delegates || (has_file && path.is_none());
+        let metadata: Metadata<'a> = parse_or_default(record.metadata.filter(|_| needs_metadata));
         let files = metadata.files.into_iter().flatten();
         let patched = files.filter_map(|file| file.file_path.or(file.file));
         let was_killed = metadata.signal.is_some() || metadata.timeout == Some(true);
@@ -222,8 +222,8 @@ fn tells_of_a_kill(output: &str) -> bool {
     last == "(Command was aborted)" || last.starts_with("(Command timed out after ")
 }
 
-fn lenient<'a, T: Default + Deserialize<'a>>(raw: Option<Raw<'a>>) -> T {
-    raw.and_then(|raw| json::parse(raw.as_str()).ok()).unwrap_or_default()
+fn parse_or_default<'a, T: Default + Deserialize<'a>>(raw: Option<Raw<'a>>) -> T {
+    raw.and_then(|raw| raw.parse().ok()).unwrap_or_default()
 }
 
 fn kind(name: &str) -> ToolKind {
@@ -244,24 +244,24 @@ pub fn read<T>(
     record: &Invocation<'_>,
     key: Key,
     parsed: &Parsed<'_, T>,
-    moment: &Moment,
+    context: &MessageContext,
     session: &mut Session<'_>,
     out: &mut Sink<'_>,
 ) {
     let call = Call::new(record);
     let call_id = session.unique_call_id(record.id);
+    let emitter = context.emitter(parsed).key(key);
     if !matches!(record.status, "pending" | "streaming" | "running" | "completed" | "error") {
-        out.unknown(parsed.at, key, moment.created, &format!("tool/{}", record.status));
+        emitter.unknown(&format!("tool/{}", record.status), out);
     }
     // A copied call still names the original's subagent, which belongs to that other session.
-    let child = if moment.is_copy { None } else { call.link(&call_id, parsed.at, session, out) };
+    let child = if context.is_copy { None } else { call.link(&call_id, parsed.at, session, out) };
+    let output = record.output.as_ref().map(Text::from);
     let Caller::Model(message_id) = record.caller else {
-        let action = moment.event_at(record.requested, key, call.user_action());
-        return parsed.emit(action.text(record.output.as_ref()), out);
+        return emitter.own_time(record.requested).emit(call.user_action(), output, out);
     };
     let request = call.request(&call_id).response_id(Some(message_id));
-    let request = moment.event_at(record.requested, key, request);
-    parsed.emit(request.text(record.input.map(Raw::to_text)), out);
+    emitter.own_time(record.requested).emit(request, record.input.map(Raw::to_text), out);
 
     let Some(status) = call.status() else { return };
     let result = ToolResult::new(&call_id, status)
@@ -269,5 +269,5 @@ pub fn read<T>(
         .status_code(call.status_code())
         .duration_ms(record.ended.zip(record.started).and_then(|(end, start)| end.since(start)))
         .child_agent_id(child);
-    parsed.emit(moment.event_at(record.ended, key, result).text(record.output.as_ref()), out);
+    emitter.own_time(record.ended).emit(result, output, out);
 }

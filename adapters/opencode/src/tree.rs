@@ -26,7 +26,7 @@ pub enum Selection {
 }
 
 impl Selection {
-    pub fn of(source: &Source) -> Option<Self> {
+    pub fn from_source(source: &Source) -> Option<Self> {
         serde_json::from_str(source.part.as_deref()?).ok()
     }
 
@@ -88,10 +88,10 @@ pub fn trees(outlines: &[Outline]) -> Vec<Tree<'_>> {
         .iter()
         .filter_map(|outline| Some((outline.id.as_str(), outline.parent.as_deref()?)))
         .collect();
-    let mut places = HashMap::new();
+    let mut ancestries = HashMap::new();
     let mut by_root: BTreeMap<&str, Vec<(usize, &Outline)>> = BTreeMap::new();
     for outline in outlines {
-        let Place { root, depth } = climb(&outline.id, &parents, &mut places);
+        let Ancestry { root, depth } = climb(&outline.id, &parents, &mut ancestries);
         by_root.entry(root).or_default().push((depth, outline));
     }
     let trees = by_root.into_iter().map(|(root, mut members)| {
@@ -103,23 +103,23 @@ pub fn trees(outlines: &[Outline]) -> Vec<Tree<'_>> {
 
 /// The top-level session above a session, and how far up it is.
 #[derive(Clone, Copy)]
-struct Place<'o> {
+struct Ancestry<'o> {
     root: &'o str,
     depth: usize,
 }
 
-/// Finds the place of `id`, and adds every session on the way to `places`, so that none is climbed
+/// Finds the ancestry of `id`, and adds every session on the way to `ancestries`, so that none is climbed
 /// through again. A loop is cut at its least id.
 fn climb<'o>(
     id: &'o str,
     parents: &HashMap<&str, &'o str>,
-    places: &mut HashMap<&'o str, Place<'o>>,
-) -> Place<'o> {
+    ancestries: &mut HashMap<&'o str, Ancestry<'o>>,
+) -> Ancestry<'o> {
     let mut path: Vec<&str> = Vec::new();
     let mut positions = HashMap::new();
     let mut current = id;
-    let mut place = loop {
-        if let Some(&known) = places.get(current) {
+    let mut ancestry = loop {
+        if let Some(&known) = ancestries.get(current) {
             break known;
         }
         let root = match (positions.insert(current, path.len()), parents.get(current)) {
@@ -136,13 +136,13 @@ fn climb<'o>(
                 root
             }
         };
-        break *places.entry(root).or_insert(Place { root, depth: 0 });
+        break *ancestries.entry(root).or_insert(Ancestry { root, depth: 0 });
     };
     for below in path.into_iter().rev() {
-        place.depth += 1;
-        places.insert(below, place);
+        ancestry.depth += 1;
+        ancestries.insert(below, ancestry);
     }
-    place
+    ancestry
 }
 
 #[cfg(test)]

@@ -34,8 +34,8 @@ impl Counts {
         if cache.is_none() || [tokens.input, tokens.output, tokens.reasoning].contains(&None) {
             out.check_usage(at, tokens.raw, &TOKENS);
         }
-        if let Some(cache) = cache.filter(|cache| cache.read.and(cache.write).is_none()) {
-            out.check_usage(at, cache.raw, &CACHE);
+        if let Some(cache) = cache {
+            out.check_usage_if_incomplete(at, cache.raw, &CACHE, &[cache.read, cache.write]);
         }
         let stored = Usage::new()
             .input(tokens.input)

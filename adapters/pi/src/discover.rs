@@ -1,11 +1,9 @@
 //! Where session files are, and which of them are subagents of another.
 
 use std::collections::{BTreeMap, HashSet};
-use std::fs::File;
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use harnesslens_adapter_api::{Entry, Listing, Peek, Source, json};
+use harnesslens_adapter_api::{Entry, Listing, Source, json};
 
 use crate::look::Look;
 use crate::{fork, layout};
@@ -56,13 +54,11 @@ pub fn identify(file: &Path) -> Option<Source> {
 fn add(listing: &mut Listing<'_>, entries: &[Entry], accept: impl Fn(&Look) -> bool + Sync) {
     let files: Vec<&Entry> = entries.iter().filter(|it| layout::is_transcript(it)).collect();
     let paths: HashSet<&Path> = files.iter().map(|file| file.path.as_path()).collect();
-    let holds_subagents = |folder: &&Path| {
-        layout::is_named_after_session(folder) || paths.contains(&*layout::file_of(folder))
-    };
+
     let mut sessions = BTreeMap::<PathBuf, Vec<&Path>>::new();
     for file in &files {
         let folders = file.path.ancestors().take(file.depth).skip(1);
-        match folders.filter(holds_subagents).last() {
+        match folders.filter(|folder| holds_subagents(folder, &paths)).last() {
             Some(folder) => sessions.entry(layout::file_of(folder)).or_default().push(&file.path),
             None => _ = sessions.entry(file.path.clone()).or_default(),
         }
@@ -80,11 +76,17 @@ fn add(listing: &mut Listing<'_>, entries: &[Entry], accept: impl Fn(&Look) -> b
     });
 }
 
+/// Whether `folder` belongs to a session, by its name or by one of the `transcripts` beside it.
+fn holds_subagents(folder: &Path, transcripts: &HashSet<&Path>) -> bool {
+    layout::is_named_after_session(folder) || transcripts.contains(&*layout::file_of(folder))
+}
+
 /// A file that lies in no session's folder. pi-subagents can be told to keep its files apart.
 fn outside_folder(look: Look) -> Source {
     let file = &look.source.path;
-    let is_forked_subagent = |parent: &str| fork::is_subagent(file, parent);
-    if !(layout::is_run_file(file) || look.parent_file.as_deref().is_some_and(is_forked_subagent)) {
+    let parent = look.parent_file.as_deref();
+    if !(layout::is_run_file(file) || parent.is_some_and(|parent| fork::is_subagent(file, parent)))
+    {
         return look.source;
     }
     let session_id = look.parent_id.clone().or(look.source.session_id.clone());
@@ -139,11 +141,11 @@ fn other_folders(listing: &mut Listing<'_>, sessions: &Path) -> Vec<PathBuf> {
         (Ok(below), Some(user_home)) => user_home.join(below),
         _ => listing.expand(&folder),
     });
+    let mut folders: Vec<_> = variable.into_iter().chain(setting).collect();
     // A relative folder lies in whichever project Pi was started in, so it cannot be found.
-    let is_findable = |folder: &PathBuf| {
+    folders.retain(|folder| {
         folder.is_absolute() || user_home.is_some_and(|user| folder.starts_with(user))
-    };
-    let mut folders: Vec<_> = variable.into_iter().chain(setting).filter(is_findable).collect();
+    });
     // Nothing records a `--session-dir`, so the user names that folder as the home.
     if !listing.exists(sessions) && chosen_folder(listing, &home).iter().any(layout::is_transcript)
     {
@@ -154,14 +156,12 @@ fn other_folders(listing: &mut Listing<'_>, sessions: &Path) -> Vec<PathBuf> {
 
 fn session_dir(listing: &mut Listing<'_>) -> Option<PathBuf> {
     let settings = listing.home().join("settings.json");
-    let mut peek = Peek::open(&settings);
-    let text = peek.head(SETTINGS_BYTES);
-    let is_refused = || {
-        settings.is_file()
-            && File::open(&settings).is_err_and(|error| error.kind() != ErrorKind::NotFound)
-    };
-    if text.is_empty() && is_refused() {
-        listing.unreadable(&settings, "it cannot be opened, and may name a folder of sessions");
+    // `consult` would also report a folder of this name, or a home that is a file.
+    if !settings.is_file() {
+        return None;
     }
+    let mut peek =
+        listing.consult(&settings, "it cannot be opened, and may name a folder of sessions")?;
+    let text = peek.head(SETTINGS_BYTES);
     json::find_str(&text, &["sessionDir"]).map(|folder| PathBuf::from(&*folder))
 }

@@ -1,35 +1,28 @@
-//! The subagents of one session that have files of their own.
-//!
-//! Each is read where a tool's result first names it, so that the sum in that result can be held
-//! against the file. Those that nothing names are read last. A fork of the session names the same
-//! files, and reads them again as copies.
+//! The subagents of one session that have files of their own, and the ways to find each.
 
 use std::collections::{HashMap, HashSet};
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
-use harnesslens_adapter_api::event::SessionMeta;
 use harnesslens_adapter_api::{Key, Sink, Timestamp, Usage};
 
+use crate::layout;
 use crate::look::Look;
-use crate::message::Agent;
-use crate::read::Reader;
-use crate::{layout, mend};
 
 /// An index into a family's files.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Child(usize);
 
-struct File {
-    path: PathBuf,
+pub struct File {
+    pub path: PathBuf,
     /// What it would be called as a session.
-    session_id: String,
-    agent_id: String,
+    pub session_id: String,
+    pub agent_id: String,
     started: Option<Timestamp>,
-    is_in_own_folder: bool,
+    pub is_in_own_folder: bool,
     has_entries: bool,
     /// The usage of its events, once reading has begun.
-    usage: Option<Usage>,
+    pub usage: Option<Usage>,
 }
 
 pub struct Family<'s> {
@@ -87,15 +80,15 @@ impl<'s> Family<'s> {
         let session_id = look.source.session_id.unwrap_or_default();
         let agent_id =
             if look.has_header { session_id.clone() } else { Key::new(&tail).to_string() };
-        let (started, has_entries) = (look.source.started, look.has_entries);
+
         self.by_tail.entry(tail).or_insert(child);
         self.files.push(File {
             path,
             session_id,
             agent_id,
-            started,
+            started: look.source.started,
             is_in_own_folder,
-            has_entries,
+            has_entries: look.has_entries,
             usage: None,
         });
         child
@@ -152,21 +145,19 @@ impl<'s> Family<'s> {
     }
 
     /// The file of the `index`th subagent of a run.
-    pub fn of_run(&self, run_id: &str, index: usize) -> Option<Child> {
+    pub fn in_run(&self, run_id: &str, index: usize) -> Option<Child> {
         let folder = Path::new(run_id).join(format!("run-{index}"));
-        let is_there = |child: &Child| {
-            self.files[child.0].path.parent().is_some_and(|above| above.ends_with(&folder))
-        };
-        self.below(run_id).iter().copied().find(is_there)
+        self.below(run_id).iter().copied().find(|&child| {
+            self.file(child).path.parent().is_some_and(|above| above.ends_with(&folder))
+        })
     }
 
-    /// The same, for a result that names no run: the one that began `during` the tool call.
+    /// The `index`th subagent's file for a result that names no run: one begun `during` the call.
     pub fn begun(&self, during: RangeInclusive<Timestamp>, index: usize) -> Option<Child> {
-        let fits = |&child: &Child| {
-            let started = self.files[child.0].started;
+        self.below(&format!("run-{index}")).iter().copied().find(|&child| {
+            let started = self.file(child).started;
             self.is_unread(child) && started.is_some_and(|started| during.contains(&started))
-        };
-        self.below(&format!("run-{index}")).iter().copied().find(fits)
+        })
     }
 
     /// Whether what happened at `time` was copied into this session by a fork.
@@ -174,44 +165,16 @@ impl<'s> Family<'s> {
         time.is_some() && time < self.started
     }
 
-    /// Reads `child`, unless that has been done, and returns the usage of its events.
-    ///
-    /// `origin` says what started it, and `time` is that of the record which names it.
-    pub fn read(
-        &mut self,
-        child: Child,
-        origin: SessionMeta<'_>,
-        depth: usize,
-        time: Option<Timestamp>,
-        out: &mut Sink<'_>,
-    ) -> Usage {
-        let is_copied = self.is_copied(time);
-        let file = &mut self.files[child.0];
-        if let Some(usage) = file.usage {
-            return usage;
-        }
-        file.usage = Some(Usage::new());
-        let (path, id) = (file.path.clone(), file.session_id.clone());
-        let agent = Agent::subagent(self.session_id, &id, file.agent_id.clone(), depth);
-        agent.enter(out);
-        if (file.is_in_own_folder || !is_copied) && file.session_id != self.session_id {
-            mend::former_session(&file.session_id, out);
-        }
-        let usage = Reader::new(&path, agent, Some(origin)).read(self, out);
-        self.files[child.0].usage = Some(usage);
-        usage
+    /// The files that are known so far.
+    pub fn children(&self) -> impl Iterator<Item = Child> + use<> {
+        (0..self.files.len()).map(Child)
     }
 
-    /// Reads the files that no result has named.
-    pub fn read_rest(&mut self, out: &mut Sink<'_>) {
-        let by_folder: HashMap<PathBuf, String> = (self.files.iter())
-            .map(|file| (layout::folder_of(&file.path), file.agent_id.clone()))
-            .collect();
-        for child in (0..self.files.len()).map(Child) {
-            let mut folders = self.files[child.0].path.ancestors().skip(1);
-            let parent = folders.find_map(|folder| by_folder.get(folder));
-            let origin = SessionMeta::new().parent_agent_id(parent.map(String::as_str));
-            self.read(child, origin, 1, None, out);
-        }
+    pub fn file(&self, child: Child) -> &File {
+        &self.files[child.0]
+    }
+
+    pub fn set_usage(&mut self, child: Child, usage: Usage) {
+        self.files[child.0].usage = Some(usage);
     }
 }

@@ -26,8 +26,10 @@ pub fn is_subagent(file: &Path, parent: &str) -> bool {
         Some(forks) => forks.with_file_name(parent).is_file(),
         None => {
             let name = file.file_name().unwrap_or_default().to_string_lossy();
-            let named = |line: &str| names(line, &name).then_some(());
-            Peek::open(&file.with_file_name(parent)).find_line(usize::MAX, named).is_some()
+            let parent = file.with_file_name(parent);
+            Peek::open(&parent)
+                .find_line(usize::MAX, |line| names(line, &name).then_some(()))
+                .is_some()
         }
     }
 }
@@ -38,7 +40,6 @@ fn names(line: &str, name: &str) -> bool {
         return false;
     }
     let runs = json::find(line, &["message", "details", "results"]);
-    let runs: Vec<Run<'_>> =
-        runs.and_then(|runs| json::parse(runs.as_str()).ok()).unwrap_or_default();
+    let runs: Vec<Run<'_>> = runs.and_then(|runs| runs.parse().ok()).unwrap_or_default();
     runs.iter().any(|run| run.session_file.as_deref().map(layout::file_name) == Some(name))
 }

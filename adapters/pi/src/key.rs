@@ -3,7 +3,7 @@
 use harnesslens_adapter_api::{Key, Timestamp};
 
 /// An entry's id has only 32 bits, so unrelated entries share one unless the time is added.
-pub fn of(id: Option<&str>, time: Option<Timestamp>) -> Key {
+pub fn from_id_and_time(id: Option<&str>, time: Option<Timestamp>) -> Key {
     Key::new(id.unwrap_or_default()).nth(time.map_or(0, |time| time.millis().cast_unsigned()))
 }
 
@@ -21,7 +21,7 @@ impl Keys {
 
     /// Format 1 has no ids. There the time stands in, with the entry's place among equal times.
     pub fn entry(&mut self, id: Option<&str>, time: Option<Timestamp>, line: Option<u64>) -> Key {
-        let key = of(id, time);
+        let key = from_id_and_time(id, time);
         match (id, time) {
             (Some(_), Some(_)) => key,
             (Some(_), None) => self.session.with(key),

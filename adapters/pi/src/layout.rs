@@ -70,14 +70,22 @@ pub fn tail(path: &str) -> String {
 /// recorded path itself is never opened.
 pub fn places_of(recorded: &str, file: &Path) -> Vec<PathBuf> {
     let names: Vec<&str> = recorded.split(['/', '\\']).collect();
-    let below = |folder: Option<&Path>, start: Option<usize>| {
-        let names = &names[start?..];
-        let is_plain = |name: &&str| !matches!(*name, "" | "..") && !name.contains(':');
-        let folder = folder.filter(|_| names.iter().all(is_plain))?;
-        Some(folder.join(names.iter().collect::<PathBuf>()))
-    };
     let beside = names.iter().position(|name| id_in_stem(name).is_some());
     let sessions = file.ancestors().find(|above| above.ends_with("sessions"));
     let in_sessions = names.iter().rposition(|&name| name == "sessions").map(|at| at + 1);
-    [below(file.parent(), beside), below(sessions, in_sessions)].into_iter().flatten().collect()
+    let mut places = Vec::new();
+    for (folder, start) in [(file.parent(), beside), (sessions, in_sessions)] {
+        if let Some(folder) = folder
+            && let Some(start) = start
+            && names[start..].iter().all(|name| is_plain_name(name))
+        {
+            places.push(folder.join(names[start..].iter().collect::<PathBuf>()));
+        }
+    }
+    places
+}
+
+/// Whether joining `name` to a folder gives a path inside that folder.
+fn is_plain_name(name: &str) -> bool {
+    !matches!(name, "" | "..") && !name.contains(':')
 }

@@ -3,7 +3,7 @@
 //! A session is one JSON Lines file: a header, then entries that form a tree. Every entry counts,
 //! whichever branch it is on, because its call was made. A fork copies entries unchanged, so they
 //! keep their keys (`key`). Subagents are the work of extensions: a tool's result gives their
-//! messages or their sum (`subagent`), and they may have files of their own (`family`).
+//! messages or their sum (`read::subagent`), and they may have files of their own (`family`).
 
 mod discover;
 mod family;
@@ -12,11 +12,10 @@ mod key;
 mod layout;
 mod look;
 mod mend;
-mod message;
+
 mod read;
 mod record;
-mod spot;
-mod subagent;
+
 mod tool;
 mod usage;
 

@@ -7,9 +7,6 @@ use harnesslens_adapter_api::{Key, Peek, Source, json};
 use crate::record::{Envelope, Header};
 use crate::{key, layout};
 
-/// How far to look past damage and new kinds of record.
-const SNIFFED_LINES: usize = 200;
-
 pub struct Look {
     /// The file as a session of its own.
     pub source: Source,
@@ -31,7 +28,7 @@ impl Look {
             parent_id: None,
             parent_file: None,
         };
-        let first_entry = peek.find_line(SNIFFED_LINES, |line| look.line(line));
+        let first_entry = peek.sniff(|line| look.line(line));
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let named = layout::session_id_in(&name).unwrap_or(name.trim_end_matches(".jsonl"));
         let own = Key::new(look.source.session_id.get_or_insert_with(|| named.into()));
@@ -58,7 +55,7 @@ impl Look {
         }
         let entry: Envelope<'_> = json::parse(line).ok()?;
         self.source.started = self.source.started.or(entry.timestamp);
-        Some(key::of(entry.id.as_deref(), entry.timestamp))
+        Some(key::from_id_and_time(entry.id.as_deref(), entry.timestamp))
     }
 
     fn header(&mut self, header: &Header<'_>) {
@@ -83,10 +80,9 @@ impl Look {
 
 /// Whether `line` is an entry that no other harness writes, for a file whose header is lost.
 fn is_entry(kind: &str, line: &str) -> bool {
-    let has = |path: &[&str]| json::find(line, path).is_some();
     match kind {
-        "message" => has(&["message", "role"]) && has(&["timestamp"]),
-        "model_change" | "thinking_level_change" => has(&["timestamp"]),
+        "message" => json::has(line, &["message", "role"]) && json::has(line, &["timestamp"]),
+        "model_change" | "thinking_level_change" => json::has(line, &["timestamp"]),
         _ => false,
     }
 }

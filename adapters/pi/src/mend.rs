@@ -3,10 +3,8 @@
 //! Earlier releases read a subagent's file as a session, and counted the parent's account of that
 //! subagent as well.
 
-use harnesslens_adapter_api::Sink;
 use harnesslens_adapter_api::event::{Body, Kind};
-
-use crate::spot::Spot;
+use harnesslens_adapter_api::{Emitter, Sink};
 
 /// The current subagent may be stored as the session `id`.
 pub fn former_session(id: &str, out: &mut Sink<'_>) {
@@ -19,17 +17,17 @@ pub fn former_agent(session_id: &str, agent_id: &str, out: &mut Sink<'_>) {
 }
 
 /// A subagent's facts may be stored as those of a session, or of a fork.
-pub fn changed_meta(spot: Spot<'_>, out: &mut Sink<'_>) {
-    out.retract(Kind::SessionMeta, spot.key, spot.time);
+pub fn changed_meta(emitter: Emitter<'_>, out: &mut Sink<'_>) {
+    emitter.retract(Kind::SessionMeta, out);
 }
 
 /// A report may be stored with tokens that are now known by call.
-pub fn lowered_report(spot: Spot<'_>, out: &mut Sink<'_>) {
-    out.retract(Kind::UsageReport, spot.key, spot.time);
+pub fn lowered_report(emitter: Emitter<'_>, out: &mut Sink<'_>) {
+    emitter.retract(Kind::UsageReport, out);
 }
 
 /// An event of a message in the parent's result, which the subagent's own file has too.
-pub fn superseded(spot: Spot<'_>, body: &Body<'_>, out: &mut Sink<'_>) {
+pub fn superseded(emitter: Emitter<'_>, body: &Body<'_>, out: &mut Sink<'_>) {
     let kind = match body {
         Body::SessionMeta(_) => Kind::SessionMeta,
         Body::UserMessage(_) => Kind::UserMessage,
@@ -41,5 +39,5 @@ pub fn superseded(spot: Spot<'_>, body: &Body<'_>, out: &mut Sink<'_>) {
         Body::ToolResult(_) => Kind::ToolResult,
         _ => Kind::System,
     };
-    out.retract(kind, spot.key, spot.time);
+    emitter.retract(kind, out);
 }

@@ -1,19 +1,26 @@
 //! Entries to events.
 
+mod child;
+mod emitter;
+mod message;
+mod subagent;
+
 use std::path::Path;
 
 use harnesslens_adapter_api::event::{
     Compaction, ModelResponse, Purpose, SessionMeta, System, UsageReport,
 };
 use harnesslens_adapter_api::json::{self, Raw};
-use harnesslens_adapter_api::{At, Key, Lack, Record, Sink, Source, Timestamp, Usage};
+use harnesslens_adapter_api::{
+    At, Emitter, Key, Lack, Record, Sink, Source, Timestamp, Usage, skip_reason,
+};
 
+use self::emitter::MessageEmitter;
+use self::message::Agent;
 use crate::family::Family;
 use crate::key::Keys;
 use crate::look::Look;
-use crate::message::{self, Agent};
 use crate::record::{ContextEntry, Envelope, Header, MessageEntry, SummaryEntry, UsageEntry};
-use crate::spot::Spot;
 use crate::{discover, layout, mend, usage};
 
 pub fn read(source: &Source, out: &mut Sink<'_>) {
@@ -32,11 +39,11 @@ pub fn read(source: &Source, out: &mut Sink<'_>) {
         Some(discover::SUBAGENT) => {
             family.is_one_subagent = true;
             let child = family.add(Look::at(&source.path), true);
-            family.read(child, SessionMeta::new(), 1, None, out);
+            child::read(&mut family, child, SessionMeta::new(), 1, None, out);
         }
         Some(_) => {}
     }
-    family.read_rest(out);
+    child::read_rest(&mut family, out);
 }
 
 /// The reading of one file: a session's, or a subagent's.
@@ -51,7 +58,7 @@ pub struct Reader<'a> {
     replayed_before: Option<Timestamp>,
     /// A subagent's entries before this time are copies of its parent's.
     inherited_before: Option<Timestamp>,
-    /// The session's main agent, once a copy has to stand in for its own file.
+    /// The session's main agent, once this file is seen to copy entries that its own file lacks.
     ancestor: Option<Agent<'a>>,
 }
 
@@ -99,28 +106,37 @@ impl<'a> Reader<'a> {
             "session" => self.header(record.at, &record.skim(out)?, out),
             "message" => {
                 let MessageEntry { id, timestamp, message } = record.skim(out)?;
-                let mut spot = self.spot(record.at, Envelope { id, timestamp }, message.timestamp);
+                let mut emitter =
+                    self.emitter(record.at, Envelope { id, timestamp }, message.timestamp);
                 // The sink forgets this line while the file of a subagent is read.
                 if out.wants().details && message.details.is_some() && !family.is_empty() {
-                    spot.details = Some(record.raw());
+                    emitter = emitter.details(Some(record.raw().as_str()));
                 }
-                match self.owner(spot, family, out) {
-                    Owner::Own => return self.agent.message(spot, &message, family, out),
+                let message_emitter = MessageEmitter::new(emitter);
+                match self.owner(emitter, family, out) {
+                    Owner::Own => {
+                        return self.agent.message(message_emitter, &message, family, out);
+                    }
                     Owner::Ancestor => {
-                        _ = self.ancestor(spot, out).message(spot, &message, family, out)?
+                        self.ancestor(emitter, out).message(
+                            message_emitter,
+                            &message,
+                            family,
+                            out,
+                        )?;
                     }
                     Owner::Copy => {}
                 }
             }
-            "label" | "session_info" => out.skip(record.at, "label"),
+            "label" | "session_info" => out.skip(record.at, skip_reason::LABEL),
             "custom" => out.skip(record.at, "extension-state"),
             kind => {
-                let spot = self.spot(record.at, record.skim(out)?, None);
-                match self.owner(spot, family, out) {
-                    Owner::Own => return other(kind, spot, record, out),
+                let emitter = self.emitter(record.at, record.skim(out)?, None);
+                match self.owner(emitter, family, out) {
+                    Owner::Own => return other(kind, emitter, record, out),
                     Owner::Ancestor => {
-                        self.ancestor(spot, out);
-                        other(kind, spot, record, out)?;
+                        self.ancestor(emitter, out);
+                        other(kind, emitter, record, out)?;
                     }
                     Owner::Copy => {}
                 }
@@ -130,35 +146,44 @@ impl<'a> Reader<'a> {
     }
 
     /// `sent` is a message's own time, which a fork in format 1 keeps while it renews the entry's.
-    fn spot(&mut self, at: At, entry: Envelope<'_>, sent: Option<Timestamp>) -> Spot<'static> {
-        let (time, first_time) = (entry.timestamp.or(sent), sent.or(entry.timestamp));
+    fn emitter(
+        &mut self,
+        at: At,
+        entry: Envelope<'_>,
+        sent: Option<Timestamp>,
+    ) -> Emitter<'static> {
+        let time = entry.timestamp.or(sent);
+        let first_time = sent.or(entry.timestamp);
         let kept_time = if entry.id.is_some() { time } else { first_time };
         let key = self.keys.entry(entry.id.as_deref(), kept_time, at.line());
         let replayed = first_time.is_some() && first_time < self.replayed_before;
-        Spot { replayed, ..Spot::new(at, key, time) }
+        Emitter::new(at, key, time).replayed(replayed)
     }
 
-    fn owner(&self, spot: Spot<'_>, family: &mut Family<'_>, out: &mut Sink<'_>) -> Owner {
-        let is_new = family.entries.insert(spot.key);
-        let is_inherited = spot.time.is_some() && spot.time < self.inherited_before;
+    fn owner(&self, emitter: Emitter<'_>, family: &mut Family<'_>, out: &mut Sink<'_>) -> Owner {
+        let is_new = family.entries.insert(emitter.key);
+        let is_inherited = emitter.time.is_some() && emitter.time < self.inherited_before;
         if self.origin.is_none() || (is_new && !is_inherited) {
             Owner::Own
         } else if is_new && !family.is_one_subagent {
             Owner::Ancestor
         } else {
-            out.skip(spot.at, "inherited");
+            emitter.skip("inherited", out);
             Owner::Copy
         }
     }
 
     /// Enters the main agent, for an entry of its that only a subagent's copy preserves.
-    fn ancestor(&mut self, spot: Spot<'_>, out: &mut Sink<'_>) -> &mut Agent<'a> {
+    fn ancestor(&mut self, emitter: Emitter<'_>, out: &mut Sink<'_>) -> &mut Agent<'a> {
         let is_first = self.ancestor.is_none();
         let ancestor = self.ancestor.get_or_insert_with(|| Agent::main(self.agent.session_id));
         ancestor.file_id = self.agent.file_id;
         ancestor.enter(out);
-        if is_first {
-            spot.not_recorded("the rest of a session that only a subagent's copy preserves", out);
+        if is_first && !emitter.replayed {
+            out.not_recorded(
+                emitter.at,
+                "the rest of a session that only a subagent's copy preserves",
+            );
         }
         ancestor
     }
@@ -172,73 +197,73 @@ impl<'a> Reader<'a> {
             self.replayed_before = header.timestamp;
         }
         let key = Key::new(self.agent.file_id).and("header").nth(self.headers);
-        let spot = Spot::new(at, key, header.timestamp);
+        let emitter = Emitter::new(at, key, header.timestamp);
         self.headers += 1;
         let meta = match &self.origin {
             Some(origin) => {
                 self.inherited_before = header.parent().and(header.timestamp);
-                mend::changed_meta(spot, out);
+                mend::changed_meta(emitter, out);
                 origin.clone()
             }
             None => SessionMeta::new()
                 .parent_session_id(header.parent().and_then(layout::session_id_in)),
         };
-        spot.emit(meta.workspaces(header.cwd.as_ref()), None, out);
+        emitter.emit(meta.workspaces(header.cwd.as_ref()), None, out);
     }
 }
 
 /// Emits the events of an entry that is no message, and returns the usage that they hold.
 fn other<'a>(
     kind: &'a str,
-    spot: Spot<'a>,
+    emitter: Emitter<'a>,
     record: Record<'a>,
     out: &mut Sink<'_>,
 ) -> Result<Usage, json::Error> {
     let mut usage = Usage::new();
     match kind {
-        "model_change" | "thinking_level_change" => spot.emit(System::new(kind), None, out),
+        "model_change" | "thinking_level_change" => emitter.emit(System::new(kind), None, out),
         "custom_message" | "context_edit" => {
             let entry: ContextEntry<'_> = record.skim(out)?;
-            let text = message::text(spot, entry.content.as_ref(), out);
-            spot.emit(System::new(kind), text.or(entry.replacement.map(Raw::to_text)), out);
+            let text = message::text(emitter, entry.content.as_ref(), out);
+            emitter.emit(System::new(kind), text.or(entry.replacement.map(Raw::to_text)), out);
         }
         "compaction" => {
             let entry: SummaryEntry<'_> = record.skim(out)?;
-            usage = summary_call(spot, &entry, Purpose::Compaction, out);
-            spot.emit(Compaction::new().tokens_before(entry.tokens_before), None, out);
-            spot.emit(System::new("compaction_summary"), entry.summary, out);
+            usage = summary_call(emitter, &entry, Purpose::Compaction, out);
+            emitter.emit(Compaction::new().tokens_before(entry.tokens_before), None, out);
+            emitter.emit(System::new("compaction_summary"), entry.summary, out);
         }
         "branch_summary" => {
             let entry: SummaryEntry<'_> = record.skim(out)?;
-            usage = summary_call(spot, &entry, Purpose::Other, out);
-            spot.emit(System::new(kind), entry.summary, out);
+            usage = summary_call(emitter, &entry, Purpose::Other, out);
+            emitter.emit(System::new(kind), entry.summary, out);
         }
         "usage" => {
             let entry: UsageEntry<'_> = record.skim(out)?;
             let tokens = entry.usage.ok_or_else(|| json::Error::missing("usage"))?;
-            usage = usage::lanes(spot.at, &tokens, &usage::OF_ENTRY, out);
+            usage = usage::lanes(emitter.at, &tokens, &usage::ENTRY_KEYS, out);
             let basis = entry.kind.unwrap_or("usage_entry".into());
-            spot.emit(UsageReport::new(usage, basis).model(entry.model), None, out);
+            emitter.emit(UsageReport::new(usage, basis).model(entry.model), None, out);
         }
-        _ => spot.unknown(kind, out),
+        _ => emitter.unknown(kind, out),
     }
     Ok(usage)
 }
 
 /// The call that wrote a summary. Releases before 0.81.0 record nothing of it.
 fn summary_call(
-    spot: Spot<'_>,
+    emitter: Emitter<'_>,
     entry: &SummaryEntry<'_>,
     purpose: Purpose,
     out: &mut Sink<'_>,
 ) -> Usage {
     let Some(tokens) = &entry.usage else {
         if entry.from_hook != Some(true) {
-            spot.gap(Lack::Call, "the call that wrote a summary", out);
+            emitter.gap(Lack::Call, "the call that wrote a summary", out);
         }
         return Usage::new();
     };
-    let usage = usage::lanes(spot.at, tokens, &usage::OF_ENTRY, out);
-    spot.emit(ModelResponse::new(usage).purpose(Some(purpose)), None, out);
+    let usage = usage::lanes(emitter.at, tokens, &usage::ENTRY_KEYS, out);
+    emitter.emit(ModelResponse::new(usage).purpose(Some(purpose)), None, out);
     usage
 }

@@ -1,12 +1,11 @@
 //! Tool kinds, the arguments worth naming, and how a call ended.
 
-use harnesslens_adapter_api::event::{Status, System, ToolCall, ToolKind, ToolResult};
-use harnesslens_adapter_api::json::{self, Raw};
+use harnesslens_adapter_api::event::{self, Status, System, ToolCall, ToolKind, ToolResult};
+use harnesslens_adapter_api::json::Raw;
 use harnesslens_adapter_api::{Str, Text};
 use serde::Deserialize;
 
 use crate::record::{Message, NestedCall};
-use crate::subagent::Summary;
 
 #[derive(Default, Deserialize)]
 struct Arguments<'a> {
@@ -30,16 +29,15 @@ fn kind(name: &str) -> ToolKind {
 
 pub fn call<'a>(call_id: Str<'a>, name: &'a str, arguments: Option<Raw<'a>>) -> ToolCall<'a> {
     let kind = kind(name);
-    let arguments: Arguments<'a> =
-        arguments.and_then(|raw| json::parse(raw.as_str()).ok()).unwrap_or_default();
+    let arguments: Arguments<'a> = arguments.and_then(|raw| raw.parse().ok()).unwrap_or_default();
     let path = arguments.path.filter(|_| matches!(kind, ToolKind::Read | ToolKind::Edit));
-    let server = name.strip_prefix("mcp__").and_then(|rest| rest.split_once("__"));
+
     ToolCall::new(call_id, name, kind)
         .skill(path.as_deref().filter(|_| kind == ToolKind::Read).and_then(skill_at))
         .file_path(path)
         .command(arguments.command.filter(|_| kind == ToolKind::Execute))
         .subagent_type(arguments.agent.filter(|_| name == "subagent"))
-        .mcp_server(server.map(|(server, _)| server))
+        .mcp_server(event::mcp_server(name))
 }
 
 /// The model loads a skill by reading its `SKILL.md`, which lies in a folder of the skill's name.
@@ -53,11 +51,11 @@ pub fn result<'a>(
     call_id: &'a str,
     message: &Message<'_>,
     output: Option<&Text<'_>>,
-    subagents: &'a Summary,
+    subagents_failed: bool,
 ) -> ToolResult<'a> {
     let status = match message.is_error {
         Some(true) => Status::Failed,
-        _ if subagents.have_all_failed => Status::Failed,
+        _ if subagents_failed => Status::Failed,
         Some(false) => Status::Ok,
         None => Status::Unobserved,
     };
@@ -65,7 +63,6 @@ pub fn result<'a>(
     ToolResult::new(call_id, status)
         .exit_code(output.filter(|_| is_command && status == Status::Failed).and_then(exit_code))
         .duration_ms(message.duration_ms)
-        .child_agent_id(subagents.first_agent_id.as_deref())
 }
 
 /// The code is only in the last line of a failed command's output, which Pi keeps short.
@@ -75,13 +72,17 @@ fn exit_code(output: &Text<'_>) -> Option<i64> {
 
 /// A command that the user ran with `!`.
 pub fn user_command<'a>(message: &'a Message<'_>) -> System<'a> {
-    let status = |code| if code == 0 { Status::Ok } else { Status::Failed };
-    let cancelled = message.cancelled.filter(|&cancelled| cancelled).map(|_| Status::Failed);
+    let status = match message.exit_code {
+        _ if message.cancelled == Some(true) => Some(Status::Failed),
+        Some(0) => Some(Status::Ok),
+        Some(_) => Some(Status::Failed),
+        None => None,
+    };
     System::new("user_command")
         .tool_kind(Some(ToolKind::Execute))
         .command(message.command.as_ref())
         .exit_code(message.exit_code)
-        .status(cancelled.or(message.exit_code.map(status)))
+        .status(status)
 }
 
 /// A call that the tool of `call_id` made by itself.

@@ -9,8 +9,8 @@ const LANES: &[&str] = &["input", "output", "cacheRead", "cacheWrite"];
 const OTHERS: &[&str] =
     &["totalTokens", "reasoning", "cacheWrite1h", "cost", "contextTokens", "imageOutput", "turns"];
 
-pub const OF_MESSAGE: UsageKeys = UsageKeys::new("message.usage", LANES).unused(OTHERS);
-pub const OF_ENTRY: UsageKeys = UsageKeys::new("usage", LANES).unused(OTHERS);
+pub const MESSAGE_KEYS: UsageKeys = UsageKeys::new("message.usage", LANES).unused(OTHERS);
+pub const ENTRY_KEYS: UsageKeys = UsageKeys::new("usage", LANES).unused(OTHERS);
 
 impl From<&Tokens> for Usage {
     fn from(tokens: &Tokens) -> Self {
@@ -26,9 +26,8 @@ impl From<&Tokens> for Usage {
 
 /// The lanes of `tokens`, with a warning for each that is not there.
 pub fn lanes(at: At, tokens: &Spanned<'_, Tokens>, keys: &UsageKeys, out: &mut Sink<'_>) -> Usage {
-    if [tokens.input, tokens.output, tokens.cache_read, tokens.cache_write].contains(&None) {
-        out.check_usage(at, tokens.raw, keys);
-    }
+    let counts = [tokens.input, tokens.output, tokens.cache_read, tokens.cache_write];
+    out.check_usage_if_incomplete(at, tokens.raw, keys, &counts);
     Usage::from(&tokens.value)
 }
 

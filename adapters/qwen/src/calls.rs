@@ -6,28 +6,26 @@
 
 use std::collections::VecDeque;
 
-use harnesslens_adapter_api::event::{Event, Kind, ModelResponse, Purpose};
-use harnesslens_adapter_api::{At, Gap, Key, Lack, Sink, Str, Timestamp, Usage};
+use harnesslens_adapter_api::event::{Kind, ModelResponse, Purpose};
+use harnesslens_adapter_api::{Emitter, Lack, Sink, Str, Usage};
 
 use crate::record::{Line, Telemetry};
 use crate::usage::Tokens;
 
-/// Far more events than stand between a call and its reply.
+/// Bounds memory. Far fewer events than this come between a call and its reply.
 const MAX_WAITING: usize = 64;
-/// Less than a person needs to answer.
+/// A prompt that follows a call within this time is too quick to have been typed.
 const AT_ONCE_MS: u64 = 2000;
 
-struct Waiting {
-    at: At,
-    key: Key,
-    time: Option<Timestamp>,
+struct WaitingCall {
+    emitter: Emitter<'static>,
     tokens: Tokens,
     response: ModelResponse<'static>,
 }
 
-impl Waiting {
+impl WaitingCall {
     fn emit(self, out: &mut Sink<'_>) {
-        self.tokens.emit(self.at, Event::new(self.key, self.response).time(self.time), out);
+        self.tokens.emit(self.emitter, self.response, out);
     }
 
     fn emit_for(mut self, purpose: Purpose, out: &mut Sink<'_>) {
@@ -37,14 +35,14 @@ impl Waiting {
 }
 
 #[derive(Default)]
-pub struct Calls {
-    waiting: VecDeque<Waiting>,
+pub struct ModelCalls {
+    waiting: VecDeque<WaitingCall>,
 }
 
-impl Calls {
+impl ModelCalls {
     pub fn event(
         &mut self,
-        at: At,
+        emitter: Emitter<'static>,
         line: &Line<'_>,
         event: &Telemetry<'_>,
         tokens: Tokens,
@@ -55,8 +53,8 @@ impl Calls {
             .response_id(Some(id.clone().into_owned()))
             .model(event.model.clone().map(Str::into_owned))
             .duration_ms(event.duration_ms);
-        let (key, time) = (Key::new(&line.uuid), line.timestamp);
-        self.waiting.push_back(Waiting { at, key, time, tokens, response });
+
+        self.waiting.push_back(WaitingCall { emitter, tokens, response });
         if self.waiting.len() > MAX_WAITING
             && let Some(oldest) = self.waiting.pop_front()
         {
@@ -65,12 +63,21 @@ impl Calls {
     }
 
     /// Emits the call that gave the reply `line`, and returns its id.
-    pub fn reply<'a>(&mut self, at: At, line: &Line<'a>, out: &mut Sink<'_>) -> Option<Str<'a>> {
-        let tokens = line.usage_metadata.as_ref().map(|usage| Tokens::of_reply(usage, at, out));
-        let agrees = |call: &Waiting| tokens.is_none_or(|tokens| tokens.agrees_with(call.tokens));
-        let index = self.waiting.iter().rposition(agrees).or(self.waiting.len().checked_sub(1));
+    pub fn reply<'a>(
+        &mut self,
+        emitter: Emitter<'static>,
+        line: &Line<'a>,
+        out: &mut Sink<'_>,
+    ) -> Option<Str<'a>> {
+        let tokens =
+            line.usage_metadata.as_ref().map(|usage| Tokens::from_reply(usage, emitter.at, out));
+        let agreeing = self
+            .waiting
+            .iter()
+            .rposition(|call| tokens.is_none_or(|tokens| tokens.agrees_with(call.tokens)));
+        let index = agreeing.or(self.waiting.len().checked_sub(1));
         let own = index.and_then(|index| self.waiting.remove(index));
-        self.set_aside(out);
+        self.flush_side_calls(out);
         if let Some(mut call) = own {
             call.response.context_window = line.context_window_size;
             let id = call.response.response_id.clone();
@@ -81,24 +88,24 @@ impl Calls {
             .response_id(Some(&line.uuid))
             .model(line.model.as_ref())
             .context_window(line.context_window_size);
-        let call = Event::new(Key::new(&line.uuid), response).time(line.timestamp);
+
         match tokens {
-            Some(tokens) => tokens.emit(at, call, out),
+            Some(tokens) => tokens.emit(emitter, response, out),
             None => {
-                out.missing(at, "usageMetadata");
-                out.emit(at, call);
+                out.missing(emitter.at, "usageMetadata");
+                emitter.emit(response, None, out);
             }
         }
         Some(line.uuid.clone())
     }
 
-    /// The last call wrote the summary of the compaction `line`.
-    pub fn compaction(&mut self, at: At, line: &Line<'_>, out: &mut Sink<'_>) {
+    /// The last call wrote the summary of a compaction.
+    pub fn compaction(&mut self, emitter: Emitter<'_>, out: &mut Sink<'_>) {
         let summary = self.waiting.pop_back();
-        self.set_aside(out);
+        self.flush_side_calls(out);
         match summary {
             Some(call) => call.emit_for(Purpose::Compaction, out),
-            None => out.gap(at, uncounted_call(line, "the usage of a compaction call")),
+            None => emitter.gap(Lack::Call, "the usage of a compaction call", out),
         }
     }
 
@@ -106,29 +113,28 @@ impl Calls {
     pub fn fast_compaction(&mut self, out: &mut Sink<'_>) {
         // Stored exports take the last call for the compaction's.
         if let Some(last) = self.waiting.back() {
-            out.retract(Kind::ModelResponse, last.key, last.time);
+            last.emitter.retract(Kind::ModelResponse, out);
         }
-        self.set_aside(out);
+        self.flush_side_calls(out);
     }
 
     /// Whether a call that had no reply ended just before `line`.
     pub fn has_just_ended(&self, line: &Line<'_>) -> bool {
-        let wait = self.waiting.back().and_then(|call| line.timestamp?.since(call.time?));
+        let wait = self.waiting.back().and_then(|call| line.timestamp?.since(call.emitter.time?));
         wait.is_some_and(|wait| wait <= AT_ONCE_MS)
     }
 
-    /// The conversation has moved on, so the calls that still wait were no part of it.
-    pub fn set_aside(&mut self, out: &mut Sink<'_>) {
-        self.waiting.drain(..).for_each(|call| call.emit_for(Purpose::Other, out));
+    /// Emits the waiting calls as side queries, once a later line shows that they get no reply.
+    pub fn flush_side_calls(&mut self, out: &mut Sink<'_>) {
+        for call in self.waiting.drain(..) {
+            call.emit_for(Purpose::Other, out);
+        }
     }
 
     /// The file has ended, perhaps just before a reply.
     pub fn finish(self, out: &mut Sink<'_>) {
-        self.waiting.into_iter().for_each(|call| call.emit(out));
+        for call in self.waiting {
+            call.emit(out);
+        }
     }
-}
-
-/// The gap of a call that `line` shows to have happened, and that has no event.
-pub fn uncounted_call(line: &Line<'_>, what: &'static str) -> Gap {
-    Gap::new(Key::new(&line.uuid), Lack::Call, what).time(line.timestamp)
 }

@@ -3,7 +3,7 @@
 //! The fast compression only clears old tool output and thoughts, and calls no model. No flag marks
 //! it: it is a manual compaction, with an estimated size, that leaves the history no new summary.
 
-use harnesslens_adapter_api::json::{self, Raw};
+use harnesslens_adapter_api::json::Raw;
 use harnesslens_adapter_api::{Key, Text};
 
 use crate::record::{CompactionInfo, Message};
@@ -31,15 +31,17 @@ impl Compactions {
 
 /// The summary that `history` opens with. The harness may put a turn of context before it.
 fn summary(history: Raw<'_>) -> Option<Key> {
-    let turns: Vec<Raw<'_>> = json::parse(history.as_str()).ok()?;
+    let turns: Vec<Raw<'_>> = history.parse().ok()?;
     let texts: Vec<_> = turns.into_iter().take(4).filter_map(first_text).collect();
     let acknowledged = texts.windows(2).find(|pair| pair[1].starts_with(ACKNOWLEDGEMENT));
-    let tagged = || texts.iter().find(|text| text.starts_with(SUMMARY));
-    let summary = acknowledged.map(|pair| &pair[0]).or_else(tagged)?;
+    let summary = match acknowledged {
+        Some(pair) => &pair[0],
+        None => texts.iter().find(|text| text.starts_with(SUMMARY))?,
+    };
     Some(Key::new(&summary.decode()))
 }
 
 fn first_text(turn: Raw<'_>) -> Option<Text<'_>> {
-    let message: Message<'_> = json::parse(turn.as_str()).ok()?;
+    let message: Message<'_> = turn.parse().ok()?;
     message.parts.first()?.text.clone()
 }

@@ -9,8 +9,7 @@ use harnesslens_adapter_api::{Entry, Key, Listing, Peek, Source, Timestamp, json
 use crate::{legacy, settings};
 
 const PROJECTS: &str = "projects";
-/// How many lines are searched for a sign of the format.
-const SNIFFED_LINES: usize = 200;
+
 /// How far below a session's folder of subagents their files may lie.
 const SUBAGENT_DEPTH: usize = 3;
 
@@ -64,8 +63,7 @@ fn moved_roots(projects: &Path, transcripts: &[Entry], listing: &mut Listing<'_>
 }
 
 fn cwd(transcript: &Path) -> Option<PathBuf> {
-    let of_line = |line: &str| Some(PathBuf::from(&*json::find_str(line, &["cwd"])?));
-    Peek::open(transcript).find_line(SNIFFED_LINES, of_line)
+    Peek::open(transcript).sniff(|line| Some(PathBuf::from(&*json::find_str(line, &["cwd"])?)))
 }
 
 fn real_path(path: &Path) -> PathBuf {
@@ -74,13 +72,15 @@ fn real_path(path: &Path) -> PathBuf {
 
 pub fn identify(file: &Path) -> Vec<Source> {
     let mut has_messages = false;
-    let is_ours = Peek::open(file).find_line(SNIFFED_LINES, |line| {
-        has_messages |= line == "{" || json::find(line, &["messages"]).is_some();
+    let is_ours = Peek::open(file).sniff(|line| {
+        has_messages |= line == "{" || json::has(line, &["messages"]);
         is_our_line(line).then_some(())
     });
     if is_ours.is_none() {
-        let document = has_messages.then(|| legacy::source(file));
-        return document.filter(|&(_, is_ours)| is_ours).map(|(it, _)| it).into_iter().collect();
+        if has_messages && let (document, true) = legacy::source(file) {
+            return vec![document];
+        }
+        return Vec::new();
     }
     let main = source(file);
     let folder = main.session_id.as_deref().and_then(|session| subagent_folder(file, session));
@@ -113,13 +113,14 @@ fn is_transcript(file: &Entry) -> bool {
 
 /// Claude Code's lines have the same envelope, but `message.content` and no `systemPayload`.
 fn is_our_line(line: &str) -> bool {
-    let has = |path: &[&str]| json::find(line, path).is_some();
-    has(&["uuid"]) && has(&["sessionId"]) && (has(&["message", "parts"]) || has(&["systemPayload"]))
+    json::has(line, &["uuid"])
+        && json::has(line, &["sessionId"])
+        && (json::has(line, &["message", "parts"]) || json::has(line, &["systemPayload"]))
 }
 
 fn source(path: &Path) -> Source {
     let mut peek = Peek::open(path);
-    let first = peek.find_line(SNIFFED_LINES, |line| {
+    let first = peek.sniff(|line| {
         json::find(line, &["uuid"])?;
         let session = String::from(json::find_str(line, &["sessionId"])?);
         Some((session, time(line), is_copied(line)))
@@ -143,19 +144,22 @@ fn fork_time(peek: &mut Peek<'_>) -> Option<Timestamp> {
     peek.find_line(usize::MAX, |line| {
         let time = time(line)?;
         latest = Some(time);
-        // A line that is cut short may have lost its mark.
-        (!is_copied(line) && json::parse::<json::Raw<'_>>(line).is_ok()).then_some(())
+        // A line that is cut short may have lost its `forkedFrom`.
+        let is_own = !is_copied(line) && json::parse::<json::Raw<'_>>(line).is_ok();
+        is_own.then_some(())
     });
     latest
 }
 
 fn session_by_name(path: &Path) -> String {
-    let is_session = |folder: &&Path| folder.parent().is_some_and(|it| it.ends_with("subagents"));
-    stem(path.ancestors().take(SUBAGENT_DEPTH + 1).find(is_session).unwrap_or(path))
+    let mut folders = path.ancestors().take(SUBAGENT_DEPTH + 1);
+    let session =
+        folders.find(|folder| folder.parent().is_some_and(|it| it.ends_with("subagents")));
+    stem(session.unwrap_or(path))
 }
 
 fn is_copied(line: &str) -> bool {
-    json::find(line, &["forkedFrom", "sessionId"]).is_some()
+    json::has(line, &["forkedFrom", "sessionId"])
 }
 
 fn time(line: &str) -> Option<Timestamp> {

@@ -3,11 +3,12 @@
 use std::path::Path;
 
 use harnesslens_adapter_api::event::{
-    AssistantMessage, Body, Event, ModelResponse, Origin, SessionMeta, System, Thinking,
-    UserMessage,
+    AssistantMessage, ModelResponse, Origin, SessionMeta, System, Thinking, UserMessage,
 };
 use harnesslens_adapter_api::json::{self, Raw, Spanned, TextOr};
-use harnesslens_adapter_api::{At, Gap, Key, Lack, Peek, Sink, Source, Str, Text, Timestamp};
+use harnesslens_adapter_api::{
+    Emitter, Key, Lack, Peek, Sink, Source, Str, Text, Timestamp, skip_reason,
+};
 use serde::Deserialize;
 
 use crate::record::{CallStatus, Part};
@@ -65,13 +66,16 @@ pub fn source(path: &Path) -> (Source, bool) {
     let source = peek.source().part(Some(PART));
     let text = peek.head(MAX_DOCUMENT_BYTES);
     let Ok(document) = json::parse::<Document<'_>>(&text) else { return (source, false) };
-    let is_reply =
-        |it: &Raw<'_>| json::find_str(it.as_str(), &["type"]).is_some_and(|it| it == "qwen");
+
     let source = source
         .lineage(document.session_id.as_deref().map(Key::new))
         .session_id(document.session_id)
         .started(document.start_time);
-    (source, document.messages.iter().any(is_reply))
+    (source, document.messages.iter().any(is_qwen_reply))
+}
+
+fn is_qwen_reply(message: &Raw<'_>) -> bool {
+    message.get_str(&["type"]).is_some_and(|kind| kind == "qwen")
 }
 
 pub fn read(path: &Path, session: &str, out: &mut Sink<'_>) {
@@ -80,11 +84,14 @@ pub fn read(path: &Path, session: &str, out: &mut Sink<'_>) {
         let document: Document<'_> = record.parse(out)?;
         let key = Key::new(session).and(PART);
         let meta = SessionMeta::new().workspace_sha256(project_hash(path, document.project_hash));
-        out.emit(record.at, Event::new(key, meta).time(document.start_time));
+        Emitter::new(record.at, key, document.start_time).emit(meta, None, out);
         for (index, raw) in document.messages.into_iter().enumerate() {
             let at = out.part(record.at, format!("/messages/{index}"));
-            match out.parse(at, "messages[]", raw) {
-                Ok(message) => Element { at, raw, key: key.nth(index as u64), message }.read(out),
+            match out.parse::<Message<'_>>(at, "messages[]", raw) {
+                Ok(message) => {
+                    let emitter = Emitter::new(at, key.nth(index as u64), message.timestamp);
+                    read_message(emitter.details(Some(raw.as_str())), &message, raw, out);
+                }
                 Err(error) => out.reject(at, &error),
             }
         }
@@ -95,75 +102,62 @@ pub fn read(path: &Path, session: &str, out: &mut Sink<'_>) {
 /// The SHA-256 of the project's root, which names the folder around `chats` and is in the document.
 fn project_hash<'a>(path: &'a Path, recorded: Option<Str<'a>>) -> Option<Str<'a>> {
     let folder = path.ancestors().nth(2).and_then(Path::file_name).and_then(|name| name.to_str());
-    let is_sha256 =
-        |hash: &Str<'_>| hash.len() == 64 && hash.bytes().all(|it| it.is_ascii_hexdigit());
-    folder.map(Str::from).into_iter().chain(recorded).find(is_sha256)
+
+    folder.map(Str::from).into_iter().chain(recorded).find(|hash| is_sha256(hash))
 }
 
-struct Element<'a> {
-    at: At,
-    raw: Raw<'a>,
-    key: Key,
-    message: Message<'a>,
+fn is_sha256(text: &str) -> bool {
+    text.len() == 64 && text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
-impl Element<'_> {
-    fn read(&self, out: &mut Sink<'_>) {
-        let text = self.message.content.as_ref().and_then(|content| match content {
-            TextOr::Text(text) => Some(text.clone()),
-            TextOr::Other(parts) => Text::join(parts.iter().filter_map(|part| part.text.clone())),
-        });
-        match &*self.message.kind {
-            "user" => self.emit(self.key, UserMessage::new(Origin::Human), text, out),
-            "qwen" | "gemini" => self.reply(text.filter(|text| !text.is_empty()), out),
-            kind @ ("info" | "warning" | "error") => {
-                self.emit(self.key, System::new(kind), text, out)
-            }
-            kind => out.unknown(self.at, self.key, self.message.timestamp, kind),
+fn read_message(emitter: Emitter<'_>, message: &Message<'_>, raw: Raw<'_>, out: &mut Sink<'_>) {
+    let text = message.content.as_ref().and_then(|content| match content {
+        TextOr::Text(text) => Some(text.clone()),
+        TextOr::Other(parts) => Text::join(parts.iter().filter_map(|part| part.text.clone())),
+    });
+    match &*message.kind {
+        "user" => emitter.emit(UserMessage::new(Origin::Human), text, out),
+        "qwen" | "gemini" => {
+            read_reply(emitter, message, raw, text.filter(|text| !text.is_empty()), out)
         }
+        kind @ ("info" | "warning" | "error") => emitter.emit(System::new(kind), text, out),
+        kind => emitter.unknown(kind, out),
     }
+}
 
-    fn reply(&self, text: Option<Text<'_>>, out: &mut Sink<'_>) {
-        let (message, id) = (&self.message, Some(&self.message.id));
-        out.skip(self.at, "empty");
-        if let Some(tokens) = &message.tokens {
-            let tokens = Tokens::of_legacy(tokens, self.at, out);
-            let response =
-                ModelResponse::new(tokens.lanes()).response_id(id).model(message.model.as_ref());
-            let call = Event::new(self.key, response).time(message.timestamp);
-            tokens.emit(self.at, call.details(self.raw), out);
-        } else if json::find(self.raw.as_str(), &["tokens"]).is_some() {
-            let gap = Gap::new(self.key, Lack::Call, "the usage of a reply");
-            out.gap(self.at, gap.time(message.timestamp));
-        } else if text.is_some() {
-            // Only a message that the harness makes up to hold cancelled calls lacks the key.
-            out.missing(self.at, "tokens");
-        }
-        let thoughts = message.thoughts.iter().flatten().filter_map(|it| it.description.clone());
-        if let thinking @ Some(_) = Text::join(thoughts) {
-            self.emit(self.key, Thinking::new().response_id(id), thinking, out);
-        }
-        if text.is_some() {
-            self.emit(self.key, AssistantMessage::new().response_id(id), text, out);
-        }
-        for (index, call) in (0..).zip(message.tool_calls.iter().flatten()) {
-            let body = tool::call(&call.id, &call.name, call.args).response_id(id);
-            self.emit(self.key.nth(index), body, call.args.map(Raw::to_text), out);
-            let response =
-                call.result.iter().flatten().find_map(|it| it.function_response.as_ref());
-            let (result, output) = tool::result(&call.id, call.status, response);
-            self.emit(self.key.nth(index), result, output, out);
-        }
+fn read_reply(
+    emitter: Emitter<'_>,
+    message: &Message<'_>,
+    raw: Raw<'_>,
+    text: Option<Text<'_>>,
+    out: &mut Sink<'_>,
+) {
+    let id = Some(&message.id);
+    emitter.skip(skip_reason::EMPTY, out);
+    if let Some(tokens) = &message.tokens {
+        let tokens = Tokens::from_legacy(tokens, emitter.at, out);
+        let response =
+            ModelResponse::new(tokens.lanes()).response_id(id).model(message.model.as_ref());
+        tokens.emit(emitter, response, out);
+    } else if raw.get(&["tokens"]).is_some() {
+        emitter.gap(Lack::Call, "the usage of a reply", out);
+    } else if text.is_some() {
+        // Only a message that the harness makes up to hold cancelled calls lacks the key.
+        out.missing(emitter.at, "tokens");
     }
-
-    fn emit<'e>(
-        &'e self,
-        key: Key,
-        body: impl Into<Body<'e>>,
-        text: Option<Text<'e>>,
-        out: &mut Sink<'_>,
-    ) {
-        let event = Event::new(key, body).time(self.message.timestamp).text(text);
-        out.emit(self.at, event.details(self.raw));
+    let thoughts = message.thoughts.iter().flatten().filter_map(|it| it.description.clone());
+    let thinking = Text::join(thoughts);
+    if thinking.is_some() {
+        emitter.emit(Thinking::new().response_id(id), thinking, out);
+    }
+    if text.is_some() {
+        emitter.emit(AssistantMessage::new().response_id(id), text, out);
+    }
+    for (index, call) in (0..).zip(message.tool_calls.iter().flatten()) {
+        let body = tool::call(&call.id, &call.name, call.args).response_id(id);
+        emitter.nth(index).emit(body, call.args.map(Raw::to_text), out);
+        let response = call.result.iter().flatten().find_map(|it| it.function_response.as_ref());
+        let (result, output) = tool::result(&call.id, call.status, response);
+        emitter.nth(index).emit(result, output, out);
     }
 }

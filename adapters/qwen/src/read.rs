@@ -4,16 +4,15 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use harnesslens_adapter_api::event::{
-    AssistantMessage, Body, Compaction, Event, ModelResponse, Origin, SessionMeta, System,
-    Thinking, UserMessage,
+    AssistantMessage, Compaction, ModelResponse, Origin, SessionMeta, System, Thinking, UserMessage,
 };
 use harnesslens_adapter_api::json::{self, Raw};
-use harnesslens_adapter_api::{At, Key, Record, Sink, Str, Text};
+use harnesslens_adapter_api::{Emitter, Key, Lack, Record, Sink, Str, Text, skip_reason};
 use serde::de::IgnoredAny;
 
-use crate::calls::{self, Calls};
+use crate::calls::ModelCalls;
 use crate::compaction::Compactions;
-use crate::open_calls::{Answered, OpenCalls};
+use crate::open_calls::{OpenCalls, ResultMatch};
 use crate::record::{CompactionInfo, FunctionResponse, Line};
 use crate::subagents::{self, Rounds, Subagents};
 use crate::tool;
@@ -41,7 +40,7 @@ const BOOKKEEPING: [&str; 19] = [
     "turn_result",
     "user_text_elements",
 ];
-/// Those that tell of something that happened.
+/// The subtypes of `system` lines that record something that happened.
 const ACTIVITY: [&str; 11] = [
     "agent_retry",
     "at_command",
@@ -70,9 +69,9 @@ pub fn read(path: &Path, session: &str, out: &mut Sink<'_>) {
         path,
         session,
         agent: None,
-        setting: None,
-        metas: 0,
-        calls: Calls::default(),
+        announced: None,
+        announcements: 0,
+        calls: ModelCalls::default(),
         subagents: Subagents::new(path, session),
         open: OpenCalls::default(),
         compactions: Compactions::default(),
@@ -89,9 +88,9 @@ struct Reader<'s> {
     /// Set in a subagent's own file.
     agent: Option<(String, Rounds)>,
     /// The folder, release and branch that were last reported.
-    setting: Option<[Option<String>; 3]>,
-    metas: u64,
-    calls: Calls,
+    announced: Option<[Option<String>; 3]>,
+    announcements: u64,
+    calls: ModelCalls,
     subagents: Subagents<'s>,
     open: OpenCalls,
     compactions: Compactions,
@@ -109,25 +108,28 @@ impl Reader<'_> {
             return Ok(());
         }
         let line: Line<'_> = record.skim(out)?;
-        self.settle(at, &line, out);
+        // A fork keeps the line's `uuid`, so its copy gets the same keys.
+        let emitter = Emitter::new(at, Key::new(&line.uuid), line.timestamp);
+        self.announce(emitter, &line, out);
         match &*line.kind {
-            "user" => self.user(at, &line, out),
-            "assistant" => self.assistant(at, &line, out),
-            "tool_result" => self.results(at, &line, out),
-            _ => self.system(at, &line, out)?,
+            "user" => self.user(emitter, &line, out),
+            "assistant" => self.assistant(emitter, &line, out),
+            "tool_result" => self.results(emitter, &line, out),
+            _ => self.system(emitter, &line, out)?,
         }
-        unknown_parts(at, &line, out);
+        unknown_parts(emitter, &line, out);
         Ok(())
     }
 
     /// Reports where the line was written, if that has changed.
-    fn settle(&mut self, at: At, line: &Line<'_>, out: &mut Sink<'_>) {
+    fn announce(&mut self, emitter: Emitter<'static>, line: &Line<'_>, out: &mut Sink<'_>) {
         let now = [&line.cwd, &line.version, &line.git_branch].map(Option::as_deref);
-        if self.setting.as_ref().is_some_and(|last| last.each_ref().map(Option::as_deref) == now) {
+        if self.announced.as_ref().is_some_and(|last| last.each_ref().map(Option::as_deref) == now)
+        {
             return;
         }
         let mut meta = SessionMeta::new();
-        if self.setting.is_none()
+        if self.announced.is_none()
             && let Some(id) = &line.agent_id
         {
             self.agent = Some((id.to_string(), Rounds::new(id)));
@@ -135,15 +137,16 @@ impl Reader<'_> {
             meta = subagents::sidecar(self.path, out);
             meta.agent_type = meta.agent_type.or(line.agent_name.clone());
         }
-        self.setting = Some(now.map(|fact| fact.map(str::to_owned)));
+        self.announced = Some(now.map(|fact| fact.map(str::to_owned)));
         let meta = meta
             .workspaces(&line.cwd)
             .harness_version(line.version.as_ref().filter(|&version| *version != "unknown"))
             .branch(line.git_branch.as_ref())
             .parent_session_id(line.forked_from.as_ref().and_then(|it| it.session_id.as_ref()));
-        let key = Key::new(self.session).and(self.agent_id().unwrap_or_default()).nth(self.metas);
-        out.emit(at, Event::new(key, meta).time(line.timestamp));
-        self.metas += 1;
+        let key =
+            Key::new(self.session).and(self.agent_id().unwrap_or_default()).nth(self.announcements);
+        emitter.key(key).emit(meta, None, out);
+        self.announcements += 1;
     }
 
     fn agent_id(&self) -> Option<&str> {
@@ -154,7 +157,7 @@ impl Reader<'_> {
         out.enter(self.session, self.agent_id());
     }
 
-    fn user(&mut self, at: At, line: &Line<'_>, out: &mut Sink<'_>) {
+    fn user(&mut self, emitter: Emitter<'static>, line: &Line<'_>, out: &mut Sink<'_>) {
         let subtype = line.subtype.as_deref();
         let is_typed = matches!(subtype, None | Some("mid_turn_user_message" | "realtime_message"))
             && matches!(line.provenance.as_deref(), None | Some("real_user"))
@@ -165,9 +168,9 @@ impl Reader<'_> {
             (false, _) => Origin::Harness,
         };
         if subtype.is_none() {
-            self.calls.set_aside(out);
+            self.calls.flush_side_calls(out);
         }
-        emit(at, line, UserMessage::new(origin), line.text(false), out);
+        emitter.emit(UserMessage::new(origin), line.text(), out);
     }
 
     /// Older releases record their own request to go on as a prompt, right after the call that
@@ -175,53 +178,50 @@ impl Reader<'_> {
     fn is_nudge(&self, line: &Line<'_>) -> bool {
         line.provenance.is_none()
             && self.calls.has_just_ended(line)
-            && line.text(false).is_some_and(|text| text.decode() == "Please continue.")
+            && line.text().is_some_and(|text| text.decode() == "Please continue.")
     }
 
-    fn assistant(&mut self, at: At, line: &Line<'_>, out: &mut Sink<'_>) {
-        out.skip(at, "empty");
+    fn assistant(&mut self, emitter: Emitter<'static>, line: &Line<'_>, out: &mut Sink<'_>) {
+        emitter.skip(skip_reason::EMPTY, out);
         self.open.end_round(out);
         let response_id = match &mut self.agent {
-            Some((_, rounds)) => subagent_reply(at, line, rounds, out),
+            Some((_, rounds)) => subagent_reply(emitter, line, rounds, out),
             None if line.subtype.as_deref() == Some("realtime_message") => {
-                out.gap(at, calls::uncounted_call(line, "the usage of a spoken reply"));
+                emitter.gap(Lack::Call, "the usage of a spoken reply", out);
                 None
             }
-            None => self.calls.reply(at, line, out),
+            None => self.calls.reply(emitter, line, out),
         };
         let response_id = response_id.as_ref();
-        if let text @ Some(_) = line.text(true) {
-            emit(at, line, Thinking::new().response_id(response_id), text, out);
+        if let Some(text) = line.thinking() {
+            emitter.emit(Thinking::new().response_id(response_id), Some(text), out);
         }
-        if let text @ Some(_) = line.text(false) {
-            emit(at, line, AssistantMessage::new().response_id(response_id), text, out);
+        if let Some(text) = line.text() {
+            emitter.emit(AssistantMessage::new().response_id(response_id), Some(text), out);
         }
         for (index, call) in (0..).zip(line.parts().filter_map(|it| it.function_call.as_ref())) {
             let key = match &mut self.agent {
                 Some((_, rounds)) => rounds.next_tool_call(),
-                None => Key::new(&line.uuid).nth(index),
+                None => emitter.key.nth(index),
             };
             let id = call.id.clone().unwrap_or_else(|| key.to_string().into());
             self.open.call(&id, key, call);
             let body = tool::call(&id, &call.name, call.args).response_id(response_id);
-            out.emit(
-                at,
-                Event::new(key, body).time(line.timestamp).text(call.args.map(Raw::to_text)),
-            );
+            emitter.key(key).emit(body, call.args.map(Raw::to_text), out);
         }
     }
 
-    fn results(&mut self, at: At, line: &Line<'_>, out: &mut Sink<'_>) {
+    fn results(&mut self, emitter: Emitter<'static>, line: &Line<'_>, out: &mut Sink<'_>) {
         let mut responses = line.parts().filter_map(|it| it.function_response.as_ref());
-        self.result(at, line, 0, responses.next(), out);
+        self.result(emitter, line, 0, responses.next(), out);
         for (index, response) in (1..).zip(responses) {
-            self.result(at, line, index, Some(response), out);
+            self.result(emitter, line, index, Some(response), out);
         }
     }
 
     fn result(
         &mut self,
-        at: At,
+        emitter: Emitter<'static>,
         line: &Line<'_>,
         index: u64,
         response: Option<&FunctionResponse<'_>>,
@@ -232,9 +232,9 @@ impl Reader<'_> {
         let id = id.or(record.and_then(|it| it.call_id.as_ref())).unwrap_or(&line.uuid);
         let status = record.and_then(|it| it.status);
         let (key, reported_duration) = match self.open.result(id, tool::recorded(status)) {
-            Answered::Call(key, duration) => (key, duration),
-            Answered::Nothing => (Key::new(&line.uuid).nth(index), None),
-            Answered::Already => return out.skip(at, "repeated-result"),
+            ResultMatch::Call(key, duration) => (key, duration),
+            ResultMatch::NoCall => (emitter.key.nth(index), None),
+            ResultMatch::Repeated => return emitter.skip("repeated-result", out),
         };
         let duration = record.and_then(|it| it.duration_ms).or(reported_duration);
 
@@ -242,76 +242,94 @@ impl Reader<'_> {
         let child = record
             .and_then(|it| it.result_display)
             .filter(|_| self.agent.is_none() && name.is_some_and(tool::starts_subagent))
-            .and_then(|display| self.subagents.returned(at, line, id, display, out));
+            .and_then(|display| self.subagents.returned(emitter, line, id, display, out));
         let (result, text) = tool::result(id, status, response);
         let result = result.duration_ms(duration).child_agent_id(child);
-        let text = Text::join(text.into_iter().chain(line.text(false).filter(|_| index == 0)));
-        out.emit(at, Event::new(key, result).time(line.timestamp).text(text));
+        let text = Text::join(text.into_iter().chain(line.text().filter(|_| index == 0)));
+        emitter.key(key).emit(result, text, out);
     }
 
-    fn system(&mut self, at: At, line: &Line<'_>, out: &mut Sink<'_>) -> Result<(), json::Error> {
+    fn system(
+        &mut self,
+        emitter: Emitter<'static>,
+        line: &Line<'_>,
+        out: &mut Sink<'_>,
+    ) -> Result<(), json::Error> {
         match line.subtype.as_deref().unwrap_or("system") {
-            "ui_telemetry" => self.telemetry(at, line, out),
-            "chat_compression" => self.compaction(at, line, out)?,
+            "ui_telemetry" => self.telemetry(emitter, line, out),
+            "chat_compression" => self.compaction(emitter, line, out)?,
             subtype @ "mid_turn_user_message" => {
                 let origin = if self.agent.is_some() { Origin::Agent } else { Origin::Human };
-                emit(at, line, System::new(subtype).origin(Some(origin)), line.text(false), out);
+                emitter.emit(System::new(subtype).origin(Some(origin)), line.text(), out);
             }
-            subtype if BOOKKEEPING.contains(&subtype) => out.skip(at, "bookkeeping"),
+            subtype if BOOKKEEPING.contains(&subtype) => {
+                emitter.skip(skip_reason::BOOKKEEPING, out)
+            }
             subtype if ACTIVITY.contains(&subtype) => {
-                emit(at, line, System::new(subtype), line.text(false), out);
+                emitter.emit(System::new(subtype), line.text(), out);
             }
-            subtype => out.unknown(at, Key::new(&line.uuid), line.timestamp, subtype),
+            subtype => emitter.unknown(subtype, out),
         }
         Ok(())
     }
 
     fn compaction(
         &mut self,
-        at: At,
+        emitter: Emitter<'static>,
         line: &Line<'_>,
         out: &mut Sink<'_>,
     ) -> Result<(), json::Error> {
         let payload = line.system_payload.as_ref();
         let info: CompactionInfo<'_> = match payload.and_then(|it| it.info) {
-            Some(info) => out.parse(at, "systemPayload.info", info)?,
+            Some(info) => out.parse(emitter.at, "systemPayload.info", info)?,
             None => CompactionInfo::default(),
         };
         if self.compactions.is_fast(&info, payload.and_then(|it| it.compressed_history)) {
             self.calls.fast_compaction(out);
         } else {
-            self.calls.compaction(at, line, out);
+            self.calls.compaction(emitter, out);
         }
         let compaction = Compaction::new()
             .trigger(info.trigger_reason)
             .tokens_before(info.original_token_count)
             .tokens_after(info.new_token_count);
-        emit(at, line, compaction, None, out);
+        emitter.emit(compaction, None, out);
         Ok(())
     }
 
-    fn telemetry(&mut self, at: At, line: &Line<'_>, out: &mut Sink<'_>) {
+    fn telemetry(&mut self, emitter: Emitter<'static>, line: &Line<'_>, out: &mut Sink<'_>) {
         let Some(event) = line.system_payload.as_ref().and_then(|it| it.ui_event.as_ref()) else {
-            out.skip(at, "empty");
-            return out.missing(at, "systemPayload.uiEvent");
+            emitter.skip(skip_reason::EMPTY, out);
+            return out.missing(emitter.at, "systemPayload.uiEvent");
         };
         let agent = event.agent();
         if let Some(id) = agent {
-            self.subagents.enter(at, line, id, event.subagent_name.as_deref(), out);
+            self.subagents.enter(emitter, line, id, event.subagent_name.as_deref(), out);
         }
         match (event.name.trim_start_matches("qwen-code."), agent) {
             ("api_response", None) => {
-                self.calls.event(at, line, event, Tokens::of_event(event, at, out), out);
+                self.calls.event(
+                    emitter,
+                    line,
+                    event,
+                    Tokens::from_event(event, emitter.at, out),
+                    out,
+                );
             }
             ("api_response", Some(_)) => {
-                self.subagents.model_call(at, line, event, Tokens::of_event(event, at, out), out);
+                self.subagents.model_call(
+                    emitter,
+                    event,
+                    Tokens::from_event(event, emitter.at, out),
+                    out,
+                );
             }
-            ("tool_call", None) => self.open.event(at, line, event, out),
-            ("tool_call", Some(_)) => self.subagents.tool_call(at, line, event, out),
+            ("tool_call", None) => self.open.event(emitter, event, out),
+            ("tool_call", Some(_)) => self.subagents.tool_call(emitter, line, event, out),
             (name @ ("api_error" | "api_cancel" | "user_feedback"), _) => {
-                emit(at, line, System::new(name), None, out);
+                emitter.emit(System::new(name), None, out);
             }
-            _ => out.unknown(at, Key::new(&line.uuid), line.timestamp, &event.name),
+            _ => emitter.unknown(&event.name, out),
         }
         self.enter(out);
     }
@@ -319,43 +337,31 @@ impl Reader<'_> {
 
 /// A subagent's reply is split over several lines, of which the first has the usage.
 fn subagent_reply(
-    at: At,
+    emitter: Emitter<'static>,
     line: &Line<'_>,
     rounds: &mut Rounds,
     out: &mut Sink<'_>,
 ) -> Option<Str<'static>> {
     if let Some(usage) = &line.usage_metadata {
-        let tokens = Tokens::of_reply(usage, at, out);
+        let tokens = Tokens::from_reply(usage, emitter.at, out);
         let response = ModelResponse::new(tokens.lanes()).model(line.model.as_ref());
-        tokens.emit(at, rounds.call(tokens, response).time(line.timestamp), out);
+        rounds.model_call(emitter, tokens, response, out);
     } else if line.agent_round.is_some() {
-        out.missing(at, "usageMetadata");
+        out.missing(emitter.at, "usageMetadata");
     }
     rounds.response_id()
 }
 
-fn unknown_parts(at: At, line: &Line<'_>, out: &mut Sink<'_>) {
+fn unknown_parts(emitter: Emitter<'static>, line: &Line<'_>, out: &mut Sink<'_>) {
     for (index, part) in (0..).zip(line.parts()) {
         if part.text.is_some() || part.function_call.is_some() || part.function_response.is_some() {
             continue;
         }
-        let members: BTreeMap<Str<'_>, IgnoredAny> =
-            json::parse(part.raw.as_str()).unwrap_or_default();
+        let members: BTreeMap<Str<'_>, IgnoredAny> = part.raw.parse().unwrap_or_default();
         if let Some(name) = members.keys().next()
             && !OPAQUE_PARTS.iter().any(|&known| members.contains_key(known))
         {
-            out.unknown(at, Key::new(&line.uuid).nth(index), line.timestamp, name);
+            emitter.nth(index).unknown(name, out);
         }
     }
-}
-
-/// For the one event of its kind that `line` gives. A fork keeps the line's `uuid`.
-fn emit<'a>(
-    at: At,
-    line: &Line<'_>,
-    body: impl Into<Body<'a>>,
-    text: Option<Text<'a>>,
-    out: &mut Sink<'_>,
-) {
-    out.emit(at, Event::new(Key::new(&line.uuid), body).time(line.timestamp).text(text));
 }

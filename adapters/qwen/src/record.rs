@@ -34,8 +34,16 @@ impl<'a> Line<'a> {
         self.message.iter().flat_map(|message| &message.parts)
     }
 
-    /// All that the message says, or all that it thinks.
-    pub fn text(&self, thought: bool) -> Option<Text<'a>> {
+    /// The message's text, without its thoughts.
+    pub fn text(&self) -> Option<Text<'a>> {
+        self.join_parts(false)
+    }
+
+    pub fn thinking(&self) -> Option<Text<'a>> {
+        self.join_parts(true)
+    }
+
+    fn join_parts(&self, thought: bool) -> Option<Text<'a>> {
         let parts = self.parts().filter(|part| part.thought.unwrap_or(false) == thought);
         Text::join(parts.filter_map(|part| part.text.clone()).filter(|text| !text.is_empty()))
     }
@@ -174,10 +182,16 @@ pub struct Telemetry<'a> {
 }
 
 impl Telemetry<'_> {
-    /// The subagent that the event is about. Its prompt ids are `<session>#<agent>#<round>`, and
-    /// the main agent's have nothing between the marks.
+    /// The subagent that the event is about.
     pub fn agent(&self) -> Option<&str> {
-        let in_prompt = || self.prompt_id.as_ref()?.split('#').nth(1).filter(|id| !id.is_empty());
-        self.subagent_id.as_deref().or_else(in_prompt).or(self.subagent_name.as_deref())
+        self.subagent_id
+            .as_deref()
+            .or_else(|| self.agent_in_prompt_id())
+            .or(self.subagent_name.as_deref())
+    }
+
+    /// A prompt id is `<session>#<agent>#<round>`. For the main agent, `<agent>` is empty.
+    fn agent_in_prompt_id(&self) -> Option<&str> {
+        self.prompt_id.as_ref()?.split('#').nth(1).filter(|id| !id.is_empty())
     }
 }

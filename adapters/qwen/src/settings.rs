@@ -1,10 +1,9 @@
 //! `advanced.runtimeOutputDir` in `settings.json`, which moves the sessions out of the home.
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
+use harnesslens_adapter_api::Listing;
 use harnesslens_adapter_api::json::{self, Raw};
-use harnesslens_adapter_api::{Listing, Peek};
 
 pub const FILE: &str = "settings.json";
 const MAX_BYTES: usize = 16 << 20;
@@ -15,18 +14,16 @@ pub fn runtime_folder(listing: &mut Listing<'_>) -> Option<PathBuf> {
     if listing.variable("QWEN_RUNTIME_DIR").is_some() || !listing.exists(&path) {
         return None;
     }
-    read(&path, listing).unwrap_or_else(|cause| {
+    let mut peek =
+        listing.consult(&path, "it cannot be opened, and may say where the sessions are")?;
+    parse(&peek.head(MAX_BYTES), listing).unwrap_or_else(|cause| {
         listing.unreadable(&path, cause);
         None
     })
 }
 
-fn read(path: &Path, listing: &Listing<'_>) -> Result<Option<PathBuf>, &'static str> {
-    let mut peek = Peek::open(path);
-    if peek.source().bytes == Some(0) && !fs::metadata(path).is_ok_and(|file| file.len() == 0) {
-        return Err("it cannot be opened, and may say where the sessions are");
-    }
-    let text = without_comments(&peek.head(MAX_BYTES));
+fn parse(settings: &str, listing: &Listing<'_>) -> Result<Option<PathBuf>, &'static str> {
+    let text = without_comments(settings);
     if text.trim().is_empty() {
         return Ok(None);
     }
@@ -84,9 +81,9 @@ fn with_variables(setting: &str, listing: &Listing<'_>) -> Option<String> {
     let mut pieces = setting.split('$');
     let mut expanded = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
-        let is_past_name = |c: char| !c.is_ascii_alphanumeric() && c != '_';
         let braced = piece.strip_prefix('{').and_then(|piece| piece.split_once('}'));
-        let bare = piece.split_at(piece.find(is_past_name).unwrap_or(piece.len()));
+        let name_end = piece.find(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+        let bare = piece.split_at(name_end.unwrap_or(piece.len()));
         let (name, rest) = braced.unwrap_or(bare);
         let value = match name {
             "" => "$".into(),

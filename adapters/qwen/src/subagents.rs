@@ -7,9 +7,9 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
-use harnesslens_adapter_api::event::{Event, ModelResponse, SessionMeta, UsageReport};
+use harnesslens_adapter_api::event::{ModelResponse, SessionMeta, UsageReport};
 use harnesslens_adapter_api::json::{self, Raw};
-use harnesslens_adapter_api::{At, Key, Sink, Str};
+use harnesslens_adapter_api::{Emitter, Key, Sink, Str};
 use serde::Deserialize;
 
 use crate::record::{Line, Telemetry};
@@ -33,13 +33,20 @@ impl Rounds {
         Self { agent, repeats: HashMap::new(), round: agent, tool_calls: 0 }
     }
 
-    /// Begins a round, and returns the event of its model call.
-    pub fn call<'a>(&mut self, tokens: Tokens, response: ModelResponse<'a>) -> Event<'a> {
+    /// Begins a round, and emits its model call.
+    pub fn model_call(
+        &mut self,
+        emitter: Emitter<'_>,
+        tokens: Tokens,
+        response: ModelResponse<'_>,
+        out: &mut Sink<'_>,
+    ) {
         let counts = tokens.narrow(self.agent);
         let repeats = self.repeats.entry(counts).or_default();
-        (self.round, self.tool_calls) = (counts.nth(*repeats), 0);
+        self.round = counts.nth(*repeats);
+        self.tool_calls = 0;
         *repeats += 1;
-        Event::new(self.round, response.response_id(self.response_id()))
+        tokens.emit(emitter.key(self.round), response.response_id(self.response_id()), out);
     }
 
     /// The provider's id is in the telemetry alone, so the key stands in for it.
@@ -99,10 +106,11 @@ impl<'s> Subagents<'s> {
         Self { session, folder, agents: BTreeMap::new() }
     }
 
-    /// Enters the subagent `id`, and introduces it if it is new.
+    /// Enters the subagent `id`, and announces it if it is new. The event has the line's key, so
+    /// that a fork's copy of a subagent does not count as another subagent.
     pub fn enter(
         &mut self,
-        at: At,
+        emitter: Emitter<'static>,
         line: &Line<'_>,
         id: &str,
         name: Option<&str>,
@@ -113,7 +121,7 @@ impl<'s> Subagents<'s> {
             return;
         }
         let meta = SessionMeta::new().workspaces(&line.cwd).agent_type(name);
-        introduce(at, line, meta, out);
+        emitter.emit(meta, None, out);
         let has_file = self.has_file(id, out);
         let agent =
             Subagent { rounds: Rounds::new(id), has_file, prompt_tokens: 0, returned: false };
@@ -128,8 +136,7 @@ impl<'s> Subagents<'s> {
     /// The telemetry alone names the model, so it is emitted even where there is a file.
     pub fn model_call(
         &mut self,
-        at: At,
-        line: &Line<'_>,
+        emitter: Emitter<'static>,
         event: &Telemetry<'_>,
         tokens: Tokens,
         out: &mut Sink<'_>,
@@ -139,61 +146,58 @@ impl<'s> Subagents<'s> {
         let response = ModelResponse::new(tokens.lanes())
             .model(event.model.as_ref())
             .duration_ms(event.duration_ms);
-        tokens.emit(at, agent.rounds.call(tokens, response).time(line.timestamp), out);
+        agent.rounds.model_call(emitter, tokens, response, out);
     }
 
     /// The file alone has the output, so the telemetry is used only where there is none.
     pub fn tool_call(
         &mut self,
-        at: At,
+        emitter: Emitter<'static>,
         line: &Line<'_>,
         event: &Telemetry<'_>,
         out: &mut Sink<'_>,
     ) {
         let agent = event.agent().and_then(|id| self.agents.get_mut(id));
         let Some(agent) = agent.filter(|agent| !agent.has_file) else {
-            return out.skip(at, "in-subagent-file");
+            return emitter.skip("in-subagent-file", out);
         };
         let Some(name) = &event.function_name else {
-            out.skip(at, "nameless-call");
-            return out.missing(at, "systemPayload.uiEvent.function_name");
+            emitter.skip("nameless-call", out);
+            return out.missing(emitter.at, "systemPayload.uiEvent.function_name");
         };
-        let key = agent.rounds.next_tool_call();
+        let emitter = emitter.key(agent.rounds.next_tool_call());
         let id = event.call_id.as_ref().unwrap_or(&line.uuid);
         let call =
             tool::call(id, name, event.function_args).response_id(agent.rounds.response_id());
         let input = event.function_args.map(Raw::to_text);
-        out.emit(at, Event::new(key, call).time(line.timestamp).text(input));
+        emitter.emit(call, input, out);
         let result = tool::result_of_event(id, name, event);
-        out.emit(
-            at,
-            Event::new(key, result).time(line.timestamp).text(event.error.map(Raw::to_text)),
-        );
+        emitter.emit(result, event.error.map(Raw::to_text), out);
     }
 
     /// The subagent that the call `call_id` ran, going by the `display` of its result.
     pub fn returned(
         &mut self,
-        at: At,
+        emitter: Emitter<'static>,
         line: &Line<'_>,
         call_id: &str,
         display: Raw<'_>,
         out: &mut Sink<'_>,
     ) -> Option<String> {
-        let name = json::find_str(display.as_str(), &["subagentName"])?;
-        let sum = json::find(display.as_str(), &["executionSummary"]);
-        let sum = sum.and_then(|sum| json::parse::<Tokens>(sum.as_str()).ok());
+        let name = display.get_str(&["subagentName"])?;
+        let sum = display.get(&["executionSummary"]);
+        let sum = sum.and_then(|sum| sum.parse::<Tokens>().ok());
         let named = format!("{name}-{call_id}");
         let id = if self.agents.contains_key(&named) || self.has_file(&named, out) {
             named
         } else {
             let sum = sum.filter(|sum| sum.input.is_some_and(|input| input > 0))?;
-            self.by_sum(sum).or_else(|| self.report_sum(at, line, named, sum, out))?
+            self.by_sum(sum).or_else(|| self.report_sum(emitter, line, named, sum, out))?
         };
         if let Some(agent) = self.agents.get_mut(&id) {
             agent.returned = true;
             out.enter(self.session, Some(&id));
-            introduce(at, line, SessionMeta::new().parent_call_id(Some(call_id)), out);
+            emitter.emit(SessionMeta::new().parent_call_id(Some(call_id)), None, out);
         }
         out.enter(self.session, None);
         Some(id)
@@ -208,7 +212,7 @@ impl<'s> Subagents<'s> {
     /// The sum counts only if nothing else can be a record of the same calls.
     fn report_sum(
         &self,
-        at: At,
+        emitter: Emitter<'static>,
         line: &Line<'_>,
         id: String,
         sum: Tokens,
@@ -219,15 +223,10 @@ impl<'s> Subagents<'s> {
             return None;
         }
         out.enter(self.session, Some(&id));
-        introduce(at, line, SessionMeta::new().workspaces(&line.cwd), out);
+        emitter.emit(SessionMeta::new().workspaces(&line.cwd), None, out);
         let report = UsageReport::new(sum.lanes(), "execution_summary");
-        out.emit(at, Event::new(Key::new(&line.uuid), report).time(line.timestamp));
-        out.not_recorded(at, "the single calls of a subagent");
+        emitter.emit(report, None, out);
+        out.not_recorded(emitter.at, "the single calls of a subagent");
         Some(id)
     }
-}
-
-/// The key is the line's, so that a fork's copy of a subagent is not a further subagent.
-fn introduce(at: At, line: &Line<'_>, meta: SessionMeta<'_>, out: &mut Sink<'_>) {
-    out.emit(at, Event::new(Key::new(&line.uuid), meta).time(line.timestamp));
 }

@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use harnesslens_adapter_api::event::{Status, ToolCall, ToolKind, ToolResult};
-use harnesslens_adapter_api::json::{self, Raw};
+use harnesslens_adapter_api::event::{Status, ToolCall, ToolKind, ToolResult, mcp_server};
+use harnesslens_adapter_api::json::Raw;
 use harnesslens_adapter_api::{Str, Text};
 use serde::Deserialize;
 
@@ -41,16 +41,13 @@ pub fn starts_subagent(name: &str) -> bool {
 
 pub fn call<'a>(id: &'a str, name: &'a str, args: Option<Raw<'a>>) -> ToolCall<'a> {
     let call = ToolCall::new(id, name, kind(name));
-    let args: Arguments<'_> = args.and_then(|it| json::parse(it.as_str()).ok()).unwrap_or_default();
+    let args: Arguments<'_> = args.and_then(|it| it.parse().ok()).unwrap_or_default();
     match call.kind {
         ToolKind::Read | ToolKind::Edit => call.file_path(args.file_path),
         ToolKind::Execute => call.command(args.command),
         _ if name == "skill" => call.skill(args.skill),
         _ if starts_subagent(name) => call.subagent_type(args.subagent_type),
-        _ => {
-            let qualified = name.strip_prefix("mcp__").and_then(|rest| rest.split_once("__"));
-            call.mcp_server(qualified.map(|(server, _)| server))
-        }
+        _ => call.mcp_server(mcp_server(name)),
     }
 }
 
@@ -63,13 +60,13 @@ pub fn result<'a>(
     let name = response.and_then(|it| it.name.as_deref()).unwrap_or_default();
     let response = response.and_then(|it| it.response.as_ref());
     let error = response.and_then(|it| it.error);
-    let said = response.map(|it| error.or(it.output).unwrap_or(it.raw));
+    let output = response.map(|it| error.or(it.output).unwrap_or(it.raw));
     let status = match status {
         _ if error.is_some() => Status::Failed,
-        Some(CallStatus::Other) | None if said.is_some() => Status::Ok,
+        Some(CallStatus::Other) | None if output.is_some() => Status::Ok,
         status => recorded(status),
     };
-    (judge(ToolResult::new(id, status), name, said), said.map(Raw::to_text))
+    (with_codes(ToolResult::new(id, status), name, output), output.map(Raw::to_text))
 }
 
 /// The result of a call that is known only from telemetry.
@@ -80,7 +77,7 @@ pub fn result_of_event<'a>(id: &'a str, name: &str, event: &Telemetry<'_>) -> To
         Status::Ok if hides_exits => Status::Unobserved,
         status => status,
     };
-    judge(ToolResult::new(id, status).duration_ms(event.duration_ms), name, event.error)
+    with_codes(ToolResult::new(id, status).duration_ms(event.duration_ms), name, event.error)
 }
 
 pub fn recorded(status: Option<CallStatus>) -> Status {
@@ -91,18 +88,22 @@ pub fn recorded(status: Option<CallStatus>) -> Status {
     }
 }
 
-/// Adds what only the tool's text tells.
-fn judge<'a>(mut result: ToolResult<'a>, name: &str, said: Option<Raw<'_>>) -> ToolResult<'a> {
-    let Some(said) = said else { return result };
+/// Adds the exit code or HTTP status, which are recorded only in the tool's output.
+fn with_codes<'a>(
+    mut result: ToolResult<'a>,
+    name: &str,
+    output: Option<Raw<'_>>,
+) -> ToolResult<'a> {
+    let Some(output) = output else { return result };
     if name == "run_shell_command" {
-        if let Some((code, signal)) = ending(said) {
+        if let Some((code, signal)) = ending(output) {
             result.exit_code = code;
             if code.is_some_and(|code| code != 0) || signal {
                 result.status = Status::Failed;
             }
         }
     } else if name == "web_fetch" && result.status == Status::Failed {
-        let text = said.to_text();
+        let text = output.to_text();
         let head = text.head(1 << 10);
         result.status_code = head.split_once("status code ").and_then(|(_, rest)| number(rest));
     }
@@ -112,7 +113,8 @@ fn judge<'a>(mut result: ToolResult<'a>, name: &str, said: Option<Raw<'_>>) -> T
 /// A command's exit code, and whether a signal ended it. The harness adds both after the output.
 fn ending(output: Raw<'_>) -> Option<(Option<i64>, bool)> {
     // The words need no escapes, so the output is rarely decoded.
-    let (written, text) = (output.as_str(), output.to_text());
+    let written = output.as_str();
+    let text = output.to_text();
     let output = if written.contains(EXIT_CODE) { Cow::Borrowed(written) } else { text.decode() };
     let (_, trailer) = output.rsplit_once(EXIT_CODE)?;
     let (code, signal) = trailer.split_once("Signal: ")?;

@@ -1,9 +1,9 @@
 //! Token counts. The prompt includes the cache, and whether the output includes the thoughts
 //! depends on the provider.
 
-use harnesslens_adapter_api::event::Event;
+use harnesslens_adapter_api::event::ModelResponse;
 use harnesslens_adapter_api::json::{Raw, Spanned};
-use harnesslens_adapter_api::{At, Gap, Key, Lack, Sink, Usage, UsageKeys};
+use harnesslens_adapter_api::{At, Emitter, Key, Lack, Sink, Usage, UsageKeys};
 use serde::Deserialize;
 
 use crate::record::{Telemetry, UsageMetadata};
@@ -41,7 +41,7 @@ pub struct Tokens {
 }
 
 impl Tokens {
-    pub fn of_event(event: &Spanned<'_, Telemetry<'_>>, at: At, out: &mut Sink<'_>) -> Self {
+    pub fn from_event(event: &Spanned<'_, Telemetry<'_>>, at: At, out: &mut Sink<'_>) -> Self {
         let tokens = Self {
             input: event.input_token_count,
             output: event.output_token_count,
@@ -52,7 +52,7 @@ impl Tokens {
         tokens.checked(event.raw, &EVENT, at, out)
     }
 
-    pub fn of_reply(usage: &Spanned<'_, UsageMetadata>, at: At, out: &mut Sink<'_>) -> Self {
+    pub fn from_reply(usage: &Spanned<'_, UsageMetadata>, at: At, out: &mut Sink<'_>) -> Self {
         let tokens = Self {
             input: usage.prompt_token_count,
             output: usage.candidates_token_count,
@@ -63,29 +63,30 @@ impl Tokens {
         tokens.checked(usage.raw, &REPLY, at, out)
     }
 
-    pub fn of_legacy(tokens: &Spanned<'_, Self>, at: At, out: &mut Sink<'_>) -> Self {
+    pub fn from_legacy(tokens: &Spanned<'_, Self>, at: At, out: &mut Sink<'_>) -> Self {
         tokens.checked(tokens.raw, &LEGACY, at, out)
     }
 
     fn checked(self, raw: Raw<'_>, keys: &UsageKeys, at: At, out: &mut Sink<'_>) -> Self {
-        if [self.input, self.output, self.cached, self.thoughts].contains(&None) {
-            out.check_usage(at, raw, keys);
-        }
+        out.check_usage_if_incomplete(
+            at,
+            raw,
+            keys,
+            &[self.input, self.output, self.cached, self.thoughts],
+        );
         self
     }
 
-    /// No prompt is empty: the harness writes zeros where the provider sent no counts.
+    /// A real call has input. The harness writes zeros where the provider sent no counts.
     fn are_zeros(self) -> bool {
         self.input == Some(0) && self.output == Some(0)
     }
 
-    /// Emits the model call that has these counts, and says if they are none.
-    pub fn emit(self, at: At, call: Event<'_>, out: &mut Sink<'_>) {
-        let gap = Gap::new(call.key, Lack::Usage, "the usage of a call whose provider sent none");
-        let gap = gap.time(call.time);
-        out.emit(at, call);
+    /// Emits the model call that has these counts, with a gap if they are zeros.
+    pub fn emit(self, emitter: Emitter<'_>, response: ModelResponse<'_>, out: &mut Sink<'_>) {
+        emitter.emit(response, None, out);
         if self.are_zeros() {
-            out.gap(at, gap);
+            emitter.gap(Lack::Usage, "the usage of a call whose provider sent none", out);
         }
     }
 
@@ -101,7 +102,6 @@ impl Tokens {
 
     /// Whether two records may be of one call.
     pub fn agrees_with(self, other: Self) -> bool {
-        let agree = |one: Option<u64>, other| one.zip(other).is_none_or(|(a, b)| a == b);
         agree(self.input, other.input) && agree(self.output, other.output)
     }
 
@@ -109,4 +109,9 @@ impl Tokens {
     pub fn narrow(self, key: Key) -> Key {
         key.nth(self.input.unwrap_or(0)).nth(self.output.unwrap_or(0))
     }
+}
+
+/// Whether two counts are equal, or one is absent.
+fn agree(one: Option<u64>, other: Option<u64>) -> bool {
+    one.is_none() || other.is_none() || one == other
 }

@@ -1,6 +1,6 @@
 //! What the adapter makes of the fixtures, event by event.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -25,13 +25,7 @@ fn read(scenario: &str) -> Reading {
 
 /// Reads a home that holds these files alone.
 fn read_files(files: impl IntoIterator<Item = (PathBuf, String)>) -> Reading {
-    let home = tempfile::tempdir().unwrap();
-    for (path, text) in files {
-        let path = home.path().join(path);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(path, text).unwrap();
-    }
-    Reading::of::<Qwen>(home.path(), Wants::everything())
+    Reading::of_files::<Qwen>(files, Wants::everything())
 }
 
 fn read_session(lines: Vec<Value>) -> Reading {
@@ -49,22 +43,20 @@ fn api_response(mut event: Value) -> Value {
     json!({"type": "system", "subtype": "ui_telemetry", "systemPayload": {"uiEvent": event}})
 }
 
-/// What `pick` takes from the events that a host counts: the first of each kind and key.
-fn counted<'r, T>(reading: &'r Reading, pick: impl FnMut(Seen<'r>) -> Option<T>) -> Vec<T> {
-    let mut keys = HashSet::new();
-    let is_first = |it: &Seen<'_>| keys.insert((it.event.key, it.event.body.tag().to_owned()));
-    reading.events().into_iter().filter(is_first).filter_map(pick).collect()
+/// What `pick` takes from the events that a host counts.
+fn pick_counted<'r, T>(reading: &'r Reading, pick: impl FnMut(Seen<'r>) -> Option<T>) -> Vec<T> {
+    reading.counted().into_iter().filter_map(pick).collect()
 }
 
 fn responses(reading: &Reading) -> Vec<ModelResponse<'_>> {
-    counted(reading, |seen| match seen.event.body {
+    pick_counted(reading, |seen| match seen.event.body {
         Body::ModelResponse(response) => Some(response),
         _ => None,
     })
 }
 
 fn results(reading: &Reading) -> Vec<ToolResult<'_>> {
-    counted(reading, |seen| match seen.event.body {
+    pick_counted(reading, |seen| match seen.event.body {
         Body::ToolResult(result) => Some(result),
         _ => None,
     })
@@ -72,7 +64,8 @@ fn results(reading: &Reading) -> Vec<ToolResult<'_>> {
 
 /// How many model calls and tool calls subagents made.
 fn subagent_calls(reading: &Reading) -> (usize, usize) {
-    let tags = counted(reading, |it| it.scope?.agent_id.map(|_| it.event.body.tag().to_owned()));
+    let tags =
+        pick_counted(reading, |it| it.scope?.agent_id.map(|_| it.event.body.tag().to_owned()));
     let count = |kind| tags.iter().filter(|&tag| tag == kind).count();
     (count("model_response"), count("tool_call"))
 }
@@ -185,7 +178,7 @@ fn absent_usage_is_never_silent() {
 
 #[test]
 fn only_what_a_person_sent_is_human() {
-    let origins = counted(&read("origins"), |seen| match seen.event.body {
+    let origins = pick_counted(&read("origins"), |seen| match seen.event.body {
         Body::UserMessage(message) => Some(message.origin),
         _ => None,
     });
@@ -194,7 +187,7 @@ fn only_what_a_person_sent_is_human() {
 
 #[test]
 fn calls_name_their_file_command_skill_and_server() {
-    let names = counted(&read("basic"), |seen| {
+    let names = pick_counted(&read("basic"), |seen| {
         let Body::ToolCall(call) = seen.event.body else { return None };
         let command = call.command.map(|command| command.decode().into_owned());
         command.or(call.file_path.or(call.skill).or(call.mcp_server).map(String::from))
@@ -224,7 +217,7 @@ fn an_older_release_hides_a_nonzero_exit_only_in_a_subagent() {
 #[test]
 fn a_sum_counts_only_for_a_subagent_that_left_nothing_else() {
     let reported = |scenario| {
-        counted(&read(scenario), |seen| match seen.event.body {
+        pick_counted(&read(scenario), |seen| match seen.event.body {
             Body::UsageReport(report) => report.usage.total(),
             _ => None,
         })
@@ -257,7 +250,7 @@ fn a_fork_of_a_fork_is_credited_with_its_own_calls_alone() {
         let is_call = it.event.body.tag() == "model_response";
         it.scope.filter(|_| is_call).map(|scope| scope.session_id.into())
     };
-    for session in counted(&reading, owner) {
+    for session in pick_counted(&reading, owner) {
         *calls.entry(session).or_default() += 1;
     }
     assert_eq!(calls, [("parent".into(), 4), ("fork".into(), 1), ("again".into(), 1)].into());
@@ -346,7 +339,7 @@ fn a_fast_compression_lacks_no_call_but_a_new_summary_does() {
 
 #[test]
 fn an_early_document_gives_the_hash_of_its_workspace() {
-    let hashes = counted(&read("document"), |seen| match seen.event.body {
+    let hashes = pick_counted(&read("document"), |seen| match seen.event.body {
         Body::SessionMeta(meta) => meta.workspace_sha256.map(String::from),
         _ => None,
     });

@@ -17,11 +17,12 @@ pub(super) fn actions<'r>(
 ) -> Vec<Action<'r>> {
     let (kind, file) = match (activity, &report.changes) {
         (Activity::Patch, Some(changes)) if !changes.is_empty() => {
-            let edit = |(file, change): (&'r Str<'_>, &'r Change<'_>)| {
+            let mut edits = Vec::with_capacity(changes.len());
+            for (file, change) in changes {
                 let edit = action.clone().tool_kind(Some(kind_of_change(change)));
-                (edit.file_path(Some(file)), change.unified_diff.clone())
-            };
-            return changes.iter().map(edit).collect();
+                edits.push((edit.file_path(Some(file)), change.unified_diff.clone()));
+            }
+            return edits;
         }
         (Activity::Patch, _) => (ToolKind::Edit, None),
         (Activity::Command, _) => match report.parsed_cmd.as_deref() {

@@ -43,7 +43,8 @@ struct Header {
 /// Each run of fields that ends in the line `Output:`.
 fn headers(text: &str) -> impl Iterator<Item = Header> {
     let mut quotes = Quotes::default();
-    let (mut has_fields, mut exit_code) = (false, None);
+    let mut has_fields = false;
+    let mut exit_code = None;
     text.split('\n').filter_map(move |line| {
         let header = Header { exit_code, is_in_quotes: quotes.open.is_some() };
         let is_end = has_fields && line == "Output:";

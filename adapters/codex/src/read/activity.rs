@@ -2,20 +2,20 @@
 
 use harnesslens_adapter_api::event::{self, System};
 use harnesslens_adapter_api::json::Raw;
-use harnesslens_adapter_api::{Key, Sink, Str, Text};
+use harnesslens_adapter_api::{Key, Sink, Str, Text, skip_reason};
 
-use super::{Held, Reader};
+use super::{HeldEvent, Reader};
 use crate::record::{Activity, Call, Content, Hosted, Kind, Output, Report};
 use crate::stamp::Stamp;
+use crate::tool;
 use crate::usage::Item;
-use crate::{mend, tool};
 
 impl Reader<'_> {
     pub(super) fn call(&mut self, stamp: Stamp, call: &Call<'_>, out: &mut Sink<'_>) {
         let text = call.input.map(Raw::to_text);
         let input = text.as_ref().map(Text::decode).unwrap_or_default();
-        let key = self.trail.step(call.id(), || Key::new(tool::name(call)).and(&input));
-        self.meter.item(stamp, key, Item::ToolCall, out);
+        let key = self.keys.step(call.id(), || Key::new(tool::name(call)).and(&input));
+        self.tracker.item(stamp, key, Item::ToolCall, out);
         self.calls.call(stamp, key, call, &input, out);
     }
 
@@ -33,7 +33,7 @@ impl Reader<'_> {
         duration_ms: Option<u64>,
         out: &mut Sink<'_>,
     ) {
-        self.meter.tool_output(out);
+        self.tracker.tool_output(out);
         let Some(id) = output.call_id.as_deref() else {
             if output.name.is_none() && output.output.is_some() {
                 out.missing(stamp.at, "payload.call_id");
@@ -43,7 +43,7 @@ impl Reader<'_> {
         if stamp.is_own() {
             self.calls.note_spawn(id, output, |path| self.session.child_at(path, stamp.time));
         }
-        self.calls.output(stamp, id, output, duration_ms, &mut self.trail, out);
+        self.calls.output(stamp, id, output, duration_ms, &mut self.keys, out);
     }
 
     pub(super) fn unasked_output(&mut self, stamp: Stamp, output: &Output<'_>, out: &mut Sink<'_>) {
@@ -58,7 +58,7 @@ impl Reader<'_> {
         report: &Report<'_>,
         out: &mut Sink<'_>,
     ) {
-        out.skip(stamp.at, "echo");
+        out.skip(stamp.at, skip_reason::ECHO);
         let kind = report.kind.as_deref().unwrap_or_default();
         let activity = match activity {
             Activity::Extension if kind == "web.search" => Activity::WebSearch,
@@ -73,7 +73,7 @@ impl Reader<'_> {
             _ => None,
         };
         for (index, (action, text)) in (0..).zip(self.calls.report(activity, report)) {
-            let key = self.trail.aside(report.id.as_deref(), "action").nth(index);
+            let key = self.keys.aside(report.id.as_deref(), "action").nth(index);
             if let Some(yields_to) = hosted_call {
                 let body = System::new(report.tag.clone().into_owned())
                     .tool_kind(action.tool_kind)
@@ -81,14 +81,14 @@ impl Reader<'_> {
                     .status(action.status)
                     .into();
                 let text = text.map(|query| out.keep(&query));
-                self.held = Some(Held { stamp, key, body, text, yields_to, is_parted: false });
+                self.held = Some(HeldEvent { stamp, key, body, text, yields_to, is_parted: false });
                 continue;
             }
             // Older exports give the image's URI for its path.
             if activity == Activity::ImageView && action.file_path != report.path {
-                mend::replace(event::Kind::System, key, stamp, out);
+                stamp.replace_exported(event::Kind::System, key, out);
             }
-            stamp.emit(out, key, action, text);
+            stamp.emit(key, action, text, out);
         }
     }
 }

@@ -6,14 +6,14 @@ use std::time::Duration;
 
 use harnesslens_adapter_api::event::{Origin, UserMessage};
 use harnesslens_adapter_api::json::{self, Skim};
-use harnesslens_adapter_api::{Record, Sink};
+use harnesslens_adapter_api::{Record, Sink, skip_reason};
 
 use super::Reader;
 use super::conversation::is_context;
+use crate::key_chain::saying;
 use crate::mend;
 use crate::record::{Bare, Message, Output};
 use crate::stamp::{History, Stamp};
-use crate::trail::saying;
 
 impl Reader<'_> {
     pub(super) fn bare(
@@ -29,7 +29,7 @@ impl Reader<'_> {
             }
             Bare::State => {
                 self.mend_bare(record, out);
-                out.skip(record.at, "bookkeeping");
+                out.skip(record.at, skip_reason::BOOKKEEPING);
             }
             Bare::Message => {
                 let (stamp, message) = self.open_bare(record, out)?;
@@ -68,8 +68,8 @@ impl Reader<'_> {
     }
 
     fn mend_bare(&mut self, record: Record<'_>, out: &mut Sink<'_>) {
-        let trail = self.former_trail.get_or_insert_with(|| mend::bare_trail(self.session.file()));
-        mend::unknown(record, trail, out);
+        let keys = self.former_keys.get_or_insert_with(|| mend::bare_keys(self.session.file()));
+        mend::unknown(record, keys, out);
     }
 
     fn bare_message(&mut self, stamp: Stamp, message: &Message<'_>, out: &mut Sink<'_>) {
@@ -77,11 +77,11 @@ impl Reader<'_> {
             return self.message(stamp, message, out);
         }
         let text = message.content.text();
-        let key = self.trail.step(message.id.as_deref(), || saying("user", text.as_ref()));
+        let key = self.keys.step(message.id.as_deref(), || saying("user", text.as_ref()));
         match text.as_ref().filter(|text| is_context(text)) {
             Some(context) => {
                 self.session.enter_folder(stamp, working_folder(&context.decode()), out);
-                stamp.emit(out, key, UserMessage::new(Origin::Harness), text);
+                stamp.emit(key, UserMessage::new(Origin::Harness), text, out);
             }
             None => self.emit_prompt(stamp, key, text, out),
         }

@@ -4,15 +4,15 @@
 //! the message in newer releases, and in all releases by the telemetry that follows it.
 
 use harnesslens_adapter_api::event::{AssistantMessage, Origin, System, Thinking, UserMessage};
-use harnesslens_adapter_api::{Key, Sink, Text};
+use harnesslens_adapter_api::{Key, Sink, Text, skip_reason};
 
-use super::{Held, Reader};
+use super::{HeldEvent, Reader};
+use crate::key_chain::saying;
 use crate::record::{Content, Kind, Mail, Mark, Message, Prompt, Reasoning};
 use crate::stamp::Stamp;
-use crate::trail::saying;
 use crate::usage::Item;
 
-/// How the context that opens a session begins. It is never the twin of a prompt.
+/// How the context that opens a session begins. No prompt telemetry follows it.
 const CONTEXT: [&str; 3] = ["<environment_context>", "<user_instructions>", "# AGENTS.md"];
 /// Covers the random start of an encrypted thought, and the name at the start of a skill.
 const HEAD_BYTES: usize = 128;
@@ -20,7 +20,7 @@ const HEAD_BYTES: usize = 128;
 impl Reader<'_> {
     pub(super) fn message(&mut self, stamp: Stamp, message: &Message<'_>, out: &mut Sink<'_>) {
         let text = message.content.text();
-        let key = self.trail.step(message.id.as_deref(), || saying(&message.role, text.as_ref()));
+        let key = self.keys.step(message.id.as_deref(), || saying(&message.role, text.as_ref()));
         let mark = message.mark().filter(|_| message.role == "user");
         self.sender.note_message(mark);
         self.prompt_is_told = mark == Some(Mark::Prompt);
@@ -28,13 +28,13 @@ impl Reader<'_> {
             "user" if self.prompt_is_told => self.emit_prompt(stamp, key, text, out),
             "user" => self.unmarked(stamp, key, text, out),
             "assistant" => {
-                self.meter.item(stamp, key, Item::Text, out);
-                stamp.emit(out, key, AssistantMessage::new(), text);
+                self.tracker.item(stamp, key, Item::Text, out);
+                stamp.emit(key, AssistantMessage::new(), text, out);
             }
-            "developer" => stamp.emit(out, key, System::new("message/developer"), text),
-            "system" => stamp.emit(out, key, System::new("message/system"), text),
+            "developer" => stamp.emit(key, System::new("message/developer"), text, out),
+            "system" => stamp.emit(key, System::new("message/system"), text, out),
             role => {
-                out.unknown(stamp.at, key, stamp.time, &format!("response_item/message/{role}"))
+                stamp.emitter(key).unknown(&format!("response_item/message/{role}"), out);
             }
         }
     }
@@ -43,24 +43,29 @@ impl Reader<'_> {
         let head = text.as_ref().map(|text| text.head(HEAD_BYTES)).unwrap_or_default();
         let injected = UserMessage::new(Origin::Harness);
         if let Some(skill) = skill_name(&head) {
-            stamp.emit(out, key, System::new("skill").skill(Some(skill)), text.clone());
+            stamp.emit(key, System::new("skill").skill(Some(skill)), text.clone(), out);
         } else if text.as_ref().is_some_and(is_context) {
-            stamp.emit(out, key, injected, text.clone());
+            stamp.emit(key, injected, text.clone(), out);
         } else {
             let text = text.as_ref().map(|text| out.keep(text));
-            let yields_to = |next| matches!(next, Kind::Prompt(_));
-            self.held =
-                Some(Held { stamp, key, body: injected.into(), text, yields_to, is_parted: false });
+            self.held = Some(HeldEvent {
+                stamp,
+                key,
+                body: injected.into(),
+                text,
+                yields_to: |next| matches!(next, Kind::Prompt(_)),
+                is_parted: false,
+            });
         }
     }
 
     pub(super) fn prompt(&mut self, stamp: Stamp, prompt: &Prompt<'_>, out: &mut Sink<'_>) {
         let is_injected = prompt.kind.as_deref().is_some_and(|kind| kind != "plain");
         if std::mem::take(&mut self.prompt_is_told) || is_injected {
-            return out.skip(stamp.at, "echo");
+            return out.skip(stamp.at, skip_reason::ECHO);
         }
         let text = prompt.content.as_ref().and_then(Content::text);
-        let key = self.trail.step(None, || saying("prompt", text.as_ref()));
+        let key = self.keys.step(None, || saying("prompt", text.as_ref()));
         self.emit_prompt(stamp, key, text, out);
     }
 
@@ -71,28 +76,28 @@ impl Reader<'_> {
         text: Option<Text<'_>>,
         out: &mut Sink<'_>,
     ) {
-        self.meter.settle(out);
-        let sender = self.sender.of(text.as_ref());
+        self.tracker.settle(out);
+        let sender = self.sender.take_origin(text.as_ref());
         let origin = if self.session.is_subagent() { Origin::Agent } else { sender };
-        stamp.emit(out, key, UserMessage::new(origin), text);
+        stamp.emit(key, UserMessage::new(origin), text, out);
     }
 
     pub(super) fn mail(&mut self, mut stamp: Stamp, mail: &Mail<'_>, out: &mut Sink<'_>) {
         self.session.deliver(&mut stamp, mail.recipient.as_deref());
         let text = mail.content.as_ref().and_then(Content::text);
-        let key = self.trail.step(mail.id.as_deref(), || saying("agent", text.as_ref()));
-        stamp.emit(out, key, UserMessage::new(Origin::Agent), text);
+        let key = self.keys.step(mail.id.as_deref(), || saying("agent", text.as_ref()));
+        stamp.emit(key, UserMessage::new(Origin::Agent), text, out);
     }
 
     pub(super) fn reasoning(&mut self, stamp: Stamp, thought: &Reasoning<'_>, out: &mut Sink<'_>) {
         let parts = [&thought.summary, &thought.content].into_iter().flatten();
         let text = Text::join(parts.flat_map(Content::parts).cloned());
-        let key = self.trail.step(thought.id.as_deref(), || {
+        let key = self.keys.step(thought.id.as_deref(), || {
             let sealed = thought.encrypted_content.as_ref().map(|sealed| sealed.head(HEAD_BYTES));
             saying("reasoning", text.as_ref()).and(&sealed.unwrap_or_default())
         });
-        self.meter.item(stamp, key, Item::Text, out);
-        stamp.emit(out, key, Thinking::new(), text);
+        self.tracker.item(stamp, key, Item::Text, out);
+        stamp.emit(key, Thinking::new(), text, out);
     }
 }
 

@@ -1,6 +1,6 @@
 //! Where a subagent's own history begins.
 //!
-//! One that is born with numbered records gives the place as `subagent_history_start_ordinal`.
+//! One that was created with numbered records gives the place as `subagent_history_start_ordinal`.
 //! Codex's migration of older rollouts sets that to the end of the file, whoever wrote what, and
 //! may cut off all that precedes the turn of the last compaction. So a migrated rollout is read
 //! like the unnumbered one that it was: its own history begins with the turn that gives it its task.
@@ -34,12 +34,13 @@ pub(super) struct Beginning {
 }
 
 impl Beginning {
-    pub fn of(file: &Path, thread: &Thread, meta: &Meta<'_>) -> Self {
+    pub fn find(file: &Path, thread: &Thread, meta: &Meta<'_>) -> Self {
         let has_copy = thread.is_subagent() && thread.forked_from.is_some();
         let agent_path = meta.agent_path.as_deref();
-        let search = || agent_path.filter(|_| has_copy).map(|path| TaskSearch::of(file, path));
+        let task_recipient = agent_path.filter(|_| has_copy);
         let Some(ordinal) = meta.subagent_history_start_ordinal else {
-            let inheritance = search().and_then(TaskSearch::inheritance);
+            let search = task_recipient.map(|path| TaskSearch::run(file, path));
+            let inheritance = search.and_then(TaskSearch::inheritance);
             return Self { inheritance, may_be_cut: false };
         };
         if !is_migrated(file, thread, agent_path, ordinal) {
@@ -49,7 +50,7 @@ impl Beginning {
         if meta.history_base.is_some() {
             return Self::default();
         }
-        let search = search();
+        let search = task_recipient.map(|path| TaskSearch::run(file, path));
         let task_is_cut = search.as_ref().is_some_and(|it| it.passed_compaction && !it.found);
         // What precedes a task and a compaction may as well be the end of an earlier task.
         let search = search.filter(|search| !search.passed_compaction);
@@ -60,7 +61,7 @@ impl Beginning {
     }
 }
 
-/// Whether the records below `own_ordinal` hold something that no subagent is born with.
+/// Whether the records below `own_ordinal` hold something that Codex never copies from a parent.
 fn is_migrated(file: &Path, thread: &Thread, agent_path: Option<&str>, own_ordinal: u64) -> bool {
     let has_own_records = Peek::open(file).find_line(usize::MAX, |line| {
         let ordinal = json::find(line, &["ordinal"]).and_then(|it| it.as_str().parse().ok());
@@ -68,12 +69,13 @@ fn is_migrated(file: &Path, thread: &Thread, agent_path: Option<&str>, own_ordin
             return Some(thread.forked_from.is_none());
         }
         match &*json::find_str(line, &["type"])? {
-            // The migration drops the parent's.
-            "session_meta" => (thread::described_thread(line)? != thread.id).then_some(false),
+            // The migration drops the parent's `session_meta`, so this file is not migrated.
+            "session_meta" if thread::described_thread(line)? != thread.id => Some(false),
+            "session_meta" => None,
             "token_usage_record" => Some(true),
             _ => match &*json::find_str(line, &["payload", "type"])? {
                 "token_count" | "item_completed" => Some(true),
-                "agent_message" => is_addressed_to(line, agent_path?).then_some(true),
+                "agent_message" if is_addressed_to(line, agent_path?) => Some(true),
                 _ => None,
             },
         }
@@ -101,8 +103,9 @@ struct TaskSearch<'p> {
 }
 
 impl<'p> TaskSearch<'p> {
-    fn of(file: &Path, agent_path: &'p str) -> Self {
-        let (mut turn, mut passed_compaction) = (None, false);
+    fn run(file: &Path, agent_path: &'p str) -> Self {
+        let mut turn = None;
+        let mut passed_compaction = false;
         let task = Peek::open(file).find_line(usize::MAX, |line| {
             passed_compaction |= json::find_str(line, &["type"])? == "compacted";
             match &*json::find_str(line, &["payload", "type"])? {

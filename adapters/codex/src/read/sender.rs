@@ -44,7 +44,7 @@ impl Sender {
     }
 
     /// Who sent the next prompt.
-    pub fn of(&mut self, text: Option<&Text<'_>>) -> Origin {
+    pub fn take_origin(&mut self, text: Option<&Text<'_>>) -> Origin {
         let mark = self.mark.take();
         let is_scheduled = std::mem::take(&mut self.is_scheduled);
         // A person can type into a scheduled turn, and a scheduler can begin one without a prompt.

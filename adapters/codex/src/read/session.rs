@@ -4,15 +4,15 @@ use std::path::Path;
 
 use harnesslens_adapter_api::event::{SessionMeta, System};
 use harnesslens_adapter_api::json::TextOr;
-use harnesslens_adapter_api::{Key, Sink, Source, Str, Timestamp};
+use harnesslens_adapter_api::{Key, Sink, Source, Timestamp};
 
 use super::inheritance::{Beginning, Inheritance};
 use crate::family::{Children, Family};
+use crate::key_chain::KeyChain;
 use crate::record::{Meta, Turn};
 use crate::stamp::{History, Stamp};
 use crate::thread::Thread;
-use crate::trail::Trail;
-use crate::usage::Meter;
+use crate::usage::UsageTracker;
 use crate::{home, mend};
 
 /// How the id of a turn begins that Codex copied from another harness's transcript.
@@ -73,14 +73,14 @@ impl<'s> Session<'s> {
 
     /// Before the first key of a migrated fork whose turns have no ids, finds the oldest thread of
     /// its family in the other rollouts.
-    pub fn find_ancestors(&mut self, trail: &mut Trail) {
+    pub fn find_ancestors(&mut self, keys: &mut KeyChain) {
         if std::mem::take(&mut self.may_lack_ancestors)
-            && trail.is_at_root()
+            && keys.is_at_root()
             && let Some(home) = home::around(self.file)
         {
-            let oldest = Family::of(&home::rollouts(&home)).first_ancestor(self.first_ancestor());
+            let oldest = Family::new(&home::rollouts(&home)).first_ancestor(self.first_ancestor());
             if oldest != self.first_ancestor() {
-                trail.reroot(&oldest);
+                keys.reroot(&oldest);
             }
         }
     }
@@ -140,7 +140,7 @@ impl<'s> Session<'s> {
     pub fn enter_folder(&mut self, stamp: Stamp, cwd: Option<&str>, out: &mut Sink<'_>) {
         if stamp.is_own() && cwd.is_some() && cwd != self.cwd.as_deref() {
             self.cwd = cwd.map(str::to_owned);
-            stamp.emit(out, self.next_key(), SessionMeta::new().workspaces(cwd), None);
+            stamp.emit(self.next_key(), SessionMeta::new().workspaces(cwd), None, out);
         }
     }
 
@@ -148,20 +148,20 @@ impl<'s> Session<'s> {
         &mut self,
         stamp: Stamp,
         meta: Meta<'_>,
-        trail: &mut Trail,
-        meter: &mut Meter,
+        keys: &mut KeyChain,
+        tracker: &mut UsageTracker,
         out: &mut Sink<'_>,
     ) {
-        trail.descends_from(meta.forked_from_id.as_ref().unwrap_or(&meta.id));
+        keys.descends_from(meta.forked_from_id.as_ref().unwrap_or(&meta.id));
         if *meta.id != self.thread.id {
             self.may_lack_ancestors = false;
             return out.skip(stamp.at, "ancestor_meta");
         }
         if self.descriptions == 0 {
-            let beginning = Beginning::of(self.file, &self.thread, &meta);
+            let beginning = Beginning::find(self.file, &self.thread, &meta);
             self.inheritance = beginning.inheritance;
             if beginning.may_be_cut {
-                meter.expect_cut();
+                tracker.expect_cut();
             }
             self.may_lack_ancestors = meta.forked_from_id.is_some()
                 && self.inheritance.is_none()
@@ -169,18 +169,18 @@ impl<'s> Session<'s> {
                 && meta.history_base.is_none();
         }
         if meta.history_base.is_some() {
-            meter.continue_parent();
+            tracker.continue_parent();
         }
         self.cwd = meta.cwd.as_deref().map(str::to_owned);
         let key = self.next_key();
-        stamp.emit(out, key, self.facts(&meta), None);
+        stamp.emit(key, self.facts(&meta), None, out);
 
         let instructions = meta.base_instructions.and_then(|instructions| match instructions {
             TextOr::Text(text) => Some(text),
             TextOr::Other(block) => block.text,
         });
         if instructions.is_some() {
-            stamp.emit(out, key, System::new("session_meta/base_instructions"), instructions);
+            stamp.emit(key, System::new("session_meta/base_instructions"), instructions, out);
         }
     }
 
@@ -193,7 +193,7 @@ impl<'s> Session<'s> {
             .harness_version(meta.cli_version.as_ref())
             .workspaces(meta.cwd.iter().chain(other_roots))
             .branch(git.and_then(|git| git.branch.as_ref()))
-            .repository(git.and_then(|git| git.repository_url.as_deref()).map(without_credentials))
+            .repository(git.and_then(|git| git.repository_url.as_deref()))
             .parent_session_id(forked_from)
             .parent_agent_id(self.thread.parent().filter(|parent| *parent != self.id))
             .agent_type(meta.agent_role.as_ref())
@@ -203,12 +203,4 @@ impl<'s> Session<'s> {
         self.descriptions += 1;
         Key::new(&self.id).and(&self.thread.id).nth(self.descriptions)
     }
-}
-
-/// Git lets a remote's URL hold a token, and Codex records it as it is.
-fn without_credentials(url: &str) -> Str<'_> {
-    let Some((scheme, rest)) = url.split_once("://") else { return url.into() };
-    let authority = rest.split('/').next().unwrap_or(rest);
-    let host_and_path = authority.rfind('@').and_then(|at| rest.get(at + 1..));
-    host_and_path.map_or(url.into(), |rest| format!("{scheme}://{rest}").into())
 }

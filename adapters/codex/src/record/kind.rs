@@ -1,6 +1,6 @@
 //! The types of record, told from their tags alone.
 
-use harnesslens_adapter_api::{Record, Str, json};
+use harnesslens_adapter_api::{Record, Str, json, skip_reason};
 
 /// What a record means. Releases name the same thing differently, so this goes by shape.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -76,27 +76,33 @@ pub(crate) enum Bare {
 }
 
 impl Bare {
-    pub fn of(line: &str) -> Option<Self> {
-        let string = |key| json::find_str(line, &[key]);
-        if json::find(line, &["payload"]).is_some() {
+    pub fn from_line(line: &str) -> Option<Self> {
+        if json::has(line, &["payload"]) {
             return None;
         }
-        match string("type").map(|tag| Kind::of_response_item(&tag)) {
+        match json::find_str(line, &["type"]).map(|tag| Kind::from_response_item(&tag)) {
             Some(Kind::Message) => Some(Self::Message),
             Some(Kind::Reasoning) => Some(Self::Reasoning),
             Some(Kind::Call) => Some(Self::Call),
             Some(Kind::HostedCall(_)) => Some(Self::HostedCall),
             Some(Kind::Output) => Some(Self::Output),
-            None if string("record_type").is_some_and(|it| it == "state") => Some(Self::State),
-            None if string("id").is_some() && string("timestamp").is_some() => Some(Self::Header),
+            None if json::find_str(line, &["record_type"]).is_some_and(|it| it == "state") => {
+                Some(Self::State)
+            }
+            None if ["id", "timestamp"]
+                .iter()
+                .all(|key| json::find_str(line, &[key]).is_some()) =>
+            {
+                Some(Self::Header)
+            }
             _ => None,
         }
     }
 }
 
 /// Repeats what another record says.
-const ECHO: Kind = Kind::Skipped("echo");
-const BOOKKEEPING: Kind = Kind::Skipped("bookkeeping");
+const ECHO: Kind = Kind::Skipped(skip_reason::ECHO);
+const BOOKKEEPING: Kind = Kind::Skipped(skip_reason::BOOKKEEPING);
 
 const NOTICES: [&str; 8] = [
     "error",
@@ -110,22 +116,24 @@ const NOTICES: [&str; 8] = [
 ];
 
 impl Kind {
-    pub fn of(record: Record<'_>) -> Self {
+    pub fn from_record(record: Record<'_>) -> Self {
         if let Some((tag, payload)) = usual_start(record.raw().as_str()) {
-            return Self::of_tags(tag, |path| json::find_str(payload, &path[1..]));
+            return Self::from_tags(tag, |path| json::find_str(payload, &path[1..]));
         }
-        Self::of_tags(&record.find_str(&["type"]).unwrap_or_default(), |path| record.find_str(path))
+        Self::from_tags(&record.find_str(&["type"]).unwrap_or_default(), |path| {
+            record.find_str(path)
+        })
     }
 
-    fn of_tags<'a>(outer: &str, find: impl Fn(&[&str]) -> Option<Str<'a>>) -> Self {
-        let inner = || find(&["payload", "type"]).unwrap_or_default();
+    fn from_tags<'a>(outer: &str, find: impl Fn(&[&str]) -> Option<Str<'a>>) -> Self {
+        const PAYLOAD_TYPE: &[&str] = &["payload", "type"];
         match outer {
-            "response_item" => Self::of_response_item(&inner()),
-            "event_msg" => match &*inner() {
-                "item_completed" => {
-                    Self::of_completed_item(&find(&["payload", "item", "type"]).unwrap_or_default())
-                }
-                tag => Self::of_event(tag),
+            "response_item" => Self::from_response_item(&find(PAYLOAD_TYPE).unwrap_or_default()),
+            "event_msg" => match &*find(PAYLOAD_TYPE).unwrap_or_default() {
+                "item_completed" => Self::from_completed_item(
+                    &find(&["payload", "item", "type"]).unwrap_or_default(),
+                ),
+                tag => Self::from_event(tag),
             },
             "session_meta" => Self::SessionMeta,
             "turn_context" => Self::TurnContext,
@@ -141,7 +149,7 @@ impl Kind {
         }
     }
 
-    fn of_response_item(tag: &str) -> Self {
+    fn from_response_item(tag: &str) -> Self {
         match tag {
             "message" => Self::Message,
             "agent_message" => Self::Mail,
@@ -160,20 +168,21 @@ impl Kind {
         }
     }
 
-    fn of_event(tag: &str) -> Self {
-        let activity = |activity| Self::Activity(activity, Wrapping::Legacy);
+    fn from_event(tag: &str) -> Self {
         match tag {
             "token_count" => Self::TokenCount,
             "task_started" | "turn_started" => Self::TurnStart,
             "task_complete" | "turn_complete" => Self::TurnEnd,
             "turn_aborted" => Self::TurnAborted,
             "user_message" => Self::Prompt(Wrapping::Legacy),
-            "exec_command_end" => activity(Activity::Command),
-            "patch_apply_end" => activity(Activity::Patch),
-            "web_search_end" => activity(Activity::WebSearch),
-            "view_image_tool_call" => activity(Activity::ImageView),
-            "sub_agent_activity" | "collab_agent_spawn_end" => activity(Activity::Subagent),
-            "mcp_tool_call_end" => activity(Activity::OtherTool),
+            "exec_command_end" => Self::Activity(Activity::Command, Wrapping::Legacy),
+            "patch_apply_end" => Self::Activity(Activity::Patch, Wrapping::Legacy),
+            "web_search_end" => Self::Activity(Activity::WebSearch, Wrapping::Legacy),
+            "view_image_tool_call" => Self::Activity(Activity::ImageView, Wrapping::Legacy),
+            "sub_agent_activity" | "collab_agent_spawn_end" => {
+                Self::Activity(Activity::Subagent, Wrapping::Legacy)
+            }
+            "mcp_tool_call_end" => Self::Activity(Activity::OtherTool, Wrapping::Legacy),
             "agent_message"
             | "agent_reasoning"
             | "agent_reasoning_raw_content"
@@ -192,19 +201,18 @@ impl Kind {
         }
     }
 
-    fn of_completed_item(tag: &str) -> Self {
-        let activity = |activity| Self::Activity(activity, Wrapping::Item);
+    fn from_completed_item(tag: &str) -> Self {
         match tag {
             "UserMessage" => Self::Prompt(Wrapping::Item),
-            "CommandExecution" => activity(Activity::Command),
-            "FileChange" => activity(Activity::Patch),
-            "WebSearch" => activity(Activity::WebSearch),
-            "ImageView" => activity(Activity::ImageView),
-            "SubAgentActivity" => activity(Activity::Subagent),
+            "CommandExecution" => Self::Activity(Activity::Command, Wrapping::Item),
+            "FileChange" => Self::Activity(Activity::Patch, Wrapping::Item),
+            "WebSearch" => Self::Activity(Activity::WebSearch, Wrapping::Item),
+            "ImageView" => Self::Activity(Activity::ImageView, Wrapping::Item),
+            "SubAgentActivity" => Self::Activity(Activity::Subagent, Wrapping::Item),
             "CollabAgentToolCall" | "McpToolCall" | "DynamicToolCall" => {
-                activity(Activity::OtherTool)
+                Self::Activity(Activity::OtherTool, Wrapping::Item)
             }
-            "Extension" => activity(Activity::Extension),
+            "Extension" => Self::Activity(Activity::Extension, Wrapping::Item),
             "FunctionCallOutput" => Self::UnaskedOutput,
             "EnteredReviewMode" => Self::Notice("entered_review_mode"),
             "ExitedReviewMode" => Self::Notice("exited_review_mode"),

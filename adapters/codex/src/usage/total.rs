@@ -8,20 +8,25 @@ use harnesslens_adapter_api::Usage;
 pub(super) struct Total {
     current: Option<Usage>,
     /// Its values since it last started from zero.
-    seen: HashSet<Mark>,
+    seen: HashSet<Level>,
     carried_over: bool,
 }
 
 /// Prompt and output tokens, which every release records.
-type Mark = (Option<u64>, Option<u64>);
+type Level = (Option<u64>, Option<u64>);
 
+fn level(usage: Usage) -> Level {
+    (usage.prompt(), usage.output)
+}
+
+/// What a new count shows.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Move {
+pub(super) enum Advance {
     /// The count tells of no new call, for this reason.
     None(&'static str),
     Call,
     /// A call, after at least one other whose count is lost.
-    Leap,
+    MissedCall,
 }
 
 impl Total {
@@ -35,33 +40,32 @@ impl Total {
     }
 
     /// `expected` says whether other records show a call that this total has yet to include.
-    pub fn advance(&mut self, total: Usage, last: Usage, expected: bool) -> Move {
-        let mark = |usage: Usage| (usage.prompt(), usage.output);
-        let is_new = self.seen.insert(mark(total));
+    pub fn advance(&mut self, total: Usage, last: Usage, expected: bool) -> Advance {
+        let is_new = self.seen.insert(level(total));
         if last.total() == Some(0) {
             self.current.get_or_insert(total);
-            return Move::None("context_estimate");
+            return Advance::None("context_estimate");
         }
         if !is_new {
-            return Move::None("repeated_count");
+            return Advance::None("repeated_count");
         }
         let before = total.minus(last);
         let step = match self.current {
-            None if self.carried_over && !expected => Move::None("repeated_count"),
-            None => Move::Call,
+            None if self.carried_over && !expected => Advance::None("repeated_count"),
+            None => Advance::Call,
             Some(_) if before.total() == Some(0) => {
-                self.seen.retain(|seen| *seen == mark(total));
-                Move::Call
+                self.seen.retain(|seen| *seen == level(total));
+                Advance::Call
             }
             // The total may also go on from an earlier value, if there is a reply to show for it.
             Some(current) if total.total() < current.total() => {
-                if !(expected && self.seen.contains(&mark(before))) {
-                    return Move::None("stale_count");
+                if !(expected && self.seen.contains(&level(before))) {
+                    return Advance::None("stale_count");
                 }
-                Move::Call
+                Advance::Call
             }
-            Some(current) if before.total() > current.total() => Move::Leap,
-            Some(_) => Move::Call,
+            Some(current) if before.total() > current.total() => Advance::MissedCall,
+            Some(_) => Advance::Call,
         };
         self.current = Some(total);
         step

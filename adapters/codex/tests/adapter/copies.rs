@@ -8,9 +8,7 @@ use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
 use serde_json::json;
 
-use crate::{
-    bodies, counted, home, home_of, human_prompts, line, read, rollouts, text, total_usage,
-};
+use crate::{bodies, home, human_prompts, line, read, read_rollouts, rollouts, text, total_usage};
 
 fn prompts_and_calls(reading: &Reading) -> (usize, usize) {
     (human_prompts(reading), bodies!(reading, ModelResponse).len())
@@ -26,12 +24,12 @@ fn a_fork_adds_only_what_follows_its_copy() {
 #[test]
 fn a_copy_counts_once_under_the_same_keys_after_its_original_is_deleted() {
     let keys = |reading: &Reading| -> HashSet<_> {
-        let events = counted(reading).into_iter().map(|seen| seen.event);
+        let events = reading.counted().into_iter().map(|seen| seen.event);
         let copied = events.filter(|event| !matches!(event.body.tag(), "session_meta" | "system"));
         copied.map(|event| event.key).collect()
     };
     for scenario in ["forks-copied", "forks-without-ids"] {
-        let orphans = read(home_of(rollouts(scenario)[1..].iter().map(|file| text(file))));
+        let orphans = read_rollouts(rollouts(scenario)[1..].iter().map(|file| text(file)));
         assert_eq!(keys(&orphans), keys(&read(home(scenario))), "{scenario}");
     }
 }
@@ -39,9 +37,9 @@ fn a_copy_counts_once_under_the_same_keys_after_its_original_is_deleted() {
 #[test]
 fn what_a_subagent_is_marked_to_inherit_does_not_count_even_without_the_parent() {
     for scenario in ["subagents", "subagents-unnumbered"] {
-        let alone = read(home_of([text(&rollouts(scenario)[2])]));
+        let alone = read_rollouts([text(&rollouts(scenario)[2])]);
         let kinds: Vec<_> =
-            counted(&alone).iter().map(|seen| seen.event.body.tag().to_owned()).collect();
+            alone.counted().iter().map(|seen| seen.event.body.tag().to_owned()).collect();
         let own = ["session_meta", "system", "user_message", "assistant_message", "model_response"];
         assert_eq!(kinds, own, "{scenario}");
         assert_eq!(alone.problems(), [], "{scenario}");
@@ -50,7 +48,7 @@ fn what_a_subagent_is_marked_to_inherit_does_not_count_even_without_the_parent()
 
 #[test]
 fn an_unmarked_inherited_prompt_is_not_a_human_prompt_of_the_subagent() {
-    let alone = read(home_of([text(&rollouts("subagents-nested")[1])]));
+    let alone = read_rollouts([text(&rollouts("subagents-nested")[1])]);
     assert_eq!(bodies!(&alone, UserMessage).len(), 2);
     assert_eq!(human_prompts(&alone), 0);
 }
@@ -58,7 +56,7 @@ fn an_unmarked_inherited_prompt_is_not_a_human_prompt_of_the_subagent() {
 #[test]
 fn the_same_conversation_in_unrelated_sessions_counts_twice() {
     let rollout = text(&rollouts("forks-without-ids")[0]).replace("call_forks-without-ids", "c");
-    let both = read(home_of([rollout.replace("aaaa", "dddd"), rollout]));
+    let both = read_rollouts([rollout.replace("aaaa", "dddd"), rollout]);
     assert_eq!(prompts_and_calls(&both), (2, 4));
     assert_eq!(bodies!(&both, ToolCall).len(), 2);
 }
@@ -129,7 +127,7 @@ proptest! {
             }
             threads.push(thread);
         }
-        let reading = read(home_of(threads.iter().map(|thread| thread.lines.concat())));
+        let reading = read_rollouts(threads.iter().map(|thread| thread.lines.concat()));
         prop_assert_eq!(prompts_and_calls(&reading), (prompts, turns));
         prop_assert_eq!(bodies!(&reading, ToolCall).len(), turns);
         prop_assert_eq!(total_usage(&reading).input.unwrap_or(0), 100 * turns as u64);

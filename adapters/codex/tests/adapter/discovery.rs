@@ -8,7 +8,7 @@ use harnesslens_codex::Codex;
 use serde_json::json;
 use tempfile::TempDir;
 
-use crate::{bodies, edited, home, home_of, line, read, rollouts, text};
+use crate::{bodies, edited, home, line, read, read_rollouts, rollouts, text};
 
 fn session_of_piped(content: &str) -> Option<String> {
     let folder = TempDir::new().unwrap();
@@ -82,7 +82,7 @@ fn sessions_of_subagents(parents: impl IntoIterator<Item = usize>) -> Vec<String
         let meta = json!({"id": id.to_string(), "parent_thread_id": parent.to_string()});
         line("session_meta", meta)
     });
-    read(home_of(rollouts)).sources().map(|source| source.session_id.clone().unwrap()).collect()
+    read_rollouts(rollouts).sources().map(|source| source.session_id.clone().unwrap()).collect()
 }
 
 #[test]
@@ -117,7 +117,9 @@ fn a_bare_rollout_is_recognised_and_a_mere_id_and_time_are_not() {
 fn a_name_that_is_not_unicode_is_read() {
     use std::os::unix::ffi::OsStrExt;
 
-    let home = home_of([text(&rollouts("basic")[0])]);
+    let home = TempDir::new().unwrap();
+    fs::create_dir(home.path().join("sessions")).unwrap();
+    fs::write(home.path().join("sessions/00.jsonl"), text(&rollouts("basic")[0])).unwrap();
     let sessions = home.path().join("sessions");
     let name = std::ffi::OsStr::from_bytes(b"rollout-\xff.jsonl");
     fs::rename(sessions.join("00.jsonl"), sessions.join(name)).unwrap();

@@ -8,7 +8,7 @@ use harnesslens_adapter_api::conformance::Reading;
 use harnesslens_codex::Codex;
 use serde_json::json;
 
-use crate::{counted, home, home_of, line, scenarios};
+use crate::{home, line, read_rollouts, scenarios};
 
 fn read(home: impl AsRef<Path>) -> Reading {
     let mut wants = Wants::everything();
@@ -46,7 +46,7 @@ fn only_a_changed_time_or_path_retracts_an_event_that_counts() {
     for scenario in scenarios() {
         let reading = read(home(&scenario));
         let retractions = reading.retractions();
-        let mut replaced = counted(&reading);
+        let mut replaced = reading.counted();
         replaced.retain(|seen| {
             retractions
                 .iter()
@@ -64,7 +64,7 @@ fn only_a_changed_time_or_path_retracts_an_event_that_counts() {
 #[test]
 fn a_subagent_on_a_cycle_names_the_session_that_it_was_in() {
     let subagent = |id, parent| line("session_meta", json!({"id": id, "parent_thread_id": parent}));
-    let reading = read(home_of([subagent("a", "b"), subagent("b", "a")]));
+    let reading = read_rollouts([subagent("a", "b"), subagent("b", "a")]);
     let [former] = &reading.former_scopes()[..] else { panic!("one has changed its session") };
     assert_eq!((&*former.session_id, former.agent_id.as_deref()), ("b", Some("a")));
 }

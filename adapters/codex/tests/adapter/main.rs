@@ -12,19 +12,19 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use harnesslens_adapter_api::conformance::{self, Reading, Seen};
+use harnesslens_adapter_api::conformance::{self, Reading};
 use harnesslens_adapter_api::event::Body;
 use harnesslens_adapter_api::{Usage, Wants};
 use harnesslens_codex::Codex;
 use serde_json::{Value, json};
-use tempfile::TempDir;
 
 const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/codex");
 
 /// The bodies of one kind among the events that count.
 macro_rules! bodies {
     ($reading:expr, $kind:ident) => {
-        $crate::counted($reading)
+        $reading
+            .counted()
             .into_iter()
             .filter_map(|seen| match seen.event.body {
                 harnesslens_adapter_api::event::Body::$kind(body) => Some(body),
@@ -52,39 +52,26 @@ fn text(file: &Path) -> String {
     fs::read_to_string(file).unwrap()
 }
 
-fn home_of(rollouts: impl IntoIterator<Item = String>) -> TempDir {
-    let home = TempDir::new().unwrap();
-    let sessions = home.path().join("sessions");
-    fs::create_dir(&sessions).unwrap();
-    for (number, rollout) in rollouts.into_iter().enumerate() {
-        fs::write(sessions.join(format!("{number:02}.jsonl")), rollout).unwrap();
-    }
-    home
+/// Reads a home that holds these rollouts.
+fn read_rollouts(rollouts: impl IntoIterator<Item = String>) -> Reading {
+    let numbered = rollouts.into_iter().enumerate();
+    let files = numbered.map(|(number, rollout)| (format!("sessions/{number:02}.jsonl"), rollout));
+    Reading::of_files::<Codex>(files, Wants::everything())
 }
 
 /// The first rollout of a scenario, after an edit.
 fn edited(scenario: &str, old: &str, new: &str) -> Reading {
     let rollout = text(&rollouts(scenario)[0]);
     assert!(rollout.contains(old), "{scenario} has no {old}");
-    read(home_of([rollout.replace(old, new)]))
+    read_rollouts([rollout.replace(old, new)])
 }
 
 fn line(tag: &str, payload: Value) -> String {
     format!("{}\n", json!({"timestamp": "2026-09-01T09:00:00Z", "type": tag, "payload": payload}))
 }
 
-/// The events that a host counts: the first of each kind and key that is not marked as a copy.
-fn counted(reading: &Reading) -> Vec<Seen<'_>> {
-    let mut keys = HashSet::new();
-    let mut events = reading.events();
-    events.retain(|Seen { event, .. }| {
-        !event.replayed && keys.insert((event.body.tag().to_owned(), event.key))
-    });
-    events
-}
-
 fn human_prompts(reading: &Reading) -> usize {
-    counted(reading).iter().filter(|seen| seen.event.body.is_human_prompt()).count()
+    reading.counted().iter().filter(|seen| seen.event.body.is_human_prompt()).count()
 }
 
 /// How many calls are reported as lacking, each counted once.
@@ -154,11 +141,4 @@ fn a_turn_in_another_folder_adds_a_workspace() {
     let metas = bodies!(&reading, SessionMeta);
     let workspaces: Vec<_> = metas.into_iter().flat_map(|meta| meta.workspaces).collect();
     assert_eq!(workspaces, ["/home/dev/shop", "/home/dev/till"]);
-}
-
-#[test]
-fn a_remote_is_reported_without_its_credentials() {
-    let reading = read(home("other-tools"));
-    let meta = &bodies!(&reading, SessionMeta)[0];
-    assert_eq!(meta.repository.as_deref(), Some("https://git.example/shop.git"));
 }

@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
-use crate::{bodies, counted, edited, home, home_of, human_prompts, read, rollouts, text};
+use crate::{bodies, edited, home, human_prompts, read, read_rollouts, rollouts, text};
 
 fn calls_without_the_parent(scenario: &str, subagent: usize) -> usize {
-    bodies!(&read(home_of([text(&rollouts(scenario)[subagent])])), ModelResponse).len()
+    bodies!(&read_rollouts([text(&rollouts(scenario)[subagent])]), ModelResponse).len()
 }
 
 #[test]
@@ -20,7 +20,7 @@ fn a_migrated_subagent_counts_its_own_calls_and_not_those_of_its_parent() {
 fn a_subagent_that_is_born_with_history_keeps_its_ordinal() {
     let born =
         text(&rollouts("migrated")[4]).replace("/root/born\",\"content", "/other\",\"content");
-    let reading = read(home_of([born]));
+    let reading = read_rollouts([born]);
     assert_eq!(bodies!(&reading, AssistantMessage).len(), 1);
     assert_eq!(reading.problems(), []);
 }
@@ -36,7 +36,7 @@ fn calls_that_the_migration_cut_off_are_reported() {
 #[test]
 fn a_cut_that_takes_only_the_copy_of_the_parent_loses_nothing() {
     let subagent = text(&rollouts("migrated-cut")[1]).replace("T09:05:", "T09:00:");
-    let reading = read(home_of([subagent]));
+    let reading = read_rollouts([subagent]);
     assert_eq!(bodies!(&reading, ModelResponse).len(), 3);
     assert_eq!(reading.problems(), []);
 }
@@ -53,7 +53,7 @@ fn a_migrated_fork_of_a_fork_adds_only_its_own_turn() {
 #[test]
 fn the_turns_that_the_migration_adds_change_no_key() {
     let keys = |rollout: String| -> HashSet<_> {
-        counted(&read(home_of([rollout]))).iter().map(|seen| seen.event.key).collect()
+        read_rollouts([rollout]).counted().iter().map(|seen| seen.event.key).collect()
     };
     let migrated = text(&rollouts("migrated-forks")[0]);
     let original = migrated.split_inclusive('\n').filter(|line| !line.contains("rollout-"));

@@ -3,7 +3,7 @@
 use harnesslens_adapter_api::conformance::Reading;
 use harnesslens_adapter_api::event::Origin::{self, Agent, Harness, Human};
 
-use crate::{bodies, edited, gaps, home, home_of, human_prompts, read, rollouts, text};
+use crate::{bodies, edited, gaps, home, human_prompts, read, read_rollouts, rollouts, text};
 
 fn origins(reading: &Reading) -> Vec<Origin> {
     bodies!(reading, UserMessage).iter().map(|message| message.origin).collect()
@@ -19,7 +19,7 @@ fn a_scheduler_or_another_thread_is_told_from_a_person() {
 #[test]
 fn a_release_that_marks_heartbeats_as_text_is_not_believed() {
     let rollout = text(&rollouts("scheduled")[1]).replace("0.177.3", "0.150.0");
-    assert_eq!(origins(&read(home_of([rollout]))), [Harness, Harness, Harness, Human]);
+    assert_eq!(origins(&read_rollouts([rollout])), [Harness, Harness, Harness, Human]);
 }
 
 #[test]
@@ -29,7 +29,7 @@ fn imported_turns_give_no_events_and_no_gaps() {
     assert_eq!(bodies!(&reading, AssistantMessage).len(), 2);
     assert_eq!(reading.problems(), []);
 
-    let unused = read(home_of([text(&rollouts("imported")[0])]));
+    let unused = read_rollouts([text(&rollouts("imported")[0])]);
     assert_eq!((unused.events().len(), bodies!(&unused, SessionMeta).len()), (1, 1));
 }
 
@@ -48,6 +48,6 @@ fn a_bare_rollout_has_its_prompts_and_folder_and_a_gap_for_each_reply() {
 #[test]
 fn a_bare_item_among_envelopes_is_unknown() {
     let bare = r#"{"type":"message","role":"user","content":"Go on."}"#;
-    let reading = read(home_of([text(&rollouts("basic")[0]) + bare + "\n"]));
+    let reading = read_rollouts([text(&rollouts("basic")[0]) + bare + "\n"]);
     assert_eq!((human_prompts(&reading), bodies!(&reading, Unknown).len()), (1, 1));
 }

@@ -7,7 +7,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::json;
 
-use crate::{bodies, edited, home, home_of, line, read};
+use crate::{bodies, edited, home, line, read, read_rollouts};
 
 fn outcomes(reading: &Reading) -> Vec<(Status, Option<i64>)> {
     bodies!(reading, ToolResult).iter().map(|result| (result.status, result.exit_code)).collect()
@@ -182,7 +182,7 @@ proptest! {
         let arguments = json!({"cmd": command}).to_string();
         let call = json!({"type": "function_call", "name": tool, "call_id": "1", "arguments": arguments});
         let result = json!({"type": "function_call_output", "call_id": "1", "output": output});
-        let reading = read(home_of([line("response_item", call) + &line("response_item", result)]));
+        let reading = read_rollouts([line("response_item", call) + &line("response_item", result)]);
         prop_assert_eq!(outcomes(&reading)[0].1, code);
     }
 }

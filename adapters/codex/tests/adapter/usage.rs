@@ -7,7 +7,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::json;
 
-use crate::{bodies, edited, gaps, home, home_of, line, read, rollouts, text, total_usage};
+use crate::{bodies, edited, gaps, home, line, read, read_rollouts, rollouts, text, total_usage};
 
 fn codes(reading: &Reading) -> Vec<Code> {
     reading.problems().iter().map(|problem| problem.code).collect()
@@ -39,7 +39,7 @@ fn a_record_and_its_count_are_one_call_in_either_order() {
     let last_record = lines.iter().rposition(|line| line.contains("token_usage_record")).unwrap();
     assert!(lines[last_record + 1].contains("token_count"));
     lines.swap(last_record, last_record + 1);
-    assert_eq!(total_usage(&read(home_of([lines.concat()]))).prompt(), Some(3 * 1000));
+    assert_eq!(total_usage(&read_rollouts([lines.concat()])).prompt(), Some(3 * 1000));
 }
 
 #[test]
@@ -60,7 +60,7 @@ fn a_compaction_or_a_killed_call_without_usage_is_reported() {
 fn a_count_that_is_lost_between_two_others_is_reported() {
     let rollout = text(&rollouts("direct-tools")[0]);
     let kept = rollout.split_inclusive('\n').filter(|line| !line.contains(":2000,"));
-    let reading = read(home_of([kept.collect()]));
+    let reading = read_rollouts([kept.collect()]);
     assert_eq!(bodies!(&reading, ModelResponse).len(), 6 - 1);
     assert_eq!(codes(&reading), [Code::NotRecorded]);
 }
@@ -95,7 +95,7 @@ fn a_call_has_the_time_of_its_reply_and_the_settings_of_its_turn() {
 #[test]
 fn a_gap_counts_once_however_many_copies_show_it() {
     let rollout = text(&rollouts("unrecorded")[0]);
-    assert_eq!(gaps(&read(home_of([rollout.clone(), rollout]))), 2);
+    assert_eq!(gaps(&read_rollouts([rollout.clone(), rollout])), 2);
 }
 
 #[test]
@@ -148,7 +148,7 @@ proptest! {
                 rollout += &lines.concat();
             }
         }
-        let reading = read(home_of([rollout]));
+        let reading = read_rollouts([rollout]);
         prop_assert_eq!((bodies!(&reading, ModelResponse).len(), gaps(&reading)), (calls, lost));
     }
 }

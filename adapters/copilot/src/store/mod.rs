@@ -1,8 +1,8 @@
 //! `session-store.db`, which has the usage of each call where a transcript has only totals.
 //!
 //! A row names no call, so it goes to the reply of its agent that is nearest in time. A row that no
-//! reply takes is a call of its own, once its run is over. The store is opened only for a session that needs it, and a
-//! release that writes usage records does not.
+//! reply takes is a call of its own, once its run is over. The store is opened only for a session
+//! that needs it, and a release that writes usage records does not.
 
 mod query;
 
@@ -71,6 +71,21 @@ impl Row {
             .purpose(purpose)
     }
 
+    /// How badly this row fits a reply: its output differs, its model differs, its distance in time.
+    fn mismatch(
+        &self,
+        time: Option<Timestamp>,
+        model: Option<&str>,
+        output: Option<u64>,
+    ) -> (bool, bool, u64) {
+        let Values { usage, model: stored_model, written, .. } = &self.values;
+        (
+            output.is_some() && output != usage.output,
+            model.is_some() && model != stored_model.as_deref(),
+            written.zip(time).map_or(u64::MAX, |(written, time)| written.distance(time)),
+        )
+    }
+
     fn is_before(&self, time: Option<Timestamp>) -> bool {
         self.values.written.is_some_and(|written| Some(written.latest) < time)
     }
@@ -108,17 +123,10 @@ impl Store {
         out: &mut Sink<'_>,
     ) -> Option<Row> {
         let candidates = self.candidates(time, out);
-        let mismatch = |&index: &usize| {
-            let Values { usage, model: stored_model, written, .. } = &self.rows[index].values;
-            (
-                output.is_some() && output != usage.output,
-                model.is_some() && model != stored_model.as_deref(),
-                written.zip(time).map_or(u64::MAX, |(written, time)| written.distance(time)),
-            )
-        };
+
         let index = candidates
             .filter(|&index| self.rows[index].is_of(caller) && !self.rows[index].is_compaction())
-            .min_by_key(mismatch)?;
+            .min_by_key(|&index| self.rows[index].mismatch(time, model, output))?;
         self.take(index, out)
     }
 
@@ -164,7 +172,7 @@ impl Store {
 
     fn take(&mut self, index: usize, out: &mut Sink<'_>) -> Option<Row> {
         let row = self.rows.remove(index)?;
-        mend::matched_row(&row, out);
+        mend::matched_row(row.key, row.time(), out);
         Some(row)
     }
 
@@ -175,10 +183,10 @@ impl Store {
         }
         self.load(out);
         let Some(time) = time else { return 0..self.rows.len().min(CANDIDATES) };
-        let is_due = |row: &Row| {
-            row.time().is_none_or(|written| written.millis() <= time.millis() + LAG_MILLIS)
-        };
-        let end = self.rows.partition_point(is_due);
+        let latest = time.millis() + LAG_MILLIS;
+        let end = self
+            .rows
+            .partition_point(|row| row.time().is_none_or(|written| written.millis() <= latest));
         end.saturating_sub(CANDIDATES)..end
     }
 
@@ -206,6 +214,7 @@ fn read(path: &Path, session_id: &str, out: &mut Sink<'_>) -> VecDeque<Row> {
     rows.retain(|values| values.usage.total() > Some(0));
     rows.sort_by_key(|values| (values.written, values.id));
     let table = Key::new(session_id).and(TABLE);
-    let row = |values: Values| Row { key: table.nth(values.id.cast_unsigned()), values };
-    rows.into_iter().map(row).collect()
+    rows.into_iter()
+        .map(|values| Row { key: table.nth(values.id.cast_unsigned()), values })
+        .collect()
 }

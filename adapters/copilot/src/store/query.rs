@@ -45,8 +45,11 @@ pub(crate) struct Written {
 
 impl Written {
     fn parse(text: &str) -> Option<Self> {
-        let with_zone = || format!("{}Z", text.replacen(' ', "T", 1));
-        let earliest = Timestamp::parse(text).or_else(|| Timestamp::parse(&with_zone()))?;
+        let earliest = match Timestamp::parse(text) {
+            Some(time) => time,
+            // SQLite's own form has a space and no zone.
+            None => Timestamp::parse(&format!("{}Z", text.replacen(' ', "T", 1)))?,
+        };
         let uncertainty = if text.contains('.') { 0 } else { 999 };
         Some(Self { earliest, latest: Timestamp::from_millis(earliest.millis() + uncertainty)? })
     }
@@ -98,24 +101,22 @@ fn with_table<T: Default>(
 }
 
 fn values(row: &rusqlite::Row<'_>) -> rusqlite::Result<Values> {
-    let name = |column: &str| row.get_ref(column).map(text);
-    let number = |column: &str| row.get_ref(column).map(count);
     let usage = Usage::new()
-        .output(number("output_tokens")?)
-        .reasoning(number("reasoning_tokens")?)
-        .cache_read(number("cache_read_tokens")?)
-        .cache_creation(number("cache_write_tokens")?)
-        .input_with_cache(number("input_tokens")?);
+        .output(count(row.get_ref("output_tokens")?))
+        .reasoning(count(row.get_ref("reasoning_tokens")?))
+        .cache_read(count(row.get_ref("cache_read_tokens")?))
+        .cache_creation(count(row.get_ref("cache_write_tokens")?))
+        .input_with_cache(count(row.get_ref("input_tokens")?));
     Ok(Values {
         id: row.get(0)?,
-        written: name("created_at")?.as_deref().and_then(Written::parse),
-        agent_id: name("agent_id")?,
-        parent_call_id: name("parent_tool_call_id")?,
-        initiator: name("initiator")?,
-        model: name("model")?,
+        written: text(row.get_ref("created_at")?).as_deref().and_then(Written::parse),
+        agent_id: text(row.get_ref("agent_id")?),
+        parent_call_id: text(row.get_ref("parent_tool_call_id")?),
+        initiator: text(row.get_ref("initiator")?),
+        model: text(row.get_ref("model")?),
         usage,
-        finish_reason: name("finish_reason")?,
-        duration_ms: number("duration_ms")?,
+        finish_reason: text(row.get_ref("finish_reason")?),
+        duration_ms: count(row.get_ref("duration_ms")?),
     })
 }
 

@@ -6,11 +6,11 @@ mod store;
 mod usage;
 mod vscode;
 
-use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use harnesslens_adapter_api::conformance::{self, Reading};
+use harnesslens_adapter_api::event::Body;
 use harnesslens_adapter_api::wire::Code;
 use harnesslens_adapter_api::{Lack, Text, Usage, Wants};
 use harnesslens_copilot::Copilot;
@@ -43,10 +43,14 @@ fn read(scenario: &str) -> Reading {
     read_home(&home(scenario))
 }
 
-fn read_home(home: &Path) -> Reading {
+fn wants() -> Wants {
     let mut wants = Wants::everything();
     wants.retractions = true;
-    Reading::of::<Copilot>(home, wants)
+    wants
+}
+
+fn read_home(home: &Path) -> Reading {
+    Reading::of::<Copilot>(home, wants())
 }
 
 /// The transcript of the session that is named after its scenario.
@@ -56,9 +60,7 @@ fn transcript(scenario: &str) -> String {
 }
 
 fn read_transcript(transcript: &str) -> Reading {
-    let home = tempfile::tempdir().unwrap();
-    write(home.path(), "session-state/folder-name/events.jsonl", transcript);
-    read_home(home.path())
+    Reading::of_files::<Copilot>([("session-state/folder-name/events.jsonl", transcript)], wants())
 }
 
 fn write(home: &Path, file: &str, contents: &str) {
@@ -67,13 +69,16 @@ fn write(home: &Path, file: &str, contents: &str) {
     fs::write(path, contents).unwrap();
 }
 
-/// Input, output, cache read and cache creation, of the first event with each key.
+/// Input, output, cache read and cache creation, of the events that count.
 fn total(reading: &Reading) -> [u64; 4] {
-    let mut usages = each!(reading, ModelResponse(it), seen => (seen.event.key, it.usage));
-    usages.extend(each!(reading, UsageReport(it), seen => (seen.event.key, it.usage)));
-    let mut keys = HashSet::new();
-    usages.retain(|(key, _)| keys.insert(*key));
-    let sum = usages.into_iter().fold(Usage::new(), |sum, (_, usage)| sum.plus(usage));
+    let mut sum = Usage::new();
+    for seen in reading.counted() {
+        match seen.event.body {
+            Body::ModelResponse(response) => sum = sum.plus(response.usage),
+            Body::UsageReport(report) => sum = sum.plus(report.usage),
+            _ => {}
+        }
+    }
     [sum.input, sum.output, sum.cache_read, sum.cache_creation].map(|lane| lane.unwrap_or(0))
 }
 

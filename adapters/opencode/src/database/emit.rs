@@ -7,7 +7,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use harnesslens_adapter_api::event::{Event, UsageReport};
+use harnesslens_adapter_api::event::UsageReport;
 use harnesslens_adapter_api::{At, Key, Sink, Timestamp};
 use serde_json::Value;
 
@@ -16,10 +16,10 @@ use super::schema::{
     MESSAGE, PART, SESSION, SESSION_INPUT, SESSION_MESSAGE, SESSION_PART, SESSION_V2, Table,
 };
 use crate::document::Document;
-use crate::record::SessionRow;
+use crate::record::{SessionFacts, SessionRow};
 use crate::remainder::Remainder;
-use crate::session::{Facts, Family, Session};
-use crate::v2::{Kind, Past};
+use crate::session::{Family, Session};
+use crate::v2::{History, Kind};
 use crate::{mend, v1, v2};
 
 /// Counts rows as the records of one file.
@@ -37,7 +37,9 @@ impl<'p> Store<'p> {
         if !rows.lacking.is_empty() {
             let at = self.count(String::new(), out);
             out.skip(at, "schema");
-            rows.lacking.iter().for_each(|column| out.missing(at, column));
+            for column in &rows.lacking {
+                out.missing(at, column);
+            }
         }
         let mut family = Family::new(root, rows.sessions.iter().map(|session| session.id.clone()));
         for session in &rows.sessions {
@@ -84,27 +86,29 @@ impl<'p> Store<'p> {
         let first = rows.v1.session.as_ref().map(|row| self.row(SESSION, row, out));
         let first = first.as_ref().and_then(|row| row.parse::<SessionRow<'_>>(out));
         if let Some(row) = &first {
-            session.introduce(row, &facts(&row.value, rows), out);
+            session.announce(row, &facts(&row.value, rows), out);
         }
         let second = rows.v2.session.as_ref().map(|row| self.row(SESSION_V2, row, out));
         let second = second.as_ref().and_then(|row| row.parse::<SessionRow<'_>>(out));
         if let Some(row) = &second {
-            session.remainder = Remainder::of(row.value.totals());
+            session.remainder = Remainder::new(row.value.totals());
             match first {
                 Some(_) => out.skip(row.at, "upgraded"),
-                None => session.introduce(row, &facts(&row.value, rows), out),
+                None => session.announce(row, &facts(&row.value, rows), out),
             }
         }
 
         self.messages(rows, &mut session, out);
         if let Some((row, usage)) = second.zip(session.remainder.usage()) {
             let report = UsageReport::new(usage, "session_remainder");
-            // It is dated like the title, which is written first.
+            // It gets the session's start time, which is when the call for the title is made.
             let created = row.value.facts().created;
-            row.emit(Event::new(Key::new(&rows.id), report).time(created), out);
+            row.emitter(Key::new(&rows.id), created).emit(report, None, out);
         }
         for (table, orphans) in [(PART, &rows.v1.orphans), (SESSION_PART, &rows.v2.orphans)] {
-            orphans.iter().for_each(|part| self.row(table, part, out).orphan(out));
+            for part in orphans {
+                self.row(table, part, out).orphan(out);
+            }
         }
         for row in &rows.inputs {
             let at = self.row(SESSION_INPUT, row, out).at;
@@ -116,11 +120,11 @@ impl<'p> Store<'p> {
     fn messages(&mut self, rows: &SessionRows, session: &mut Session<'_>, out: &mut Sink<'_>) {
         let old = &rows.v1.messages;
         let mut reader = v2::Reader::new(match &rows.originals {
-            Some(originals) => Past::Forked(originals),
-            None if old.is_empty() => Past::Alone,
-            None => Past::Upgraded,
+            Some(originals) => History::Forked(originals),
+            None if old.is_empty() => History::Alone,
+            None => History::Upgraded,
         });
-        let upgrade = Upgrade::of(rows);
+        let upgrade = Upgrade::new(rows);
         let mut old = old.iter().peekable();
         for message in &rows.v2.messages {
             while let Some(earlier) = old.next_if(|earlier| earlier.created <= message.created) {
@@ -154,29 +158,33 @@ impl<'p> Store<'p> {
         session: &SessionRows,
         upgrade: &Upgrade<'_>,
         out: &mut Sink<'_>,
-    ) -> Option<v2::Row<'r>> {
+    ) -> Option<v2::StoredMessage<'r>> {
         let message = self.typed_row(rows, out);
         let parts: Vec<_> =
             rows.parts.iter().map(|part| self.row(SESSION_PART, part, out)).collect();
         let key = unknown_key(SESSION_MESSAGE, session, &rows.row);
-        let is_copy = upgrade.made(rows);
+        let is_copy = upgrade.has_copied(rows);
         // Version 1 writes only switches here. Anything more may repeat its messages under other ids.
         let is_v1 = session.v2.session.is_none() && !session.v1.messages.is_empty();
         let kind = Kind::parse(&rows.type_name).filter(|&kind| !is_v1 || kind == Kind::Switch);
         if kind.is_none() && !is_copy {
             out.unknown(message.at, key, None, &rows.type_name);
-            parts.iter().for_each(|part| out.skip(part.at, "unknown-role"));
+            for part in &parts {
+                out.skip(part.at, "unknown-role");
+            }
             return None;
         }
         if session.v1.session.is_some() || !session.v1.messages.is_empty() {
             mend::formerly_unknown(key, out);
         }
         if is_copy {
-            parts.iter().chain([&message]).for_each(|copy| out.skip(copy.at, "upgraded"));
+            for copy in parts.iter().chain([&message]) {
+                out.skip(copy.at, "upgraded");
+            }
             return None;
         }
         let MessageRows { row, created, type_name, seq, .. } = rows;
-        Some(v2::Row {
+        Some(v2::StoredMessage {
             id: &row.id,
             kind: kind?,
             type_name,
@@ -195,7 +203,7 @@ struct Upgrade<'r> {
 }
 
 impl<'r> Upgrade<'r> {
-    fn of(rows: &'r SessionRows) -> Self {
+    fn new(rows: &'r SessionRows) -> Self {
         let old = if rows.v2.messages.is_empty() { &[][..] } else { &rows.v1.messages };
         Self {
             ids: old.iter().map(|message| message.row.id.as_str()).collect(),
@@ -204,15 +212,15 @@ impl<'r> Upgrade<'r> {
     }
 
     /// Whether `message` is a copy. What the harness added to a prompt is copied under a new id.
-    fn made(&self, message: &MessageRows) -> bool {
+    fn has_copied(&self, message: &MessageRows) -> bool {
         let is_addition = Kind::parse(&message.type_name) == Some(Kind::Synthetic)
             && message.created.is_some_and(|time| self.times.contains(&time));
         is_addition || self.ids.contains(message.row.id.as_str())
     }
 }
 
-fn facts<'r>(row: &'r SessionRow<'_>, rows: &'r SessionRows) -> Facts<'r> {
-    Facts { repository: rows.worktree.as_deref(), ..row.facts() }
+fn facts<'r>(row: &'r SessionRow<'_>, rows: &'r SessionRows) -> SessionFacts<'r> {
+    SessionFacts { repository: rows.worktree.as_deref(), ..row.facts() }
 }
 
 fn unknown_key(table: Table, session: &SessionRows, row: &Row) -> Key {

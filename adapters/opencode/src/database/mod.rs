@@ -16,7 +16,7 @@ use crate::tree::{self, Selection};
 
 /// Whether the file has the tables of this format.
 pub fn has_sessions(path: &Path) -> Result<bool, Refusal> {
-    snapshot(path, &TABLES, |db| Ok(Schema::of(db)?.holds_sessions()))
+    snapshot(path, &TABLES, |db| Ok(Schema::read(db)?.holds_sessions()))
 }
 
 /// One source for each top-level session, or else one that stands for the whole file.
@@ -37,7 +37,7 @@ pub fn sources(path: &Path) -> Vec<Source> {
 /// Reads the session `root` and its descendants. Without one, it says why none was listed.
 ///
 /// The rows are fetched before any is emitted: a slow consumer then holds no lock that would make
-/// the harness's log grow, and a look that has to be repeated has sent nothing yet.
+/// the harness's log grow, and a read that has to be repeated has sent nothing yet.
 pub fn read(path: &Path, root: Option<&str>, out: &mut Sink<'_>) {
     let fetched = snapshot(path, &TABLES, |db| {
         let was_missed = root.is_none() && !query::outlines(db)?.is_empty();

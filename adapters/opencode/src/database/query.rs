@@ -14,7 +14,7 @@ use crate::tree::Outline;
 
 /// Every session that has a row or a message, in the tables of either version.
 pub fn outlines(db: &Connection) -> Result<Vec<Outline>> {
-    let tables = Tables { db, schema: Schema::of(db)? };
+    let tables = Tables { db, schema: Schema::read(db)? };
     let mut outlines: BTreeMap<String, Outline> = BTreeMap::new();
     // Version 1 comes last, so that its facts replace those of their copies.
     for table in [SESSION_V2, SESSION] {
@@ -60,7 +60,7 @@ pub fn outlines(db: &Connection) -> Result<Vec<Outline>> {
 
 /// The rows of `root` and of all that descend from it.
 pub fn rows(db: &Connection, root: Option<&str>) -> Result<Rows> {
-    let tables = Tables { db, schema: Schema::of(db)? };
+    let tables = Tables { db, schema: Schema::read(db)? };
     let mut sessions = Vec::new();
     let mut waiting: VecDeque<String> = root.map(str::to_owned).into_iter().collect();
     let mut seen = HashSet::new();
@@ -116,7 +116,8 @@ impl Tables<'_> {
     }
 
     fn session(&self, id: String) -> Result<SessionRows> {
-        let (first, second) = (self.head(SESSION, &id)?, self.head(SESSION_V2, &id)?);
+        let first = self.head(SESSION, &id)?;
+        let second = self.head(SESSION_V2, &id)?;
         let head = first.as_ref().or(second.as_ref());
         let sql = "SELECT worktree FROM project WHERE id = ?";
         let project = head.and_then(|head| head.project.as_ref());
@@ -203,7 +204,8 @@ impl Tables<'_> {
             [(SESSION, MESSAGE, "TRUE"), (SESSION_V2, SESSION_MESSAGE, "parent_id IS NOT NULL")]
         {
             let has_columns = self.has_parents(sessions) && self.is_dated(messages);
-            let (sessions, messages) = (sessions.name, messages.name);
+            let sessions = sessions.name;
+            let messages = messages.name;
             let sql = format!(
                 "SELECT time_created FROM {messages} WHERE session_id IN (
                    SELECT id FROM {sessions} WHERE {condition} AND id != ?1 AND EXISTS (

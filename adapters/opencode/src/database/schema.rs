@@ -50,7 +50,7 @@ pub const SESSION_PART: Table =
 pub struct Schema(HashMap<&'static str, Vec<String>>);
 
 impl Schema {
-    pub fn of(db: &Connection) -> rusqlite::Result<Self> {
+    pub fn read(db: &Connection) -> rusqlite::Result<Self> {
         let mut tables: HashMap<_, Vec<_>> = HashMap::new();
         for table in TABLES {
             db.pragma(None, "table_info", table, |column| {
@@ -68,17 +68,18 @@ impl Schema {
     }
 
     pub fn has_column(&self, table: Table, column: &str) -> bool {
-        let is_it = |own: &String| own.split_once('.').is_some_and(|(_, own)| own == column);
-        self.0.get(table.name).is_some_and(|columns| columns.iter().any(is_it))
+        let mut columns = self.0.get(table.name).into_iter().flatten();
+        columns.any(|own| own.split_once('.').is_some_and(|(_, own)| own == column))
     }
 
-    /// Whether most of the telling columns of either version are there, so that one change does not
+    /// Whether most of the distinctive columns of either version are there, so that one change does not
     /// hide a database.
     pub fn holds_sessions(&self) -> bool {
         let first = [(SESSION, "directory"), (MESSAGE, "data"), (PART, "message_id")];
         let second = [(SESSION_V2, "directory"), (SESSION_MESSAGE, "data"), (PROJECT, "worktree")];
-        [first, second].iter().any(|telling| {
-            telling.iter().filter(|&&(table, column)| self.has_column(table, column)).count() >= 2
+        [first, second].iter().any(|distinctive| {
+            distinctive.iter().filter(|&&(table, column)| self.has_column(table, column)).count()
+                >= 2
         })
     }
 

@@ -9,7 +9,7 @@ use harnesslens_adapter_api::{Key, Sink, Timestamp, json};
 pub use self::record::Message;
 use self::record::Part;
 use crate::document::{Document, Parsed};
-use crate::session::{Moment, Session};
+use crate::session::{MessageContext, Session};
 
 /// One message with its parts.
 struct Turn<'a> {
@@ -17,7 +17,7 @@ struct Turn<'a> {
     message: Parsed<'a, Message<'a>>,
     /// Each with its key.
     parts: Vec<(Key, Parsed<'a, Part<'a>>)>,
-    moment: Moment,
+    context: MessageContext,
 }
 
 /// Reads one message. `created` is its time as the store has it, if it does.
@@ -32,17 +32,20 @@ pub fn read(
     let Some(turn) = turn(id, created, message, parts, session, out) else {
         return session.remainder.forget();
     };
-    let (message, moment) = (&turn.message.value, &turn.moment);
+    let message = &turn.message.value;
+    let context = &turn.context;
     let cwd = message.path.as_ref().and_then(|place| place.cwd.as_deref());
-    if let Some(cwd) = cwd.filter(|_| !moment.is_copy) {
-        session.work_in(cwd, moment.created, &turn.message, out);
+    if let Some(cwd) = cwd.filter(|_| !context.is_copy) {
+        session.announce_directory(cwd, context.created, &turn.message, out);
     }
     match &*message.role {
         "user" => prompt::read(&turn, session, out),
         "assistant" => reply::read(&turn, session, out),
         role => {
-            out.unknown(turn.message.at, moment.stamp.message(), moment.created, role);
-            turn.parts.iter().for_each(|(_, part)| out.skip(part.at, "unknown-role"));
+            context.emitter(&turn.message).unknown(role, out);
+            for (_, part) in &turn.parts {
+                out.skip(part.at, "unknown-role");
+            }
         }
     }
 }
@@ -55,25 +58,39 @@ fn turn<'a>(
     session: &mut Session<'_>,
     out: &mut Sink<'_>,
 ) -> Option<Turn<'a>> {
-    let stand_in = || {
-        // Without its time, nothing could tell the message from its copies.
-        let value = created.map(|_| Message::blank(role_by(parts)))?;
-        Some(Parsed { at: message.at, raw: None, value })
-    };
-    let Some(message) = message.parse::<Message<'a>>(out).or_else(stand_in) else {
-        parts.iter().for_each(|part| part.orphan(out));
+    let parsed = message.parse::<Message<'a>>(out);
+    let Some(message) = parsed.or_else(|| placeholder(message, created, parts)) else {
+        for part in parts {
+            part.orphan(out);
+        }
         return None;
     };
     let created = message.value.time.and_then(|time| time.created).or(created);
     if created.is_none() {
         out.missing(message.at, "time.created");
     }
-    let stamp = session.stamper.stamp(id, created);
+    let message_key = session.keys.for_message(id, created);
     let parts = parts.iter().enumerate().filter_map(|(index, part)| {
         let part = part.parse::<Part<'a>>(out)?;
-        Some((stamp.part(index, part.value.mark()), part))
+        Some((message_key.part(index, part.value.mark()), part))
     });
-    Some(Turn { id, message, parts: parts.collect(), moment: session.moment(stamp, created) })
+    Some(Turn {
+        id,
+        message,
+        parts: parts.collect(),
+        context: session.context(message_key, created),
+    })
+}
+
+/// Takes the place of a damaged message, so that its parts can still be read.
+fn placeholder<'a>(
+    message: &Document<'_>,
+    created: Option<Timestamp>,
+    parts: &[Document<'_>],
+) -> Option<Parsed<'a, Message<'a>>> {
+    // Without its time, nothing could tell the message from its copies.
+    created?;
+    Some(Parsed { at: message.at, raw: None, value: Message::blank(role_by(parts)) })
 }
 
 /// The role of a damaged message, as its parts show it.

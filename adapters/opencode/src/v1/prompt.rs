@@ -1,6 +1,6 @@
 //! Messages in the user's role: prompts, and what the harness sends in the user's name.
 
-use harnesslens_adapter_api::event::{Compaction, Origin, System, UserMessage};
+use harnesslens_adapter_api::event::{Body, Compaction, Origin, System, UserMessage};
 use harnesslens_adapter_api::{Sink, Text};
 
 use super::Turn;
@@ -15,28 +15,27 @@ pub fn read(turn: &Turn<'_>, session: &mut Session<'_>, out: &mut Sink<'_>) {
     }
     for (key, parsed) in &turn.parts {
         let part = &parsed.value;
-        let event = match &*part.kind {
+        let emitter = turn.context.emitter(parsed).key(*key);
+        let body: Body<'_> = match &*part.kind {
             "text" | "subtask" if is_authored(part) => {
-                out.skip(parsed.at, "joined");
+                emitter.skip("joined", out);
                 continue;
             }
-            "text" if part.ignored == Some(true) => {
-                turn.moment.event(*key, System::new("ignored_text"))
-            }
-            "text" if authored => turn.moment.event(*key, System::new("synthetic_text")),
-            "text" => turn.moment.event(*key, UserMessage::new(Origin::Harness)),
-            "file" | "agent" => turn.moment.event(*key, System::new(&part.kind)),
+            "text" if part.ignored == Some(true) => System::new("ignored_text").into(),
+            "text" if authored => System::new("synthetic_text").into(),
+            "text" => UserMessage::new(Origin::Harness).into(),
+            "file" | "agent" => System::new(&part.kind).into(),
             "compaction" => {
                 session.awaits_summary = true;
                 let trigger = part.auto.map(|auto| if auto { "auto" } else { "manual" });
-                turn.moment.event(*key, Compaction::new().trigger(trigger))
+                Compaction::new().trigger(trigger).into()
             }
             kind => {
-                out.unknown(parsed.at, *key, turn.moment.created, kind);
+                emitter.unknown(kind, out);
                 continue;
             }
         };
-        parsed.emit(event.text(part.text.as_ref()), out);
+        emitter.emit(body, part.text.as_ref().map(Text::from), out);
     }
 }
 
@@ -55,12 +54,10 @@ fn prompt(turn: &Turn<'_>, origin: Origin, out: &mut Sink<'_>) {
         .peekable();
     let first = texts.peek().map(|&(part, _)| part);
     let text = Text::join(texts.map(|(_, text)| text.into()));
-    let event = turn
-        .moment
-        .event(turn.moment.stamp.prompt(text.as_ref()), UserMessage::new(origin))
-        .text(text);
-    match first {
-        Some(part) => part.emit(event, out),
-        None => turn.message.emit(event, out),
-    }
+    let emitter = match first {
+        Some(part) => turn.context.emitter(part),
+        None => turn.context.emitter(&turn.message),
+    };
+    let key = turn.context.message_key.prompt(text.as_ref());
+    emitter.key(key).emit(UserMessage::new(origin), text, out);
 }

@@ -16,7 +16,7 @@ pub struct Message<'a> {
     pub model: Option<Str<'a>>,
     #[serde(rename = "providerID")]
     pub provider: Option<Str<'a>>,
-    pub path: Option<Place<'a>>,
+    pub path: Option<Folders<'a>>,
     pub tokens: Option<Spanned<'a, Tokens<'a>>>,
     pub finish: Option<Str<'a>>,
     pub error: Option<Failure<'a>>,
@@ -39,7 +39,7 @@ impl Message<'_> {
 }
 
 #[derive(Deserialize)]
-pub struct Place<'a> {
+pub struct Folders<'a> {
     #[serde(borrow)]
     pub cwd: Option<Str<'a>>,
     pub root: Option<Str<'a>>,

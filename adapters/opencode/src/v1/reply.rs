@@ -4,22 +4,23 @@ use harnesslens_adapter_api::event::{
     AssistantMessage, Body, Compaction, ModelResponse, Purpose, System, Thinking,
 };
 use harnesslens_adapter_api::json::{self, Raw};
-use harnesslens_adapter_api::{Key, Sink, Usage};
+use harnesslens_adapter_api::{Key, Sink, Text, Usage};
 
 use super::Turn;
 use super::record::Part;
 use crate::document::Parsed;
 use crate::mend;
 use crate::release::Release;
-use crate::session::Session;
+use crate::session::{Session, lacks_usage};
 use crate::tool::{self, Caller, Invocation};
 use crate::usage::{Counts, Overlap};
 
 pub fn read(turn: &Turn<'_>, session: &mut Session<'_>, out: &mut Sink<'_>) {
-    let (message, moment) = (&turn.message.value, &turn.moment);
+    let message = &turn.message.value;
+    let context = &turn.context;
     // Releases without a marker show a compaction only by its summary.
     if message.is_summary() && !std::mem::take(&mut session.awaits_summary) {
-        turn.message.emit(moment.event(moment.stamp.message(), Compaction::new()), out);
+        context.emitter(&turn.message).emit(Compaction::new(), None, out);
     }
     // The upgrade to version 2 adds up all these messages, a fork's copies among them.
     match &message.tokens {
@@ -29,6 +30,7 @@ pub fn read(turn: &Turn<'_>, session: &mut Session<'_>, out: &mut Sink<'_>) {
     let caller = calls(turn, overlap(turn, session), out);
     for (key, parsed) in &turn.parts {
         let part = &parsed.value;
+        let emitter = context.emitter(parsed).key(*key);
         let body: Body<'_> = match &*part.kind {
             "text" if message.is_summary() => System::new("compaction_summary").into(),
             "text" => AssistantMessage::new().response_id(Some(turn.id)).into(),
@@ -37,17 +39,17 @@ pub fn read(turn: &Turn<'_>, session: &mut Session<'_>, out: &mut Sink<'_>) {
             kind => {
                 match kind {
                     "tool" => match invocation(part, caller) {
-                        Ok(call) => tool::read(&call, *key, parsed, moment, session, out),
+                        Ok(call) => tool::read(&call, *key, parsed, context, session, out),
                         Err(error) => out.reject(parsed.at, &error),
                     },
-                    "step-start" | "step-finish" => out.skip(parsed.at, "step"),
-                    "patch" | "snapshot" => out.skip(parsed.at, "snapshot"),
-                    _ => out.unknown(parsed.at, *key, moment.created, kind),
+                    "step-start" | "step-finish" => emitter.skip("step", out),
+                    "patch" | "snapshot" => emitter.skip("snapshot", out),
+                    _ => emitter.unknown(kind, out),
                 }
                 continue;
             }
         };
-        parsed.emit(moment.event_at(part.start(), *key, body).text(part.text.as_ref()), out);
+        emitter.own_time(part.start()).emit(body, part.text.as_ref().map(Text::from), out);
     }
 }
 
@@ -72,7 +74,7 @@ fn invocation<'a>(part: &'a Part<'_>, caller: Caller<'a>) -> Result<Invocation<'
 
 fn overlap(turn: &Turn<'_>, session: &Session<'_>) -> Overlap {
     let release = match session.release {
-        Some(release) if !turn.moment.is_copy => release,
+        Some(release) if !turn.context.is_copy => release,
         release => Release::at_most(release),
     };
     let message = &turn.message.value;
@@ -81,11 +83,12 @@ fn overlap(turn: &Turn<'_>, session: &Session<'_>) -> Overlap {
 
 /// Emits the model calls of a message, and says who called its tools.
 fn calls<'t>(turn: &Turn<'t>, overlap: Overlap, out: &mut Sink<'_>) -> Caller<'t> {
-    let (record, moment) = (&turn.message, &turn.moment);
+    let record = &turn.message;
+    let context = &turn.context;
     let finished = parts_of(turn, &["step-finish"]).count();
     let last_step = parts_of(turn, &["step-start", "step-finish"]).last();
     if finished > 0 && last_step.is_some_and(|step| step.value.kind == "step-start") {
-        moment.lacks_call(record.at, out);
+        context.lacks_call(record, out);
     }
     if record.is_damaged() || finished > 1 {
         steps(turn, overlap, out);
@@ -96,7 +99,7 @@ fn calls<'t>(turn: &Turn<'t>, overlap: Overlap, out: &mut Sink<'_>) -> Caller<'t
     if !has_ended && counts.is_blank() && opening(turn).is_none() {
         // Its key is not known until the model answers, and an export would keep a provisional one.
         out.skip(record.at, "unanswered");
-        moment.lacks_call(record.at, out);
+        context.lacks_call(record, out);
         return Caller::Model(turn.id);
     }
     let answered = parts_of(turn, &["step-start", "step-finish", "text", "reasoning"]).next();
@@ -106,16 +109,17 @@ fn calls<'t>(turn: &Turn<'t>, overlap: Overlap, out: &mut Sink<'_>) -> Caller<'t
     }
     // No model has answered: the user ran a tool, or the request failed.
     let subtype = if record.value.error.is_some() { "failed_request" } else { "local_reply" };
-    record.emit(moment.event(moment.stamp.message(), System::new(subtype)), out);
+    context.emitter(record).emit(System::new(subtype), None, out);
     Caller::User
 }
 
 fn call(turn: &Turn<'_>, counts: Counts, overlap: Overlap, out: &mut Sink<'_>) {
-    let (record, message) = (&turn.message, &turn.message.value);
-    let mut moment = turn.moment;
+    let record = &turn.message;
+    let message = &turn.message.value;
+    let mut context = turn.context;
     let blank = counts.is_blank();
     // If it was forked in mid-call, only the original can gain the usage.
-    moment.replayed |= blank && moment.is_copy && message.completed().is_none();
+    context.replayed |= blank && context.is_copy && message.completed().is_none();
     let usage = if blank { Usage::new() } else { counts.lanes(overlap) };
     // A message ends only when its tools have, so with tools its length is not the call's.
     let end = message.completed().filter(|_| parts_of(turn, &["tool"]).next().is_none());
@@ -123,13 +127,13 @@ fn call(turn: &Turn<'_>, counts: Counts, overlap: Overlap, out: &mut Sink<'_>) {
     let response = response(turn, usage)
         .response_id(Some(turn.id))
         .stop_reason(message.finish.as_ref().or(error))
-        .duration_ms(end.zip(moment.created).and_then(|(end, start)| end.since(start)));
-    let key = call_key(turn, 0, counts);
-    record.emit(moment.event(key, response), out);
+        .duration_ms(end.zip(context.created).and_then(|(end, start)| end.since(start)));
+    let emitter = context.emitter(record).key(call_key(turn, 0, counts));
+    emitter.emit(response, None, out);
     if blank {
-        moment.lacks_usage(record.at, key, out);
+        lacks_usage(emitter, out);
     } else {
-        mend::overcounted_call(key, counts, usage, &moment, out);
+        mend::overcounted_call(emitter, counts, usage, out);
     }
 }
 
@@ -140,32 +144,31 @@ fn steps(turn: &Turn<'_>, overlap: Overlap, out: &mut Sink<'_>) {
     for (index, step) in parts_of(turn, &["step-finish"]).enumerate() {
         let counts = Counts::read(step.at, step.value.tokens.as_ref(), out);
         let usage = counts.lanes(overlap);
-        let response = response(turn, usage)
-            .response_id((index == 0).then_some(turn.id))
-            .stop_reason(step.value.reason.as_ref());
-        let key = call_key(turn, index, counts);
-        step.emit(turn.moment.event(key, response), out);
+        let response_id = if index == 0 { Some(turn.id) } else { None };
+        let response =
+            response(turn, usage).response_id(response_id).stop_reason(step.value.reason.as_ref());
+        let emitter = turn.context.emitter(step).key(call_key(turn, index, counts));
+        emitter.emit(response, None, out);
         if counts.is_blank() {
-            turn.moment.lacks_usage(step.at, key, out);
+            lacks_usage(emitter, out);
         }
-        mend::overcounted_call(key, counts, usage, &turn.moment, out);
+        mend::overcounted_call(emitter, counts, usage, out);
     }
 }
 
 fn call_key(turn: &Turn<'_>, step: usize, counts: Counts) -> Key {
-    let stamp = turn.moment.stamp;
+    let message_key = turn.context.message_key;
     match opening(turn) {
-        Some(part) => stamp.call(step, part.mark()),
+        Some(part) => message_key.call(step, part.mark()),
         // The overlap depends on the session's release, which a fork does not keep.
-        None => stamp.empty_call(step, counts.lanes(Overlap::default())),
+        None => message_key.empty_call(step, counts.lanes(Overlap::default())),
     }
 }
 
 fn response<'t>(turn: &'t Turn<'_>, usage: Usage) -> ModelResponse<'t> {
     let message = &turn.message.value;
-    ModelResponse::new(usage)
-        .model(message.model.as_ref())
-        .purpose(message.is_summary().then_some(Purpose::Compaction))
+    let purpose = if message.is_summary() { Some(Purpose::Compaction) } else { None };
+    ModelResponse::new(usage).model(message.model.as_ref()).purpose(purpose)
 }
 
 fn opening<'t>(turn: &'t Turn<'_>) -> Option<&'t Part<'t>> {

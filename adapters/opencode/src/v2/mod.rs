@@ -7,16 +7,16 @@ mod reply;
 use std::collections::HashSet;
 
 use harnesslens_adapter_api::event::{Origin, System, UserMessage};
-use harnesslens_adapter_api::{Key, Sink, Timestamp, json};
+use harnesslens_adapter_api::{Emitter, Key, Sink, Text, Timestamp};
 
 pub use self::record::Kind;
 use self::record::Message;
 use crate::document::{Document, Parsed};
 use crate::key::Mark;
-use crate::session::{Moment, Session};
+use crate::session::{MessageContext, Session};
 
 /// A row of `session_message`, with its rows of `session_part`.
-pub struct Row<'a> {
+pub struct StoredMessage<'a> {
     pub id: &'a str,
     pub kind: Kind,
     /// The kind, in the harness's words.
@@ -29,7 +29,7 @@ pub struct Row<'a> {
 
 /// Where a session's rows may have come from, if version 2 did not write them for it.
 #[derive(Clone, Copy)]
-pub enum Past<'r> {
+pub enum History<'r> {
     /// Version 1's tables have its earlier messages, and the copies of those are left out.
     Upgraded,
     /// Version 2 made it as a fork. These are the times of the originals that have other keys: the
@@ -41,29 +41,37 @@ pub enum Past<'r> {
 
 /// Reads the rows of one session, in order.
 pub struct Reader<'r> {
-    past: Past<'r>,
+    history: History<'r>,
     last_prompt: Key,
 }
 
 /// One message, and what is needed to read it.
 struct Turn<'a> {
-    row: &'a Row<'a>,
+    row: &'a StoredMessage<'a>,
     message: Parsed<'a, Message<'a>>,
-    moment: Moment,
-    past: Past<'a>,
+    context: MessageContext,
+    history: History<'a>,
     /// Marks what has no id or time of its own.
     after_prompt: Mark<'a>,
 }
 
+impl<'a> Turn<'a> {
+    fn emitter(&self) -> Emitter<'a> {
+        self.context.emitter(&self.message)
+    }
+}
+
 impl<'r> Reader<'r> {
-    pub fn new(past: Past<'r>) -> Self {
-        Self { past, last_prompt: Key::new("") }
+    pub fn new(history: History<'r>) -> Self {
+        Self { history, last_prompt: Key::new("") }
     }
 
-    pub fn read(&mut self, row: &Row<'_>, session: &mut Session<'_>, out: &mut Sink<'_>) {
+    pub fn read(&mut self, row: &StoredMessage<'_>, session: &mut Session<'_>, out: &mut Sink<'_>) {
         let message = row.message.parse::<Message<'_>>(out);
         if message.is_none() || row.kind != Kind::Assistant {
-            row.parts.iter().for_each(|part| part.orphan(out));
+            for part in &row.parts {
+                part.orphan(out);
+            }
         }
         // The tokens of a damaged message stay in the remainder, and so are still counted.
         let Some(message) = message else { return };
@@ -71,22 +79,26 @@ impl<'r> Reader<'r> {
         if created.is_none() {
             out.missing(message.at, "time.created");
         }
-        let stamp = match row.kind {
+        let message_key = match row.kind {
             Kind::User | Kind::Assistant | Kind::Compaction => {
-                session.stamper.stamp(row.id, created)
+                session.keys.for_message(row.id, created)
             }
-            _ => session.stamper.aside(row.id, created, row.seq),
+            _ => session.keys.for_notice(row.id, created, row.seq),
         };
-        let mut moment = session.moment(stamp, created);
-        match self.past {
+        let mut context = session.context(message_key, created);
+        match self.history {
             // The totals of a fork that version 2 made leave its copies out.
-            Past::Forked(originals) if moment.is_copy => {
-                moment.replayed |= created.is_some_and(|time| originals.contains(&time));
+            History::Forked(originals) if context.is_copy => {
+                context.replayed |= created.is_some_and(|time| originals.contains(&time));
             }
-            _ => message.value.tokens.iter().for_each(|tokens| session.remainder.deduct(tokens)),
+            _ => {
+                if let Some(tokens) = &message.value.tokens {
+                    session.remainder.deduct(tokens);
+                }
+            }
         }
         let after_prompt = Mark::After(self.last_prompt);
-        let turn = Turn { row, message, moment, past: self.past, after_prompt };
+        let turn = Turn { row, message, context, history: self.history, after_prompt };
         match row.kind {
             Kind::User => self.prompt(&turn, session, out),
             Kind::Assistant => reply::read(&turn, session, out),
@@ -104,20 +116,20 @@ impl<'r> Reader<'r> {
     }
 
     fn prompt(&mut self, turn: &Turn<'_>, session: &Session<'_>, out: &mut Sink<'_>) {
-        let (message, moment) = (&turn.message.value, &turn.moment);
-        let schedule = message.metadata.and_then(|raw| json::find(raw.as_str(), &["schedule"]));
+        let message = &turn.message.value;
+        let context = &turn.context;
+        let schedule = message.metadata.and_then(|raw| raw.get(&["schedule"]));
         let origin = if schedule.is_some() { Origin::Harness } else { session.prompter() };
-        let key = moment.stamp.prompt(message.text.as_ref());
-        // The original of a replayed prompt was not read here, so it marked nothing either.
-        if !moment.replayed {
+        let key = context.message_key.prompt(message.text.as_ref());
+        // A replayed prompt's original has other keys, and no later key was made from it.
+        if !context.replayed {
             self.last_prompt = key;
         }
-        let event = moment.event(key, UserMessage::new(origin));
-        turn.message.emit(event.text(message.text.as_ref()), out);
+        let emitter = turn.emitter().key(key);
+        emitter.emit(UserMessage::new(origin), message.text.as_ref().map(Text::from), out);
         for (number, skill) in (0..).zip(message.skills.iter().flatten()) {
-            let event =
-                moment.event(key.nth(number), System::new("skill").skill(skill.id.as_ref()));
-            turn.message.emit(event.text(skill.text.as_ref()), out);
+            let body = System::new("skill").skill(skill.id.as_ref());
+            emitter.nth(number).emit(body, skill.text.as_ref().map(Text::from), out);
         }
     }
 }

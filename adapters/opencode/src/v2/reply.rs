@@ -3,13 +3,13 @@
 use harnesslens_adapter_api::event::{
     AssistantMessage, Body, Compaction, ModelResponse, Purpose, System, Thinking,
 };
-use harnesslens_adapter_api::{Gap, Lack, Sink, Text, Usage, json};
+use harnesslens_adapter_api::{Lack, Sink, Text, Usage, json};
 
 use super::record::Item;
-use super::{Past, Turn};
+use super::{History, Turn};
 use crate::document::Parsed;
 use crate::key::Mark;
-use crate::session::Session;
+use crate::session::{Session, lacks_usage};
 use crate::tool::{self, Caller, Invocation};
 use crate::usage::{Counts, Overlap};
 
@@ -54,10 +54,10 @@ fn mark<'a>(item: &'a Item<'_>, turn: &Turn<'a>) -> Mark<'a> {
 /// that is left of a message, which then lacks the time at which it had streamed.
 fn overlap(turn: &Turn<'_>, session: &Session<'_>) -> Overlap {
     let message = &turn.message.value;
-    let may_be_old = match turn.past {
-        Past::Upgraded => false,
-        Past::Forked(_) => turn.moment.is_copy,
-        Past::Alone => true,
+    let may_be_old = match turn.history {
+        History::Upgraded => false,
+        History::Forked(_) => turn.context.is_copy,
+        History::Alone => true,
     };
     let is_old = may_be_old && message.time.is_none_or(|time| time.streamed.is_none());
     match (session.release, &message.model) {
@@ -69,7 +69,9 @@ fn overlap(turn: &Turn<'_>, session: &Session<'_>) -> Overlap {
 }
 
 fn call(turn: &Turn<'_>, opening: Option<Mark<'_>>, overlap: Overlap, out: &mut Sink<'_>) {
-    let (record, message, moment) = (&turn.message, &turn.message.value, &turn.moment);
+    let record = &turn.message;
+    let message = &turn.message.value;
+    let context = &turn.context;
     let time = message.time.unwrap_or_default();
     let has_finished = message.finish.is_some() && message.error.is_none();
     let usage = usage(turn, has_finished, overlap, out);
@@ -77,20 +79,21 @@ fn call(turn: &Turn<'_>, opening: Option<Mark<'_>>, overlap: Overlap, out: &mut 
         if message.error.is_none() && time.completed.is_none() {
             // A retry gives it another time, and so another key, until the model answers.
             out.skip(record.at, "unanswered");
-            moment.lacks_call(record.at, out);
+            context.lacks_call(record, out);
         } else {
-            record.emit(moment.event(moment.stamp.message(), System::new("failed_request")), out);
+            turn.emitter().emit(System::new("failed_request"), None, out);
         }
         return;
     }
     let error = message.error.as_ref().and_then(|error| error.kind.as_ref());
     let response = response(turn, usage)
         .stop_reason(error.or(message.finish.as_ref()))
-        .duration_ms(time.streamed.zip(moment.created).and_then(|(end, start)| end.since(start)));
-    let key = moment.stamp.call(0, opening.unwrap_or(turn.after_prompt));
-    record.emit(moment.event(key, response), out);
+        .duration_ms(time.streamed.zip(context.created).and_then(|(end, start)| end.since(start)));
+    let key = context.message_key.call(0, opening.unwrap_or(turn.after_prompt));
+    let emitter = turn.emitter().key(key);
+    emitter.emit(response, None, out);
     if usage.is_none() {
-        moment.lacks_usage(record.at, key, out);
+        lacks_usage(emitter, out);
     }
 }
 
@@ -116,24 +119,26 @@ fn content(
     session: &mut Session<'_>,
     out: &mut Sink<'_>,
 ) {
-    let (item, moment) = (parsed.value, &turn.moment);
+    let item = parsed.value;
+    let context = &turn.context;
     // Version 1 opens a reply with a `step-start` part, which the upgrade drops. Leaving its place
     // free gives a copy the key of its original.
-    let key = moment.stamp.part(index + 1, mark(item, turn));
+    let key = context.message_key.part(index + 1, mark(item, turn));
+    let emitter = context.emitter(parsed).key(key);
     let body: Body<'_> = match item.kind.as_deref() {
         Some("text") => AssistantMessage::new().response_id(Some(turn.row.id)).into(),
         Some("reasoning") => Thinking::new().response_id(Some(turn.row.id)).into(),
         Some("tool") => {
             return match invocation(item, turn.row.id) {
-                Ok(call) => tool::read(&call, key, parsed, moment, session, out),
+                Ok(call) => tool::read(&call, key, parsed, context, session, out),
                 Err(error) => out.reject(parsed.at, &error),
             };
         }
-        Some(kind) => return out.unknown(parsed.at, key, moment.created, kind),
+        Some(kind) => return emitter.unknown(kind, out),
         None => return out.reject(parsed.at, &json::Error::missing("type")),
     };
     let start = item.time.and_then(|time| time.created);
-    parsed.emit(moment.event_at(start, key, body).text(item.text.as_ref()), out);
+    emitter.own_time(start).emit(body, item.text.as_ref().map(Text::from), out);
 }
 
 fn invocation<'a>(item: &'a Item<'_>, message_id: &'a str) -> Result<Invocation<'a>, json::Error> {
@@ -161,27 +166,29 @@ fn invocation<'a>(item: &'a Item<'_>, message_id: &'a str) -> Result<Invocation<
 
 /// One row holds both the compaction and the call that wrote its summary.
 pub fn compaction(turn: &Turn<'_>, session: &mut Session<'_>, out: &mut Sink<'_>) {
-    let (record, message, moment) = (&turn.message, &turn.message.value, &turn.moment);
+    let record = &turn.message;
+    let message = &turn.message.value;
+    let context = &turn.context;
     // This is the key of version 1's marker.
-    let key = moment.stamp.part(0, Mark::Start(None));
+    let emitter = turn.emitter().key(context.message_key.part(0, Mark::Start(None)));
     let is_complete = match message.status.as_deref() {
         Some("completed") => true,
         Some("failed") => false,
         Some("running") => {
             out.skip(record.at, "unanswered");
-            return moment.lacks_call(record.at, out);
+            return context.lacks_call(record, out);
         }
         Some(status) => {
-            return out.unknown(record.at, key, moment.created, &format!("compaction/{status}"));
+            return emitter.unknown(&format!("compaction/{status}"), out);
         }
         None => return out.reject(record.at, &json::Error::missing("status")),
     };
     if is_complete {
-        record.emit(moment.event(key, Compaction::new().trigger(message.reason.as_ref())), out);
-        let summary = moment.event(key, System::new("compaction_summary"));
-        record.emit(summary.text(message.summary.as_ref()), out);
+        emitter.emit(Compaction::new().trigger(message.reason.as_ref()), None, out);
+        let summary = message.summary.as_ref().map(Text::from);
+        emitter.emit(System::new("compaction_summary"), summary, out);
     } else {
-        record.emit(moment.event(key, System::new("failed_compaction")), out);
+        emitter.emit(System::new("failed_compaction"), None, out);
     }
     let usage = usage(turn, false, Overlap::default(), out);
     if is_complete || usage.is_some() {
@@ -195,21 +202,21 @@ fn summary_call(
     session: &mut Session<'_>,
     out: &mut Sink<'_>,
 ) {
-    let (record, moment) = (&turn.message, &turn.moment);
-    let key = moment.stamp.call(0, turn.after_prompt);
-    record.emit(moment.event(key, response(turn, usage).purpose(Some(Purpose::Compaction))), out);
-    if usage.is_some() || moment.replayed {
+    let record = &turn.message;
+    let context = &turn.context;
+    let emitter = turn.emitter().key(context.message_key.call(0, turn.after_prompt));
+    emitter.emit(response(turn, usage).purpose(Some(Purpose::Compaction)), None, out);
+    if usage.is_some() || context.replayed {
         return;
     }
     // The upgrade copies a compaction without its model and tokens, and keeps them in the totals.
     let is_old = record.value.model.is_none();
-    if is_old && moment.is_copy {
+    if is_old && context.is_copy {
         // In a fork that version 1 made, they are in the totals of the original too.
-        if matches!(turn.past, Past::Alone) {
+        if matches!(turn.history, History::Alone) {
             session.remainder.forget();
         }
     } else if !(is_old && session.remainder.is_known()) {
-        let gap = Gap::new(key, Lack::Usage, "the usage of a compaction's summary");
-        out.gap(record.at, gap.time(moment.created));
+        emitter.gap(Lack::Usage, "the usage of a compaction's summary", out);
     }
 }

@@ -13,7 +13,10 @@ fn check(changes: &str, expected: &[(Code, &str)], model_calls: u64) {
     let mut problems = problems(&reading);
     problems.dedup();
     let problems: Vec<_> = problems.iter().map(|(code, about)| (*code, about.as_str())).collect();
-    assert_eq!((&problems[..], Totals::of(&reading).model_calls), (expected, model_calls));
+    assert_eq!(
+        (&problems[..], Totals::from_reading(&reading).model_calls),
+        (expected, model_calls)
+    );
 }
 
 #[test]
@@ -84,7 +87,7 @@ fn a_name_that_is_not_utf_8_is_read_or_reported() {
         fs::write(named(folder).join(OsStr::from_bytes(file)), "{}").unwrap();
     }
     let reading = read(home.path());
-    assert_eq!((reading.sources().count(), Totals::of(&reading).model_calls), (2, 3));
+    assert_eq!((reading.sources().count(), Totals::from_reading(&reading).model_calls), (2, 3));
     assert!(matches!(problems(&reading)[..], [(Code::UnreadableFile, _)]));
 }
 

@@ -59,7 +59,7 @@ proptest! {
             }
             sessions.push(turns);
         }
-        let totals = Totals::of(&read(build("basic", &sql).path()));
+        let totals = Totals::from_reading(&read(build("basic", &sql).path()));
         let counts = [totals.human_prompts, totals.model_calls, totals.tool_calls, totals.failed_tool_calls];
         prop_assert_eq!(counts, [surviving.len() as u64; 4]);
         prop_assert_eq!(totals.usage.input.unwrap_or(0), surviving.values().sum::<u64>());
@@ -105,7 +105,10 @@ fn fork(session: &str, title: &str) -> String {
 #[test]
 fn a_fork_of_a_subagent_adds_nothing() {
     let forked = build("subagents", &fork("ses_left", "count (@general subagent) (fork #1)"));
-    assert_eq!(Totals::of(&read(forked.path())), Totals::of(&read(build("subagents", "").path())));
+    assert_eq!(
+        Totals::from_reading(&read(forked.path())),
+        Totals::from_reading(&read(build("subagents", "").path()))
+    );
 }
 
 #[test]
@@ -113,7 +116,7 @@ fn a_call_that_is_forked_before_it_ends_counts_once() {
     let ended = r#"UPDATE message SET data = replace(data, '"input":0', '"input":700')
                    WHERE id = 'msg_interrupted_9'"#;
     let home = build("interrupted", &(fork("ses_interrupted", "cart (fork #1)") + ended));
-    let totals = Totals::of(&read(home.path()));
+    let totals = Totals::from_reading(&read(home.path()));
     assert_eq!(
         (totals.model_calls, totals.tool_calls, totals.usage.input),
         (2, 1, Some(100 + 700))

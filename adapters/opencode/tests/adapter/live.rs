@@ -91,7 +91,10 @@ fn check(home: &Path, files_there: usize, model_calls: u64) {
     paths().zip(modes).for_each(|(path, mode)| fs::set_permissions(path, mode).unwrap());
 
     for reading in [writable, read_only] {
-        assert_eq!((Totals::of(&reading).model_calls, problems(&reading)), (model_calls, vec![]));
+        assert_eq!(
+            (Totals::from_reading(&reading).model_calls, problems(&reading)),
+            (model_calls, vec![])
+        );
     }
     assert!(files(home) == before, "a file was created, changed or removed");
 }
@@ -132,7 +135,7 @@ fn a_transaction_is_never_seen_in_part_while_the_harness_writes_and_checkpoints(
         harness.send(&format!("BEGIN; {one} {other} COMMIT; PRAGMA wal_checkpoint(PASSIVE)"));
         let reading = read(home.path());
         assert_eq!(problems(&reading), []);
-        assert_eq!((Totals::of(&reading).model_calls - CALLS) % 2, 0);
+        assert_eq!((Totals::from_reading(&reading).model_calls - CALLS) % 2, 0);
     }
 }
 

@@ -67,7 +67,7 @@ fn every_fixture_adds_up_to_its_truth() {
     for scenario in scenarios() {
         let truth = fs::read(fixture(&scenario).join("truth.json")).unwrap();
         let truth: Totals = serde_json::from_slice(&truth).unwrap();
-        assert_eq!(Totals::of(&read(&home(&scenario))), truth, "{scenario}");
+        assert_eq!(Totals::from_reading(&read(&home(&scenario))), truth, "{scenario}");
     }
 }
 
@@ -133,6 +133,6 @@ fn any_json_file_of_a_session_brings_the_whole_session() {
 fn every_release_channel_has_its_database_read() {
     let folder = build("basic", "");
     fs::copy(home("failures").join("opencode.db"), folder.path().join("opencode-beta.db")).unwrap();
-    assert_eq!(Totals::of(&read(folder.path())).model_calls, 3 + 2);
-    assert_eq!(Totals::of(&read(&folder.path().join("opencode-beta.db"))).model_calls, 2);
+    assert_eq!(Totals::from_reading(&read(folder.path())).model_calls, 3 + 2);
+    assert_eq!(Totals::from_reading(&read(&folder.path().join("opencode-beta.db"))).model_calls, 2);
 }

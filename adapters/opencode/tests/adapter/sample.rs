@@ -1,6 +1,5 @@
 //! The fixtures, and what a reading of one adds up to.
 
-use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -101,13 +100,9 @@ pub struct Totals {
 }
 
 impl Totals {
-    /// Counts as the host does: the first event of each kind and key.
-    pub fn of(reading: &Reading) -> Self {
-        let (mut totals, mut counted) = (Self::default(), HashSet::new());
-        for event in reading.events().into_iter().map(|seen| seen.event) {
-            if event.replayed || !counted.insert((event.body.tag().to_owned(), event.key)) {
-                continue;
-            }
+    pub fn from_reading(reading: &Reading) -> Self {
+        let mut totals = Self::default();
+        for event in reading.counted().into_iter().map(|seen| seen.event) {
             match event.body {
                 Body::ModelResponse(response) => {
                     totals.model_calls += 1;

@@ -15,7 +15,7 @@ const OLD_TABLES_GONE: &str = "DROP TABLE session; DROP TABLE message; DROP TABL
 #[track_caller]
 fn check(changes: &str, calls: u64) {
     let reading = read(build("upgraded", changes).path());
-    let totals = Totals::of(&reading);
+    let totals = Totals::from_reading(&reading);
     assert_eq!((totals.model_calls, totals.usage.input), (calls, Some(100 * calls)));
     assert_eq!((totals.compactions, totals.tool_calls, problems(&reading)), (1, 1, vec![]));
 }
@@ -69,7 +69,7 @@ fn without_the_old_tables_the_copies_count_and_the_totals_hold_the_summary() {
 fn the_lanes_of_an_old_release_apply_to_its_copies_and_not_to_what_version_2_adds() {
     let old = format!("{OLD_TABLES_GONE}; UPDATE session_v2 SET version = '1.1.53'");
     assert_eq!(
-        Totals::of(&read(build("upgraded", &old).path())).usage.output,
+        Totals::from_reading(&read(build("upgraded", &old).path())).usage.output,
         Some(2 * 20 + 4 * 30)
     );
 }

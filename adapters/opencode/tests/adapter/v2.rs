@@ -9,7 +9,7 @@ use serde_json::json;
 use crate::sample::{Totals, bodies, build, gaps, home, links, problems, quickly, read};
 
 fn input(scenario: &str, changes: &str) -> Option<u64> {
-    Totals::of(&read(build(scenario, changes).path())).usage.input
+    Totals::from_reading(&read(build(scenario, changes).path())).usage.input
 }
 
 #[test]
@@ -44,7 +44,7 @@ fn parts_replace_the_content_of_their_message() {
     let stale = r#"UPDATE session_message SET data = json_set(data, '$.content',
                      json('[{"type":"tool","id":"x","name":"read","state":{"status":"running"}}]'))
                    WHERE id = 'msg_all_5'"#;
-    assert_eq!(Totals::of(&read(build("v2-messages", stale).path())).tool_calls, 9);
+    assert_eq!(Totals::from_reading(&read(build("v2-messages", stale).path())).tool_calls, 9);
 }
 
 #[test]
@@ -115,8 +115,8 @@ fn a_subagent_whose_parent_is_gone_or_in_a_loop_loses_nothing() {
     assert_eq!((&*scope.session_id, scope.agent_id.as_deref()), ("ses_busy", Some("ses_kid")));
 
     let looped = "UPDATE session_v2 SET parent_id = 'ses_kid' WHERE id = 'ses_busy'";
-    let totals = Totals::of(&read(build("v2-running", looped).path()));
-    assert_eq!(totals, Totals::of(&read(&home("v2-running"))));
+    let totals = Totals::from_reading(&read(build("v2-running", looped).path()));
+    assert_eq!(totals, Totals::from_reading(&read(&home("v2-running"))));
 }
 
 #[test]
@@ -132,14 +132,14 @@ fn a_fork_of_a_subagent_adds_nothing() {
                   VALUES ('ses_copy', 'ses_left', 1790000000000);
                 INSERT INTO session_message SELECT id || 'c', 'ses_copy', type, seq, time_created, data
                   FROM session_message WHERE session_id = 'ses_left'";
-    let totals = Totals::of(&read(build("v2-relatives", fork).path()));
-    assert_eq!(totals, Totals::of(&read(&home("v2-relatives"))));
+    let totals = Totals::from_reading(&read(build("v2-relatives", fork).path()));
+    assert_eq!(totals, Totals::from_reading(&read(&home("v2-relatives"))));
 }
 
 #[test]
 fn the_database_of_a_preview_has_the_new_messages_under_the_old_sessions() {
     let preview = "ALTER TABLE session_v2 RENAME TO session";
-    let totals = Totals::of(&read(build("v2-relatives", preview).path()));
+    let totals = Totals::from_reading(&read(build("v2-relatives", preview).path()));
     assert_eq!((totals.model_calls, totals.usage.input), (6, Some(600)));
 }
 
@@ -219,7 +219,7 @@ proptest! {
             }
             sessions.push(turns);
         }
-        let totals = Totals::of(&read(build("v2-running", &sql).path()));
+        let totals = Totals::from_reading(&read(build("v2-running", &sql).path()));
         prop_assert_eq!([totals.human_prompts, totals.model_calls], [surviving.len() as u64; 2]);
         prop_assert_eq!(totals.usage.input.unwrap_or(0), surviving.values().sum::<u64>() + titles);
     }

@@ -29,10 +29,14 @@ fn fixtures() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fixtures/pi")
 }
 
-fn read_home(home: &Path) -> Reading {
+fn wants() -> Wants {
     let mut wants = Wants::everything();
     wants.retractions = true;
-    Reading::of::<Pi>(home, wants)
+    wants
+}
+
+fn read_home(home: &Path) -> Reading {
+    Reading::of::<Pi>(home, wants())
 }
 
 fn read(scenario: &str) -> Reading {
@@ -45,12 +49,9 @@ fn transcript(scenario: &str, index: usize) -> String {
 }
 
 fn read_files(files: &[String]) -> Reading {
-    let home = tempfile::tempdir().unwrap();
-    fs::create_dir(home.path().join("sessions")).unwrap();
-    for (number, text) in files.iter().enumerate() {
-        fs::write(home.path().join(format!("sessions/{number}.jsonl")), text).unwrap();
-    }
-    read_home(home.path())
+    let numbered = files.iter().enumerate();
+    let files = numbered.map(|(number, text)| (format!("sessions/{number}.jsonl"), text));
+    Reading::of_files::<Pi>(files, wants())
 }
 
 fn problems(reading: &Reading) -> Vec<(Code, String)> {
@@ -58,19 +59,12 @@ fn problems(reading: &Reading) -> Vec<(Code, String)> {
     problems.map(|problem| (problem.code, problem.subject.unwrap_or_default().into())).collect()
 }
 
-/// The bodies that the host counts: the first of each kind and key.
-fn counted(reading: &Reading) -> Vec<Body<'_>> {
-    let mut seen = HashSet::new();
-    let events = reading.events().into_iter().map(|seen| seen.event).filter(|e| !e.replayed);
-    events.filter(|e| seen.insert((e.body.tag().to_owned(), e.key))).map(|e| e.body).collect()
-}
-
 fn calls(reading: &Reading) -> usize {
-    counted(reading).iter().filter(|body| body.tag() == "model_response").count()
+    reading.counted().iter().filter(|seen| seen.event.body.tag() == "model_response").count()
 }
 
 fn usage(reading: &Reading) -> Usage {
-    counted(reading).iter().fold(Usage::new(), |sum, body| match body {
+    reading.counted().iter().fold(Usage::new(), |sum, seen| match &seen.event.body {
         Body::ModelResponse(response) => sum.plus(response.usage),
         Body::UsageReport(report) => sum.plus(report.usage),
         _ => sum,
@@ -87,7 +81,8 @@ fn every_fixture_conforms_and_adds_up_to_its_truth() {
         let truth = fs::read(scenario.join("truth.json")).unwrap();
         let (truth, reading) = (serde_json::from_slice::<Value>(&truth).unwrap(), read_home(&home));
         let lanes = usage(&reading).reasoning(None::<u64>).cache_creation_1h(None::<u64>);
-        let prompts = counted(&reading).iter().filter(|body| body.is_human_prompt()).count();
+        let prompts =
+            reading.counted().iter().filter(|seen| seen.event.body.is_human_prompt()).count();
         let expected = json!([truth["usage"], truth["model_calls"], truth["human_prompts"]]);
         assert_eq!(json!([lanes, calls(&reading), prompts]), expected, "{scenario:?}");
         // The host tells that a session's own file is gone.
@@ -224,7 +219,8 @@ fn the_copies_in_an_upgraded_fork_count_once_the_original_is_gone() {
 #[test]
 fn a_second_copy_of_a_file_without_ids_adds_nothing() {
     let reading = read_files(&[transcript("older-formats", 0), transcript("older-formats", 0)]);
-    let results = counted(&reading).iter().filter(|body| body.tag() == "tool_result").count();
+    let results =
+        reading.counted().iter().filter(|seen| seen.event.body.tag() == "tool_result").count();
     assert_eq!((calls(&reading), results), (1, 2));
 }
 

@@ -13,7 +13,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::Value;
 
-use crate::{bodies, calls, counted, fixtures, problems, read, read_home, usage};
+use crate::{bodies, calls, fixtures, problems, read, read_home, usage};
 
 const PROJECT: &str = "sessions/--home-dev-shop--";
 const STEM: &str = "2026-09-10T09-00-00-000Z_parent";
@@ -40,9 +40,8 @@ fn write(folder: &Path, files: &Files) {
 }
 
 fn read_project(files: &Files) -> Reading {
-    let home = tempfile::tempdir().unwrap();
-    write(&home.path().join(PROJECT), files);
-    read_home(home.path())
+    let files = files.iter().map(|(name, text)| (Path::new(PROJECT).join(name), text));
+    Reading::of_files::<harnesslens_pi::Pi>(files, crate::wants())
 }
 
 /// Changes each of the parent's `details`.
@@ -69,7 +68,7 @@ fn fork_of(parent: &str) -> (String, String) {
 
 /// Model calls, input tokens and human prompts.
 fn figures(reading: &Reading) -> (usize, u64, usize) {
-    let prompts = counted(reading).iter().filter(|body| body.is_human_prompt()).count();
+    let prompts = reading.counted().iter().filter(|seen| seen.event.body.is_human_prompt()).count();
     (calls(reading), usage(reading).input.unwrap_or(0), prompts)
 }
 

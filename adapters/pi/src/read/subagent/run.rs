@@ -7,21 +7,21 @@ use harnesslens_adapter_api::{Sink, Usage};
 use super::details::Outcome;
 use super::{CALLS, Delegation, Summary};
 use crate::family::{Child, Family};
-use crate::message::Agent;
+use crate::read::emitter::MessageEmitter;
+use crate::read::message::Agent;
 use crate::record::Message;
-use crate::spot::Spot;
 use crate::{mend, usage};
 
 pub struct Run<'a> {
     pub delegation: &'a Delegation<'a, 'a>,
-    pub spot: Spot<'a>,
+    pub emitter: MessageEmitter<'a>,
     pub outcome: &'a Outcome<'a>,
 }
 
 impl Run<'_> {
     /// An id that a fork's copy shares. Nothing in the result names a subagent.
     fn agent_id(&self) -> String {
-        self.spot.key.to_string().chars().take(16).collect()
+        self.emitter.base.key.to_string().chars().take(16).collect()
     }
 
     fn agent(&self, id: String) -> Agent<'_> {
@@ -34,18 +34,18 @@ impl Run<'_> {
     }
 
     /// Where its `session_meta` stands: at the time of its first message.
-    fn start(&self) -> Spot<'_> {
+    fn start(&self) -> MessageEmitter<'_> {
         let first = self.outcome.messages().first();
-        let started = first.and_then(|first| json::find(first.as_str(), &["timestamp"]));
-        let time = started.and_then(|time| json::parse(time.as_str()).ok());
-        Spot { time: time.or(self.spot.time), ..self.spot }
+        let started = first.and_then(|first| first.get(&["timestamp"]));
+        let time = started.and_then(|time| time.parse().ok());
+        MessageEmitter { base: self.emitter.base.own_time(time), ..self.emitter }
     }
 
     fn note_former_owner(&self, family: &Family<'_>, out: &mut Sink<'_>) {
         let Agent { session_id, file_id, .. } = self.delegation.parent;
         // A fork reads the files of its original's subagents, and must not claim their rows.
-        let is_own = file_id == session_id || !family.is_copied(self.spot.time);
-        if is_own && !self.spot.superseded {
+        let is_own = file_id == session_id || !family.is_copied(self.emitter.base.time);
+        if is_own && !self.emitter.superseded {
             mend::former_agent(file_id, &self.agent_id(), out);
         }
     }
@@ -62,11 +62,11 @@ impl Run<'_> {
         agent.enter(out);
         self.note_former_owner(family, out);
         self.start().emit(self.origin(), None, out);
-        let counted = self.messages(&mut agent, self.spot, family, out);
+        let counted = self.messages(&mut agent, self.emitter, family, out);
         if let Some(rest) = usage::remainder(total, counted) {
-            self.spot.emit(UsageReport::new(rest, "subagent_remainder"), None, out);
+            self.emitter.emit(UsageReport::new(rest, "subagent_remainder"), None, out);
             if !has_messages {
-                self.spot.not_recorded(CALLS, out);
+                self.emitter.not_recorded(CALLS, out);
             }
         }
         summary.counted = summary.counted.plus(counted.max(total));
@@ -87,21 +87,21 @@ impl Run<'_> {
         let mut agent = self.agent(family.agent_id(child).to_owned());
         agent.enter(out);
         self.note_former_owner(family, out);
-        mend::changed_meta(self.start(), out);
+        mend::changed_meta(self.start().base, out);
         let facts = if is_resumed { SessionMeta::new() } else { self.origin() };
         self.start().emit(facts.agent_type(self.outcome.agent.as_ref()), None, out);
 
         let total = self.outcome.total();
-        let superseded = Spot { superseded: true, ..self.spot };
+        let superseded = MessageEmitter { superseded: true, ..self.emitter };
         let in_messages = self.messages(&mut agent, superseded, family, out);
         // Even an empty report is emitted: a backup has the sum and not the file, and its report
-        // must be known for a copy.
+        // must be recognised as a copy of this one.
         if usage::remainder(total, in_messages).is_some() {
-            mend::lowered_report(self.spot, out);
+            mend::lowered_report(self.emitter.base, out);
             let rest = total.minus(in_file);
-            self.spot.emit(UsageReport::new(rest, "subagent_remainder"), None, out);
+            self.emitter.emit(UsageReport::new(rest, "subagent_remainder"), None, out);
             if rest.total() > Some(0) {
-                self.spot.not_recorded(CALLS, out);
+                self.emitter.not_recorded(CALLS, out);
             }
         }
         summary.counted = summary.counted.plus(in_file.max(total));
@@ -112,15 +112,15 @@ impl Run<'_> {
     fn messages(
         &self,
         agent: &mut Agent<'_>,
-        spot: Spot<'_>,
+        emitter: MessageEmitter<'_>,
         family: &mut Family<'_>,
         out: &mut Sink<'_>,
     ) -> Usage {
         let mut counted = Usage::new();
         for (index, &raw) in self.outcome.messages().iter().enumerate() {
-            match message(agent, spot.nth(index), raw, family, out) {
+            match message(agent, emitter.nth(index), raw, family, out) {
                 Ok(usage) => counted = counted.plus(usage),
-                Err(error) => out.reject(spot.at, &error),
+                Err(error) => out.reject(emitter.base.at, &error),
             }
         }
         counted
@@ -129,12 +129,13 @@ impl Run<'_> {
 
 fn message(
     agent: &mut Agent<'_>,
-    spot: Spot<'_>,
+    emitter: MessageEmitter<'_>,
     raw: Raw<'_>,
     family: &mut Family<'_>,
     out: &mut Sink<'_>,
 ) -> Result<Usage, json::Error> {
-    let message: Message<'_> = out.parse(spot.at, "message.details.results.messages", raw)?;
-    let spot = Spot { time: message.timestamp.or(spot.time), details: Some(raw), ..spot };
-    agent.message(spot, &message, family, out)
+    let message: Message<'_> =
+        out.parse(emitter.base.at, "message.details.results.messages", raw)?;
+    let base = emitter.base.own_time(message.timestamp).details(Some(raw.as_str()));
+    agent.message(MessageEmitter { base, ..emitter }, &message, family, out)
 }

@@ -3,7 +3,7 @@
 //! Three things can tell, and the cheapest is tried first: a child's step 0 is mail from its
 //! parent; newer builds leave a note in the parent's folder; and the result of `invoke_subagent`
 //! names the children. The last means reading whole transcripts, so it is done only for those that
-//! began no later than a conversation whose origin is still open.
+//! began no later than a conversation whose parent is not yet known.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -17,7 +17,7 @@ use crate::record::{Kind, Step};
 use crate::{outcome, tool};
 
 /// What a look into a conversation's folder shows.
-pub(crate) struct Glance {
+pub(crate) struct Outline {
     pub transcript: PathBuf,
     pub started: Option<Timestamp>,
     pub bytes: u64,
@@ -26,25 +26,28 @@ pub(crate) struct Glance {
     pub noted_children: Vec<String>,
 }
 
-impl Glance {
-    pub fn at(brain: &Path, id: &str) -> Option<Self> {
+impl Outline {
+    pub fn read(brain: &Path, id: &str) -> Option<Self> {
         let folder = Folder::new(brain, id);
         let transcript = folder.transcript()?;
         let opening = folder.opening();
         let has_steps = opening.is_some();
-        let (started, sender) = opening.map(|first| (first.time, first.sender)).unzip();
-        let is_conversation = |sender: &String| {
-            is_folder_name(sender) && (is_uuid(sender) || brain.join(sender).is_dir())
-        };
+        let started = opening.as_ref().and_then(|opening| opening.time);
+        let sender = opening.and_then(|opening| opening.sender);
         Some(Self {
-            started: started.flatten(),
+            started,
             has_steps,
             bytes: transcript.metadata().map_or(0, |file| file.len()),
-            parent: sender.flatten().filter(is_conversation),
+            parent: sender.filter(|sender| is_conversation(brain, sender)),
             noted_children: folder.noted_children(),
             transcript,
         })
     }
+}
+
+/// Whether the sender of a piece of mail is a conversation, as opposed to the system or a task.
+fn is_conversation(brain: &Path, sender: &str) -> bool {
+    is_folder_name(sender) && (is_uuid(sender) || brain.join(sender).is_dir())
 }
 
 /// Whether an id from a transcript stays inside `brain` when it is joined to it.
@@ -80,23 +83,26 @@ pub(crate) fn invoked_children(transcript: &Path) -> Vec<String> {
 }
 
 /// The conversations of a home, by id.
-pub(crate) struct Kinship(pub BTreeMap<String, Glance>);
+pub(crate) struct Ancestry {
+    pub outlines: BTreeMap<String, Outline>,
+}
 
-impl Kinship {
+impl Ancestry {
     /// Starts from what the conversations say of themselves, and adds the notes of their parents.
-    pub fn new(glances: BTreeMap<String, Glance>) -> Self {
-        let notes = glances.iter().map(|(id, glance)| (id.clone(), glance.noted_children.clone()));
+    pub fn new(outlines: BTreeMap<String, Outline>) -> Self {
+        let notes =
+            outlines.iter().map(|(id, outline)| (id.clone(), outline.noted_children.clone()));
         let notes: Vec<_> = notes.filter(|(_, children)| !children.is_empty()).collect();
-        let mut kinship = Self(glances);
+        let mut ancestry = Self { outlines };
         for (parent, children) in notes {
-            kinship.adopt(&parent, &children);
+            ancestry.adopt(&parent, &children);
         }
-        kinship
+        ancestry
     }
 
     pub fn adopt(&mut self, parent: &str, children: &[String]) {
         for child in children.iter().filter(|child| *child != parent) {
-            if let Some(child) = self.0.get_mut(child) {
+            if let Some(child) = self.outlines.get_mut(child) {
                 child.parent.get_or_insert_with(|| parent.to_owned());
             }
         }
@@ -105,12 +111,14 @@ impl Kinship {
     /// The conversations that could have started one which has no parent yet and which nobody is
     /// known to have typed into.
     pub fn possible_parents(&self, is_typed_into: impl Fn(&str) -> bool) -> Vec<String> {
-        let open =
-            self.0.iter().filter(|(id, glance)| glance.parent.is_none() && !is_typed_into(id));
-        let Some((newest, last)) = open.max_by_key(|(_, glance)| glance.started) else {
+        let open = self
+            .outlines
+            .iter()
+            .filter(|(id, outline)| outline.parent.is_none() && !is_typed_into(id));
+        let Some((newest, last)) = open.max_by_key(|(_, outline)| outline.started) else {
             return Vec::new();
         };
-        let earlier = self.0.iter().filter(|(_, glance)| glance.started <= last.started);
+        let earlier = self.outlines.iter().filter(|(_, outline)| outline.started <= last.started);
         let has_twin =
             earlier.clone().any(|(id, other)| id != newest && other.started == last.started);
         earlier.map(|(id, _)| id).filter(|id| has_twin || *id != newest).cloned().collect()
@@ -120,9 +128,9 @@ impl Kinship {
     pub fn families(&self) -> Vec<Family> {
         let mut children = HashMap::<&str, Vec<&str>>::new();
         let mut heads = Vec::new();
-        for (id, glance) in &self.0 {
-            match glance.parent.as_deref() {
-                Some(parent) if self.0.contains_key(parent) => {
+        for (id, outline) in &self.outlines {
+            match outline.parent.as_deref() {
+                Some(parent) if self.outlines.contains_key(parent) => {
                     children.entry(parent).or_default().push(id);
                 }
                 absent => heads.push((id.as_str(), absent)),
@@ -135,9 +143,9 @@ impl Kinship {
             families.push(Family { members, ..Family::default() });
         }
         // What is left lies on a cycle of parents, or below one.
-        for id in self.0.keys() {
+        for id in self.outlines.keys() {
             if !placed.contains(id) {
-                let head = top_level(id, |id| self.0.get(id)?.parent.clone());
+                let head = top_level(id, |id| self.outlines.get(id)?.parent.clone());
                 let members = descend(&head, None, &children, &mut placed);
                 families.push(Family { members, is_cycle: true, ..Family::default() });
             }
@@ -165,7 +173,7 @@ fn descend(
     members
 }
 
-/// The ancestor of `id` that has no parent. In a cycle of parents, the least id stands in for it.
+/// The ancestor of `id` that has no parent. In a cycle of parents, the least id is used.
 pub(crate) fn top_level(id: &str, parent_of: impl Fn(&str) -> Option<String>) -> String {
     let mut path = Vec::new();
     let mut passed = HashSet::new();

@@ -51,14 +51,15 @@ impl Outcome<'_> {
         self.usage.as_ref().map(Usage::from).unwrap_or_default()
     }
 
-    /// `details` is each tool's own, and a search of a chat can have results with messages too.
+    /// Any tool may write `details.results`. One that searches chats has messages there too.
     pub fn is_subagent(&self) -> bool {
-        let is_reply = |message: &Raw<'_>| {
-            let has = |key| json::find(message.as_str(), &[key]).is_some();
-            has("role") && (has("stopReason") || has("usage"))
-        };
         let has_file = self.session_file.is_some() && self.usage.is_some();
         (self.agent.is_some() && (self.task.is_some() || has_file))
             || self.messages().iter().any(is_reply)
     }
+}
+
+fn is_reply(message: &Raw<'_>) -> bool {
+    let json = message.as_str();
+    json::has(json, &["role"]) && (json::has(json, &["stopReason"]) || json::has(json, &["usage"]))
 }

@@ -17,16 +17,16 @@ use harnesslens_adapter_api::{Key, Text};
 /// Codex and OpenAI make random ids longer than this. Other providers may count: `call_0`.
 const UNIQUE_LENGTH: usize = 20;
 
-pub(crate) struct Trail {
+pub(crate) struct KeyChain {
     scope: Scope,
     /// How often each thing has been said in this scope.
     said: HashMap<Key, u64>,
     former: Option<Box<Former>>,
 }
 
-/// The trail as it would be without [`Trail::reroot`], and the keys in which it has differed.
+/// The chain as it would be without [`KeyChain::reroot`], and the keys in which it has differed.
 struct Former {
-    trail: Trail,
+    chain: KeyChain,
     keys: Vec<Key>,
 }
 
@@ -38,7 +38,7 @@ enum Scope {
     Turn(Key),
 }
 
-impl Trail {
+impl KeyChain {
     pub fn new(thread: &str) -> Self {
         Self { scope: Scope::Family(Key::new(thread)), said: HashMap::new(), former: None }
     }
@@ -57,8 +57,8 @@ impl Trail {
 
     /// Does what [`Self::descends_from`] does, and keeps the keys that this changes.
     pub fn reroot(&mut self, thread: &str) {
-        let trail = Self { scope: self.scope, said: self.said.clone(), former: None };
-        self.former = Some(Box::new(Former { trail, keys: Vec::new() }));
+        let chain = Self { scope: self.scope, said: self.said.clone(), former: None };
+        self.former = Some(Box::new(Former { chain, keys: Vec::new() }));
         self.descends_from(thread);
     }
 
@@ -83,7 +83,7 @@ impl Trail {
             None => {
                 let content = content();
                 if let Some(former) = &mut self.former {
-                    former.keys.push(former.trail.step_again(id, content));
+                    former.keys.push(former.chain.step_again(id, content));
                 }
                 self.next(content.and(id.unwrap_or_default()))
             }
@@ -102,7 +102,7 @@ impl Trail {
     /// The key of a record beside the conversation, on which no later key depends.
     pub fn aside(&mut self, id: Option<&str>, name: &str) -> Key {
         if let (None, Some(former)) = (unique(id), &mut self.former) {
-            former.keys.push(former.trail.aside(id, name));
+            former.keys.push(former.chain.aside(id, name));
         }
         unique(id).unwrap_or_else(|| self.next(Key::new(name))).and(name)
     }
@@ -122,7 +122,7 @@ impl Trail {
     }
 }
 
-/// What `speaker` said, as content for [`Trail::step`].
+/// What `speaker` said, as content for [`KeyChain::step`].
 pub(crate) fn saying(speaker: &str, text: Option<&Text<'_>>) -> Key {
     Key::new(speaker).and(&text.map(Text::decode).unwrap_or_default())
 }

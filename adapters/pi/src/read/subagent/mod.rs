@@ -7,16 +7,17 @@ mod details;
 mod run;
 
 use harnesslens_adapter_api::event::SessionMeta;
-use harnesslens_adapter_api::json::{self, Raw};
+use harnesslens_adapter_api::json::Raw;
 use harnesslens_adapter_api::{Sink, Usage};
 
 use self::details::{Details, Outcome};
 use self::run::Run;
+use super::child;
+use super::emitter::MessageEmitter;
+use super::message::Agent;
 use crate::family::{Child, Family};
-use crate::message::Agent;
-use crate::spot::Spot;
 
-/// Each level is read by recursion, so a file must not choose how many there are.
+/// Each level is read by recursion, so without a limit a file could overflow the stack.
 const MAX_DEPTH: usize = 16;
 const CALLS: &str = "the calls of a subagent whose own file is gone or cut short";
 
@@ -35,7 +36,7 @@ pub struct Summary {
 
 /// The result of a tool that may have run subagents.
 pub struct Delegation<'a, 's> {
-    pub spot: Spot<'a>,
+    pub emitter: MessageEmitter<'a>,
     pub parent: &'a Agent<'s>,
     pub call_id: &'a str,
 }
@@ -44,33 +45,34 @@ impl Delegation<'_, '_> {
     /// Emits the events of the subagents in `details`.
     pub fn read(&self, details: Raw<'_>, family: &mut Family<'_>, out: &mut Sink<'_>) -> Summary {
         let mut summary = Summary::default();
-        if json::find(details.as_str(), &["results"]).is_none() {
+        if details.get(&["results"]).is_none() {
             return summary;
         }
-        let Ok(details) = json::parse::<Details<'_>>(details.as_str()) else { return summary };
+        let Ok(details) = details.parse::<Details<'_>>() else { return summary };
         let results = details.results.iter().enumerate();
         let outcomes: Vec<(usize, Outcome<'_>)> = results
-            .filter_map(|(index, result)| Some((index, json::parse(result.as_str()).ok()?)))
+            .filter_map(|(index, result)| Some((index, result.parse().ok()?)))
             .filter(|(_, outcome)| Outcome::is_subagent(outcome))
             .collect();
         summary.have_all_failed =
             !outcomes.is_empty() && outcomes.iter().all(|(_, it)| it.exit_code > Some(0));
         if self.parent.depth >= MAX_DEPTH {
             if !outcomes.is_empty() {
-                self.spot.not_recorded("subagents that are nested over 16 deep", out);
+                self.emitter.not_recorded("subagents that are nested over 16 deep", out);
             }
             return summary;
         }
         for (index, outcome) in &outcomes {
-            let spot = Spot { key: self.spot.key.and("subagent"), ..self.spot }.nth(*index);
-            let run = Run { delegation: self, spot, outcome };
+            let base = self.emitter.base.and("subagent");
+            let emitter = MessageEmitter { base, ..self.emitter }.nth(*index);
+            let run = Run { delegation: self, emitter, outcome };
             let file = self.file_of(outcome, *index, &details, family, out);
             match file.filter(|&child| family.has_entries(child)) {
                 Some(child) => run.read_file(child, &mut summary, family, out),
                 None => run.read_result(&mut summary, family, out),
             }
         }
-        if !self.spot.superseded {
+        if !self.emitter.superseded {
             self.launched(&details, &mut summary, family, out);
             summary.completed = self.completed(&details, family, out);
         }
@@ -91,7 +93,7 @@ impl Delegation<'_, '_> {
         family: &mut Family<'_>,
         out: &mut Sink<'_>,
     ) -> Usage {
-        family.read(child, origin, self.parent.depth + 1, self.spot.time, out)
+        child::read(family, child, origin, self.parent.depth + 1, self.emitter.base.time, out)
     }
 
     /// Early releases of pi-subagents name only the run, and the earliest not even that.
@@ -103,7 +105,7 @@ impl Delegation<'_, '_> {
         family: &mut Family<'_>,
         out: &mut Sink<'_>,
     ) -> Option<Child> {
-        if self.spot.superseded {
+        if self.emitter.superseded {
             return None;
         }
         let recorded = outcome.session_file.as_deref();
@@ -112,12 +114,12 @@ impl Delegation<'_, '_> {
         }
         let index = outcome.index.unwrap_or(index);
         if let Some(run_id) = outcome.run_id.as_ref().or(details.run_id.as_ref()) {
-            return family.of_run(run_id, index);
+            return family.in_run(run_id, index);
         }
         if recorded.is_some() {
             return None;
         }
-        family.begun(self.parent.last_reply?..=self.spot.time?, index)
+        family.begun(self.parent.last_reply?..=self.emitter.base.time?, index)
     }
 
     /// Reads the subagents of the run that the call started, where `results` does not have them.
@@ -138,9 +140,12 @@ impl Delegation<'_, '_> {
             summary.first_agent_id.get_or_insert_with(|| family.agent_id(child).to_owned());
             self.read_child(child, self.origin(), family, out);
         }
-        if details.async_id.is_some() && family.is_empty() && !family.is_copied(self.spot.time) {
+        if details.async_id.is_some()
+            && family.is_empty()
+            && !family.is_copied(self.emitter.base.time)
+        {
             self.parent.enter(out);
-            self.spot.not_recorded(CALLS, out);
+            self.emitter.not_recorded(CALLS, out);
         }
     }
 
@@ -162,7 +167,7 @@ impl Delegation<'_, '_> {
                 };
                 if files.is_empty() && outcome.total().total() > Some(0) {
                     self.parent.enter(out);
-                    self.spot.not_recorded(CALLS, out);
+                    self.emitter.not_recorded(CALLS, out);
                 }
                 children.extend(files);
             }

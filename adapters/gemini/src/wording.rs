@@ -20,7 +20,7 @@ const CONTINUE: &str = "Please continue.";
 const HEAD_BYTES: usize = 96;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Look {
+pub enum Wording {
     Prompt,
     Command,
     Summary,
@@ -30,17 +30,17 @@ pub enum Look {
     Continue,
 }
 
-impl Look {
-    /// One part that the harness did not write makes the message someone else's.
-    pub fn of(parts: &[Text<'_>]) -> Self {
+impl Wording {
+    /// The message is the harness's only if all its parts are.
+    pub fn from_parts(parts: &[Text<'_>]) -> Self {
         if parts.is_empty() {
             return Self::Prompt;
         }
-        let mut looks = parts.iter().map(Self::of_part);
-        looks.find(|&look| look != Self::Harness).unwrap_or(Self::Harness)
+        let mut wordings = parts.iter().map(Self::from_part);
+        wordings.find(|&wording| wording != Self::Harness).unwrap_or(Self::Harness)
     }
 
-    fn of_part(text: &Text<'_>) -> Self {
+    fn from_part(text: &Text<'_>) -> Self {
         let head = text.head(HEAD_BYTES);
         let head = head.trim_start();
         let first_word = head.split_whitespace().next().unwrap_or_default();
