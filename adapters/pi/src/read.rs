@@ -1,4 +1,7 @@
 //! Entries to events.
+//!
+//! The format is recursive, and so is this reader: a message can hold subagents, which hold
+//! messages or name files of more entries.
 
 mod child;
 mod emitter;

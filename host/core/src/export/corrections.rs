@@ -6,8 +6,8 @@ use foldhash::{HashMap, HashSet};
 use parquet::data_type::ByteArray;
 
 use super::column::{CellValue, position};
+use super::id::Id;
 use super::partition::Month;
-use super::spill::Id;
 use super::stored_row::StoredRow;
 use crate::analysis::Time;
 use crate::scan::{Renaming, Retraction};

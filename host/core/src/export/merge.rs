@@ -10,9 +10,10 @@ use serde::Serialize;
 
 use super::corrections::Corrections;
 use super::error::{ExportError, FileContext};
+use super::id::{Id, parse_id};
 use super::partition::{Month, Partition};
 use super::read::{Extras, ID, PartitionFile};
-use super::spill::{Entry, HarnessEvents, Id, Spilled, parse_id};
+use super::spill::{Entry, HarnessEvents, Spilled};
 use super::stored_row::StoredRow;
 use super::write::Writer;
 use super::{Folder, Spill, superseded};

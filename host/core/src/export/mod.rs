@@ -14,6 +14,7 @@ mod column;
 mod corrections;
 mod error;
 mod folder;
+mod id;
 mod merge;
 mod partition;
 mod read;

@@ -13,17 +13,11 @@ use super::Folder;
 use super::column::{COLUMNS, CellValue, ColumnSource};
 use super::corrections::Corrections;
 use super::error::{ExportError, FileContext};
+use super::id::{Id, parse_id};
 use super::partition::Month;
 use super::stored_row::StoredRow;
 use crate::analysis::EventRow;
 use crate::scan::{Observer, Renaming, Retraction, Row};
-
-/// An event's id, as the number that its digits spell.
-pub type Id = [u8; 16];
-
-pub fn parse_id(digits: &[u8]) -> Option<Id> {
-    u128::from_str_radix(str::from_utf8(digits).ok()?, 16).ok().map(u128::to_be_bytes)
-}
 
 /// All that memory holds of one event.
 #[derive(Clone, Copy)]

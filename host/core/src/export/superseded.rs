@@ -5,7 +5,7 @@
 
 use parquet::file::metadata::KeyValue;
 
-use super::spill::{Id, parse_id};
+use super::id::{Id, parse_id};
 
 const KEY: &str = "harnesslens.superseded_ids";
 
