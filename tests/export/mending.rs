@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::folder::Folder;
+use super::folder::{Folder, stats};
+use crate::program::scenarios;
 use crate::script;
 
 /// Exports scripted `sessions`, and returns the rows added, updated and retracted, and the output
@@ -89,4 +90,28 @@ fn rows_follow_their_agent_to_its_new_ids() {
     for row in folder.rows() {
         assert_eq!([&row["session_id"], &row["agent_id"]], ["parent", "helper"]);
     }
+}
+
+/// A scenario's `export` is what release 4abd3b1 made of its home, which it misread.
+#[test]
+fn the_exports_of_a_release_that_misread_are_mended() {
+    let mut retracted = 0;
+    for scenario in scenarios() {
+        let released = scenario.home.with_file_name("export");
+        if !released.exists() {
+            continue;
+        }
+        let name = &scenario.name;
+        let folder = Folder::copy_of(&released);
+        let misread = folder.rows();
+        let result = folder.export(&scenario.home).json();
+        retracted += result["totals"]["retracted"].as_u64().unwrap();
+        assert_ne!(folder.rows(), misread, "{name} has nothing to mend");
+        assert_eq!(folder.totals(), stats(&scenario.home), "{name}");
+
+        let mended = folder.contents();
+        folder.add(&scenario.home);
+        assert_eq!(folder.contents(), mended, "{name}");
+    }
+    assert!(retracted > 0);
 }
