@@ -16,7 +16,8 @@ fn read(path: &Path) -> String {
 fn pages() -> Vec<PathBuf> {
     let mut pages = files_in(&project("docs"));
     pages.retain(|page| page.extension().is_some_and(|extension| extension == "md"));
-    pages.extend(["README.md", "fixtures/README.md"].map(project));
+    pages
+        .extend(["README.md", "CONTRIBUTING.md", "SECURITY.md", "fixtures/README.md"].map(project));
     pages
 }
 

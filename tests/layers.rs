@@ -83,7 +83,6 @@ fn the_modules_of_the_program_form_no_cycle() {
 }
 
 #[test]
-#[ignore = "some adapters still have one"]
 fn the_modules_of_no_adapter_form_a_cycle() {
     let mut cycles = BTreeMap::new();
     for id in harnesses() {
