@@ -1,6 +1,6 @@
 //! The text that an attachment put before the model.
 
-use harnesslens_adapter_api::json::{self, Raw, TextOr};
+use harnesslens_adapter_api::json::{Raw, TextOr};
 use harnesslens_adapter_api::{Text, Wants};
 use serde::Deserialize;
 
@@ -44,7 +44,7 @@ pub(crate) fn text<'a>(
     let rendered = in_human_turn.or(row.rendered).map(pieces).unwrap_or_default();
     let form = |piece| if wants.delivered { piece } else { unwrapped(piece) };
     Text::join(rendered.into_iter().map(form)).or_else(|| {
-        let mut fields = OWN_FIELDS.iter().filter_map(|path| json::find(attachment.as_str(), path));
+        let mut fields = OWN_FIELDS.iter().filter_map(|path| attachment.get(path));
         fields.find_map(|field| Text::join(pieces(field)))
     })
 }
@@ -55,7 +55,7 @@ fn pieces(value: Raw<'_>) -> Vec<Text<'_>> {
         TextOr::Text(text) => Some(text),
         TextOr::Other(Piece { content, text }) => content.or(text),
     };
-    match json::parse::<TextOr<'_, Vec<_>>>(value.as_str()) {
+    match value.parse::<TextOr<'_, Vec<_>>>() {
         Ok(TextOr::Text(text)) => vec![text],
         Ok(TextOr::Other(list)) => list.into_iter().filter_map(piece).collect(),
         Err(_) => Vec::new(),

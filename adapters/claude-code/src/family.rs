@@ -5,13 +5,12 @@ use std::path::Path;
 
 use harnesslens_adapter_api::event::{Kind, SessionMeta};
 use harnesslens_adapter_api::json::{self, Skim};
-use harnesslens_adapter_api::{Key, Sink, Usage};
+use harnesslens_adapter_api::{At, Key, Sink, Usage};
 use serde::Deserialize;
 
 use crate::agent::Agent;
 use crate::placeholder::Written;
 use crate::progress::Progress;
-use crate::read::Line;
 use crate::record::Row;
 use crate::{agent_id, discover};
 
@@ -46,14 +45,22 @@ pub(crate) struct Spawn {
     pub tool_calls: Option<u64>,
 }
 
+/// A tool result that names a subagent.
+struct SpawnResult {
+    at: At,
+    call: String,
+    /// Whether a fork copied the row. The subagent's file is then the parent's to have.
+    is_inherited: bool,
+}
+
 /// The links between the agents of a source. A child's file may be read before its parent's, so
 /// they are joined at the end.
 #[derive(Default)]
 pub(crate) struct Family {
     /// The subagent that made a call, for the calls that can start another.
     callers: HashMap<String, String>,
-    /// For each subagent, the first result that named it, and that result's call.
-    results: BTreeMap<String, (Line, String)>,
+    /// For each subagent, the first result that named it.
+    results: BTreeMap<String, SpawnResult>,
     /// For each subagent, the call that its first `progress` row names.
     reported_under: HashMap<String, String>,
     /// The calls that a forked subagent repeats from its parent.
@@ -70,8 +77,12 @@ impl Family {
         self.repeated_calls.insert(call.to_owned());
     }
 
-    pub(crate) fn answered(&mut self, line: Line, spawn: Spawn) {
-        self.results.entry(spawn.agent).or_insert((line, spawn.call));
+    pub(crate) fn answered(&mut self, at: At, is_inherited: bool, spawn: Spawn) {
+        self.results.entry(spawn.agent).or_insert(SpawnResult {
+            at,
+            call: spawn.call,
+            is_inherited,
+        });
     }
 
     pub(crate) fn reported(&mut self, agent: &str, call: &str) {
@@ -87,21 +98,21 @@ impl Family {
     ) {
         for (id, agent) in subagents {
             let announced = agent.sidecar.tool_use_id.as_ref();
-            let answered = self.results.get(id).map(|(_, call)| call);
+            let answered = self.results.get(id).map(|result| &result.call);
             let call = announced.or(answered).or(self.reported_under.get(id));
-            let (Some(call), Some(line)) = (call, agent.first_line) else { continue };
-            let line = line.keyed(Key::new(session).and(id).and("parent"));
+            let (Some(call), Some(emitter)) = (call, agent.first_row) else { continue };
+            let emitter = emitter.key(Key::new(session).and(id).and("parent"));
             let parent = self.callers.get(call).filter(|other| *other != id);
             // Exports may name a sibling that repeats the call as the parent.
             if self.repeated_calls.contains(call) {
-                out.retract(Kind::SessionMeta, line.key, line.time);
+                emitter.retract(Kind::SessionMeta, out);
             }
             if parent.is_some() || announced.is_none() {
                 let meta = SessionMeta::new()
                     .parent_call_id(Some(call))
                     .parent_agent_id(parent.map(|parent| agent_id::shown(parent)));
                 agent.enter(session, out);
-                line.emit(meta, None, out);
+                emitter.emit(meta, None, out);
             }
         }
     }
@@ -114,12 +125,12 @@ impl Family {
         main_file: &Path,
         out: &mut Sink<'_>,
     ) {
-        for (id, (line, _)) in &self.results {
-            if line.inherited || subagents.contains_key(id) || progress.knows(id) {
+        for (id, result) in &self.results {
+            if result.is_inherited || subagents.contains_key(id) || progress.knows(id) {
                 continue;
             }
             if !out.exists(&discover::beside(main_file, id)) {
-                out.not_recorded(line.at, "the usage of a subagent whose transcript is gone");
+                out.not_recorded(result.at, "the usage of a subagent whose transcript is gone");
             }
         }
     }

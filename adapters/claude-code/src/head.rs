@@ -9,9 +9,6 @@ use serde::Deserialize;
 use crate::agent_id;
 use crate::record::{Fork, Kind};
 
-/// How far to look past damaged and bookkeeping lines.
-const LINES: usize = 200;
-
 #[derive(Deserialize, Skim)]
 #[serde(rename_all = "camelCase")]
 struct Glance<'a> {
@@ -38,12 +35,17 @@ impl Glance<'_> {
         self.subtype.as_deref() == Some("compact_boundary")
     }
 
+    fn message_has(&self, key: &str) -> bool {
+        self.message.is_some_and(|message| json::has(message.as_str(), &[key]))
+    }
+
     /// Qwen Code writes the same envelope, but around `message.parts`.
     fn is_claude_code(&self, kind: Kind) -> bool {
         let enveloped = self.session_id.is_some() || self.uuid.is_some();
-        let has = |key| self.message.and_then(|raw| json::find(raw.as_str(), &[key])).is_some();
         match kind {
-            Kind::User | Kind::Assistant => enveloped && (has("content") || has("usage")),
+            Kind::User | Kind::Assistant => {
+                enveloped && (self.message_has("content") || self.message_has("usage"))
+            }
             Kind::Attachment => enveloped && self.attachment.is_some(),
             Kind::System => enveloped && self.is_boundary(),
             Kind::Bookkeeping(_) | Kind::Progress | Kind::QueueOperation => {
@@ -84,8 +86,7 @@ impl Head {
         let stem = file.file_stem().unwrap_or_default().to_string_lossy();
         let mut head = Self { named: is_uuid(&stem).then(|| stem.to_string()), ..Self::default() };
         let mut peek = Peek::open(file);
-        let settled =
-            peek.find_line(LINES, |line| head.take(&json::skim(line).ok()?).then_some(()));
+        let settled = peek.sniff(|line| head.take(&json::skim(line).ok()?).then_some(()));
         // Until its reply, a subagent may name the wrong session. So any whole copy comes first.
         let is_copy = if head.sidechain { settled.is_none() } else { head.copied };
 

@@ -4,10 +4,9 @@ use std::collections::{HashMap, VecDeque};
 use std::path::Path;
 
 use harnesslens_adapter_api::event::{Kind, Origin};
-use harnesslens_adapter_api::{Key, Peek, Sink, Timestamp, Usage, json};
+use harnesslens_adapter_api::{Emitter, Key, Peek, Sink, Timestamp, Usage, json};
 
 use crate::discover;
-use crate::read::Line;
 use crate::record::{self, Content, Message, Row};
 use crate::tokens::Extra;
 use crate::usage::{self, REMEMBERED};
@@ -32,24 +31,24 @@ struct Exported {
 }
 
 impl ReleasedCalls {
-    pub(crate) fn row(&mut self, line: Line, row: &Row<'_>, message: &Message<'_>) {
-        let key = message.id.as_deref().or(row.request_id.as_deref()).map_or(line.key, Key::new);
+    pub(crate) fn row(&mut self, emitter: Emitter<'static>, row: &Row<'_>, message: &Message<'_>) {
+        let key = message.id.as_deref().or(row.request_id.as_deref()).map_or(emitter.key, Key::new);
         let usage = message.usage.as_ref().map(|tokens| tokens.lanes()).unwrap_or_default();
-        if !self.add_to_known(line.keyed(key), usage) {
+        if !self.add_to_known(emitter.key(key), usage) {
             self.release();
-            self.hold(line.keyed(key), usage);
+            self.hold(emitter.key(key), usage);
         }
         let iterations = message.iterations().iter();
         let advisors = iterations.filter(|turn| turn.kind.as_deref() == Some("advisor_message"));
         for (index, tokens) in (0..).zip(advisors) {
-            let line = line.keyed(Extra::Advisor(index).key(key));
-            if !self.add_to_known(line, tokens.lanes()) {
-                self.hold(line, tokens.lanes());
+            let emitter = emitter.key(Extra::Advisor(index).key(key));
+            if !self.add_to_known(emitter, tokens.lanes()) {
+                self.hold(emitter, tokens.lanes());
             }
         }
     }
 
-    fn add_to_known(&mut self, Line { key, time, .. }: Line, usage: Usage) -> bool {
+    fn add_to_known(&mut self, Emitter { key, time, .. }: Emitter<'static>, usage: Usage) -> bool {
         if let Some(held) = self.held.iter_mut().find(|held| held.key == key) {
             held.usage = held.usage.max(usage);
             return true;
@@ -63,7 +62,7 @@ impl ReleasedCalls {
         true
     }
 
-    fn hold(&mut self, Line { key, time, .. }: Line, usage: Usage) {
+    fn hold(&mut self, Emitter { key, time, .. }: Emitter<'static>, usage: Usage) {
         self.held.push(Exported { kind: Kind::ModelResponse, key, time, usage });
     }
 
@@ -100,7 +99,7 @@ impl ReleasedCalls {
 /// A text that began with a reminder was taken for the harness's, whatever followed.
 pub(crate) fn words_after_reminder(
     kind: Kind,
-    line: Line,
+    emitter: Emitter<'static>,
     content: Option<&Content<'_>>,
     origin: Origin,
     out: &mut Sink<'_>,
@@ -110,7 +109,7 @@ pub(crate) fn words_after_reminder(
         && let Some(last) = content.and_then(|content| record::texts(content).last())
         && last.starts_with(REMINDER)
     {
-        out.retract(kind, line.key, line.time);
+        emitter.retract(kind, out);
     }
 }
 

@@ -8,11 +8,10 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use harnesslens_adapter_api::event::{Kind, UsageReport};
-use harnesslens_adapter_api::{Gap, Key, Lack, Sink, Timestamp, Usage};
+use harnesslens_adapter_api::{At, Emitter, Key, Lack, Sink, Timestamp, Usage};
 
 use crate::family::Spawn;
 use crate::own_file::{self, Ending};
-use crate::read::Line;
 use crate::record::{self, Message};
 use crate::relay::same_prompt;
 use crate::{agent_id, discover, placeholder};
@@ -31,15 +30,23 @@ struct Repeated {
     /// Whether that file belongs to this session, and not to one that this is a copy of.
     is_local: bool,
     /// The latest row that counted, until a result says how the subagent ended.
-    open: Option<Line>,
+    open: Option<OpenRow>,
     tool_calls: u64,
     last_reply: Option<Usage>,
     model: Option<String>,
 }
 
+/// Where to report that the rest of a subagent's calls are missing.
+#[derive(Clone, Copy)]
+struct OpenRow {
+    at: At,
+    /// Whether a fork copied the row. The subagent's file is then the parent's to have.
+    is_inherited: bool,
+}
+
 /// The usage of a subagent's last call, as a result gives it.
 struct LastCall {
-    line: Line,
+    emitter: Emitter<'static>,
     agent: String,
     usage: Usage,
     model: Option<String>,
@@ -81,9 +88,15 @@ impl<'s> Progress<'s> {
     }
 
     /// Notes a repeated row that counts.
-    pub(crate) fn counted(&mut self, agent: &str, line: Line, message: Option<&Message<'_>>) {
+    pub(crate) fn counted(
+        &mut self,
+        agent: &str,
+        at: At,
+        is_inherited: bool,
+        message: Option<&Message<'_>>,
+    ) {
         let Some(agent) = self.agents.get_mut(agent) else { return };
-        agent.open = Some(line);
+        agent.open = Some(OpenRow { at, is_inherited });
         if let Some(message) = message
             && let Some(tokens) = &message.usage
         {
@@ -93,12 +106,18 @@ impl<'s> Progress<'s> {
         }
     }
 
-    /// Takes the subagent's last call from the result `line`, unless it is on record elsewhere.
-    pub(crate) fn answered(&mut self, line: Line, spawn: &Spawn, out: &mut Sink<'_>) {
+    /// Takes the subagent's last call from its result, unless it is on record elsewhere.
+    pub(crate) fn answered(
+        &mut self,
+        emitter: Emitter<'static>,
+        is_inherited: bool,
+        spawn: &Spawn,
+        out: &mut Sink<'_>,
+    ) {
         let Some(mut usage) = spawn.last_call else { return };
-        let is_earlier_run = self.is_in_own_file(&spawn.agent, line.time);
+        let is_earlier_run = self.is_in_own_file(&spawn.agent, emitter.time);
         let Some(agent) = self.agents.get_mut(&spawn.agent) else { return };
-        let line = line.keyed(Key::new(&spawn.agent).and(&spawn.call).and("last_call"));
+        let emitter = emitter.key(Key::new(&spawn.agent).and(&spawn.call).and("last_call"));
         let is_that_call = |reply: &Usage| same_prompt(*reply, usage);
         let had_open_rows = agent.open.take().is_some();
 
@@ -107,10 +126,10 @@ impl<'s> Progress<'s> {
             if is_whole || ending.last_reply.as_ref().is_some_and(is_that_call) {
                 // An empty report takes the key, so that the report counts neither in a copy that
                 // lacks the file nor in an export that is made once the file is deleted.
-                out.retract(Kind::UsageReport, line.key, line.time);
+                emitter.retract(Kind::UsageReport, out);
                 if agent.is_local {
                     self.last_calls.push(LastCall {
-                        line,
+                        emitter,
                         agent: spawn.agent.clone(),
                         usage: Usage::new(),
                         model: None,
@@ -120,7 +139,7 @@ impl<'s> Progress<'s> {
                 return;
             }
         } else if spawn.tool_calls > Some(agent.tool_calls) {
-            agent.open = Some(line);
+            agent.open = Some(OpenRow { at: emitter.at, is_inherited });
         }
         // A subagent that runs out of turns ends with a reply that has a row.
         let repeated = agent.last_reply.filter(is_that_call);
@@ -131,23 +150,30 @@ impl<'s> Progress<'s> {
         }
         if usage.total().is_some_and(|tokens| tokens > 0) {
             let (agent, model) = (spawn.agent.clone(), agent.model.clone());
-            self.last_calls.push(LastCall { line, agent, usage, model, is_placeholder });
+            self.last_calls.push(LastCall { emitter, agent, usage, model, is_placeholder });
         }
     }
 
     /// Emits the last calls, and owns up to subagents whose rows stop early.
     pub(crate) fn finish(&self, session: &str, out: &mut Sink<'_>) {
-        for LastCall { line, agent, usage, model, is_placeholder } in &self.last_calls {
+        for LastCall { emitter, agent, usage, model, is_placeholder } in &self.last_calls {
             out.enter(session, Some(&agent_id::shown(agent)));
-            line.emit(UsageReport::new(*usage, "subagent_result").model(model.as_ref()), None, out);
+            emitter.emit(
+                UsageReport::new(*usage, "subagent_result").model(model.as_ref()),
+                None,
+                out,
+            );
             if *is_placeholder {
-                let gap = Gap::new(line.key, Lack::Output, placeholder::WHAT);
-                out.gap(line.at, gap.time(line.time));
+                emitter.gap(Lack::Output, placeholder::WHAT, out);
             }
         }
-        let without_file = self.agents.values().filter(|agent| agent.own_file.is_none());
-        for line in without_file.filter_map(|agent| agent.open).filter(|line| !line.inherited) {
-            out.not_recorded(line.at, "some calls of a subagent whose transcript is gone");
+        for agent in self.agents.values() {
+            if agent.own_file.is_none()
+                && let Some(row) = agent.open
+                && !row.is_inherited
+            {
+                out.not_recorded(row.at, "some calls of a subagent whose transcript is gone");
+            }
         }
     }
 }

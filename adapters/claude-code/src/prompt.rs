@@ -2,7 +2,7 @@
 
 use harnesslens_adapter_api::Str;
 use harnesslens_adapter_api::event::Origin;
-use harnesslens_adapter_api::json::{self, Raw};
+use harnesslens_adapter_api::json::Raw;
 use serde::Deserialize;
 
 use crate::record::{Content, Row};
@@ -37,7 +37,7 @@ impl Marks<'_> {
         }
         let author = if self.in_subagent { Origin::Agent } else { Origin::Human };
         let wording = || content.map_or(Wording::Free, Wording::of);
-        let origin = self.origin.and_then(|origin| json::find_str(origin.as_str(), &["kind"]));
+        let origin = self.origin.and_then(|origin| origin.get_str(&["kind"]));
         match (origin.as_deref(), self.source) {
             (Some("human") | None, Some("typed")) => author,
             // An editor or a desktop app may give this origin to all that it sends.
@@ -83,7 +83,7 @@ pub(crate) struct Queued<'a> {
 
 impl<'a> Queued<'a> {
     pub(crate) fn parse(attachment: Raw<'a>) -> Self {
-        json::parse(attachment.as_str()).unwrap_or_default()
+        attachment.parse().unwrap_or_default()
     }
 
     pub(crate) fn origin(&self, in_subagent: bool) -> Origin {

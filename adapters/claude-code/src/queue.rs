@@ -8,11 +8,10 @@ use std::collections::VecDeque;
 
 use harnesslens_adapter_api::event::{Origin, System};
 use harnesslens_adapter_api::json::{self, Raw};
-use harnesslens_adapter_api::{At, Key, Sink, Str, Text, Timestamp};
+use harnesslens_adapter_api::{At, Emitter, Key, Sink, Str, Text, Timestamp};
 use serde::Deserialize;
 
 use crate::prompt::Marks;
-use crate::read::Line;
 use crate::record::{self, Content};
 
 /// The most entries that are remembered.
@@ -28,7 +27,7 @@ struct Operation<'a> {
 }
 
 struct Entry {
-    line: Line,
+    emitter: Emitter<'static>,
     /// Matches it to the rows that repeat it.
     digest: Option<Key>,
     text: Option<Text<'static>>,
@@ -58,7 +57,7 @@ impl Queue {
 
     /// `is_scheduled` says that a schedule has just fired.
     pub(crate) fn log(&mut self, at: At, json: Raw<'_>, is_scheduled: bool, out: &Sink<'_>) {
-        let Ok(logged) = json::parse::<Operation<'_>>(json.as_str()) else { return };
+        let Ok(logged) = json.parse::<Operation<'_>>() else { return };
         match logged.operation.as_deref() {
             Some("enqueue") => {
                 let entry = self.entry(at, &logged, is_scheduled, out);
@@ -96,7 +95,7 @@ impl Queue {
         let place = self.last_row.unwrap_or(Key::new("")).and("queued").nth(self.entries_since);
         self.entries_since += 1;
         Entry {
-            line: Line { at, key: place.nth(millis), time: logged.timestamp, inherited: false },
+            emitter: Emitter::new(at, place.nth(millis), logged.timestamp),
             digest: digest(content),
             text: text.map(|text| out.keep(&text)),
             is_command,
@@ -133,7 +132,12 @@ impl Queue {
     }
 
     /// Notes a `user` row that is no tool result.
-    pub(crate) fn user_row(&mut self, line: Line, content: &Content<'_>, origin: Origin) {
+    pub(crate) fn user_row(
+        &mut self,
+        emitter: Emitter<'static>,
+        content: &Content<'_>,
+        origin: Origin,
+    ) {
         if self.is_empty() {
             return;
         }
@@ -147,7 +151,7 @@ impl Queue {
             self.delivered.remove(index);
         } else if origin == Origin::Human {
             // A prompt passes the queue only if that is empty, as it is after a restart.
-            self.waiting.retain(|entry| entry.line.time >= line.time);
+            self.waiting.retain(|entry| entry.emitter.time >= emitter.time);
         }
     }
 
@@ -175,7 +179,7 @@ impl Queue {
         self.drop_dequeued();
         for entry in self.delivered.drain(..).filter(|entry| entry.is_uncounted_prompt) {
             let prompt = System::new("queued_command").origin(Some(Origin::Human));
-            entry.line.emit(prompt, entry.text, out);
+            entry.emitter.emit(prompt, entry.text, out);
         }
     }
 }
@@ -198,8 +202,7 @@ fn digest(content: Option<&Content<'_>>) -> Option<Key> {
 
 /// Some releases queue a JSON object when a command or a subagent starts in the background.
 fn announces_task(text: &Text<'_>) -> bool {
-    text.head(16).starts_with(r#"{"task_id""#)
-        && json::find(&text.decode(), &["task_type"]).is_some()
+    text.head(16).starts_with(r#"{"task_id""#) && json::has(&text.decode(), &["task_type"])
 }
 
 /// A prompt may begin with a path, which has a second slash.

@@ -3,8 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
-use harnesslens_adapter_api::event::{Body, Event};
-use harnesslens_adapter_api::{At, Entry, Key, Record, Sink, Source, Text, Timestamp, json};
+use harnesslens_adapter_api::{At, Emitter, Entry, Key, Record, Sink, Source, json, skip_reason};
 
 use crate::agent::Agent;
 use crate::discover::{self, ANY_DEPTH, Layout};
@@ -14,36 +13,6 @@ use crate::record::{Kind, Row};
 use crate::side_call::{self, SideCalls};
 use crate::usage::SeenCalls;
 use crate::{agent_id, mend, warm_up};
-
-/// The record in hand: where it stands, and what its events are known by.
-#[derive(Clone, Copy)]
-pub(crate) struct Line {
-    pub at: At,
-    pub key: Key,
-    pub time: Option<Timestamp>,
-    /// Whether it is seen to be a fork's copy, whose side files stay with the parent.
-    pub inherited: bool,
-}
-
-impl Line {
-    pub(crate) fn keyed(self, key: Key) -> Self {
-        Self { key, ..self }
-    }
-
-    #[inline]
-    pub(crate) fn emit<'a>(
-        self,
-        body: impl Into<Body<'a>>,
-        text: Option<Text<'a>>,
-        out: &mut Sink<'_>,
-    ) {
-        out.emit(self.at, Event::new(self.key, body).time(self.time).text(text));
-    }
-
-    pub(crate) fn unknown(self, native_type: Option<&str>, out: &mut Sink<'_>) {
-        out.unknown(self.at, self.key, self.time, native_type.unwrap_or("untyped"));
-    }
-}
 
 /// What the agents of a source have in common.
 pub(crate) struct Session<'s> {
@@ -193,7 +162,7 @@ impl<'s> Reader<'s> {
     ) {
         match kind {
             Kind::Bookkeeping(reason) => out.skip(record.at, reason),
-            _ if file.owner.is_some() => out.skip(record.at, "echo"),
+            _ if file.owner.is_some() => out.skip(record.at, skip_reason::ECHO),
             _ => self.main.queue_operation(record, out),
         }
     }
@@ -223,12 +192,13 @@ impl<'s> Reader<'s> {
         if kind == Kind::Assistant {
             file.copying = row.copied_from(self.session.id).is_some();
         }
-        let line = Line { at, key, time: row.timestamp, inherited: self.is_inherited(row, file) };
+        let emitter = Emitter::new(at, key, row.timestamp);
+        let is_inherited = self.is_inherited(row, file);
         file.has_begun |= kind != Kind::State;
 
         let session = &mut self.session;
         if named == Some(side_call::PSEUDO_AGENT) {
-            return self.main.side_row(line, kind, row, session, out);
+            return self.main.side_row(emitter, kind, row, session, out);
         }
         let agent = if file.owner.is_some() || row.is_sidechain == Some(true) {
             let id = named.unwrap_or_else(|| self.chains.agent_of(row));
@@ -236,7 +206,7 @@ impl<'s> Reader<'s> {
                 Some(agent) => agent,
                 None => {
                     if warm_up::is_task(row) {
-                        warm_up::vouch_for_main_agent(line, session.id, &self.source.path, out);
+                        warm_up::vouch_for_main_agent(emitter, session.id, &self.source.path, out);
                     }
                     let agent = Agent::subagent(id, std::mem::take(&mut file.sidecar));
                     self.subagents.entry(id.to_owned()).or_insert(agent)
@@ -245,8 +215,8 @@ impl<'s> Reader<'s> {
         } else {
             &mut self.main
         };
-        agent.announce(line, row, session.id, out);
-        agent.row(line, kind, row, session, out);
+        agent.announce(emitter, row, session.id, out);
+        agent.row(emitter, kind, row, is_inherited, session, out);
     }
 
     /// Reads the row of a subagent that `outer` repeats, unless the subagent's own file has it.
@@ -257,12 +227,12 @@ impl<'s> Reader<'s> {
         file: &Transcript<'_>,
         out: &mut Sink<'_>,
     ) -> Result<(), json::Error> {
-        out.skip(at, "echo");
+        out.skip(at, skip_reason::ECHO);
         let Some((id, repeated)) = outer.repeated_row() else { return Ok(()) };
-        let inherited = self.is_inherited(outer, file);
+        let is_inherited = self.is_inherited(outer, file);
         let session = &mut self.session;
         if !session.progress.knows(id) {
-            let uuid = json::find_str(repeated.as_str(), &["uuid"]);
+            let uuid = repeated.get_str(&["uuid"]);
             session.progress.add(id, uuid.as_deref(), out);
             if let Some(call) = &outer.parent_tool_use_id {
                 session.family.reported(id, call);
@@ -283,12 +253,12 @@ impl<'s> Reader<'s> {
             Some(uuid) => Key::new(uuid),
             None => Key::new(session.id).and(id).and("progress").nth(at.line().unwrap_or(0)),
         };
-        let line = Line { at, key, time, inherited };
-        session.progress.counted(id, line, row.message.as_ref());
+        let emitter = Emitter::new(at, key, time);
+        session.progress.counted(id, at, is_inherited, row.message.as_ref());
         let agent = self.subagents.entry(id.to_owned());
         let agent = agent.or_insert_with(|| Agent::subagent(id, Sidecar::default()));
-        agent.announce(line, outer, session.id, out);
-        agent.row(line, kind, &row, session, out);
+        agent.announce(emitter, outer, session.id, out);
+        agent.row(emitter, kind, &row, is_inherited, session, out);
         Ok(())
     }
 }

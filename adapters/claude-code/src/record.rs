@@ -1,7 +1,7 @@
 //! The native format, as far as it is used.
 
 use harnesslens_adapter_api::json::{Raw, Skim, Spanned, TextOr};
-use harnesslens_adapter_api::{Str, Text, Timestamp};
+use harnesslens_adapter_api::{Str, Text, Timestamp, skip_reason};
 use serde::Deserialize;
 
 use crate::state;
@@ -38,11 +38,11 @@ impl Kind {
             }
             "progress" => Self::Progress,
             "queue-operation" => Self::QueueOperation,
-            "last-prompt" | "call-started" | "tools-used" => Self::Bookkeeping("echo"),
+            "last-prompt" | "call-started" | "tools-used" => Self::Bookkeeping(skip_reason::ECHO),
             // It is inherited by forks, written twice, and absent from a run that was killed.
             "cost-state" => Self::Bookkeeping("running_total"),
             "summary" | "ai-title" | "custom-title" | "tag" | "agent-name" | "agent-color"
-            | "pr-link" => Self::Bookkeeping("label"),
+            | "pr-link" => Self::Bookkeeping(skip_reason::LABEL),
             "mode" | "permission-mode" | "atis-latch" | "agent-setting" | "worktree-state" => {
                 Self::Bookkeeping("setting")
             }

@@ -6,10 +6,9 @@
 
 use harnesslens_adapter_api::event::{ModelResponse, Purpose};
 use harnesslens_adapter_api::json::{Raw, Spanned};
-use harnesslens_adapter_api::{Gap, Lack, Sink, Str, Usage, UsageKeys};
+use harnesslens_adapter_api::{Emitter, Lack, Sink, Str, Usage, UsageKeys};
 use serde::Deserialize;
 
-use crate::read::Line;
 use crate::record::Tokens;
 use crate::tokens;
 
@@ -43,7 +42,7 @@ struct Came<'a> {
 }
 
 struct Request {
-    line: Line,
+    emitter: Emitter<'static>,
     source: Option<Str<'static>>,
     model: Option<Str<'static>>,
 }
@@ -53,16 +52,14 @@ pub(crate) struct SideCalls {
     /// At most one for each source.
     open: Vec<Request>,
     /// Each with the subagent that it happened in.
-    compactions: Vec<(Line, Option<String>)>,
+    compactions: Vec<(Emitter<'static>, Option<String>)>,
     summaries: usize,
 }
 
 impl SideCalls {
     /// Notes a compaction, whose call the log should hold.
-    pub(crate) fn compacted(&mut self, line: Line, agent: Option<&str>) {
-        if !line.inherited {
-            self.compactions.push((line, agent.map(str::to_owned)));
-        }
+    pub(crate) fn compacted(&mut self, emitter: Emitter<'static>, agent: Option<&str>) {
+        self.compactions.push((emitter, agent.map(str::to_owned)));
     }
 
     /// Notes that the call for one compaction is on record.
@@ -70,71 +67,74 @@ impl SideCalls {
         self.summaries += 1;
     }
 
-    pub(crate) fn row(&mut self, line: Line, attachment: Raw<'_>, out: &mut Sink<'_>) {
-        let logged: Logged<'_> = match out.parse(line.at, "attachment", attachment) {
+    pub(crate) fn row(
+        &mut self,
+        emitter: Emitter<'static>,
+        attachment: Raw<'_>,
+        out: &mut Sink<'_>,
+    ) {
+        let logged: Logged<'_> = match out.parse(emitter.at, "attachment", attachment) {
             Ok(logged) => logged,
-            Err(error) => return out.reject(line.at, &error),
+            Err(error) => return out.reject(emitter.at, &error),
         };
-        out.skip(line.at, "side_call_request");
+        emitter.skip("side_call_request", out);
         let source = logged.source.map(Str::into_owned);
         let index = self.open.iter().position(|request| request.source == source);
         let earlier = index.map(|index| self.open.swap_remove(index));
         let model = |sent: Sent<'_>| sent.model.map(Str::into_owned);
         let sent =
-            logged.sent.map(|sent| Request { line, source: source.clone(), model: model(sent) });
+            logged.sent.map(|sent| Request { emitter, source: source.clone(), model: model(sent) });
         match (sent, logged.came) {
             (sent, Some(came)) => {
                 let compacts = source.as_deref() == Some("compact");
                 let purpose = if compacts { Purpose::Compaction } else { Purpose::Other };
-                self.answer(line, purpose, sent.or(earlier), &came, out);
+                self.answer(emitter, purpose, sent.or(earlier), &came, out);
             }
             (Some(sent), None) => self.open.push(sent),
-            (None, None) => out.missing(line.at, "attachment.came"),
+            (None, None) => out.missing(emitter.at, "attachment.came"),
         }
     }
 
     fn answer(
         &mut self,
-        line: Line,
+        emitter: Emitter<'static>,
         purpose: Purpose,
         request: Option<Request>,
         came: &Came<'_>,
         out: &mut Sink<'_>,
     ) {
         let call = match &came.usage {
-            Some(tokens) => tokens::call(line.at, tokens, &KEYS, out),
+            Some(tokens) => tokens::call(emitter.at, tokens, &KEYS, out),
             None if came.is_answered == Some(false) => return,
             None => {
-                out.missing(line.at, "attachment.came.usage");
+                out.missing(emitter.at, "attachment.came.usage");
                 ModelResponse::new(Usage::new())
             }
         };
         if purpose == Purpose::Compaction {
             self.summarised();
         }
-        let sent_at = request.as_ref().and_then(|request| request.line.time);
+        let sent_at = request.as_ref().and_then(|request| request.emitter.time);
         let call = call
             .purpose(Some(purpose))
             .response_id(came.request_id.as_ref())
             .stop_reason(came.stop_reason.as_ref())
-            .duration_ms(line.time.zip(sent_at).and_then(|(came, sent)| came.since(sent)))
+            .duration_ms(emitter.time.zip(sent_at).and_then(|(came, sent)| came.since(sent)))
             .model(request.and_then(|request| request.model));
-        line.emit(call, None, out);
+        emitter.emit(call, None, out);
     }
 
     /// Owns up to the calls that were evidently made, and have no usage on record.
     pub(crate) fn finish(&self, session: &str, out: &mut Sink<'_>) {
         // Only later releases keep the log, so it is the earliest compactions that it lacks.
         let unlogged = self.compactions.len().saturating_sub(self.summaries);
-        for (line, agent) in &self.compactions[..unlogged] {
+        for (emitter, agent) in &self.compactions[..unlogged] {
             out.enter(session, agent.as_deref());
-            let gap = Gap::new(line.key, Lack::Call, "the usage of a compaction call");
-            out.gap(line.at, gap.time(line.time));
+            emitter.gap(Lack::Call, "the usage of a compaction call", out);
         }
-        for Request { line, .. } in &self.open {
+        for Request { emitter, .. } in &self.open {
             out.enter(session, None);
-            let gap = Gap::new(line.key, Lack::Call, "the usage of a call that was cut short");
-            out.gap(line.at, gap.time(line.time));
+            emitter.gap(Lack::Call, "the usage of a call that was cut short", out);
         }
     }
 }

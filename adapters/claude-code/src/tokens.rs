@@ -1,7 +1,7 @@
 //! Reads a usage object, and finds the inferences that a reply's own counts leave out.
 
 use harnesslens_adapter_api::event::{ModelResponse, Purpose};
-use harnesslens_adapter_api::json::{self, Spanned};
+use harnesslens_adapter_api::json::Spanned;
 use harnesslens_adapter_api::{At, Key, Sink, Usage, UsageKeys};
 
 use crate::record::{self, Message, Tokens};
@@ -39,9 +39,8 @@ pub(crate) fn call<'t>(
     out: &mut Sink<'_>,
 ) -> ModelResponse<'t> {
     let usage = tokens.lanes();
-    if [usage.input, usage.output, usage.cache_read, usage.cache_creation].contains(&None) {
-        out.check_usage(at, tokens.raw, keys);
-    }
+    let lanes = [usage.input, usage.output, usage.cache_read, usage.cache_creation];
+    out.check_usage_if_incomplete(at, tokens.raw, keys, &lanes);
     ModelResponse::new(usage)
         .speed(tokens.speed.as_ref())
         .service_tier(tokens.service_tier.as_ref())
@@ -89,8 +88,8 @@ impl Extra {
 pub(crate) fn billed_refusals(message: &Message<'_>) -> impl Iterator<Item = String> {
     let blocks = message.content.iter().flat_map(record::blocks);
     blocks.filter_map(|block| {
-        let category = json::find_str(block.trigger?.as_str(), &["category"])?;
-        let model = json::find_str(block.from?.as_str(), &["model"])?;
+        let category = block.trigger?.get_str(&["category"])?;
+        let model = block.from?.get_str(&["model"])?;
         BILLED_REFUSALS.contains(&&*category).then(|| model.into())
     })
 }

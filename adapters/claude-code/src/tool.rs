@@ -2,15 +2,14 @@
 
 use std::collections::VecDeque;
 
-use harnesslens_adapter_api::event::{Kind, Status, ToolCall, ToolKind, ToolResult};
+use harnesslens_adapter_api::event::{Kind, Status, ToolCall, ToolKind, ToolResult, mcp_server};
 use harnesslens_adapter_api::json::{self, Raw, Skim};
-use harnesslens_adapter_api::{Key, Sink, Str, Text};
+use harnesslens_adapter_api::{Emitter, Key, Sink, Str, Text};
 use serde::Deserialize;
 
 use crate::agent_id;
 use crate::family::Spawn;
 use crate::placeholder::Written;
-use crate::read::Line;
 use crate::record::{self, Block, Content, Row, Tokens};
 
 /// The most unanswered calls that are remembered.
@@ -107,14 +106,14 @@ impl Tools {
     /// Emits a call, and returns its id if it can start a subagent.
     pub(crate) fn call<'b>(
         &mut self,
-        line: Line,
+        emitter: Emitter<'static>,
         response: Option<&str>,
         block: &'b Block<'_>,
         out: &mut Sink<'_>,
     ) -> Option<&'b str> {
         let (Some(id), Some(name)) = (block.id.as_deref(), block.name.as_deref()) else {
             let id_or_name = ["message.content.id", "message.content.name"];
-            out.missing(line.at, id_or_name[usize::from(block.id.is_some())]);
+            out.missing(emitter.at, id_or_name[usize::from(block.id.is_some())]);
             return None;
         };
         let kind = kind_of(name);
@@ -133,14 +132,14 @@ impl Tools {
                 let without_label = path.as_deref().and_then(agent_id::path_without_label);
                 hides_label = without_label.is_some();
                 if hides_label {
-                    out.retract(Kind::ToolCall, key(line, id), line.time);
+                    emitter.key(key(emitter, id)).retract(Kind::ToolCall, out);
                 }
                 call.file_path(without_label.map(Str::from).or(path))
             }
             (_, ToolKind::Execute) if out.wants().any_text() => call.command(input().command),
             _ => call.mcp_server(mcp_server(name)),
         };
-        line.keyed(key(line, id)).emit(call, block.input.map(Raw::to_text), out);
+        emitter.key(key(emitter, id)).emit(call, block.input.map(Raw::to_text), out);
 
         let awaited = match name {
             "WebFetch" => Awaited::Fetch,
@@ -160,13 +159,13 @@ impl Tools {
     /// server has no `row` of its own.
     pub(crate) fn result(
         &mut self,
-        line: Line,
+        emitter: Emitter<'static>,
         block: &Block<'_>,
         row: Option<&Row<'_>>,
         out: &mut Sink<'_>,
     ) -> Option<Spawn> {
         let Some(id) = block.tool_use_id.as_deref() else {
-            out.missing(line.at, "message.content.tool_use_id");
+            out.missing(emitter.at, "message.content.tool_use_id");
             return None;
         };
         let recorded = row.and_then(|row| row.tool_use_result);
@@ -189,9 +188,9 @@ impl Tools {
             .child_agent_id(outcome.agent_id.as_deref().map(agent_id::shown));
         // Exports hold the label, even of a subagent that has no file and so is never renamed.
         if result.child_agent_id != outcome.agent_id || awaited == Awaited::LabelledFile {
-            out.retract(Kind::ToolResult, key(line, id), line.time);
+            emitter.key(key(emitter, id)).retract(Kind::ToolResult, out);
         }
-        line.keyed(key(line, id)).emit(result, text, out);
+        emitter.key(key(emitter, id)).emit(result, text, out);
         outcome.into_spawn(id)
     }
 
@@ -226,14 +225,9 @@ fn was_interrupted(outcome: Raw<'_>) -> bool {
 }
 
 /// Anthropic's ids are unique, but a gateway may number the calls afresh in every response.
-fn key(line: Line, id: &str) -> Key {
+fn key(emitter: Emitter<'static>, id: &str) -> Key {
     let unique = id.starts_with("toolu_") || id.starts_with("srvtoolu_");
-    if unique { Key::new(id) } else { line.key.and(id) }
-}
-
-/// The server in `mcp__<server>__<tool>`.
-fn mcp_server(name: &str) -> Option<&str> {
-    Some(name.strip_prefix("mcp__")?.split_once("__")?.0)
+    if unique { Key::new(id) } else { emitter.key.and(id) }
 }
 
 /// The text in a result's content: a string, a list of blocks, or a server tool's object.
@@ -241,15 +235,14 @@ fn output(content: Raw<'_>) -> Option<Text<'_>> {
     let json = content.as_str();
     match json.as_bytes().first()? {
         b'[' => record::text(&json::skim(json).ok()?),
-        b'{' => Some(json::find(json, &["text"]).unwrap_or(content).to_text()),
+        b'{' => Some(content.get(&["text"]).unwrap_or(content).to_text()),
         _ => Some(content.to_text()),
     }
 }
 
 fn is_server_error(content: Raw<'_>) -> bool {
-    let json = content.as_str();
-    json.starts_with('{')
-        && json::find_str(json, &["type"]).is_some_and(|kind| kind.ends_with("_error"))
+    content.as_str().starts_with('{')
+        && content.get_str(&["type"]).is_some_and(|kind| kind.ends_with("_error"))
 }
 
 fn number_after<N: std::str::FromStr>(text: &str, prefix: &str) -> Option<N> {

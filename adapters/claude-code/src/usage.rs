@@ -8,11 +8,10 @@ use std::cmp::Ordering;
 use std::collections::{HashSet, VecDeque};
 
 use harnesslens_adapter_api::event::{Kind, ModelResponse, UsageReport};
-use harnesslens_adapter_api::{Gap, Key, Lack, Sink, Str, Usage};
+use harnesslens_adapter_api::{Emitter, Key, Lack, Sink, Str, Usage};
 
 use crate::mend::ReleasedCalls;
 use crate::placeholder::{self, Written};
-use crate::read::Line;
 use crate::record::{Message, Row};
 use crate::relay::{self, Signs, Turns};
 use crate::tokens::{self, Extra};
@@ -47,7 +46,7 @@ pub(crate) struct Responses {
 /// What is known of a call from its rows so far.
 struct Call {
     /// Its first row.
-    line: Line,
+    emitter: Emitter<'static>,
     /// Made from its `message.id`.
     id: Key,
     /// Made from the `uuid` that its first row has in the original file.
@@ -66,7 +65,7 @@ struct Call {
 struct Held {
     response: ModelResponse<'static>,
     /// Each with the first row that has it.
-    extras: Vec<(Line, Extra, ModelResponse<'static>)>,
+    extras: Vec<(Emitter<'static>, Extra, ModelResponse<'static>)>,
 }
 
 impl Responses {
@@ -78,7 +77,7 @@ impl Responses {
     /// `repeats_parent` marks the copy of its parent's reply with which a forked subagent opens.
     pub(crate) fn row(
         &mut self,
-        line: Line,
+        emitter: Emitter<'static>,
         row: &Row<'_>,
         message: &Message<'_>,
         repeats_parent: bool,
@@ -89,22 +88,22 @@ impl Responses {
         let is_metered = is_cut || row.is_unmetered != Some(true);
         // The original of a copied row may be metered, and own the same key.
         if out.wants().retractions && (is_metered || row.forked_from.is_none()) {
-            self.released.row(line, row, message);
+            self.released.row(emitter, row, message);
         }
         if !is_metered {
-            return out.skip(line.at, "unmetered");
+            return emitter.skip("unmetered", out);
         }
-        out.skip(line.at, "streamed_row");
+        emitter.skip("streamed_row", out);
 
         let name = row.response_id();
-        let id = name.map_or(line.key, Key::new);
+        let id = name.map_or(emitter.key, Key::new);
         let looks_unique = |name| relay::looks_unique(name, row.request_id.is_some());
         let id_is_unique = name.is_none_or(looks_unique) && !seen.reused_ids.contains(&id);
         // That copy has a `uuid` of its own, so only a unique id would show it to be one.
         if repeats_parent && !id_is_unique {
             return;
         }
-        let mut response = tokens::own_call(line.at, message, out);
+        let mut response = tokens::own_call(emitter.at, message, out);
         // Holding a response back means copying its words, so leave out those that are unwanted.
         if out.wants().figures_only {
             (response.speed, response.service_tier) = (None, None);
@@ -115,18 +114,20 @@ impl Responses {
         let signs = Signs::of(row, message, response.usage, self.turns);
         let earlier = self.calls.iter().position(|call| call.id == id);
         let index = match earlier {
-            Some(index) if is_cut || self.calls[index].goes_on_with(line, message, &signs) => index,
+            Some(index) if is_cut || self.calls[index].goes_on_with(emitter, message, &signs) => {
+                index
+            }
             _ => {
                 if earlier.is_some() {
                     self.distrust(id, seen);
                 }
                 let id_is_unique = id_is_unique && earlier.is_none();
-                self.begin(Call::new(line, row, id, id_is_unique, signs), seen, out);
+                self.begin(Call::new(emitter, row, id, id_is_unique, signs), seen, out);
                 0
             }
         };
         self.calls[index].note(message, signs);
-        self.count(index, line, message, &response, out);
+        self.count(index, emitter, message, &response, out);
     }
 
     /// Notes that `id` is on two calls. The first changes its key too, if it is still held back.
@@ -152,13 +153,13 @@ impl Responses {
     fn count(
         &mut self,
         index: usize,
-        line: Line,
+        emitter: Emitter<'static>,
         message: &Message<'_>,
         seen: &ModelResponse<'_>,
         out: &mut Sink<'_>,
     ) {
         let call = &mut self.calls[index];
-        let extras = tokens::extra_calls(line.at, message, &call.billed_refusals, out);
+        let extras = tokens::extra_calls(emitter.at, message, &call.billed_refusals, out);
         let restarts = tokens::restarts(message);
         let usage = match restarts.cmp(&call.restarts) {
             Ordering::Less => return,
@@ -171,19 +172,19 @@ impl Responses {
             call.usage = usage;
             describe(&mut held.response, seen);
             for (extra, seen) in &extras {
-                held.add_extra(line, *extra, seen);
+                held.add_extra(emitter, *extra, seen);
             }
             return;
         }
         let key = call.key();
-        report_growth(line.keyed(key), seen, &mut call.usage, &mut self.released, out);
+        report_growth(emitter.key(key), seen, &mut call.usage, &mut self.released, out);
         for (extra, seen) in extras {
-            let line = line.keyed(extra.key(key));
+            let emitter = emitter.key(extra.key(key));
             match call.extras.iter_mut().find(|(known, _)| *known == extra) {
-                Some((_, usage)) => report_growth(line, &seen, usage, &mut self.released, out),
+                Some((_, usage)) => report_growth(emitter, &seen, usage, &mut self.released, out),
                 None => {
                     call.extras.push((extra, seen.usage));
-                    emit(line, seen, &mut self.released, out);
+                    emit(emitter, seen, &mut self.released, out);
                 }
             }
         }
@@ -199,12 +200,12 @@ impl Responses {
         // Paused responses come first, as they do in the curve of the context.
         let paused = held.extras.extract_if(.., |(_, extra, _)| matches!(extra, Extra::Paused(_)));
         for (_, extra, response) in paused {
-            emit(call.line.keyed(extra.key(key)), response, &mut self.released, out);
+            emit(call.emitter.key(extra.key(key)), response, &mut self.released, out);
         }
         held.response.usage = call.usage;
-        emit(call.line.keyed(key), held.response, &mut self.released, out);
-        for (line, extra, response) in held.extras {
-            emit(line.keyed(extra.key(key)), response, &mut self.released, out);
+        emit(call.emitter.key(key), held.response, &mut self.released, out);
+        for (emitter, extra, response) in held.extras {
+            emit(emitter.key(extra.key(key)), response, &mut self.released, out);
         }
     }
 
@@ -229,12 +230,18 @@ impl Responses {
 }
 
 impl Call {
-    fn new(line: Line, row: &Row<'_>, id: Key, id_is_unique: bool, signs: Signs) -> Self {
+    fn new(
+        emitter: Emitter<'static>,
+        row: &Row<'_>,
+        id: Key,
+        id_is_unique: bool,
+        signs: Signs,
+    ) -> Self {
         let original = row.forked_from.as_ref().and_then(|fork| fork.message_uuid.as_deref());
         Self {
-            line,
+            emitter,
             id,
-            row_key: original.map_or(line.key, Key::new),
+            row_key: original.map_or(emitter.key, Key::new),
             id_is_unique,
             last_row: signs,
             usage: Usage::new(),
@@ -250,9 +257,14 @@ impl Call {
     }
 
     /// Whether a row with this call's id belongs to it.
-    fn goes_on_with(&self, line: Line, message: &Message<'_>, signs: &Signs) -> bool {
+    fn goes_on_with(
+        &self,
+        emitter: Emitter<'static>,
+        message: &Message<'_>,
+        signs: &Signs,
+    ) -> bool {
         let has_restarted = self.unfinished.is_some() && tokens::restarts(message) > self.restarts;
-        line.key == self.line.key
+        emitter.key == self.emitter.key
             || has_restarted
             || !signs.begin_call_after(&self.last_row, self.id_is_unique)
     }
@@ -274,20 +286,19 @@ impl Call {
             && let (Some(written), Some(output)) = (self.unfinished, self.usage.output)
             && written.needs_more_than(output)
         {
-            let gap = Gap::new(self.key(), Lack::Output, placeholder::WHAT);
-            out.gap(self.line.at, gap.time(self.line.time));
+            self.emitter.key(self.key()).gap(Lack::Output, placeholder::WHAT, out);
         }
     }
 }
 
 impl Held {
-    fn add_extra(&mut self, line: Line, extra: Extra, seen: &ModelResponse<'_>) {
+    fn add_extra(&mut self, emitter: Emitter<'static>, extra: Extra, seen: &ModelResponse<'_>) {
         let index = self.extras.iter().position(|(_, known, _)| *known == extra);
         let (_, _, held) = match index {
             Some(index) => &mut self.extras[index],
             None => {
                 let blank = ModelResponse::new(Usage::new()).purpose(seen.purpose);
-                self.extras.push_mut((line, extra, blank))
+                self.extras.push_mut((emitter, extra, blank))
             }
         };
         held.usage = held.usage.max(seen.usage);
@@ -309,23 +320,28 @@ fn describe(held: &mut ModelResponse<'static>, seen: &ModelResponse<'_>) {
     latest(&mut held.service_tier, &seen.service_tier);
 }
 
-fn emit(line: Line, call: ModelResponse<'_>, released: &mut ReleasedCalls, out: &mut Sink<'_>) {
-    released.confirm(Kind::ModelResponse, line.key, call.usage);
-    line.emit(call, None, out);
+fn emit(
+    emitter: Emitter<'static>,
+    call: ModelResponse<'_>,
+    released: &mut ReleasedCalls,
+    out: &mut Sink<'_>,
+) {
+    released.confirm(Kind::ModelResponse, emitter.key, call.usage);
+    emitter.emit(call, None, out);
 }
 
 /// Keeps the totals exact when a row of a call that was already emitted holds more.
 fn report_growth(
-    line: Line,
+    emitter: Emitter<'static>,
     seen: &ModelResponse<'_>,
     reported: &mut Usage,
     released: &mut ReleasedCalls,
     out: &mut Sink<'_>,
 ) {
-    if let Some((key, growth)) = grow(line.key, reported, seen.usage) {
+    if let Some((key, growth)) = grow(emitter.key, reported, seen.usage) {
         released.confirm(Kind::UsageReport, key, growth);
         let report = UsageReport::new(growth, "late_row").model(seen.model.as_ref());
-        line.keyed(key).emit(report, None, out);
+        emitter.key(key).emit(report, None, out);
     }
 }
 

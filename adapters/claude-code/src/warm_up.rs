@@ -3,11 +3,10 @@
 use std::path::Path;
 
 use harnesslens_adapter_api::event::SessionMeta;
-use harnesslens_adapter_api::{Key, Sink};
+use harnesslens_adapter_api::{Emitter, Key, Sink};
 
 use crate::discover;
 use crate::head::Head;
-use crate::read::Line;
 use crate::record::{self, Row};
 
 /// Whether `row`, the first of a subagent, is the task of a warm-up.
@@ -18,10 +17,15 @@ pub(crate) fn is_task(row: &Row<'_>) -> bool {
 
 /// Shows that the main agent is not lost, if the launch ended without a prompt. `source` is the
 /// session's file, or a subagent's beside it.
-pub(crate) fn vouch_for_main_agent(line: Line, session: &str, source: &Path, out: &mut Sink<'_>) {
+pub(crate) fn vouch_for_main_agent(
+    emitter: Emitter<'static>,
+    session: &str,
+    source: &Path,
+    out: &mut Sink<'_>,
+) {
     let main_file = discover::main_file_beside(source, session);
     if main_file.as_ref().is_some_and(|file| out.exists(file) && !Head::finds_conversation(file)) {
         out.enter(session, None);
-        line.keyed(Key::new(session).and("launch")).emit(SessionMeta::new(), None, out);
+        emitter.key(Key::new(session).and("launch")).emit(SessionMeta::new(), None, out);
     }
 }
