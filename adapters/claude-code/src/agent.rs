@@ -1,18 +1,19 @@
 //! Turns the rows of one agent, the main one or a subagent, into events.
 
 use harnesslens_adapter_api::event::{
-    self, AssistantMessage, Compaction, Origin, System, Thinking, UserMessage,
+    AssistantMessage, Compaction, Kind, Origin, System, Thinking, UserMessage,
 };
 use harnesslens_adapter_api::json::{Raw, TextOr};
 use harnesslens_adapter_api::{Emitter, Key, Record, Sink, skip_reason};
 
 use crate::facts::{Change, Facts};
-use crate::family::Sidecar;
 use crate::prompt::{self, Marks, Preceding, Queued};
 use crate::queue::Queue;
-use crate::read::Session;
-use crate::record::{self, Block, Kind, Message, Row};
+use crate::record::{self, Block, Message, Row};
 use crate::release::Release;
+use crate::row_kind::RowKind;
+use crate::session::Session;
+use crate::sidecar::Sidecar;
 use crate::tool::{self, Tools};
 use crate::usage::Responses;
 use crate::{agent_id, attachment, mend, wording};
@@ -42,7 +43,7 @@ impl Agent {
         Self { id: Some(id.to_owned()), shown_id, sidecar, ..Self::default() }
     }
 
-    pub(crate) fn enter(&self, session: &str, out: &mut Sink<'_>) {
+    fn enter(&self, session: &str, out: &mut Sink<'_>) {
         out.enter(session, self.shown_id.as_deref());
     }
 
@@ -50,24 +51,26 @@ impl Agent {
     pub(crate) fn row(
         &mut self,
         emitter: Emitter<'static>,
-        kind: Kind,
+        kind: RowKind,
         row: &Row<'_>,
         is_inherited: bool,
         session: &mut Session<'_>,
         out: &mut Sink<'_>,
     ) {
         match (kind, &row.message, row.attachment) {
-            (Kind::User, Some(message), _) => {
+            (RowKind::User, Some(message), _) => {
                 self.user(emitter, row, message, is_inherited, session, out)
             }
-            (Kind::Assistant, Some(message), _) => {
+            (RowKind::Assistant, Some(message), _) => {
                 self.assistant(emitter, row, message, session, out)
             }
-            (Kind::User | Kind::Assistant, None, _) => lacks(emitter, "message", out),
-            (Kind::Attachment, _, Some(body)) => self.attachment(emitter, row, body, session, out),
-            (Kind::Attachment, _, None) => lacks(emitter, "attachment", out),
-            (Kind::System, ..) => self.system(emitter, row, is_inherited, session, out),
-            (Kind::State, ..) => skip_state(emitter, out),
+            (RowKind::User | RowKind::Assistant, None, _) => lacks(emitter, "message", out),
+            (RowKind::Attachment, _, Some(body)) => {
+                self.attachment(emitter, row, body, session, out)
+            }
+            (RowKind::Attachment, _, None) => lacks(emitter, "attachment", out),
+            (RowKind::System, ..) => self.system(emitter, row, is_inherited, session, out),
+            (RowKind::State, ..) => skip_state(emitter, out),
             _ => emitter.unknown(row.kind.as_deref().unwrap_or(UNTYPED), out),
         }
         if row.uuid.is_some() {
@@ -87,7 +90,7 @@ impl Agent {
     pub(crate) fn side_row(
         &mut self,
         emitter: Emitter<'static>,
-        kind: Kind,
+        kind: RowKind,
         row: &Row<'_>,
         session: &mut Session<'_>,
         out: &mut Sink<'_>,
@@ -97,12 +100,14 @@ impl Agent {
             self.announce(emitter, row, session.id, out);
         }
         match (kind, row.attachment, &row.message) {
-            (Kind::Attachment, Some(body), _) => self.attachment(emitter, row, body, session, out),
-            (Kind::Assistant, _, Some(message)) => {
+            (RowKind::Attachment, Some(body), _) => {
+                self.attachment(emitter, row, body, session, out)
+            }
+            (RowKind::Assistant, _, Some(message)) => {
                 self.assistant(emitter, row, message, session, out)
             }
-            (Kind::State, ..) => skip_state(emitter, out),
-            (Kind::Unknown, ..) => emitter.unknown(row.kind.as_deref().unwrap_or(UNTYPED), out),
+            (RowKind::State, ..) => skip_state(emitter, out),
+            (RowKind::Unknown, ..) => emitter.unknown(row.kind.as_deref().unwrap_or(UNTYPED), out),
             _ => emitter.skip("side_call_prompt", out),
         }
     }
@@ -192,7 +197,7 @@ impl Agent {
         if !answers {
             self.queue.user_row(emitter, content, origin);
         }
-        mend::words_after_reminder(event::Kind::UserMessage, emitter, Some(content), origin, out);
+        mend::words_after_reminder(Kind::UserMessage, emitter, Some(content), origin, out);
         emitter.emit(UserMessage::new(origin), record::text(content), out);
         if let Some(skill) = wording::invoked_skill(content) {
             emitter.emit(System::new("command").skill(Some(skill)), None, out);
@@ -261,7 +266,7 @@ impl Agent {
                 return self.tools.call(emitter, response, block, out);
             }
             Some(kind @ ("fallback" | "compaction" | "container_upload" | "mcp_tool_listing")) => {
-                emitter.retract(event::Kind::Unknown, out);
+                emitter.retract(Kind::Unknown, out);
                 emitter.emit(System::new(kind), block.content.map(Raw::to_text), out);
             }
             // A tool that runs on the server is answered within the response.
@@ -317,7 +322,7 @@ impl Agent {
                 let queued = Queued::parse(body);
                 let (prompt, origin) = (queued.prompt.as_ref(), queued.origin(self.id.is_some()));
                 self.queue.attached(prompt, origin);
-                mend::words_after_reminder(event::Kind::System, emitter, prompt, origin, out);
+                mend::words_after_reminder(Kind::System, emitter, prompt, origin, out);
                 Some(origin)
             }
             _ => None,
@@ -328,7 +333,7 @@ impl Agent {
 }
 
 fn skip_state(emitter: Emitter<'static>, out: &mut Sink<'_>) {
-    emitter.retract(event::Kind::Unknown, out);
+    emitter.retract(Kind::Unknown, out);
     emitter.skip("state", out);
 }
 

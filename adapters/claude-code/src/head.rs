@@ -7,7 +7,8 @@ use harnesslens_adapter_api::{Key, Peek, Source, Str, Timestamp};
 use serde::Deserialize;
 
 use crate::agent_id;
-use crate::record::{Fork, Kind};
+use crate::record::Fork;
+use crate::row_kind::RowKind;
 
 #[derive(Deserialize, Skim)]
 #[serde(rename_all = "camelCase")]
@@ -40,18 +41,18 @@ impl Glance<'_> {
     }
 
     /// Qwen Code writes the same envelope, but around `message.parts`.
-    fn is_claude_code(&self, kind: Kind) -> bool {
+    fn is_claude_code(&self, kind: RowKind) -> bool {
         let enveloped = self.session_id.is_some() || self.uuid.is_some();
         match kind {
-            Kind::User | Kind::Assistant => {
+            RowKind::User | RowKind::Assistant => {
                 enveloped && (self.message_has("content") || self.message_has("usage"))
             }
-            Kind::Attachment => enveloped && self.attachment.is_some(),
-            Kind::System => enveloped && self.is_boundary(),
-            Kind::Bookkeeping(_) | Kind::Progress | Kind::QueueOperation => {
+            RowKind::Attachment => enveloped && self.attachment.is_some(),
+            RowKind::System => enveloped && self.is_boundary(),
+            RowKind::Bookkeeping(_) | RowKind::Progress | RowKind::QueueOperation => {
                 self.session_id.is_some() || self.leaf_uuid.is_some() || self.snapshot.is_some()
             }
-            Kind::State | Kind::Unknown => false,
+            RowKind::State | RowKind::Unknown => false,
         }
     }
 }
@@ -82,7 +83,7 @@ pub(crate) struct Head {
 
 impl Head {
     /// Looks into `file`. If it is a fork, its parent would be in `home`.
-    pub(crate) fn look(file: &Path, home: &Path) -> (Self, Source) {
+    pub(crate) fn read(file: &Path, home: &Path) -> (Self, Source) {
         let stem = file.file_stem().unwrap_or_default().to_string_lossy();
         let mut head = Self { named: is_uuid(&stem).then(|| stem.to_string()), ..Self::default() };
         let mut peek = Peek::open(file);
@@ -108,12 +109,13 @@ impl Head {
     }
 
     pub(crate) fn finds_conversation(file: &Path) -> bool {
-        Self::look(file, file).0.opening.is_some()
+        let (head, _) = Self::read(file, file);
+        head.opening.is_some()
     }
 
     /// Learns from one more row, and says whether that is enough.
     fn take(&mut self, row: &Glance<'_>) -> bool {
-        let kind = Kind::of(row.kind.as_deref());
+        let kind = RowKind::from_type(row.kind.as_deref());
         let dated_earlier = self.started.is_some();
         self.started = self.started.or(row.timestamp);
         self.recognised = self.recognised || row.is_claude_code(kind);
@@ -137,7 +139,7 @@ impl Head {
         // A row dated before the conversation has settled whether that is a copy, which saves
         // reading on through the attachments that precede the first reply.
         let settled = self.named.is_some() && (self.copied || (opens && dated_earlier));
-        self.recognised && (settled || kind == Kind::Assistant)
+        self.recognised && (settled || kind == RowKind::Assistant)
     }
 
     fn open(&mut self, row: &Glance<'_>) {

@@ -6,10 +6,10 @@ use std::path::Path;
 use harnesslens_adapter_api::event::{Kind, Origin};
 use harnesslens_adapter_api::{Emitter, Key, Peek, Sink, Timestamp, Usage, json};
 
-use crate::discover;
+use crate::late_rows::{self, REMEMBERED_CALLS};
+use crate::layout;
 use crate::record::{self, Content, Message, Row};
 use crate::tokens::Extra;
-use crate::usage::{self, REMEMBERED};
 use crate::wording::REMINDER;
 
 /// The calls of an agent as they were exported: one for each `message.id`, with the largest count
@@ -56,7 +56,7 @@ impl ReleasedCalls {
         let Some((_, reported)) = self.reported.iter_mut().find(|(call, _)| *call == key) else {
             return false;
         };
-        if let Some((key, usage)) = usage::grow(key, reported, usage) {
+        if let Some((key, usage)) = late_rows::grow(key, reported, usage) {
             self.exported.push(Exported { kind: Kind::UsageReport, key, time, usage });
         }
         true
@@ -68,7 +68,7 @@ impl ReleasedCalls {
 
     pub(crate) fn release(&mut self) {
         for call in self.held.drain(..) {
-            self.reported.truncate(REMEMBERED - 1);
+            self.reported.truncate(REMEMBERED_CALLS - 1);
             self.reported.push_front((call.key, call.usage));
             self.exported.push(call);
         }
@@ -119,7 +119,7 @@ pub(crate) fn aside_history(path: &Path, session: &str, out: &mut Sink<'_>) {
     if !out.wants().retractions {
         return;
     }
-    let named = discover::agent_named(path).unwrap_or_default();
+    let named = layout::agent_named(path).unwrap_or_default();
     let mut metas = 0;
     Peek::open(path).find_line(usize::MAX, |line| -> Option<()> {
         let row: Row<'_> = json::skim(line).ok()?;

@@ -6,8 +6,9 @@ use std::sync::{Mutex, PoisonError};
 
 use harnesslens_adapter_api::{Peek, Timestamp, Usage, json, walk};
 
-use crate::discover;
-use crate::record::{self, Kind, Row};
+use crate::layout;
+use crate::record::{self, Row};
+use crate::row_kind::RowKind;
 
 /// How many lines at either end of a file are looked into.
 const LINES: usize = 8;
@@ -39,9 +40,9 @@ impl Ending {
         let mut ending = Self { is_finished: lines.len() == LINES, ..Self::default() };
         for row in lines.iter().filter_map(|line| json::skim::<Row<'_>>(line).ok()) {
             ending.time = ending.time.max(row.timestamp);
-            match (Kind::of(row.kind.as_deref()), &row.message) {
-                (Kind::User, _) => ending.is_finished = false,
-                (Kind::Assistant, Some(message)) => {
+            match (RowKind::from_type(row.kind.as_deref()), &row.message) {
+                (RowKind::User, _) => ending.is_finished = false,
+                (RowKind::Assistant, Some(message)) => {
                     ending.last_reply = message.usage.as_ref().map(|tokens| tokens.lanes());
                     ending.is_finished = message.stop_reason.as_deref() != Some("tool_use")
                         && record::tool_calls(message).next().is_none();
@@ -59,7 +60,7 @@ pub(crate) fn elsewhere(main_file: &Path, id: &str, uuid: &str) -> Option<PathBu
     // Listing a home anew for each of its sessions would take quadratic time.
     static INDEXES: Mutex<BTreeMap<PathBuf, Index>> = Mutex::new(BTreeMap::new());
 
-    let projects = discover::projects_around(main_file)?;
+    let projects = layout::projects_around(main_file)?;
     let mut indexes = INDEXES.lock().unwrap_or_else(PoisonError::into_inner);
     let index = indexes.entry(projects).or_insert_with_key(|projects| index(projects));
     let candidates = index.get(id)?.clone();
@@ -73,7 +74,7 @@ pub(crate) fn elsewhere(main_file: &Path, id: &str, uuid: &str) -> Option<PathBu
 fn index(projects: &Path) -> Index {
     let mut index = Index::new();
     for entry in walk(projects, DEPTH).entries {
-        if let Some(id) = discover::agent_named(&entry.path) {
+        if let Some(id) = layout::agent_named(&entry.path) {
             index.entry(id).or_default().push(entry.path);
         }
     }

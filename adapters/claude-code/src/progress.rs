@@ -10,11 +10,11 @@ use std::path::{Path, PathBuf};
 use harnesslens_adapter_api::event::{Kind, UsageReport};
 use harnesslens_adapter_api::{At, Emitter, Key, Lack, Sink, Timestamp, Usage};
 
-use crate::family::Spawn;
+use crate::outcome::Spawn;
 use crate::own_file::{self, Ending};
 use crate::record::{self, Message};
 use crate::relay::same_prompt;
-use crate::{agent_id, discover, placeholder};
+use crate::{agent_id, layout, placeholder};
 
 pub(crate) struct Progress<'s> {
     main_file: &'s Path,
@@ -64,7 +64,7 @@ impl<'s> Progress<'s> {
 
     /// Looks for the own file of a subagent whose first repeated row is `uuid`.
     pub(crate) fn add(&mut self, agent: &str, uuid: Option<&str>, out: &mut Sink<'_>) {
-        let beside = discover::beside(self.main_file, agent);
+        let beside = layout::agent_file_beside(self.main_file, agent);
         let local =
             self.files.get(agent).cloned().or_else(|| out.exists(&beside).then_some(beside));
         let is_local = local.is_some();

@@ -6,22 +6,18 @@ use std::path::Path;
 use harnesslens_adapter_api::{At, Emitter, Entry, Key, Record, Sink, Source, json, skip_reason};
 
 use crate::agent::Agent;
-use crate::discover::{self, ANY_DEPTH, Layout};
-use crate::family::{Chains, Family, Sidecar};
+use crate::chains::Chains;
+use crate::family::Family;
+use crate::layout::{self, ANY_DEPTH};
+use crate::part::{self, Contents};
 use crate::progress::Progress;
-use crate::record::{Kind, Row};
+use crate::record::Row;
+use crate::row_kind::RowKind;
+use crate::session::Session;
 use crate::side_call::{self, SideCalls};
+use crate::sidecar::Sidecar;
 use crate::usage::SeenCalls;
 use crate::{agent_id, mend, warm_up};
-
-/// What the agents of a source have in common.
-pub(crate) struct Session<'s> {
-    pub id: &'s str,
-    pub family: Family,
-    pub side_calls: SideCalls,
-    pub progress: Progress<'s>,
-    pub calls: SeenCalls,
-}
 
 struct Reader<'s> {
     session: Session<'s>,
@@ -47,14 +43,14 @@ struct Transcript<'p> {
 pub(crate) fn read(source: &Source, out: &mut Sink<'_>) {
     let stem = source.path.file_stem().unwrap_or_default().to_string_lossy();
     let id = source.session_id.as_deref().unwrap_or(&stem);
-    let layout = Layout::of(source);
-    let folder = layout.subagents(&source.path);
+    let contents = Contents::from_source(source);
+    let folder = contents.subagents(&source.path);
     let entries = folder.map(|folder| out.walk(&folder, ANY_DEPTH)).unwrap_or_default();
     let mut reader = Reader::new(id, source, &entries);
-    if layout != Layout::Folder {
+    if contents != Contents::Folder {
         reader.file(&source.path, |_| true, out);
     }
-    reader.folder(&entries, layout, out);
+    reader.folder(&entries, contents, out);
     reader.finish(out);
 }
 
@@ -62,13 +58,13 @@ impl<'s> Reader<'s> {
     /// `entries` are those below the session's `subagents/`.
     fn new(id: &'s str, source: &'s Source, entries: &[Entry]) -> Self {
         let own_file =
-            |entry: &Entry| Some((discover::agent_named(&entry.path)?, entry.path.clone()));
+            |entry: &Entry| Some((layout::agent_named(&entry.path)?, entry.path.clone()));
         let session = Session {
             id,
             family: Family::default(),
             side_calls: SideCalls::default(),
             progress: Progress::new(&source.path, entries.iter().filter_map(own_file).collect()),
-            calls: SeenCalls::new(discover::reused_ids(source)),
+            calls: SeenCalls::new(part::reused_ids(source)),
         };
         Self {
             session,
@@ -79,22 +75,22 @@ impl<'s> Reader<'s> {
         }
     }
 
-    fn folder(&mut self, entries: &[Entry], layout: Layout, out: &mut Sink<'_>) {
+    fn folder(&mut self, entries: &[Entry], contents: Contents, out: &mut Sink<'_>) {
         let listed: HashSet<_> = entries.iter().map(|entry| entry.path.as_os_str()).collect();
-        for entry in entries.iter().filter(|entry| discover::is_side_transcript(entry)) {
-            if !discover::is_aside_history(entry) {
+        for entry in entries.iter().filter(|entry| layout::is_side_transcript(entry)) {
+            if !layout::is_aside_history(entry) {
                 self.file(&entry.path, |path| listed.contains(path.as_os_str()), out);
                 continue;
             }
             out.pass_over(&entry.path, "aside_history");
-            if layout != Layout::Folder {
+            if contents != Contents::Folder {
                 mend::aside_history(&entry.path, self.session.id, out);
             }
         }
     }
 
     fn file(&mut self, path: &Path, may_exist: impl Fn(&Path) -> bool, out: &mut Sink<'_>) {
-        let owner = discover::agent_named(path).filter(|_| discover::is_nested(path));
+        let owner = layout::agent_named(path).filter(|_| layout::is_nested(path));
         let owner = owner.as_deref();
         let sidecar = owner.map(|_| path.with_extension("meta.json")).filter(|it| may_exist(it));
         let sidecar = sidecar.map(|path| Sidecar::read(&path, out)).unwrap_or_default();
@@ -107,14 +103,24 @@ impl<'s> Reader<'s> {
     }
 
     fn finish(mut self, out: &mut Sink<'_>) {
-        let Session { id, family, side_calls, progress, .. } = &mut self.session;
-        for _ in self.subagents.keys().filter(|agent| agent_id::writes_summary(agent)) {
-            side_calls.summarised();
+        let Session { id: session, family, side_calls, progress, .. } = &mut self.session;
+        for id in self.subagents.keys() {
+            if agent_id::writes_summary(id) {
+                side_calls.summarised();
+            }
         }
-        side_calls.finish(id, out);
-        progress.finish(id, out);
-        family.link(id, &self.subagents, out);
-        family.report_lost(&self.subagents, progress, &self.source.path, out);
+        side_calls.finish(session, out);
+        progress.finish(session, out);
+        for (id, agent) in &self.subagents {
+            if let Some(first_row) = agent.first_row {
+                family.link(session, id, &agent.sidecar, first_row, out);
+            }
+        }
+        family.report_lost(
+            |id| self.subagents.contains_key(id) || progress.knows(id),
+            &self.source.path,
+            out,
+        );
     }
 
     fn record(
@@ -127,14 +133,14 @@ impl<'s> Reader<'s> {
         // Rows of the conversation lead with this key. The others are most of the bytes in a new
         // release, and have their type early.
         if !json.starts_with(r#"{"parentUuid""#) {
-            match Kind::of_line(record.find_str(&["type"]).as_deref(), json) {
-                kind @ (Kind::Bookkeeping(_) | Kind::QueueOperation) => {
+            match RowKind::from_line(record.find_str(&["type"]).as_deref(), json) {
+                kind @ (RowKind::Bookkeeping(_) | RowKind::QueueOperation) => {
                     self.bookkeeping(record, kind, file, out);
                     return Ok(());
                 }
                 // Its keys may mean anything, so one of another type is no fault.
-                Kind::State => {
-                    self.row(record.at, Kind::State, &json::skim(json)?, file, out);
+                RowKind::State => {
+                    self.row(record.at, RowKind::State, &json::skim(json)?, file, out);
                     return Ok(());
                 }
                 _ => {}
@@ -143,11 +149,11 @@ impl<'s> Reader<'s> {
         // A row is large enough for moving it out of its `Result` to show in a profile.
         let parsed = record.skim::<Row<'_>>(out);
         let row = parsed.as_ref().map_err(Clone::clone)?;
-        match Kind::of_line(row.kind.as_deref(), json) {
-            kind @ (Kind::Bookkeeping(_) | Kind::QueueOperation) => {
+        match RowKind::from_line(row.kind.as_deref(), json) {
+            kind @ (RowKind::Bookkeeping(_) | RowKind::QueueOperation) => {
                 self.bookkeeping(record, kind, file, out);
             }
-            Kind::Progress => return self.progress(record.at, row, file, out),
+            RowKind::Progress => return self.progress(record.at, row, file, out),
             kind => self.row(record.at, kind, row, file, out),
         }
         Ok(())
@@ -156,12 +162,12 @@ impl<'s> Reader<'s> {
     fn bookkeeping(
         &mut self,
         record: Record<'_>,
-        kind: Kind,
+        kind: RowKind,
         file: &Transcript<'_>,
         out: &mut Sink<'_>,
     ) {
         match kind {
-            Kind::Bookkeeping(reason) => out.skip(record.at, reason),
+            RowKind::Bookkeeping(reason) => out.skip(record.at, reason),
             _ if file.owner.is_some() => out.skip(record.at, skip_reason::ECHO),
             _ => self.main.queue_operation(record, out),
         }
@@ -177,7 +183,7 @@ impl<'s> Reader<'s> {
     fn row(
         &mut self,
         at: At,
-        kind: Kind,
+        kind: RowKind,
         row: &Row<'_>,
         file: &mut Transcript<'_>,
         out: &mut Sink<'_>,
@@ -189,12 +195,12 @@ impl<'s> Reader<'s> {
             Some(uuid) => Key::new(uuid),
             None => Key::new(self.session.id).and(named.unwrap_or_default()).nth(file.rows),
         };
-        if kind == Kind::Assistant {
+        if kind == RowKind::Assistant {
             file.copying = row.copied_from(self.session.id).is_some();
         }
         let emitter = Emitter::new(at, key, row.timestamp);
         let is_inherited = self.is_inherited(row, file);
-        file.has_begun |= kind != Kind::State;
+        file.has_begun |= kind != RowKind::State;
 
         let session = &mut self.session;
         if named == Some(side_call::PSEUDO_AGENT) {
@@ -243,9 +249,9 @@ impl<'s> Reader<'s> {
             return Ok(());
         }
         let row: Row<'_> = out.parse(at, "data.message", repeated)?;
-        let kind = Kind::of_line(row.kind.as_deref(), repeated.as_str());
+        let kind = RowKind::from_line(row.kind.as_deref(), repeated.as_str());
         let time = row.timestamp.or(outer.timestamp);
-        let has_news = kind.is_conversation() || kind == Kind::Unknown;
+        let has_news = kind.is_conversation() || kind == RowKind::Unknown;
         if !has_news || session.progress.is_in_own_file(id, time) {
             return Ok(());
         }

@@ -8,14 +8,11 @@ use harnesslens_adapter_api::{Emitter, Key, Sink, Str, Text};
 use serde::Deserialize;
 
 use crate::agent_id;
-use crate::family::Spawn;
-use crate::placeholder::Written;
-use crate::record::{self, Block, Content, Row, Tokens};
+use crate::outcome::{Outcome, Spawn, was_interrupted};
+use crate::record::{self, Block, Row};
 
 /// The most unanswered calls that are remembered.
 const AWAITED: usize = 256;
-/// How near the end of a command's `toolUseResult` its flags are, after its output.
-const FLAG_BYTES: usize = 256;
 
 fn kind_of(name: &str) -> ToolKind {
     match name {
@@ -41,50 +38,6 @@ struct Input<'a> {
     server: Option<Str<'a>>,
 }
 
-/// A row's `toolUseResult`.
-#[derive(Default, Deserialize, Skim)]
-#[serde(rename_all = "camelCase")]
-struct Outcome<'a> {
-    code: Option<u16>,
-    duration_ms: Option<u64>,
-    total_duration_ms: Option<u64>,
-    #[serde(borrow)]
-    agent_id: Option<Str<'a>>,
-    code_text: Option<Raw<'a>>,
-    url: Option<Raw<'a>>,
-    usage: Option<Tokens<'a>>,
-    content: Option<Content<'a>>,
-    total_tool_use_count: Option<u64>,
-}
-
-impl Outcome<'_> {
-    /// The kind of call that it answers, for a result that is written before its call. Any
-    /// other call can pass for a command, which only has a flag looked for.
-    fn implied_call(&self) -> Awaited {
-        if self.agent_id.is_some() {
-            Awaited::Spawn
-        } else if self.code.is_some() && (self.code_text.is_some() || self.url.is_some()) {
-            Awaited::Fetch
-        } else {
-            Awaited::Command
-        }
-    }
-
-    fn into_spawn(self, call: &str) -> Option<Spawn> {
-        let mut answer = Written::default();
-        if let Some(content) = &self.content {
-            answer.add(content);
-        }
-        Some(Spawn {
-            agent: self.agent_id?.into(),
-            call: call.to_owned(),
-            last_call: self.usage.as_ref().map(Tokens::lanes),
-            answer,
-            tool_calls: self.total_tool_use_count,
-        })
-    }
-}
-
 /// What a call's `toolUseResult` tells.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Awaited {
@@ -95,6 +48,20 @@ enum Awaited {
     LabelledFile,
     /// It only repeats the output, and may hold any keys at all.
     Other,
+}
+
+impl Awaited {
+    /// The kind of call, for a result that is written before its call. `Command` is a safe default,
+    /// because it only causes a search for the `interrupted` flag.
+    fn infer(outcome: &Outcome<'_>) -> Self {
+        if outcome.agent_id.is_some() {
+            Self::Spawn
+        } else if outcome.is_from_fetch() {
+            Self::Fetch
+        } else {
+            Self::Command
+        }
+    }
 }
 
 #[derive(Default)]
@@ -196,17 +163,14 @@ impl Tools {
 
     /// Closes the call `id`, and reads its `toolUseResult` if that tells anything.
     fn outcome<'a>(&mut self, id: &str, recorded: Option<Raw<'a>>) -> (Awaited, Outcome<'a>) {
-        let read = || -> Outcome<'a> {
-            recorded.and_then(|outcome| json::skim(outcome.as_str()).ok()).unwrap_or_default()
-        };
         let id = Key::new(id);
         let index = self.awaited.iter().rposition(|(call, _)| *call == id);
         let awaited = match index.and_then(|index| self.awaited.remove(index)) {
             Some((_, awaited)) => awaited,
-            None => read().implied_call(),
+            None => Awaited::infer(&Outcome::parse(recorded)),
         };
         match awaited {
-            Awaited::Fetch | Awaited::Spawn => (awaited, read()),
+            Awaited::Fetch | Awaited::Spawn => (awaited, Outcome::parse(recorded)),
             _ => (awaited, Outcome::default()),
         }
     }
@@ -214,14 +178,6 @@ impl Tools {
 
 pub(crate) fn starts_subagent(call: &Block<'_>) -> bool {
     matches!(call.name.as_deref(), Some("Agent" | "Task"))
-}
-
-/// Finds the flag without reading the command's output, which comes before it.
-fn was_interrupted(outcome: Raw<'_>) -> bool {
-    let json = outcome.as_str();
-    let tail = &json[json.floor_char_boundary(json.len().saturating_sub(FLAG_BYTES))..];
-    let flag = tail.split_once(r#""interrupted":"#);
-    flag.is_some_and(|(_, value)| value.trim_start().starts_with("true"))
 }
 
 /// Anthropic's ids are unique, but a gateway may number the calls afresh in every response.

@@ -10,14 +10,12 @@ use std::collections::{HashSet, VecDeque};
 use harnesslens_adapter_api::event::{Kind, ModelResponse, UsageReport};
 use harnesslens_adapter_api::{Emitter, Key, Lack, Sink, Str, Usage};
 
+use crate::late_rows::{self, REMEMBERED_CALLS};
 use crate::mend::ReleasedCalls;
 use crate::placeholder::{self, Written};
 use crate::record::{Message, Row};
 use crate::relay::{self, Signs, Turns};
 use crate::tokens::{self, Extra};
-
-/// How many calls back a straggling row is still matched to its response.
-pub(crate) const REMEMBERED: usize = 64;
 
 /// What the agents of a source know of each other's calls.
 pub(crate) struct SeenCalls {
@@ -140,7 +138,7 @@ impl Responses {
 
     fn begin(&mut self, call: Call, seen: &mut SeenCalls, out: &mut Sink<'_>) {
         self.release(out);
-        if self.calls.len() == REMEMBERED
+        if self.calls.len() == REMEMBERED_CALLS
             && let Some(oldest) = self.calls.pop_back()
         {
             oldest.close(seen, out);
@@ -338,18 +336,9 @@ fn report_growth(
     released: &mut ReleasedCalls,
     out: &mut Sink<'_>,
 ) {
-    if let Some((key, growth)) = grow(emitter.key, reported, seen.usage) {
+    if let Some((key, growth)) = late_rows::grow(emitter.key, reported, seen.usage) {
         released.confirm(Kind::UsageReport, key, growth);
         let report = UsageReport::new(growth, "late_row").model(seen.model.as_ref());
         emitter.key(key).emit(report, None, out);
     }
-}
-
-/// Raises what was `reported` for a call to what is `seen`, and gives any rise with a key for it.
-pub(crate) fn grow(call: Key, reported: &mut Usage, seen: Usage) -> Option<(Key, Usage)> {
-    let whole = reported.max(seen);
-    let growth = whole.minus(*reported);
-    growth.total().filter(|&tokens| tokens > 0)?;
-    *reported = whole;
-    Some((call.nth(whole.total()?), growth))
 }

@@ -5,8 +5,8 @@ use std::path::Path;
 use harnesslens_adapter_api::event::SessionMeta;
 use harnesslens_adapter_api::{Emitter, Key, Sink};
 
-use crate::discover;
 use crate::head::Head;
+use crate::layout;
 use crate::record::{self, Row};
 
 /// Whether `row`, the first of a subagent, is the task of a warm-up.
@@ -23,7 +23,7 @@ pub(crate) fn vouch_for_main_agent(
     source: &Path,
     out: &mut Sink<'_>,
 ) {
-    let main_file = discover::main_file_beside(source, session);
+    let main_file = layout::main_file_beside(source, session);
     if main_file.as_ref().is_some_and(|file| out.exists(file) && !Head::finds_conversation(file)) {
         out.enter(session, None);
         emitter.key(Key::new(session).and("launch")).emit(SessionMeta::new(), None, out);

@@ -21,7 +21,7 @@ const LINES: usize = 100;
 const IDS: usize = 16;
 
 /// The ids that look unique, and are seen on two calls in `files`.
-pub(crate) fn reused_ids<'f>(files: impl Iterator<Item = &'f Path>) -> Vec<String> {
+pub(crate) fn find<'f>(files: impl Iterator<Item = &'f Path>) -> Vec<String> {
     // Reading a file reports what is wrong with it.
     let mut files: Vec<_> = files.filter_map(|it| Some((it.metadata().ok()?.len(), it))).collect();
     files.sort_unstable();
