@@ -140,8 +140,12 @@ impl Agent {
         if self.first_row.is_none() && self.id != self.shown_id {
             out.formerly(session, self.id.as_deref());
         }
-        self.first_row.get_or_insert(emitter);
-        let meta = (self.facts.meta())
+        if self.first_row.is_none() {
+            self.first_row = Some(emitter);
+        }
+        let meta = self
+            .facts
+            .meta()
             .agent_type(self.sidecar.agent_type.as_deref())
             .parent_call_id(self.sidecar.tool_use_id.as_deref());
         let key = Key::new(session).and(self.id.as_deref().unwrap_or_default());
@@ -231,11 +235,14 @@ impl Agent {
             }
             Some(TextOr::Other(blocks)) => {
                 for (index, block) in (0..).zip(blocks) {
-                    let emitter = emitter.nth(index);
-                    match (self.block(emitter, response, block, out), self.id.as_deref()) {
-                        (Some(call), Some(_)) if repeats_parent => session.family.repeated(call),
-                        (Some(call), Some(caller)) => session.family.called(call, caller),
-                        _ => {}
+                    let Some(call) = self.block(emitter.nth(index), response, block, out) else {
+                        continue;
+                    };
+                    let Some(caller) = &self.id else { continue };
+                    if repeats_parent {
+                        session.family.repeated(call);
+                    } else {
+                        session.family.called(call, caller);
                     }
                 }
             }
@@ -320,7 +327,8 @@ impl Agent {
             "model_call" => return session.side_calls.row(emitter, body, out),
             "queued_command" => {
                 let queued = Queued::parse(body);
-                let (prompt, origin) = (queued.prompt.as_ref(), queued.origin(self.id.is_some()));
+                let prompt = queued.prompt.as_ref();
+                let origin = queued.origin(self.id.is_some());
                 self.queue.attached(prompt, origin);
                 mend::words_after_reminder(Kind::System, emitter, prompt, origin, out);
                 Some(origin)

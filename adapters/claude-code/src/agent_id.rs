@@ -12,13 +12,15 @@ pub(crate) const LABEL_IN_PATH: &str = r"agent-a([^/\\]+)-[0-9a-f]{16}\b";
 const JOBS: &[&str] = &["compact", "prompt_suggestion", "side_question"];
 
 pub(crate) fn shown(id: &str) -> Cow<'_, str> {
-    let is_hex = |digits: &str| digits.bytes().all(|byte| byte.is_ascii_hexdigit());
-    match id.strip_prefix('a').and_then(|rest| rest.rsplit_once('-')) {
-        Some((label, digits)) if digits.len() == 16 && is_hex(digits) && !JOBS.contains(&label) => {
-            format!("a{digits}").into()
-        }
-        _ => id.into(),
+    if let Some(rest) = id.strip_prefix('a')
+        && let Some((label, digits)) = rest.rsplit_once('-')
+        && digits.len() == 16
+        && digits.bytes().all(|byte| byte.is_ascii_hexdigit())
+        && !JOBS.contains(&label)
+    {
+        return format!("a{digits}").into();
     }
+    id.into()
 }
 
 /// `path` without the label, if it names a subagent's output or transcript. The model reads those.

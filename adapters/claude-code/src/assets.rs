@@ -71,7 +71,8 @@ fn instructions(config: &mut Config<'_, '_>, folders: &[(Scope, PathBuf)], proje
 
 /// Both are started as `/name`, and a skill wins over a command.
 fn skills_and_commands(config: &mut Config<'_, '_>, folders: &[(Scope, PathBuf)]) {
-    let (mut skills, mut commands) = (Vec::new(), Vec::new());
+    let mut skills = Vec::new();
+    let mut commands = Vec::new();
     for (scope, folder) in folders {
         skills.extend(config.skills(*scope, &folder.join("skills"), 1, &[]));
         commands.extend(config.files(Kind::Command, *scope, &folder.join("commands"), ".md"));
@@ -91,23 +92,46 @@ fn subagents(config: &mut Config<'_, '_>, folders: &[(Scope, PathBuf)]) {
 
 fn mcp_servers(config: &mut Config<'_, '_>, projects: &[PathBuf]) {
     let state = config.open(Scope::User, &state_file(config.inventory()), Syntax::Json);
-    let of_project = |project: &PathBuf| state.as_ref()?.get("projects")?.get(project.to_str()?);
-    let local = projects.iter().find_map(of_project);
+    let local = state.as_ref().and_then(|state| project_state(state, projects));
 
-    let mut servers = local.map(|it| config.mcp_servers(it, "mcpServers")).unwrap_or_default();
-    servers.iter_mut().for_each(|server| server.scope = Scope::Local);
-    for project in projects {
-        let file = config.open(Scope::Project, &project.join(".mcp.json"), Syntax::Json);
-        servers.extend(file.iter().flat_map(|file| config.mcp_servers(file, "mcpServers")));
+    let mut servers = Vec::new();
+    if let Some(local) = local {
+        for mut server in config.mcp_servers(local, "mcpServers") {
+            server.scope = Scope::Local;
+            servers.push(server);
+        }
     }
-    servers.extend(state.iter().flat_map(|state| config.mcp_servers(state, "mcpServers")));
-
-    let lists = ["disabledMcpServers", "disabledMcpjsonServers"].map(|key| local?.get(key));
-    for name in lists.into_iter().flatten().flat_map(Node::items).filter_map(Node::text) {
-        let named = servers.iter_mut().filter(|server| server.name == name);
-        named.for_each(|server| server.enabled = Some(false));
+    for project in projects {
+        if let Some(file) = config.open(Scope::Project, &project.join(".mcp.json"), Syntax::Json) {
+            servers.extend(config.mcp_servers(&file, "mcpServers"));
+        }
+    }
+    if let Some(state) = &state {
+        servers.extend(config.mcp_servers(state, "mcpServers"));
+    }
+    for server in &mut servers {
+        if local.is_some_and(|local| disables_server(local, &server.name)) {
+            server.enabled = Some(false);
+        }
     }
     config.add_ranked(servers);
+}
+
+/// What `.claude.json` holds for the first of `projects` that it knows.
+fn project_state<'n>(state: &'n Node, projects: &[PathBuf]) -> Option<&'n Node> {
+    let by_path = state.get("projects")?;
+    projects.iter().find_map(|project| by_path.get(project.to_str()?))
+}
+
+fn disables_server(project_state: &Node, name: &str) -> bool {
+    for key in ["disabledMcpServers", "disabledMcpjsonServers"] {
+        if let Some(list) = project_state.get(key)
+            && list.items().iter().any(|item| item.text() == Some(name))
+        {
+            return true;
+        }
+    }
+    false
 }
 
 /// `.claude.json` lies beside the usual home, and inside one that has been moved.
@@ -121,8 +145,9 @@ fn plugins(config: &mut Config<'_, '_>, settings: &[Node], projects: &[PathBuf])
     let Some(file) = config.open(Scope::User, &path, Syntax::Json) else { return };
     for (id, entry) in file.get("plugins").into_iter().flat_map(Node::entries) {
         // The first version of the file has one installation where the second has a list.
-        let installs = entry.items().iter().chain(entry.is_table().then_some(entry));
-        let applying = installs.filter_map(|install| Some((scope(install, projects)?, install)));
+        let installs = if entry.is_table() { std::slice::from_ref(entry) } else { entry.items() };
+        let applying =
+            installs.iter().filter_map(|install| Some((scope(install, projects)?, install)));
         let Some((scope, install)) = applying.max_by_key(|(scope, _)| *scope) else { continue };
         let enabled = settings.iter().find_map(|file| file.get("enabledPlugins")?.get(id)?.flag());
         let mut plugin = install.asset(Kind::Plugin, id).enabled(enabled);
@@ -136,12 +161,11 @@ fn plugins(config: &mut Config<'_, '_>, settings: &[Node], projects: &[PathBuf])
 
 /// `None` for an installation that belongs to another project.
 fn scope(install: &Node, projects: &[PathBuf]) -> Option<Scope> {
-    let text = |key| install.get(key).and_then(Node::text);
-    let scope = match text("scope") {
+    let scope = match install.get("scope").and_then(Node::text) {
         Some("project") => Scope::Project,
         Some("local") => Scope::Local,
         _ => return Some(Scope::User),
     };
-    let project = Path::new(text("projectPath")?);
-    projects.iter().any(|own| own == project).then_some(scope)
+    let project = Path::new(install.get("projectPath")?.text()?);
+    if projects.iter().any(|own| own == project) { Some(scope) } else { None }
 }

@@ -42,30 +42,44 @@ pub(crate) fn text<'a>(
     // The harness words a notification differently when it arrives together with a prompt.
     let in_human_turn = row.rendered_in_human_turn.filter(|_| preceding == Preceding::Prompt);
     let rendered = in_human_turn.or(row.rendered).map(pieces).unwrap_or_default();
-    let form = |piece| if wants.delivered { piece } else { unwrapped(piece) };
-    Text::join(rendered.into_iter().map(form)).or_else(|| {
-        let mut fields = OWN_FIELDS.iter().filter_map(|path| attachment.get(path));
-        fields.find_map(|field| Text::join(pieces(field)))
-    })
+    let texts = rendered
+        .into_iter()
+        .map(|text| if wants.delivered { text } else { without_reminder_tags(text) });
+    Text::join(texts).or_else(|| own_text(attachment))
+}
+
+fn own_text(attachment: Raw<'_>) -> Option<Text<'_>> {
+    for path in OWN_FIELDS {
+        if let Some(field) = attachment.get(path)
+            && let Some(text) = Text::join(pieces(field))
+        {
+            return Some(text);
+        }
+    }
+    None
 }
 
 /// The texts in a string, or in a list of strings or blocks.
 fn pieces(value: Raw<'_>) -> Vec<Text<'_>> {
-    let piece = |element| match element {
-        TextOr::Text(text) => Some(text),
-        TextOr::Other(Piece { content, text }) => content.or(text),
-    };
     match value.parse::<TextOr<'_, Vec<_>>>() {
         Ok(TextOr::Text(text)) => vec![text],
-        Ok(TextOr::Other(list)) => list.into_iter().filter_map(piece).collect(),
+        Ok(TextOr::Other(list)) => list.into_iter().filter_map(piece_text).collect(),
         Err(_) => Vec::new(),
     }
 }
 
-fn unwrapped(delivered: Text<'_>) -> Text<'_> {
-    let bare = delivered.decode();
-    let bare = bare.trim().strip_prefix("<system-reminder>");
-    let bare = bare.and_then(|rest| rest.strip_suffix("</system-reminder>"));
-    let bare = bare.map(|bare| bare.trim_matches('\n').to_owned());
-    bare.map_or(delivered, Text::from)
+fn piece_text<'a>(element: TextOr<'a, Piece<'a>>) -> Option<Text<'a>> {
+    match element {
+        TextOr::Text(text) => Some(text),
+        TextOr::Other(Piece { content, text }) => content.or(text),
+    }
+}
+
+fn without_reminder_tags(delivered: Text<'_>) -> Text<'_> {
+    if let Some(rest) = delivered.decode().trim().strip_prefix("<system-reminder>")
+        && let Some(inner) = rest.strip_suffix("</system-reminder>")
+    {
+        return Text::from(inner.trim_matches('\n').to_owned());
+    }
+    delivered
 }

@@ -43,19 +43,23 @@ impl Facts {
 
     pub(crate) fn meta(&self) -> SessionMeta<'_> {
         SessionMeta::new()
-            .workspaces(known(&self.cwd))
-            .branch(known(&self.branch))
-            .harness_version(known(&self.version))
-            .parent_session_id(known(&self.parent_session))
+            .workspaces(non_empty(&self.cwd))
+            .branch(non_empty(&self.branch))
+            .harness_version(non_empty(&self.version))
+            .parent_session_id(non_empty(&self.parent_session))
     }
 }
 
-/// Takes in a recorded fact, and says whether it is new.
+/// Stores a recorded value, and says whether it differs from the last.
 fn update(fact: &mut String, recorded: Option<&str>) -> bool {
-    let news = recorded.filter(|recorded| !recorded.is_empty() && recorded != fact);
-    news.map(|news| news.clone_into(fact)).is_some()
+    let Some(recorded) = recorded else { return false };
+    let is_new = !recorded.is_empty() && recorded != fact;
+    if is_new {
+        recorded.clone_into(fact);
+    }
+    is_new
 }
 
-fn known(fact: &str) -> Option<&str> {
-    (!fact.is_empty()).then_some(fact)
+fn non_empty(fact: &str) -> Option<&str> {
+    if fact.is_empty() { None } else { Some(fact) }
 }

@@ -87,7 +87,10 @@ impl Head {
         let stem = file.file_stem().unwrap_or_default().to_string_lossy();
         let mut head = Self { named: is_uuid(&stem).then(|| stem.to_string()), ..Self::default() };
         let mut peek = Peek::open(file);
-        let settled = peek.sniff(|line| head.take(&json::skim(line).ok()?).then_some(()));
+        let settled = peek.sniff(|line| {
+            let row = json::skim(line).ok()?;
+            if head.add_row(&row) { Some(()) } else { None }
+        });
         // Until its reply, a subagent may name the wrong session. So any whole copy comes first.
         let is_copy = if head.sidechain { settled.is_none() } else { head.copied };
 
@@ -99,11 +102,12 @@ impl Head {
             None if head.recognised || peek.source().bytes == Some(0) => vec![Key::new(&session)],
             None => Vec::new(),
         };
+        let parents_home = if is_copy { Some(home) } else { None };
         let source = peek
             .source()
             .session_id(Some(session))
             .started(head.started)
-            .copied_from_home(is_copy.then_some(home))
+            .copied_from_home(parents_home)
             .lineage(lineage);
         (head, source)
     }
@@ -114,7 +118,7 @@ impl Head {
     }
 
     /// Learns from one more row, and says whether that is enough.
-    fn take(&mut self, row: &Glance<'_>) -> bool {
+    fn add_row(&mut self, row: &Glance<'_>) -> bool {
         let kind = RowKind::from_type(row.kind.as_deref());
         let dated_earlier = self.started.is_some();
         self.started = self.started.or(row.timestamp);
@@ -145,8 +149,10 @@ impl Head {
     fn open(&mut self, row: &Glance<'_>) {
         let midway =
             row.parent_uuid.is_some() || row.logical_parent_uuid.is_some() || row.is_boundary();
-        let root = row.uuid.as_deref().filter(|_| !midway);
-        self.opening = Some(root.map_or(Opening::Midway, |uuid| Opening::Root(Key::new(uuid))));
+        self.opening = match &row.uuid {
+            Some(uuid) if !midway => Some(Opening::Root(Key::new(uuid))),
+            _ => Some(Opening::Midway),
+        };
         self.copied |= midway || row.timestamp.is_some_and(|time| Some(time) < self.started);
         self.sidechain = row.is_sidechain == Some(true);
         self.flat_layout = row.version.as_ref().is_some_and(|version| version.starts_with("2.0."));

@@ -39,7 +39,7 @@ impl ReleasedCalls {
             self.hold(emitter.key(key), usage);
         }
         let iterations = message.iterations().iter();
-        let advisors = iterations.filter(|turn| turn.kind.as_deref() == Some("advisor_message"));
+        let advisors = iterations.filter(|it| it.kind.as_deref() == Some("advisor_message"));
         for (index, tokens) in (0..).zip(advisors) {
             let emitter = emitter.key(Extra::Advisor(index).key(key));
             if !self.add_to_known(emitter, tokens.lanes()) {
@@ -48,7 +48,8 @@ impl ReleasedCalls {
         }
     }
 
-    fn add_to_known(&mut self, Emitter { key, time, .. }: Emitter<'static>, usage: Usage) -> bool {
+    fn add_to_known(&mut self, emitter: Emitter<'static>, usage: Usage) -> bool {
+        let Emitter { key, time, .. } = emitter;
         if let Some(held) = self.held.iter_mut().find(|held| held.key == key) {
             held.usage = held.usage.max(usage);
             return true;
@@ -62,7 +63,8 @@ impl ReleasedCalls {
         true
     }
 
-    fn hold(&mut self, Emitter { key, time, .. }: Emitter<'static>, usage: Usage) {
+    fn hold(&mut self, emitter: Emitter<'static>, usage: Usage) {
+        let Emitter { key, time, .. } = emitter;
         self.held.push(Exported { kind: Kind::ModelResponse, key, time, usage });
     }
 
@@ -129,7 +131,8 @@ pub(crate) fn aside_history(path: &Path, session: &str, out: &mut Sink<'_>) {
         out.retract(Kind::SessionMeta, Key::new(session).and(agent).nth(metas), time);
         metas += 1;
 
-        let (key, message) = (Key::new(row.uuid.as_deref()?), row.message.as_ref()?);
+        let key = Key::new(row.uuid.as_deref()?);
+        let message = row.message.as_ref()?;
         if row.kind.as_deref() == Some("user") {
             out.retract(Kind::UserMessage, key, time);
             return None;

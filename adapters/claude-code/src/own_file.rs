@@ -29,11 +29,14 @@ pub(crate) struct Ending {
 }
 
 impl Ending {
-    pub(crate) fn of(path: &Path) -> Self {
+    pub(crate) fn read(path: &Path) -> Self {
         let mut lines = VecDeque::<String>::new();
         Peek::open(path).find_line(usize::MAX, |line| -> Option<()> {
-            let spare = if lines.len() == LINES { lines.pop_front() } else { None };
-            line.clone_into(lines.push_back_mut(spare.unwrap_or_default()));
+            // Reusing the oldest line's buffer saves an allocation for each line.
+            let oldest = if lines.len() == LINES { lines.pop_front() } else { None };
+            let mut buffer = oldest.unwrap_or_default();
+            line.clone_into(&mut buffer);
+            lines.push_back(buffer);
             None
         });
         // A file that ends in many lines of other kinds, such as those of hooks, was not cut short.
@@ -66,9 +69,15 @@ pub(crate) fn elsewhere(main_file: &Path, id: &str, uuid: &str) -> Option<PathBu
     let candidates = index.get(id)?.clone();
     drop(indexes);
 
-    let is_the_row =
-        |line: &str| json::find_str(line, &["uuid"]).filter(|it| *it == uuid).map(drop);
-    candidates.into_iter().find(|path| Peek::open(path).find_line(LINES, is_the_row).is_some())
+    candidates.into_iter().find(|path| opens_with_row(path, uuid))
+}
+
+fn opens_with_row(path: &Path, uuid: &str) -> bool {
+    let found = Peek::open(path).find_line(LINES, |line| {
+        let recorded = json::find_str(line, &["uuid"])?;
+        if recorded == uuid { Some(()) } else { None }
+    });
+    found.is_some()
 }
 
 fn index(projects: &Path) -> Index {

@@ -31,14 +31,19 @@ pub(crate) struct Written {
 impl Written {
     pub(crate) fn add(&mut self, content: &Content<'_>) {
         let blocks = match content {
-            TextOr::Text(text) => return self.bytes += text.size(),
+            TextOr::Text(text) => {
+                self.bytes += text.size();
+                return;
+            }
             TextOr::Other(blocks) => blocks,
         };
         for block in blocks {
             let text = block.text.as_ref().or(block.thinking.as_ref());
             self.bytes += text.map_or(0, Text::size);
             self.bytes += block.input.map_or(0, |input| input.as_str().len() as u64);
-            self.blocks += u64::from(block.input.is_some() || block.thinking.is_some());
+            if block.input.is_some() || block.thinking.is_some() {
+                self.blocks += 1;
+            }
         }
     }
 

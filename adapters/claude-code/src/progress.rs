@@ -64,12 +64,10 @@ impl<'s> Progress<'s> {
 
     /// Looks for the own file of a subagent whose first repeated row is `uuid`.
     pub(crate) fn add(&mut self, agent: &str, uuid: Option<&str>, out: &mut Sink<'_>) {
-        let beside = layout::agent_file_beside(self.main_file, agent);
-        let local =
-            self.files.get(agent).cloned().or_else(|| out.exists(&beside).then_some(beside));
+        let local = self.local_file(agent, out);
         let is_local = local.is_some();
         let path = local.or_else(|| own_file::elsewhere(self.main_file, agent, uuid?));
-        let own_file = path.map(|path| Ending::of(&path));
+        let own_file = path.map(|path| Ending::read(&path));
         let repeated = Repeated {
             own_file,
             is_local,
@@ -79,6 +77,15 @@ impl<'s> Progress<'s> {
             model: None,
         };
         self.agents.insert(agent.to_owned(), repeated);
+    }
+
+    /// The subagent's file in this session's folder, or beside its main file.
+    fn local_file(&self, agent: &str, out: &mut Sink<'_>) -> Option<PathBuf> {
+        if let Some(path) = self.files.get(agent) {
+            return Some(path.clone());
+        }
+        let beside = layout::agent_file_beside(self.main_file, agent);
+        if out.exists(&beside) { Some(beside) } else { None }
     }
 
     /// Whether the subagent's own file reaches as far as `time`.
@@ -118,12 +125,11 @@ impl<'s> Progress<'s> {
         let is_earlier_run = self.is_in_own_file(&spawn.agent, emitter.time);
         let Some(agent) = self.agents.get_mut(&spawn.agent) else { return };
         let emitter = emitter.key(Key::new(&spawn.agent).and(&spawn.call).and("last_call"));
-        let is_that_call = |reply: &Usage| same_prompt(*reply, usage);
         let had_open_rows = agent.open.take().is_some();
 
         if let Some(ending) = &agent.own_file {
             let is_whole = !had_open_rows && (ending.is_finished || is_earlier_run);
-            if is_whole || ending.last_reply.as_ref().is_some_and(is_that_call) {
+            if is_whole || ending.last_reply.is_some_and(|reply| same_prompt(reply, usage)) {
                 // An empty report takes the key, so that the report counts neither in a copy that
                 // lacks the file nor in an export that is made once the file is deleted.
                 emitter.retract(Kind::UsageReport, out);
@@ -142,15 +148,20 @@ impl<'s> Progress<'s> {
             agent.open = Some(OpenRow { at: emitter.at, is_inherited });
         }
         // A subagent that runs out of turns ends with a reply that has a row.
-        let repeated = agent.last_reply.filter(is_that_call);
+        let repeated = agent.last_reply.filter(|reply| same_prompt(*reply, usage));
         let is_placeholder = repeated.is_none()
             && usage.output.is_some_and(|output| spawn.answer.needs_more_than(output));
         if let Some(counted) = repeated {
             usage = usage.minus(counted);
         }
         if usage.total().is_some_and(|tokens| tokens > 0) {
-            let (agent, model) = (spawn.agent.clone(), agent.model.clone());
-            self.last_calls.push(LastCall { emitter, agent, usage, model, is_placeholder });
+            self.last_calls.push(LastCall {
+                emitter,
+                agent: spawn.agent.clone(),
+                usage,
+                model: agent.model.clone(),
+                is_placeholder,
+            });
         }
     }
 

@@ -36,18 +36,17 @@ impl Marks<'_> {
             return Origin::Harness;
         }
         let author = if self.in_subagent { Origin::Agent } else { Origin::Human };
-        let wording = || content.map_or(Wording::Free, Wording::of);
         let origin = self.origin.and_then(|origin| origin.get_str(&["kind"]));
         match (origin.as_deref(), self.source) {
             (Some("human") | None, Some("typed")) => author,
             // An editor or a desktop app may give this origin to all that it sends.
-            (Some("human"), _) => match wording() {
+            (Some("human"), _) => match Wording::from_content(content) {
                 Wording::EditorContext | Wording::ScheduledTask => Origin::Harness,
                 _ => author,
             },
             (Some("coordinator" | "peer"), _) => Origin::Agent,
             (Some(_), _) | (_, Some("system")) => Origin::Harness,
-            _ => match wording() {
+            _ => match Wording::from_content(content) {
                 Wording::PeerMessage => Origin::Agent,
                 Wording::Free if !self.is_scheduled => author,
                 _ => Origin::Harness,

@@ -73,7 +73,9 @@ impl Queue {
                 self.drop_dequeued();
                 let named = position(&self.waiting, digest(logged.content.as_ref()));
                 let latest = self.waiting.iter().rposition(|entry| entry.is_uncounted_prompt);
-                named.or(latest).and_then(|index| self.waiting.remove(index));
+                if let Some(index) = named.or(latest) {
+                    self.waiting.remove(index);
+                }
             }
             _ => {}
         }
@@ -117,7 +119,10 @@ impl Queue {
             },
         };
         let is_delivery = logged.reason.as_deref().is_none_or(|why| why == "absorbed_mid_turn");
-        if let Some(entry) = entry.filter(|entry| is_delivery && entry.is_uncounted_prompt) {
+        if let Some(entry) = entry
+            && is_delivery
+            && entry.is_uncounted_prompt
+        {
             push(&mut self.delivered, entry);
         }
     }
@@ -164,7 +169,7 @@ impl Queue {
         let entries = self.delivered.iter_mut().chain(&mut self.waiting);
         let mut prompts: Vec<_> = entries.filter(|entry| entry.is_uncounted_prompt).collect();
         let same_text = prompts.iter().position(|entry| entry.digest == digest);
-        let oldest = (origin == Origin::Human).then_some(0);
+        let oldest = if origin == Origin::Human { Some(0) } else { None };
         if let Some(entry) = same_text.or(oldest).and_then(|index| prompts.get_mut(index)) {
             entry.is_uncounted_prompt = false;
         }

@@ -1,6 +1,6 @@
 //! Goes through the files of a source, and hands each row to the agent that it belongs to.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 
 use harnesslens_adapter_api::{At, Emitter, Entry, Key, Record, Sink, Source, json, skip_reason};
@@ -44,8 +44,10 @@ pub(crate) fn read(source: &Source, out: &mut Sink<'_>) {
     let stem = source.path.file_stem().unwrap_or_default().to_string_lossy();
     let id = source.session_id.as_deref().unwrap_or(&stem);
     let contents = Contents::from_source(source);
-    let folder = contents.subagents(&source.path);
-    let entries = folder.map(|folder| out.walk(&folder, ANY_DEPTH)).unwrap_or_default();
+    let entries = match contents.subagents(&source.path) {
+        Some(folder) => out.walk(&folder, ANY_DEPTH),
+        None => Vec::new(),
+    };
     let mut reader = Reader::new(id, source, &entries);
     if contents != Contents::Folder {
         reader.file(&source.path, |_| true, out);
@@ -57,13 +59,17 @@ pub(crate) fn read(source: &Source, out: &mut Sink<'_>) {
 impl<'s> Reader<'s> {
     /// `entries` are those below the session's `subagents/`.
     fn new(id: &'s str, source: &'s Source, entries: &[Entry]) -> Self {
-        let own_file =
-            |entry: &Entry| Some((layout::agent_named(&entry.path)?, entry.path.clone()));
+        let mut own_files = HashMap::new();
+        for entry in entries {
+            if let Some(agent) = layout::agent_named(&entry.path) {
+                own_files.insert(agent, entry.path.clone());
+            }
+        }
         let session = Session {
             id,
             family: Family::default(),
             side_calls: SideCalls::default(),
-            progress: Progress::new(&source.path, entries.iter().filter_map(own_file).collect()),
+            progress: Progress::new(&source.path, own_files),
             calls: SeenCalls::new(part::reused_ids(source)),
         };
         Self {
@@ -90,10 +96,15 @@ impl<'s> Reader<'s> {
     }
 
     fn file(&mut self, path: &Path, may_exist: impl Fn(&Path) -> bool, out: &mut Sink<'_>) {
-        let owner = layout::agent_named(path).filter(|_| layout::is_nested(path));
+        let owner = if layout::is_nested(path) { layout::agent_named(path) } else { None };
         let owner = owner.as_deref();
-        let sidecar = owner.map(|_| path.with_extension("meta.json")).filter(|it| may_exist(it));
-        let sidecar = sidecar.map(|path| Sidecar::read(&path, out)).unwrap_or_default();
+        let mut sidecar = Sidecar::default();
+        if owner.is_some() {
+            let sidecar_path = path.with_extension("meta.json");
+            if may_exist(&sidecar_path) {
+                sidecar = Sidecar::read(&sidecar_path, out);
+            }
+        }
         let mut transcript =
             Transcript { owner, sidecar, rows: 0, has_begun: false, copying: false };
         out.lines(path, "transcript", |record, out| self.record(record, &mut transcript, out));
@@ -190,7 +201,10 @@ impl<'s> Reader<'s> {
     ) {
         file.rows += 1;
         // A `toolUseResult` that is salvaged from a torn line has an `agentId` too, but no type.
-        let named = row.kind.as_ref().and(row.agent_id.as_deref()).or(file.owner);
+        let named = match &row.agent_id {
+            Some(id) if row.kind.is_some() => Some(&**id),
+            _ => file.owner,
+        };
         let key = match &row.uuid {
             Some(uuid) => Key::new(uuid),
             None => Key::new(self.session.id).and(named.unwrap_or_default()).nth(file.rows),

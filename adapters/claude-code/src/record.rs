@@ -77,14 +77,16 @@ impl Row<'_> {
     /// The response that this reply was cut from, and whose usage it repeats.
     pub(crate) fn cut_from(&self) -> Option<&str> {
         let id = self.message.as_ref()?.id.as_deref()?;
-        id.strip_prefix("msg_cut_").filter(|_| self.is_unmetered == Some(true))
+        if self.is_unmetered == Some(true) { id.strip_prefix("msg_cut_") } else { None }
     }
 
     /// The subagent whose row this `progress` row repeats, and that row.
     pub(crate) fn repeated_row(&self) -> Option<(&str, Raw<'_>)> {
         let Some(TextOr::Other(data)) = &self.data else { return None };
-        let repeats = matches!(data.kind.as_deref(), Some("agent_progress" | "skill_progress"));
-        data.agent_id.as_deref().zip(data.message).filter(|_| repeats)
+        match data.kind.as_deref()? {
+            "agent_progress" | "skill_progress" => Some((data.agent_id.as_deref()?, data.message?)),
+            _ => None,
+        }
     }
 }
 

@@ -27,10 +27,11 @@ pub(crate) fn looks_unique(id: &str, has_request_id: bool) -> bool {
 
 /// Whether both have a prompt of the same size in each lane.
 pub(crate) fn same_prompt(one: Usage, other: Usage) -> bool {
-    let lanes = |usage: Usage| {
-        [usage.input, usage.cache_read, usage.cache_creation].map(Option::unwrap_or_default)
-    };
-    lanes(one) == lanes(other)
+    prompt_lanes(one) == prompt_lanes(other)
+}
+
+fn prompt_lanes(usage: Usage) -> [u64; 3] {
+    [usage.input, usage.cache_read, usage.cache_creation].map(Option::unwrap_or_default)
 }
 
 /// How many `user` rows an agent has had.
@@ -54,7 +55,7 @@ pub(crate) struct Signs {
 }
 
 impl Signs {
-    pub(crate) fn of(row: &Row<'_>, message: &Message<'_>, usage: Usage, turns: Turns) -> Self {
+    pub(crate) fn new(row: &Row<'_>, message: &Message<'_>, usage: Usage, turns: Turns) -> Self {
         Self {
             turns,
             usage,
@@ -66,6 +67,10 @@ impl Signs {
         }
     }
 
+    fn has_prompt_tokens(&self) -> bool {
+        self.usage.prompt().is_some_and(|tokens| tokens > 0)
+    }
+
     /// Whether this row begins another call than the `last` row with its id.
     ///
     /// Counts alone do not tell: they grow within a reply that uses a server's tools, and some
@@ -74,14 +79,14 @@ impl Signs {
         let is_answered = self.turns.all > last.turns.all;
         let both_ended = last.has_ended && self.has_ended;
         let same_request = self.request.zip(last.request).map(|(this, last)| this == last);
-        let is_counted = |signs: &Self| signs.usage.prompt().is_some_and(|tokens| tokens > 0);
-        let other_prompt =
-            is_counted(self) && is_counted(last) && !same_prompt(self.usage, last.usage);
+        let other_prompt = self.has_prompt_tokens()
+            && last.has_prompt_tokens()
+            && !same_prompt(self.usage, last.usage);
 
         let is_next_turn = if other_prompt {
             is_answered && (last.has_ended || same_request != Some(true))
         } else {
-            is_answered && both_ended && !is_counted(self) && !is_counted(last)
+            is_answered && both_ended && !self.has_prompt_tokens() && !last.has_prompt_tokens()
         };
         let is_prompted = self.turns.prompts > last.turns.prompts;
         // These hold even if a relay gives every call the same counts.

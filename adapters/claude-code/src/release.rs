@@ -13,7 +13,10 @@ impl Release {
     pub(crate) const ATTACHES_QUEUED_PROMPTS: Self = Self([2, 1, 97]);
 
     pub(crate) fn parse(version: &str) -> Option<Self> {
-        let mut numbers = version.split(['.', '-', '+']).map(|number| number.parse().ok());
-        Some(Self([numbers.next()??, numbers.next()??, numbers.next()??]))
+        let mut parts = version.split(['.', '-', '+']);
+        let major = parts.next()?.parse().ok()?;
+        let minor = parts.next()?.parse().ok()?;
+        let patch = parts.next()?.parse().ok()?;
+        Some(Self([major, minor, patch]))
     }
 }

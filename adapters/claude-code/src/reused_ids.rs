@@ -22,14 +22,19 @@ const IDS: usize = 16;
 
 /// The ids that look unique, and are seen on two calls in `files`.
 pub(crate) fn find<'f>(files: impl Iterator<Item = &'f Path>) -> Vec<String> {
-    // Reading a file reports what is wrong with it.
-    let mut files: Vec<_> = files.filter_map(|it| Some((it.metadata().ok()?.len(), it))).collect();
-    files.sort_unstable();
+    let mut by_size = Vec::new();
+    for file in files {
+        // An error is reported later, when the file is read.
+        if let Ok(metadata) = file.metadata() {
+            by_size.push((metadata.len(), file));
+        }
+    }
+    by_size.sort_unstable();
 
     let mut by_id: HashMap<String, FirstCall> = HashMap::new();
     let mut reused = BTreeSet::new();
     let mut is_direct = true;
-    let calls = files.iter().take(FILES).filter_map(|(_, file)| FirstCall::of(file));
+    let calls = by_size.iter().take(FILES).filter_map(|(_, file)| FirstCall::read(file));
     for (count, call) in (1..).zip(calls) {
         is_direct &= call.has_request_id;
         let is_reused =
@@ -58,7 +63,7 @@ struct FirstCall {
 }
 
 impl FirstCall {
-    fn of(file: &Path) -> Option<Self> {
+    fn read(file: &Path) -> Option<Self> {
         let mut found: Option<(Self, Signs)> = None;
         let mut turns = Turns::default();
         Peek::open(file).find_line(LINES, |line| {
@@ -68,7 +73,7 @@ impl FirstCall {
                 turns.all += 1;
             }
             let usage = counted_usage(&row, message)?;
-            let signs = Signs::of(&row, message, usage, turns);
+            let signs = Signs::new(&row, message, usage, turns);
             let Some((first, last_row)) = &mut found else {
                 found = Self::new(&row, usage).map(|first| (first, signs));
                 return None;
@@ -78,7 +83,7 @@ impl FirstCall {
             }
             first.is_repeated = signs.begin_call_after(last_row, true);
             *last_row = signs;
-            first.is_repeated.then_some(())
+            if first.is_repeated { Some(()) } else { None }
         });
         found.map(|(first, _)| first)
     }
@@ -112,5 +117,8 @@ fn counted_usage(row: &Row<'_>, message: &Message<'_>) -> Option<Usage> {
     let is_call = row.kind.as_deref() == Some("assistant")
         && row.is_unmetered != Some(true)
         && message.model.as_deref() != Some(record::SYNTHETIC);
-    message.usage.as_ref().filter(|_| is_call).map(|tokens| tokens.lanes())
+    if !is_call {
+        return None;
+    }
+    Some(message.usage.as_ref()?.lanes())
 }

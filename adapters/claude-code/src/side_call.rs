@@ -81,9 +81,11 @@ impl SideCalls {
         let source = logged.source.map(Str::into_owned);
         let index = self.open.iter().position(|request| request.source == source);
         let earlier = index.map(|index| self.open.swap_remove(index));
-        let model = |sent: Sent<'_>| sent.model.map(Str::into_owned);
-        let sent =
-            logged.sent.map(|sent| Request { emitter, source: source.clone(), model: model(sent) });
+        let sent = logged.sent.map(|sent| Request {
+            emitter,
+            source: source.clone(),
+            model: sent.model.map(Str::into_owned),
+        });
         match (sent, logged.came) {
             (sent, Some(came)) => {
                 let compacts = source.as_deref() == Some("compact");

@@ -13,10 +13,17 @@ const CONVERSATION_KEYS: &[&str] = &[
 /// Whether `line` has no value for any of those keys, at any depth. Quotes within a string are
 /// escaped, so text cannot pass for a key.
 pub(crate) fn has_shape_of_state(line: &str) -> bool {
-    !CONVERSATION_KEYS.iter().any(|key| {
-        line.match_indices(key).any(|(at, _)| {
-            let value = line[at + key.len()..].trim_start().strip_prefix(':');
-            value.is_some_and(|value| !value.trim_start().starts_with("null"))
-        })
-    })
+    !CONVERSATION_KEYS.iter().any(|key| has_value(line, key))
+}
+
+fn has_value(line: &str, quoted_key: &str) -> bool {
+    for (at, _) in line.match_indices(quoted_key) {
+        let after_key = line[at + quoted_key.len()..].trim_start();
+        if let Some(value) = after_key.strip_prefix(':')
+            && !value.trim_start().starts_with("null")
+        {
+            return true;
+        }
+    }
+    false
 }

@@ -90,17 +90,19 @@ pub(crate) fn billed_refusals(message: &Message<'_>) -> impl Iterator<Item = Str
     blocks.filter_map(|block| {
         let category = block.trigger?.get_str(&["category"])?;
         let model = block.from?.get_str(&["model"])?;
-        BILLED_REFUSALS.contains(&&*category).then(|| model.into())
+        if BILLED_REFUSALS.contains(&&*category) { Some(model.into()) } else { None }
     })
 }
 
 /// How often the reply was begun anew. The rows from before then hold another inference's counts.
 pub(crate) fn restarts(message: &Message<'_>) -> usize {
-    let restarts = |turn: &&Spanned<'_, Tokens<'_>>| {
-        matches!(turn.kind.as_deref(), Some("fallback_message" | "compaction"))
-    };
-    let paused = message.paused_responses.as_ref().map_or(0, Vec::len);
-    paused + message.iterations().iter().filter(restarts).count()
+    let mut restarts = message.paused_responses.as_ref().map_or(0, Vec::len);
+    for iteration in message.iterations() {
+        if matches!(iteration.kind.as_deref(), Some("fallback_message" | "compaction")) {
+            restarts += 1;
+        }
+    }
+    restarts
 }
 
 pub(crate) fn extra_calls<'m>(
@@ -121,32 +123,42 @@ pub(crate) fn extra_calls<'m>(
 
     let iterations = message.iterations();
     let answer = iterations.iter().rposition(|it| it.kind.as_deref() == Some("fallback_message"));
-    let is_declined = |position: usize, turn: &Tokens<'_>| {
-        let Some(answer) = answer.filter(|&answer| position < answer) else { return false };
-        let answering_model = iterations[answer].model.as_ref().or(message.model.as_ref());
-        let is_billed = turn.output_tokens != Some(0)
-            || billed_refusals.iter().any(|model| turn.model.as_deref() == Some(model));
-        is_billed && turn.model.as_ref() != answering_model
-    };
     let mut advisors = 0;
-    for (position, turn) in iterations.iter().enumerate() {
-        let (extra, purpose, model) = match turn.kind.as_deref() {
+    for (position, iteration) in iterations.iter().enumerate() {
+        let (extra, purpose, model) = match iteration.kind.as_deref() {
             Some("advisor_message") => {
                 advisors += 1;
-                (Extra::Advisor(advisors - 1), Purpose::Other, turn.model.as_ref())
+                (Extra::Advisor(advisors - 1), Purpose::Other, iteration.model.as_ref())
             }
             Some("compaction") => {
-                let model = turn.model.as_ref().or(message.model.as_ref());
+                let model = iteration.model.as_ref().or(message.model.as_ref());
                 (Extra::Compaction(position as u64), Purpose::Compaction, model)
             }
-            _ if is_declined(position, turn) => {
-                (Extra::Declined(position as u64), Purpose::Other, turn.model.as_ref())
+            _ if is_billed_refusal(message, position, answer, billed_refusals) => {
+                (Extra::Declined(position as u64), Purpose::Other, iteration.model.as_ref())
             }
             // The other iterations are already in the sums around them.
             _ => continue,
         };
-        let response = call(at, turn, &IN_ITERATION, out);
+        let response = call(at, iteration, &IN_ITERATION, out);
         extras.push((extra, response.model(model).purpose(Some(purpose))));
     }
     extras
+}
+
+/// Whether the iteration at `position` is a billed attempt by another model than that of the
+/// later iteration at `answer`.
+fn is_billed_refusal(
+    message: &Message<'_>,
+    position: usize,
+    answer: Option<usize>,
+    billed_refusals: &[String],
+) -> bool {
+    let Some(answer) = answer.filter(|&answer| position < answer) else { return false };
+    let iterations = message.iterations();
+    let attempt = &iterations[position];
+    let answering_model = iterations[answer].model.as_ref().or(message.model.as_ref());
+    let is_billed = attempt.output_tokens != Some(0)
+        || billed_refusals.iter().any(|model| attempt.model.as_deref() == Some(model));
+    is_billed && attempt.model.as_ref() != answering_model
 }

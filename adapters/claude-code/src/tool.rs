@@ -38,6 +38,14 @@ struct Input<'a> {
     server: Option<Str<'a>>,
 }
 
+impl<'a> Input<'a> {
+    /// Empty if the call's input is absent or of another shape.
+    fn parse(call: &Block<'a>) -> Self {
+        let Some(input) = call.input else { return Self::default() };
+        json::skim(input.as_str()).unwrap_or_default()
+    }
+}
+
 /// What a call's `toolUseResult` tells.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Awaited {
@@ -78,35 +86,40 @@ impl Tools {
         block: &'b Block<'_>,
         out: &mut Sink<'_>,
     ) -> Option<&'b str> {
-        let (Some(id), Some(name)) = (block.id.as_deref(), block.name.as_deref()) else {
-            let id_or_name = ["message.content.id", "message.content.name"];
-            out.missing(emitter.at, id_or_name[usize::from(block.id.is_some())]);
+        let Some(id) = block.id.as_deref() else {
+            out.missing(emitter.at, "message.content.id");
             return None;
         };
-        let kind = kind_of(name);
-        let input = || -> Input<'_> {
-            block.input.and_then(|input| json::skim(input.as_str()).ok()).unwrap_or_default()
+        let Some(name) = block.name.as_deref() else {
+            out.missing(emitter.at, "message.content.name");
+            return None;
         };
+        let emitter = emitter.key(call_key(emitter.key, id));
+        let kind = kind_of(name);
         let mut hides_label = false;
         let call = ToolCall::new(id, name, kind).response_id(response);
         let call = match (name, kind) {
-            ("Agent" | "Task", _) => call.subagent_type(input().subagent_type),
-            ("Skill", _) => call.skill(input().skill),
-            ("ReadMcpResourceTool" | "ListMcpResourcesTool", _) => call.mcp_server(input().server),
+            ("Agent" | "Task", _) => call.subagent_type(Input::parse(block).subagent_type),
+            ("Skill", _) => call.skill(Input::parse(block).skill),
+            ("ReadMcpResourceTool" | "ListMcpResourcesTool", _) => {
+                call.mcp_server(Input::parse(block).server)
+            }
             (_, ToolKind::Read | ToolKind::Edit) => {
-                let input = input();
+                let input = Input::parse(block);
                 let path = input.file_path.or(input.notebook_path);
                 let without_label = path.as_deref().and_then(agent_id::path_without_label);
                 hides_label = without_label.is_some();
                 if hides_label {
-                    emitter.key(key(emitter, id)).retract(Kind::ToolCall, out);
+                    emitter.retract(Kind::ToolCall, out);
                 }
                 call.file_path(without_label.map(Str::from).or(path))
             }
-            (_, ToolKind::Execute) if out.wants().any_text() => call.command(input().command),
+            (_, ToolKind::Execute) if out.wants().any_text() => {
+                call.command(Input::parse(block).command)
+            }
             _ => call.mcp_server(mcp_server(name)),
         };
-        emitter.key(key(emitter, id)).emit(call, block.input.map(Raw::to_text), out);
+        emitter.emit(call, block.input.map(Raw::to_text), out);
 
         let awaited = match name {
             "WebFetch" => Awaited::Fetch,
@@ -119,7 +132,7 @@ impl Tools {
             self.awaited.pop_front();
         }
         self.awaited.push_back((Key::new(id), awaited));
-        (awaited == Awaited::Spawn).then_some(id)
+        if awaited == Awaited::Spawn { Some(id) } else { None }
     }
 
     /// Emits a result, and returns the subagent that its call started. A tool that runs on the
@@ -135,16 +148,23 @@ impl Tools {
             out.missing(emitter.at, "message.content.tool_use_id");
             return None;
         };
+        let emitter = emitter.key(call_key(emitter.key, id));
         let recorded = row.and_then(|row| row.tool_use_result);
         let (awaited, outcome) = self.outcome(id, recorded);
 
         let text = block.content.and_then(output);
         let flagged = block.is_error == Some(true) || block.content.is_some_and(is_server_error);
-        let error = text.as_ref().filter(|_| flagged).map(|text| text.head(64)).unwrap_or_default();
+        let error = match &text {
+            Some(text) if flagged => text.head(64),
+            _ => "".into(),
+        };
         // 2.0.77 flags a refused fetch and words its status. Later releases only record the code.
-        let status_code = (awaited == Awaited::Fetch)
-            .then(|| outcome.code.or(number_after(&error, "Request failed with status code ")))
-            .flatten();
+        let status_code = match awaited {
+            Awaited::Fetch => {
+                outcome.code.or(number_after(&error, "Request failed with status code "))
+            }
+            _ => None,
+        };
         let was_stopped = row.is_some_and(|row| row.tool_denial_kind.is_some())
             || (awaited == Awaited::Command && recorded.is_some_and(was_interrupted));
         let failed = flagged || was_stopped || status_code.is_some_and(|code| code >= 400);
@@ -155,9 +175,9 @@ impl Tools {
             .child_agent_id(outcome.agent_id.as_deref().map(agent_id::shown));
         // Exports hold the label, even of a subagent that has no file and so is never renamed.
         if result.child_agent_id != outcome.agent_id || awaited == Awaited::LabelledFile {
-            emitter.key(key(emitter, id)).retract(Kind::ToolResult, out);
+            emitter.retract(Kind::ToolResult, out);
         }
-        emitter.key(key(emitter, id)).emit(result, text, out);
+        emitter.emit(result, text, out);
         outcome.into_spawn(id)
     }
 
@@ -181,9 +201,9 @@ pub(crate) fn starts_subagent(call: &Block<'_>) -> bool {
 }
 
 /// Anthropic's ids are unique, but a gateway may number the calls afresh in every response.
-fn key(emitter: Emitter<'static>, id: &str) -> Key {
+fn call_key(row: Key, id: &str) -> Key {
     let unique = id.starts_with("toolu_") || id.starts_with("srvtoolu_");
-    if unique { Key::new(id) } else { emitter.key.and(id) }
+    if unique { Key::new(id) } else { row.and(id) }
 }
 
 /// The text in a result's content: a string, a list of blocks, or a server tool's object.

@@ -43,8 +43,7 @@ pub(crate) struct Responses {
 
 /// What is known of a call from its rows so far.
 struct Call {
-    /// Its first row.
-    emitter: Emitter<'static>,
+    first_row: Emitter<'static>,
     /// Made from its `message.id`.
     id: Key,
     /// Made from the `uuid` that its first row has in the original file.
@@ -62,14 +61,22 @@ struct Call {
 /// The newest call, until it is emitted.
 struct Held {
     response: ModelResponse<'static>,
-    /// Each with the first row that has it.
-    extras: Vec<(Emitter<'static>, Extra, ModelResponse<'static>)>,
+    extras: Vec<HeldExtra>,
+}
+
+struct HeldExtra {
+    extra: Extra,
+    /// The first row that has it.
+    first_row: Emitter<'static>,
+    response: ModelResponse<'static>,
 }
 
 impl Responses {
     pub(crate) fn user_row(&mut self, is_prompt: bool) {
         self.turns.all += 1;
-        self.turns.prompts += u64::from(is_prompt);
+        if is_prompt {
+            self.turns.prompts += 1;
+        }
     }
 
     /// `repeats_parent` marks the copy of its parent's reply with which a forked subagent opens.
@@ -95,8 +102,9 @@ impl Responses {
 
         let name = row.response_id();
         let id = name.map_or(emitter.key, Key::new);
-        let looks_unique = |name| relay::looks_unique(name, row.request_id.is_some());
-        let id_is_unique = name.is_none_or(looks_unique) && !seen.reused_ids.contains(&id);
+        let looks_unique =
+            name.is_none_or(|name| relay::looks_unique(name, row.request_id.is_some()));
+        let id_is_unique = looks_unique && !seen.reused_ids.contains(&id);
         // That copy has a `uuid` of its own, so only a unique id would show it to be one.
         if repeats_parent && !id_is_unique {
             return;
@@ -104,15 +112,18 @@ impl Responses {
         let mut response = tokens::own_call(emitter.at, message, out);
         // Holding a response back means copying its words, so leave out those that are unwanted.
         if out.wants().figures_only {
-            (response.speed, response.service_tier) = (None, None);
+            response.speed = None;
+            response.service_tier = None;
         } else {
             response = response.response_id(name).stop_reason(message.stop_reason.as_ref());
         }
 
-        let signs = Signs::of(row, message, response.usage, self.turns);
+        let signs = Signs::new(row, message, response.usage, self.turns);
         let earlier = self.calls.iter().position(|call| call.id == id);
         let index = match earlier {
-            Some(index) if is_cut || self.calls[index].goes_on_with(emitter, message, &signs) => {
+            Some(index)
+                if is_cut || self.calls[index].includes_row(emitter.key, message, &signs) =>
+            {
                 index
             }
             _ => {
@@ -131,7 +142,10 @@ impl Responses {
     /// Notes that `id` is on two calls. The first changes its key too, if it is still held back.
     fn distrust(&mut self, id: Key, seen: &mut SeenCalls) {
         seen.reused_ids.insert(id);
-        if let Some(call) = self.calls.front_mut().filter(|it| it.id == id && self.held.is_some()) {
+        if self.held.is_some()
+            && let Some(call) = self.calls.front_mut()
+            && call.id == id
+        {
             call.id_is_unique = false;
         }
     }
@@ -166,9 +180,11 @@ impl Responses {
         };
         call.restarts = restarts;
 
-        if let Some(held) = self.held.as_mut().filter(|_| index == 0) {
+        if index == 0
+            && let Some(held) = &mut self.held
+        {
             call.usage = usage;
-            describe(&mut held.response, seen);
+            copy_names(&mut held.response, seen);
             for (extra, seen) in &extras {
                 held.add_extra(emitter, *extra, seen);
             }
@@ -190,20 +206,21 @@ impl Responses {
 
     /// Emits the call that is held back.
     fn release(&mut self, out: &mut Sink<'_>) {
-        let (Some(mut held), Some(call)) = (self.held.take(), self.calls.front_mut()) else {
-            return;
-        };
+        let Some(mut held) = self.held.take() else { return };
+        let Some(call) = self.calls.front_mut() else { return };
         let key = call.key();
-        call.extras.extend(held.extras.iter().map(|(_, extra, seen)| (*extra, seen.usage)));
-        // Paused responses come first, as they do in the curve of the context.
-        let paused = held.extras.extract_if(.., |(_, extra, _)| matches!(extra, Extra::Paused(_)));
-        for (_, extra, response) in paused {
-            emit(call.emitter.key(extra.key(key)), response, &mut self.released, out);
+        for HeldExtra { extra, response, .. } in &held.extras {
+            call.extras.push((*extra, response.usage));
+        }
+        // Paused responses were made before the reply, and the context's growth is read in event order.
+        let paused = held.extras.extract_if(.., |held| matches!(held.extra, Extra::Paused(_)));
+        for HeldExtra { extra, response, .. } in paused {
+            emit(call.first_row.key(extra.key(key)), response, &mut self.released, out);
         }
         held.response.usage = call.usage;
-        emit(call.emitter.key(key), held.response, &mut self.released, out);
-        for (emitter, extra, response) in held.extras {
-            emit(emitter.key(extra.key(key)), response, &mut self.released, out);
+        emit(call.first_row.key(key), held.response, &mut self.released, out);
+        for HeldExtra { extra, first_row, response } in held.extras {
+            emit(first_row.key(extra.key(key)), response, &mut self.released, out);
         }
     }
 
@@ -237,7 +254,7 @@ impl Call {
     ) -> Self {
         let original = row.forked_from.as_ref().and_then(|fork| fork.message_uuid.as_deref());
         Self {
-            emitter,
+            first_row: emitter,
             id,
             row_key: original.map_or(emitter.key, Key::new),
             id_is_unique,
@@ -255,14 +272,9 @@ impl Call {
     }
 
     /// Whether a row with this call's id belongs to it.
-    fn goes_on_with(
-        &self,
-        emitter: Emitter<'static>,
-        message: &Message<'_>,
-        signs: &Signs,
-    ) -> bool {
+    fn includes_row(&self, row_key: Key, message: &Message<'_>, signs: &Signs) -> bool {
         let has_restarted = self.unfinished.is_some() && tokens::restarts(message) > self.restarts;
-        emitter.key == self.emitter.key
+        row_key == self.first_row.key
             || has_restarted
             || !signs.begin_call_after(&self.last_row, self.id_is_unique)
     }
@@ -273,7 +285,9 @@ impl Call {
         self.billed_refusals.extend(tokens::billed_refusals(message));
         if message.stop_reason.is_some() {
             self.unfinished = None;
-        } else if let (Some(written), Some(content)) = (&mut self.unfinished, &message.content) {
+        } else if let Some(written) = &mut self.unfinished
+            && let Some(content) = &message.content
+        {
             written.add(content);
         }
     }
@@ -281,41 +295,43 @@ impl Call {
     /// Owns up to a placeholder, now that no row will bring the final count.
     fn close(&self, seen: &mut SeenCalls, out: &mut Sink<'_>) {
         if seen.closed.insert(self.key())
-            && let (Some(written), Some(output)) = (self.unfinished, self.usage.output)
+            && let Some(written) = self.unfinished
+            && let Some(output) = self.usage.output
             && written.needs_more_than(output)
         {
-            self.emitter.key(self.key()).gap(Lack::Output, placeholder::WHAT, out);
+            self.first_row.key(self.key()).gap(Lack::Output, placeholder::WHAT, out);
         }
     }
 }
 
 impl Held {
     fn add_extra(&mut self, emitter: Emitter<'static>, extra: Extra, seen: &ModelResponse<'_>) {
-        let index = self.extras.iter().position(|(_, known, _)| *known == extra);
-        let (_, _, held) = match index {
+        let held = match self.extras.iter().position(|held| held.extra == extra) {
             Some(index) => &mut self.extras[index],
             None => {
-                let blank = ModelResponse::new(Usage::new()).purpose(seen.purpose);
-                self.extras.push_mut((emitter, extra, blank))
+                let response = ModelResponse::new(Usage::new()).purpose(seen.purpose);
+                self.extras.push_mut(HeldExtra { extra, first_row: emitter, response })
             }
         };
-        held.usage = held.usage.max(seen.usage);
-        describe(held, seen);
+        held.response.usage = held.response.usage.max(seen.usage);
+        copy_names(&mut held.response, seen);
     }
 }
 
-/// Gives `held` the names that `seen` has.
-fn describe(held: &mut ModelResponse<'static>, seen: &ModelResponse<'_>) {
-    let latest = |held: &mut Option<Str<'static>>, seen: &Option<Str<'_>>| {
-        if seen.is_some() && held.as_deref() != seen.as_deref() {
-            *held = seen.clone().map(Str::into_owned);
-        }
-    };
-    latest(&mut held.response_id, &seen.response_id);
-    latest(&mut held.model, &seen.model);
-    latest(&mut held.stop_reason, &seen.stop_reason);
-    latest(&mut held.speed, &seen.speed);
-    latest(&mut held.service_tier, &seen.service_tier);
+/// Gives `held` each name that `seen` has.
+fn copy_names(held: &mut ModelResponse<'static>, seen: &ModelResponse<'_>) {
+    copy_name(&mut held.response_id, &seen.response_id);
+    copy_name(&mut held.model, &seen.model);
+    copy_name(&mut held.stop_reason, &seen.stop_reason);
+    copy_name(&mut held.speed, &seen.speed);
+    copy_name(&mut held.service_tier, &seen.service_tier);
+}
+
+fn copy_name(held: &mut Option<Str<'static>>, seen: &Option<Str<'_>>) {
+    // Most rows repeat the name, and comparing saves the allocation.
+    if seen.is_some() && held.as_deref() != seen.as_deref() {
+        *held = seen.clone().map(Str::into_owned);
+    }
 }
 
 fn emit(

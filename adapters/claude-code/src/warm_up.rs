@@ -23,8 +23,8 @@ pub(crate) fn vouch_for_main_agent(
     source: &Path,
     out: &mut Sink<'_>,
 ) {
-    let main_file = layout::main_file_beside(source, session);
-    if main_file.as_ref().is_some_and(|file| out.exists(file) && !Head::finds_conversation(file)) {
+    let Some(main_file) = layout::main_file_beside(source, session) else { return };
+    if out.exists(&main_file) && !Head::finds_conversation(&main_file) {
         out.enter(session, None);
         emitter.key(Key::new(session).and("launch")).emit(SessionMeta::new(), None, out);
     }

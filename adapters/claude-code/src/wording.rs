@@ -48,17 +48,18 @@ pub(crate) enum Wording {
 }
 
 impl Wording {
-    pub(crate) fn of(content: &Content<'_>) -> Self {
-        let wording = record::texts(content).map(Self::of_text).max().unwrap_or(Self::Free);
+    pub(crate) fn from_content(content: Option<&Content<'_>>) -> Self {
+        let Some(content) = content else { return Self::Free };
+        let wording = record::texts(content).map(Self::from_text).max().unwrap_or(Self::Free);
         let mut kinds = record::blocks(content).iter().filter_map(|block| block.kind.as_deref());
         let has_file = kinds.any(|kind| matches!(kind, "image" | "document"));
         if has_file && wording == Self::EditorContext { Self::Free } else { wording }
     }
 
-    fn of_text(text: &Text<'_>) -> Self {
+    fn from_text(text: &Text<'_>) -> Self {
         let head = text.head(HEAD_BYTES);
         if !CONTEXT.iter().any(|(start, ..)| head.starts_with(start)) {
-            return Self::of_start(&head);
+            return Self::from_start(&head);
         }
         let whole = text.decode();
         let mut rest = &*whole;
@@ -70,17 +71,15 @@ impl Wording {
             wording = wording.max(kind);
             rest = after.trim_start();
         }
-        if rest.is_empty() { wording } else { Self::of_start(rest) }
+        if rest.is_empty() { wording } else { Self::from_start(rest) }
     }
 
-    fn of_start(text: &str) -> Self {
-        let is_wrapped = |text| PEER_TAGS.iter().any(|tag| opens_with(text, tag));
-        let has_banner = |(first, rest)| is_wrapped(rest) && is_banner(first);
+    fn from_start(text: &str) -> Self {
         if NOTICES.iter().any(|notice| text.starts_with(notice)) {
             Self::Notice
         } else if opens_with(text, "scheduled-task") {
             Self::ScheduledTask
-        } else if is_wrapped(text) || text.split_once('\n').is_some_and(has_banner) {
+        } else if is_peer_message(text) {
             Self::PeerMessage
         } else {
             Self::Free
@@ -88,14 +87,28 @@ impl Wording {
     }
 }
 
+/// Whether `text` opens with another agent's message, which may have a banner above it.
+fn is_peer_message(text: &str) -> bool {
+    if opens_with_peer_tag(text) {
+        return true;
+    }
+    let Some((first_line, rest)) = text.split_once('\n') else { return false };
+    opens_with_peer_tag(rest) && is_banner(first_line)
+}
+
+fn opens_with_peer_tag(text: &str) -> bool {
+    PEER_TAGS.iter().any(|tag| opens_with(text, tag))
+}
+
 /// As in "Another Claude session sent a message:". The wording varies.
 fn is_banner(line: &str) -> bool {
-    let has_any = |known: &[&str]| {
-        let mut words = line.split(|letter: char| !letter.is_alphanumeric());
-        words.any(|word| known.iter().any(|known| word.eq_ignore_ascii_case(known)))
-    };
-    let is_personal = line.contains('?') || has_any(PERSONAL_WORDS);
-    line.contains(" sent a message") || (has_any(BANNER_WORDS) && !is_personal)
+    let is_personal = line.contains('?') || has_any_word(line, PERSONAL_WORDS);
+    line.contains(" sent a message") || (has_any_word(line, BANNER_WORDS) && !is_personal)
+}
+
+fn has_any_word(line: &str, wanted: &[&str]) -> bool {
+    let mut words = line.split(|letter: char| !letter.is_alphanumeric());
+    words.any(|word| wanted.iter().any(|wanted| word.eq_ignore_ascii_case(wanted)))
 }
 
 /// Whether `text` opens with `tag` as the harness writes it: with an attribute, or alone on a line.
@@ -123,6 +136,10 @@ pub(crate) fn hands_off_plan(content: &Content<'_>) -> bool {
 /// of a built-in command leads with `<command-name>`.
 pub(crate) fn invoked_skill(content: &Content<'_>) -> Option<String> {
     let echo = record::texts(content).find(|text| text.starts_with("<command-message>"))?.head(512);
-    let (name, _) = echo.split_once("<command-name>")?.1.split_once("</command-name>")?;
-    (!name.contains(char::is_whitespace)).then(|| name.trim_start_matches('/').to_owned())
+    let (_, rest) = echo.split_once("<command-name>")?;
+    let (name, _) = rest.split_once("</command-name>")?;
+    if name.contains(char::is_whitespace) {
+        return None;
+    }
+    Some(name.trim_start_matches('/').to_owned())
 }
