@@ -7,7 +7,7 @@ use harnesslens_adapter_api::json::{Raw, TextOr};
 use harnesslens_adapter_api::{Emitter, Key, Record, Sink, skip_reason};
 
 use crate::facts::{Change, Facts};
-use crate::prompt::{self, Marks, Preceding, Queued};
+use crate::prompt::{self, AuthorMarks, Preceding, QueuedCommand};
 use crate::queue::Queue;
 use crate::record::{self, Block, Message, Row};
 use crate::release::Release;
@@ -23,8 +23,9 @@ const UNTYPED: &str = "untyped";
 
 #[derive(Default)]
 pub(crate) struct Agent {
-    /// As it is recorded. `None` for the main agent.
+    /// The recorded id, from which keys are made. `None` for the main agent.
     id: Option<String>,
+    /// The id without its label.
     shown_id: Option<String>,
     pub sidecar: Sidecar,
     pub first_row: Option<Emitter<'static>>,
@@ -64,17 +65,19 @@ impl Agent {
             (RowKind::Assistant, Some(message), _) => {
                 self.assistant(emitter, row, message, session, out)
             }
-            (RowKind::User | RowKind::Assistant, None, _) => lacks(emitter, "message", out),
+            (RowKind::User | RowKind::Assistant, None, _) => {
+                skip_incomplete(emitter, "message", out)
+            }
             (RowKind::Attachment, _, Some(body)) => {
                 self.attachment(emitter, row, body, session, out)
             }
-            (RowKind::Attachment, _, None) => lacks(emitter, "attachment", out),
+            (RowKind::Attachment, _, None) => skip_incomplete(emitter, "attachment", out),
             (RowKind::System, ..) => self.system(emitter, row, is_inherited, session, out),
             (RowKind::State, ..) => skip_state(emitter, out),
             _ => emitter.unknown(row.kind.as_deref().unwrap_or(UNTYPED), out),
         }
         if row.uuid.is_some() {
-            self.queue.passed(emitter.key);
+            self.queue.set_last_row(emitter.key);
         }
     }
 
@@ -86,7 +89,7 @@ impl Agent {
     }
 
     /// A row from the log of calls made outside the conversation. That log is read last, so what
-    /// it says of the working directory is no news.
+    /// it says of the working directory may be out of date, and is ignored.
     pub(crate) fn side_row(
         &mut self,
         emitter: Emitter<'static>,
@@ -117,7 +120,7 @@ impl Agent {
         if self.first_row.is_some() && (self.queue.has_delivered() || !self.responses.is_empty()) {
             self.enter(session.id, out);
             std::mem::take(&mut self.responses).finish(&mut session.calls, out);
-            self.queue.release(out);
+            self.queue.emit_delivered(out);
         }
     }
 
@@ -133,7 +136,7 @@ impl Agent {
         let parent = if self.id.is_none() { row.copied_from(session) } else { None };
         match self.facts.update(row, parent) {
             Change::None if self.first_row.is_some() => return,
-            // The response that is held back was made on the branch before.
+            // The held response was made on the previous branch, so it must come first.
             Change::Branch => self.responses.interrupt(out),
             _ => {}
         }
@@ -163,29 +166,31 @@ impl Agent {
         out: &mut Sink<'_>,
     ) {
         let preceding = std::mem::take(&mut self.preceding);
-        let Some(content) = &message.content else { return lacks(emitter, "message.content", out) };
-        let mut answers = false;
-        let mut says = matches!(content, TextOr::Text(_));
+        let Some(content) = &message.content else {
+            return skip_incomplete(emitter, "message.content", out);
+        };
+        let mut has_result = false;
+        let mut has_message = matches!(content, TextOr::Text(_));
         for (index, block) in (0..).zip(record::blocks(content)) {
             match block.kind.as_deref() {
                 Some("tool_result") => {
-                    answers = true;
+                    has_result = true;
                     if let Some(spawn) = self.tools.result(emitter, block, Some(row), out) {
-                        session.progress.answered(emitter, is_inherited, &spawn, out);
-                        session.family.answered(emitter.at, is_inherited, spawn);
+                        session.progress.add_result(emitter, is_inherited, &spawn, out);
+                        session.family.add_result(emitter.at, is_inherited, spawn);
                     }
                 }
-                Some("text" | "image" | "document") => says = true,
+                Some("text" | "image" | "document") => has_message = true,
                 other => emitter.nth(index).unknown(other.unwrap_or(UNTYPED), out),
             }
         }
         let is_meta = row.is_meta == Some(true);
-        self.responses.user_row(says && !answers && !is_meta);
-        if !says {
+        self.responses.user_row(has_message && !has_result && !is_meta);
+        if !has_message {
             return emitter.skip(skip_reason::EMPTY, out);
         }
-        let marks = Marks {
-            injected: answers
+        let marks = AuthorMarks {
+            injected: has_result
                 || is_meta
                 || row.is_compact_summary == Some(true)
                 || prompt::is_plan_hand_off(row, content, self.facts.release, preceding),
@@ -194,11 +199,11 @@ impl Agent {
             origin: row.origin,
             source: row.prompt_source.as_deref(),
         };
-        let origin = marks.origin_of(Some(content));
+        let origin = marks.decide_origin(Some(content));
         if origin == Origin::Human {
             self.preceding = Preceding::Prompt;
         }
-        if !answers {
+        if !has_result {
             self.queue.user_row(emitter, content, origin);
         }
         mend::words_after_reminder(Kind::UserMessage, emitter, Some(content), origin, out);
@@ -217,13 +222,13 @@ impl Agent {
         out: &mut Sink<'_>,
     ) {
         self.preceding = Preceding::Reply;
-        self.queue.release(out);
+        self.queue.emit_delivered(out);
         if message.model.as_deref() == Some(record::SYNTHETIC) {
             let failed = row.is_api_error_message == Some(true);
             let notice = System::new(if failed { "api_error" } else { "synthetic_reply" });
             return emitter.emit(notice, message.content.as_ref().and_then(record::text), out);
         }
-        // Only a forked subagent opens with a reply: its parent's, which started it.
+        // A forked subagent opens with a copy of the parent's reply that started it.
         let repeats_parent = row.is_sidechain == Some(true)
             && row.parent_uuid.is_none()
             && record::tool_calls(message).any(tool::starts_subagent);
@@ -240,9 +245,9 @@ impl Agent {
                     };
                     let Some(caller) = &self.id else { continue };
                     if repeats_parent {
-                        session.family.repeated(call);
+                        session.family.add_repeated_call(call);
                     } else {
-                        session.family.called(call, caller);
+                        session.family.add_caller(call, caller);
                     }
                 }
             }
@@ -303,13 +308,13 @@ impl Agent {
         self.responses.interrupt(out);
         // The call of a copied compaction is in the parent's log, which a fork does not copy.
         if !is_inherited {
-            session.side_calls.compacted(emitter, self.shown_id.as_deref());
+            session.side_calls.add_compaction(emitter, self.shown_id.as_deref());
         }
-        let facts = row.compact_metadata.as_ref();
+        let metadata = row.compact_metadata.as_ref();
         let compaction = Compaction::new()
-            .trigger(facts.and_then(|facts| facts.trigger.as_ref()))
-            .tokens_before(facts.and_then(|facts| facts.pre_tokens))
-            .tokens_after(facts.and_then(|facts| facts.post_tokens));
+            .trigger(metadata.and_then(|it| it.trigger.as_ref()))
+            .tokens_before(metadata.and_then(|it| it.pre_tokens))
+            .tokens_after(metadata.and_then(|it| it.post_tokens));
         emitter.emit(compaction, None, out);
     }
 
@@ -326,10 +331,10 @@ impl Agent {
         let origin = match kind {
             "model_call" => return session.side_calls.row(emitter, body, out),
             "queued_command" => {
-                let queued = Queued::parse(body);
+                let queued = QueuedCommand::parse(body);
                 let prompt = queued.prompt.as_ref();
                 let origin = queued.origin(self.id.is_some());
-                self.queue.attached(prompt, origin);
+                self.queue.attachment(prompt, origin);
                 mend::words_after_reminder(Kind::System, emitter, prompt, origin, out);
                 Some(origin)
             }
@@ -345,7 +350,7 @@ fn skip_state(emitter: Emitter<'static>, out: &mut Sink<'_>) {
     emitter.skip("state", out);
 }
 
-fn lacks(emitter: Emitter<'static>, field: &'static str, out: &mut Sink<'_>) {
+fn skip_incomplete(emitter: Emitter<'static>, field: &'static str, out: &mut Sink<'_>) {
     out.missing(emitter.at, field);
     emitter.skip("incomplete", out);
 }

@@ -27,22 +27,22 @@ pub(crate) struct Family {
     /// For each subagent, the first result that named it.
     results: BTreeMap<String, SpawnResult>,
     /// For each subagent, the call that its first `progress` row names.
-    reported_under: HashMap<String, String>,
+    progress_calls: HashMap<String, String>,
     /// The calls that a forked subagent repeats from its parent.
     repeated_calls: HashSet<String>,
 }
 
 impl Family {
-    pub(crate) fn called(&mut self, call: &str, caller: &str) {
-        // A subagent that inherits its parent's context repeats the call that started it.
+    pub(crate) fn add_caller(&mut self, call: &str, caller: &str) {
+        // Keep the first: a subagent that inherits its parent's context repeats the parent's call.
         self.callers.entry(call.to_owned()).or_insert_with(|| caller.to_owned());
     }
 
-    pub(crate) fn repeated(&mut self, call: &str) {
+    pub(crate) fn add_repeated_call(&mut self, call: &str) {
         self.repeated_calls.insert(call.to_owned());
     }
 
-    pub(crate) fn answered(&mut self, at: At, is_inherited: bool, spawn: Spawn) {
+    pub(crate) fn add_result(&mut self, at: At, is_inherited: bool, spawn: Spawn) {
         self.results.entry(spawn.agent).or_insert(SpawnResult {
             at,
             call: spawn.call,
@@ -50,8 +50,8 @@ impl Family {
         });
     }
 
-    pub(crate) fn reported(&mut self, agent: &str, call: &str) {
-        self.reported_under.insert(agent.to_owned(), call.to_owned());
+    pub(crate) fn add_progress_call(&mut self, agent: &str, call: &str) {
+        self.progress_calls.insert(agent.to_owned(), call.to_owned());
     }
 
     /// Emits the parent call and parent agent of the subagent `id`, unless its sidecar gave them.
@@ -65,7 +65,7 @@ impl Family {
     ) {
         let in_sidecar = sidecar.tool_use_id.as_ref();
         let in_result = self.results.get(id).map(|result| &result.call);
-        let Some(call) = in_sidecar.or(in_result).or(self.reported_under.get(id)) else { return };
+        let Some(call) = in_sidecar.or(in_result).or(self.progress_calls.get(id)) else { return };
         let emitter = first_row.key(Key::new(session).and(id).and("parent"));
         let parent = self.callers.get(call).filter(|caller| *caller != id);
         // Earlier exports may have taken a sibling that repeats the call for the parent.

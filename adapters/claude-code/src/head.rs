@@ -12,7 +12,7 @@ use crate::row_kind::RowKind;
 
 #[derive(Deserialize, Skim)]
 #[serde(rename_all = "camelCase")]
-struct Glance<'a> {
+struct HeadRow<'a> {
     #[serde(borrow, rename = "type")]
     kind: Option<Str<'a>>,
     uuid: Option<Str<'a>>,
@@ -31,7 +31,7 @@ struct Glance<'a> {
     snapshot: Option<Raw<'a>>,
 }
 
-impl Glance<'_> {
+impl HeadRow<'_> {
     fn is_boundary(&self) -> bool {
         self.subtype.as_deref() == Some("compact_boundary")
     }
@@ -75,6 +75,7 @@ pub(crate) struct Head {
     pub flat_layout: bool,
     /// The session id in the file's name, which a fork's copied rows may contradict.
     named: Option<String>,
+    /// The latest session id in a row.
     recorded: Option<String>,
     started: Option<Timestamp>,
     opening: Option<Opening>,
@@ -91,11 +92,12 @@ impl Head {
             let row = json::skim(line).ok()?;
             if head.add_row(&row) { Some(()) } else { None }
         });
-        // Until its reply, a subagent may name the wrong session. So any whole copy comes first.
+        // A subagent's file that ends before its first reply may name the wrong session. Marking it
+        // as a copy lets a complete file with the same rows be read first.
         let is_copy = if head.sidechain { settled.is_none() } else { head.copied };
 
         let session = head.named.take().or(head.recorded.take());
-        let session = session.unwrap_or_else(|| session_named(&stem));
+        let session = session.unwrap_or_else(|| session_id_from_stem(&stem));
         let lineage = match head.opening {
             Some(Opening::Root(root)) => vec![Key::new(&session), root],
             Some(Opening::Midway) => Vec::new(),
@@ -117,19 +119,19 @@ impl Head {
         head.opening.is_some()
     }
 
-    /// Learns from one more row, and says whether that is enough.
-    fn add_row(&mut self, row: &Glance<'_>) -> bool {
+    /// Reads one more row, and says whether enough is known to stop.
+    fn add_row(&mut self, row: &HeadRow<'_>) -> bool {
         let kind = RowKind::from_type(row.kind.as_deref());
         let dated_earlier = self.started.is_some();
         self.started = self.started.or(row.timestamp);
         self.recognised = self.recognised || row.is_claude_code(kind);
-        // The first reply has the last word: 2.0.77 opens a fork with a row of its parent's, and a
-        // subagent of a resumed session with an id that is thrown away.
+        // Keep the latest id up to the first reply: 2.0.77 opens a fork with a row of its parent's,
+        // and a subagent of a resumed session with an id that is thrown away.
         if let Some(id) = &row.session_id {
             self.recorded = Some(id.to_string());
         }
         if !kind.is_conversation() {
-            // Requests are not copied, so this file has made one of its own.
+            // A fork does not copy requests, so no copied row can follow this one.
             return self.opening.is_some() && row.kind.as_deref() == Some("api-request-shape");
         }
 
@@ -140,13 +142,13 @@ impl Head {
         if opens {
             self.open(row);
         }
-        // A row dated before the conversation has settled whether that is a copy, which saves
-        // reading on through the attachments that precede the first reply.
+        // If a dated row precedes the conversation, the two times show whether it is a copy. That
+        // saves reading the attachments that precede the first reply.
         let settled = self.named.is_some() && (self.copied || (opens && dated_earlier));
         self.recognised && (settled || kind == RowKind::Assistant)
     }
 
-    fn open(&mut self, row: &Glance<'_>) {
+    fn open(&mut self, row: &HeadRow<'_>) {
         let midway =
             row.parent_uuid.is_some() || row.logical_parent_uuid.is_some() || row.is_boundary();
         self.opening = match &row.uuid {
@@ -159,8 +161,8 @@ impl Head {
     }
 }
 
-/// The id of a session that only the name of its file tells.
-fn session_named(stem: &str) -> String {
+/// The id for a session whose rows record none, from the name of its file.
+fn session_id_from_stem(stem: &str) -> String {
     match stem.strip_prefix("agent-") {
         Some(agent) => format!("agent-{}", agent_id::shown(agent)),
         None => stem.to_owned(),

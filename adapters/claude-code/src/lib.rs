@@ -7,6 +7,15 @@
 //! blocks, and every row repeats the usage; `usage` folds them into one call. A fork copies its
 //! parent's rows under a new session id and announces nothing; so events are keyed by the ids that
 //! a copy keeps, and `head` looks for the signs that tell which file came first.
+//!
+//! - `discover` lists sources, by the names in `layout` and the first lines that `head` reads.
+//! - `read` hands each row, shaped in `record`, to an `agent`, which turns it into events.
+//! - `usage`, `tokens`, `relay` and `side_call` count model calls.
+//! - `prompt`, `wording` and `queue` tell which messages a person sent.
+//! - `tool` and `outcome` read tool calls and their results.
+//! - `family`, `progress` and `chains` find subagents and their parents.
+//! - `mend` retracts the wrong rows in earlier exports.
+//! - `assets` lists the configuration.
 
 mod agent;
 mod agent_id;

@@ -9,13 +9,13 @@ use harnesslens_adapter_api::{Emitter, Key, Peek, Sink, Timestamp, Usage, json};
 use crate::late_rows::{self, REMEMBERED_CALLS};
 use crate::layout;
 use crate::record::{self, Content, Message, Row};
-use crate::tokens::Extra;
+use crate::tokens::ExtraCall;
 use crate::wording::REMINDER;
 
 /// The calls of an agent as they were exported: one for each `message.id`, with the largest count
 /// in each lane. Those that the present reading does not give again are wrong.
 #[derive(Default)]
-pub(crate) struct ReleasedCalls {
+pub(crate) struct ExportedCalls {
     held: Vec<Exported>,
     /// The latest calls, newest first.
     reported: VecDeque<(Key, Usage)>,
@@ -30,18 +30,18 @@ struct Exported {
     usage: Usage,
 }
 
-impl ReleasedCalls {
+impl ExportedCalls {
     pub(crate) fn row(&mut self, emitter: Emitter<'static>, row: &Row<'_>, message: &Message<'_>) {
         let key = message.id.as_deref().or(row.request_id.as_deref()).map_or(emitter.key, Key::new);
         let usage = message.usage.as_ref().map(|tokens| tokens.lanes()).unwrap_or_default();
         if !self.add_to_known(emitter.key(key), usage) {
-            self.release();
+            self.end_call();
             self.hold(emitter.key(key), usage);
         }
         let iterations = message.iterations().iter();
         let advisors = iterations.filter(|it| it.kind.as_deref() == Some("advisor_message"));
         for (index, tokens) in (0..).zip(advisors) {
-            let emitter = emitter.key(Extra::Advisor(index).key(key));
+            let emitter = emitter.key(ExtraCall::Advisor(index).key(key));
             if !self.add_to_known(emitter, tokens.lanes()) {
                 self.hold(emitter, tokens.lanes());
             }
@@ -68,7 +68,8 @@ impl ReleasedCalls {
         self.held.push(Exported { kind: Kind::ModelResponse, key, time, usage });
     }
 
-    pub(crate) fn release(&mut self) {
+    /// Moves the held calls to the exported ones, as the old adapter did at the next call.
+    pub(crate) fn end_call(&mut self) {
         for call in self.held.drain(..) {
             self.reported.truncate(REMEMBERED_CALLS - 1);
             self.reported.push_front((call.key, call.usage));
@@ -76,7 +77,7 @@ impl ReleasedCalls {
         }
     }
 
-    /// It stays so unless retractions are wanted.
+    /// Always true unless retractions are wanted.
     pub(crate) fn is_empty(&self) -> bool {
         self.held.is_empty() && self.exported.is_empty()
     }
@@ -89,7 +90,7 @@ impl ReleasedCalls {
     }
 
     pub(crate) fn retract_wrong(mut self, out: &mut Sink<'_>) {
-        self.release();
+        self.end_call();
         for Exported { kind, key, time, usage } in self.exported {
             if self.confirmed.get(&(kind.tag(), key)) != Some(&usage) {
                 out.retract(kind, key, time);
@@ -98,7 +99,7 @@ impl ReleasedCalls {
     }
 }
 
-/// A text that began with a reminder was taken for the harness's, whatever followed.
+/// Retracts a message that has words after a reminder. It was exported as the harness's own.
 pub(crate) fn words_after_reminder(
     kind: Kind,
     emitter: Emitter<'static>,
@@ -115,8 +116,8 @@ pub(crate) fn words_after_reminder(
     }
 }
 
-/// Retracts the subagent that was made of an aside's history. The rows that it shares with the main
-/// file are emitted from there, and so they stay.
+/// Retracts an aside's history, which was exported as a subagent. The rows that it shares with the
+/// main file are emitted from there again, and so they stay.
 pub(crate) fn aside_history(path: &Path, session: &str, out: &mut Sink<'_>) {
     if !out.wants().retractions {
         return;
@@ -126,7 +127,7 @@ pub(crate) fn aside_history(path: &Path, session: &str, out: &mut Sink<'_>) {
     Peek::open(path).find_line(usize::MAX, |line| -> Option<()> {
         let row: Row<'_> = json::skim(line).ok()?;
         let time = row.timestamp;
-        // Any row could be the one that changed a fact.
+        // Any row may have given a `session_meta`, so retract one key for each row.
         let agent = row.agent_id.as_deref().unwrap_or(&named);
         out.retract(Kind::SessionMeta, Key::new(session).and(agent).nth(metas), time);
         metas += 1;

@@ -4,7 +4,7 @@ use harnesslens_adapter_api::json::{self, Raw, Skim};
 use harnesslens_adapter_api::{Str, Usage};
 use serde::Deserialize;
 
-use crate::placeholder::Written;
+use crate::placeholder::OutputSize;
 use crate::record::{Content, Tokens};
 
 /// How near the end of a command's `toolUseResult` its flags are, after its output.
@@ -32,7 +32,7 @@ pub(crate) struct Spawn {
     /// The usage of the subagent's last model call.
     pub last_call: Option<Usage>,
     /// What it wrote in that call.
-    pub answer: Written,
+    pub answer: OutputSize,
     pub tool_calls: Option<u64>,
 }
 
@@ -49,7 +49,7 @@ impl<'a> Outcome<'a> {
 
     pub(crate) fn into_spawn(self, call: &str) -> Option<Spawn> {
         let agent = self.agent_id?;
-        let mut answer = Written::default();
+        let mut answer = OutputSize::default();
         if let Some(content) = &self.content {
             answer.add(content);
         }

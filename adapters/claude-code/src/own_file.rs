@@ -20,7 +20,7 @@ type Index = HashMap<String, Vec<PathBuf>>;
 
 /// The end of a subagent's own file.
 #[derive(Default)]
-pub(crate) struct Ending {
+pub(crate) struct FileEnd {
     /// The time of its last dated line.
     pub time: Option<Timestamp>,
     pub last_reply: Option<Usage>,
@@ -28,7 +28,7 @@ pub(crate) struct Ending {
     pub is_finished: bool,
 }
 
-impl Ending {
+impl FileEnd {
     pub(crate) fn read(path: &Path) -> Self {
         let mut lines = VecDeque::<String>::new();
         Peek::open(path).find_line(usize::MAX, |line| -> Option<()> {
@@ -57,8 +57,8 @@ impl Ending {
     }
 }
 
-/// The file of the subagent `id` under another session than that of `main_file`, where it stays when
-/// a session is forked or copied. Short ids recur, so it must open with the row `uuid`.
+/// The file of the subagent `id` under another session than that of `main_file`, where it stays
+/// when a session is forked or copied. Short ids recur, so it must open with the row `uuid`.
 pub(crate) fn elsewhere(main_file: &Path, id: &str, uuid: &str) -> Option<PathBuf> {
     // Listing a home anew for each of its sessions would take quadratic time.
     static INDEXES: Mutex<BTreeMap<PathBuf, Index>> = Mutex::new(BTreeMap::new());

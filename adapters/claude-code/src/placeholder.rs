@@ -22,13 +22,13 @@ const TOKENS_PER_BLOCK: u64 = 12;
 
 /// How much the model is seen to have written in one call.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Written {
+pub(crate) struct OutputSize {
     bytes: u64,
     /// Tool calls and reasoning, which take tokens even if they have no text.
     blocks: u64,
 }
 
-impl Written {
+impl OutputSize {
     pub(crate) fn add(&mut self, content: &Content<'_>) {
         let blocks = match content {
             TextOr::Text(text) => {

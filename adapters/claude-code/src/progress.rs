@@ -11,7 +11,7 @@ use harnesslens_adapter_api::event::{Kind, UsageReport};
 use harnesslens_adapter_api::{At, Emitter, Key, Lack, Sink, Timestamp, Usage};
 
 use crate::outcome::Spawn;
-use crate::own_file::{self, Ending};
+use crate::own_file::{self, FileEnd};
 use crate::record::{self, Message};
 use crate::relay::same_prompt;
 use crate::{agent_id, layout, placeholder};
@@ -20,13 +20,13 @@ pub(crate) struct Progress<'s> {
     main_file: &'s Path,
     /// The files in the session's folder, by subagent.
     files: HashMap<String, PathBuf>,
-    agents: BTreeMap<String, Repeated>,
+    agents: BTreeMap<String, RepeatedAgent>,
     last_calls: Vec<LastCall>,
 }
 
 /// A subagent that has `progress` rows.
-struct Repeated {
-    own_file: Option<Ending>,
+struct RepeatedAgent {
+    own_file: Option<FileEnd>,
     /// Whether that file belongs to this session, and not to one that this is a copy of.
     is_local: bool,
     /// The latest row that counted, until a result says how the subagent ended.
@@ -63,12 +63,12 @@ impl<'s> Progress<'s> {
     }
 
     /// Looks for the own file of a subagent whose first repeated row is `uuid`.
-    pub(crate) fn add(&mut self, agent: &str, uuid: Option<&str>, out: &mut Sink<'_>) {
+    pub(crate) fn add_agent(&mut self, agent: &str, uuid: Option<&str>, out: &mut Sink<'_>) {
         let local = self.local_file(agent, out);
         let is_local = local.is_some();
         let path = local.or_else(|| own_file::elsewhere(self.main_file, agent, uuid?));
-        let own_file = path.map(|path| Ending::read(&path));
-        let repeated = Repeated {
+        let own_file = path.map(|path| FileEnd::read(&path));
+        let repeated = RepeatedAgent {
             own_file,
             is_local,
             open: None,
@@ -95,7 +95,7 @@ impl<'s> Progress<'s> {
     }
 
     /// Notes a repeated row that counts.
-    pub(crate) fn counted(
+    pub(crate) fn add_row(
         &mut self,
         agent: &str,
         at: At,
@@ -114,7 +114,7 @@ impl<'s> Progress<'s> {
     }
 
     /// Takes the subagent's last call from its result, unless it is on record elsewhere.
-    pub(crate) fn answered(
+    pub(crate) fn add_result(
         &mut self,
         emitter: Emitter<'static>,
         is_inherited: bool,
@@ -130,8 +130,8 @@ impl<'s> Progress<'s> {
         if let Some(ending) = &agent.own_file {
             let is_whole = !had_open_rows && (ending.is_finished || is_earlier_run);
             if is_whole || ending.last_reply.is_some_and(|reply| same_prompt(reply, usage)) {
-                // An empty report takes the key, so that the report counts neither in a copy that
-                // lacks the file nor in an export that is made once the file is deleted.
+                // The file has the call. Emit an empty report with this key, so that the call does
+                // not count again from a copy that lacks the file, or after the file is deleted.
                 emitter.retract(Kind::UsageReport, out);
                 if agent.is_local {
                     self.last_calls.push(LastCall {
@@ -147,7 +147,7 @@ impl<'s> Progress<'s> {
         } else if spawn.tool_calls > Some(agent.tool_calls) {
             agent.open = Some(OpenRow { at: emitter.at, is_inherited });
         }
-        // A subagent that runs out of turns ends with a reply that has a row.
+        // If a subagent runs out of turns, its last reply has a row and was already counted.
         let repeated = agent.last_reply.filter(|reply| same_prompt(*reply, usage));
         let is_placeholder = repeated.is_none()
             && usage.output.is_some_and(|output| spawn.answer.needs_more_than(output));
@@ -165,7 +165,7 @@ impl<'s> Progress<'s> {
         }
     }
 
-    /// Emits the last calls, and owns up to subagents whose rows stop early.
+    /// Emits the last calls, and reports the subagents whose rows stop early.
     pub(crate) fn finish(&self, session: &str, out: &mut Sink<'_>) {
         for LastCall { emitter, agent, usage, model, is_placeholder } in &self.last_calls {
             out.enter(session, Some(&agent_id::shown(agent)));

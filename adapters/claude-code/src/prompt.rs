@@ -9,7 +9,7 @@ use crate::record::{Content, Row};
 use crate::release::Release;
 use crate::wording::{self, Wording};
 
-/// What came last before a message, of the rows that say something about it.
+/// The kind of row before a message, as far as it affects the origin or wording of that message.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum Preceding {
     Prompt,
@@ -22,7 +22,7 @@ pub(crate) enum Preceding {
 
 /// What a record says about its author, apart from its text.
 #[derive(Default)]
-pub(crate) struct Marks<'r> {
+pub(crate) struct AuthorMarks<'r> {
     pub injected: bool,
     pub in_subagent: bool,
     pub is_scheduled: bool,
@@ -30,8 +30,8 @@ pub(crate) struct Marks<'r> {
     pub source: Option<&'r str>,
 }
 
-impl Marks<'_> {
-    pub(crate) fn origin_of(&self, content: Option<&Content<'_>>) -> Origin {
+impl AuthorMarks<'_> {
+    pub(crate) fn decide_origin(&self, content: Option<&Content<'_>>) -> Origin {
         if self.injected || content.is_some_and(wording::echoes_command) {
             return Origin::Harness;
         }
@@ -72,7 +72,7 @@ pub(crate) fn is_plan_hand_off(
 /// A `queued_command` attachment, which records a message that was sent in mid-turn.
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(crate) struct Queued<'a> {
+pub(crate) struct QueuedCommand<'a> {
     #[serde(borrow)]
     command_mode: Option<Str<'a>>,
     pub prompt: Option<Content<'a>>,
@@ -80,7 +80,7 @@ pub(crate) struct Queued<'a> {
     is_meta: Option<bool>,
 }
 
-impl<'a> Queued<'a> {
+impl<'a> QueuedCommand<'a> {
     pub(crate) fn parse(attachment: Raw<'a>) -> Self {
         attachment.parse().unwrap_or_default()
     }
@@ -88,7 +88,7 @@ impl<'a> Queued<'a> {
     pub(crate) fn origin(&self, in_subagent: bool) -> Origin {
         let is_prompt = self.command_mode.as_deref().is_none_or(|mode| mode == "prompt");
         let injected = !is_prompt || self.is_meta == Some(true);
-        Marks { injected, in_subagent, origin: self.origin, ..Marks::default() }
-            .origin_of(self.prompt.as_ref())
+        AuthorMarks { injected, in_subagent, origin: self.origin, ..AuthorMarks::default() }
+            .decide_origin(self.prompt.as_ref())
     }
 }

@@ -11,7 +11,7 @@ use harnesslens_adapter_api::json::{self, Raw};
 use harnesslens_adapter_api::{At, Emitter, Key, Sink, Str, Text, Timestamp};
 use serde::Deserialize;
 
-use crate::prompt::Marks;
+use crate::prompt::AuthorMarks;
 use crate::record::{self, Content};
 
 /// The most entries that are remembered.
@@ -28,7 +28,7 @@ struct Operation<'a> {
 
 struct Entry {
     emitter: Emitter<'static>,
-    /// Matches it to the rows that repeat it.
+    /// A hash of its text, to match it to the rows that repeat it.
     digest: Option<Key>,
     text: Option<Text<'static>>,
     is_command: bool,
@@ -50,7 +50,7 @@ pub(crate) struct Queue {
 
 impl Queue {
     /// Notes a row of the conversation.
-    pub(crate) fn passed(&mut self, row: Key) {
+    pub(crate) fn set_last_row(&mut self, row: Key) {
         self.last_row = Some(row);
         self.entries_since = 0;
     }
@@ -60,7 +60,7 @@ impl Queue {
         let Ok(logged) = json.parse::<Operation<'_>>() else { return };
         match logged.operation.as_deref() {
             Some("enqueue") => {
-                let entry = self.entry(at, &logged, is_scheduled, out);
+                let entry = self.new_entry(at, &logged, is_scheduled, out);
                 push(&mut self.waiting, entry);
             }
             Some("dequeue") => self.dequeued = self.waiting.len().min(self.dequeued + 1),
@@ -81,7 +81,7 @@ impl Queue {
         }
     }
 
-    fn entry(
+    fn new_entry(
         &mut self,
         at: At,
         logged: &Operation<'_>,
@@ -92,7 +92,7 @@ impl Queue {
         let text = content.and_then(record::text);
         let is_command = text.as_ref().is_some_and(is_slash_command);
         let is_task = text.as_ref().is_some_and(announces_task);
-        let origin = Marks { is_scheduled, ..Marks::default() }.origin_of(content);
+        let origin = AuthorMarks { is_scheduled, ..AuthorMarks::default() }.decide_origin(content);
         let millis = logged.timestamp.map_or(0, Timestamp::millis).cast_unsigned();
         let place = self.last_row.unwrap_or(Key::new("")).and("queued").nth(self.entries_since);
         self.entries_since += 1;
@@ -108,14 +108,14 @@ impl Queue {
     fn remove(&mut self, at: At, logged: &Operation<'_>, out: &Sink<'_>) {
         self.drop_dequeued();
         let entry = match digest(logged.content.as_ref()) {
-            // A command waits for the end of the turn.
+            // The oldest entry is removed, except that commands wait for the end of the turn.
             None => {
                 let oldest = self.waiting.iter().position(|entry| !entry.is_command);
                 self.waiting.remove(oldest.unwrap_or(0))
             }
             named => match position(&self.waiting, named) {
                 Some(index) => self.waiting.remove(index),
-                None => Some(self.entry(at, logged, false, out)),
+                None => Some(self.new_entry(at, logged, false, out)),
             },
         };
         let is_delivery = logged.reason.as_deref().is_none_or(|why| why == "absorbed_mid_turn");
@@ -155,13 +155,14 @@ impl Queue {
         } else if let Some(index) = position(&self.delivered, digest) {
             self.delivered.remove(index);
         } else if origin == Origin::Human {
-            // A prompt passes the queue only if that is empty, as it is after a restart.
+            // A prompt bypasses the queue only if the queue is empty. So older entries were lost,
+            // as happens at a restart.
             self.waiting.retain(|entry| entry.emitter.time >= emitter.time);
         }
     }
 
     /// Notes a `queued_command` attachment, which may stand before or after its `remove`.
-    pub(crate) fn attached(&mut self, content: Option<&Content<'_>>, origin: Origin) {
+    pub(crate) fn attachment(&mut self, content: Option<&Content<'_>>, origin: Origin) {
         if self.is_empty() {
             return;
         }
@@ -180,7 +181,7 @@ impl Queue {
     }
 
     /// Emits the prompts that were handed over, once it is too late for an attachment.
-    pub(crate) fn release(&mut self, out: &mut Sink<'_>) {
+    pub(crate) fn emit_delivered(&mut self, out: &mut Sink<'_>) {
         self.drop_dequeued();
         for entry in self.delivered.drain(..).filter(|entry| entry.is_uncounted_prompt) {
             let prompt = System::new("queued_command").origin(Some(Origin::Human));

@@ -27,9 +27,9 @@ struct Reader<'s> {
     chains: Chains,
 }
 
-/// The file in hand.
+/// The state of the file that is being read.
 struct Transcript<'p> {
-    /// The subagent that its place and name give it to.
+    /// The subagent whose file this is, going by its path.
     owner: Option<&'p str>,
     sidecar: Sidecar,
     /// How many rows have been read, bookkeeping aside.
@@ -117,7 +117,7 @@ impl<'s> Reader<'s> {
         let Session { id: session, family, side_calls, progress, .. } = &mut self.session;
         for id in self.subagents.keys() {
             if agent_id::writes_summary(id) {
-                side_calls.summarised();
+                side_calls.add_summary_call();
             }
         }
         side_calls.finish(session, out);
@@ -141,15 +141,15 @@ impl<'s> Reader<'s> {
         out: &mut Sink<'_>,
     ) -> Result<(), json::Error> {
         let json = record.raw().as_str();
-        // Rows of the conversation lead with this key. The others are most of the bytes in a new
-        // release, and have their type early.
+        // Rows of the conversation start with this key. The others are most of the bytes in a new
+        // release and have `type` near their start, so they can be skipped without being parsed.
         if !json.starts_with(r#"{"parentUuid""#) {
             match RowKind::from_line(record.find_str(&["type"]).as_deref(), json) {
                 kind @ (RowKind::Bookkeeping(_) | RowKind::QueueOperation) => {
                     self.bookkeeping(record, kind, file, out);
                     return Ok(());
                 }
-                // Its keys may mean anything, so one of another type is no fault.
+                // A state line may use `Row`'s keys for other types of value, so do not warn.
                 RowKind::State => {
                     self.row(record.at, RowKind::State, &json::skim(json)?, file, out);
                     return Ok(());
@@ -157,7 +157,7 @@ impl<'s> Reader<'s> {
                 _ => {}
             }
         }
-        // A row is large enough for moving it out of its `Result` to show in a profile.
+        // Borrow the row: it is so large that moving it out of its `Result` is measurably slower.
         let parsed = record.skim::<Row<'_>>(out);
         let row = parsed.as_ref().map_err(Clone::clone)?;
         match RowKind::from_line(row.kind.as_deref(), json) {
@@ -184,8 +184,10 @@ impl<'s> Reader<'s> {
         }
     }
 
+    /// Whether `row` is a fork's copy of its parent's row. Side files stay with the parent, so
+    /// their absence is not reported for such a row.
     fn is_inherited(&self, row: &Row<'_>, file: &Transcript<'_>) -> bool {
-        // A file never begins with a compaction or a result of its own.
+        // This matters only for a compaction or a result, and one that opens a file is a copy.
         !file.has_begun
             || file.copying
             || row.timestamp.is_some_and(|time| Some(time) < self.source.started)
@@ -226,7 +228,7 @@ impl<'s> Reader<'s> {
                 Some(agent) => agent,
                 None => {
                     if warm_up::is_task(row) {
-                        warm_up::vouch_for_main_agent(emitter, session.id, &self.source.path, out);
+                        warm_up::emit_main_agent(emitter, session.id, &self.source.path, out);
                     }
                     let agent = Agent::subagent(id, std::mem::take(&mut file.sidecar));
                     self.subagents.entry(id.to_owned()).or_insert(agent)
@@ -253,20 +255,20 @@ impl<'s> Reader<'s> {
         let session = &mut self.session;
         if !session.progress.knows(id) {
             let uuid = repeated.get_str(&["uuid"]);
-            session.progress.add(id, uuid.as_deref(), out);
+            session.progress.add_agent(id, uuid.as_deref(), out);
             if let Some(call) = &outer.parent_tool_use_id {
-                session.family.reported(id, call);
+                session.family.add_progress_call(id, call);
             }
         }
-        // The repetition is never the earlier of the two, so this spares most rows a second look.
+        // `outer` is never older than the row that it repeats, so most rows need not be parsed.
         if session.progress.is_in_own_file(id, outer.timestamp) {
             return Ok(());
         }
         let row: Row<'_> = out.parse(at, "data.message", repeated)?;
         let kind = RowKind::from_line(row.kind.as_deref(), repeated.as_str());
         let time = row.timestamp.or(outer.timestamp);
-        let has_news = kind.is_conversation() || kind == RowKind::Unknown;
-        if !has_news || session.progress.is_in_own_file(id, time) {
+        let gives_events = kind.is_conversation() || kind == RowKind::Unknown;
+        if !gives_events || session.progress.is_in_own_file(id, time) {
             return Ok(());
         }
         let key = match row.uuid.as_ref().or(outer.uuid.as_ref()) {
@@ -274,7 +276,7 @@ impl<'s> Reader<'s> {
             None => Key::new(session.id).and(id).and("progress").nth(at.line().unwrap_or(0)),
         };
         let emitter = Emitter::new(at, key, time);
-        session.progress.counted(id, at, is_inherited, row.message.as_ref());
+        session.progress.add_row(id, at, is_inherited, row.message.as_ref());
         let agent = self.subagents.entry(id.to_owned());
         let agent = agent.or_insert_with(|| Agent::subagent(id, Sidecar::default()));
         agent.announce(emitter, outer, session.id, out);

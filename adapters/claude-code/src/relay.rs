@@ -9,7 +9,7 @@ use crate::record::{Message, Row};
 
 /// A number with this many digits is a time or is random, and no counter.
 const LONG_NUMBER: usize = 10;
-/// The same for letters and a word.
+/// A string with this many letters is random, and no word.
 const LONG_WORD: usize = 20;
 
 /// Whether `id` is more than a word or a counter, as `relay`, `msg_1` and `chatcmpl-7` are.
@@ -44,7 +44,7 @@ pub(crate) struct Turns {
 
 /// What a row shows of the call that it belongs to.
 #[derive(Clone, Copy)]
-pub(crate) struct Signs {
+pub(crate) struct CallSigns {
     turns: Turns,
     usage: Usage,
     request: Option<Key>,
@@ -54,7 +54,7 @@ pub(crate) struct Signs {
     ends_turn: bool,
 }
 
-impl Signs {
+impl CallSigns {
     pub(crate) fn new(row: &Row<'_>, message: &Message<'_>, usage: Usage, turns: Turns) -> Self {
         Self {
             turns,

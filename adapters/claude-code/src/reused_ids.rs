@@ -9,7 +9,7 @@ use std::path::Path;
 use harnesslens_adapter_api::{Peek, Timestamp, Usage, json};
 
 use crate::record::{self, Message, Row};
-use crate::relay::{self, Signs, Turns};
+use crate::relay::{self, CallSigns, Turns};
 
 /// How many first calls are enough, if all have the request id that Anthropic's own API sends.
 const DIRECT_CALLS: usize = 32;
@@ -64,7 +64,7 @@ struct FirstCall {
 
 impl FirstCall {
     fn read(file: &Path) -> Option<Self> {
-        let mut found: Option<(Self, Signs)> = None;
+        let mut found: Option<(Self, CallSigns)> = None;
         let mut turns = Turns::default();
         Peek::open(file).find_line(LINES, |line| {
             let row: Row<'_> = json::skim(line).ok()?;
@@ -73,7 +73,7 @@ impl FirstCall {
                 turns.all += 1;
             }
             let usage = counted_usage(&row, message)?;
-            let signs = Signs::new(&row, message, usage, turns);
+            let signs = CallSigns::new(&row, message, usage, turns);
             let Some((first, last_row)) = &mut found else {
                 found = Self::new(&row, usage).map(|first| (first, signs));
                 return None;

@@ -13,7 +13,7 @@ pub(crate) enum RowKind {
     /// What a tool or a subagent has done so far.
     Progress,
     QueueOperation,
-    /// A fact about the session from which no figure is made, of a type that is no `Bookkeeping`.
+    /// The harness's own state, in a line of any shape. No figure is made from it.
     State,
     /// No part of the conversation, and skipped for this reason.
     Bookkeeping(&'static str),
@@ -52,7 +52,7 @@ impl RowKind {
         }
     }
 
-    /// The same, for the whole `line` that has this type.
+    /// Like [`Self::from_type`], but an unknown type is `State` if `line` has that shape.
     pub(crate) fn from_line(native: Option<&str>, line: &str) -> Self {
         match Self::from_type(native) {
             Self::Unknown if native.is_some() && state::has_shape_of_state(line) => Self::State,

@@ -58,12 +58,12 @@ pub(crate) struct SideCalls {
 
 impl SideCalls {
     /// Notes a compaction, whose call the log should hold.
-    pub(crate) fn compacted(&mut self, emitter: Emitter<'static>, agent: Option<&str>) {
+    pub(crate) fn add_compaction(&mut self, emitter: Emitter<'static>, agent: Option<&str>) {
         self.compactions.push((emitter, agent.map(str::to_owned)));
     }
 
     /// Notes that the call for one compaction is on record.
-    pub(crate) fn summarised(&mut self) {
+    pub(crate) fn add_summary_call(&mut self) {
         self.summaries += 1;
     }
 
@@ -114,7 +114,7 @@ impl SideCalls {
             }
         };
         if purpose == Purpose::Compaction {
-            self.summarised();
+            self.add_summary_call();
         }
         let sent_at = request.as_ref().and_then(|request| request.emitter.time);
         let call = call
@@ -126,7 +126,7 @@ impl SideCalls {
         emitter.emit(call, None, out);
     }
 
-    /// Owns up to the calls that were evidently made, and have no usage on record.
+    /// Reports the calls that must have been made, and have no usage on record.
     pub(crate) fn finish(&self, session: &str, out: &mut Sink<'_>) {
         // Only later releases keep the log, so it is the earliest compactions that it lacks.
         let unlogged = self.compactions.len().saturating_sub(self.summaries);

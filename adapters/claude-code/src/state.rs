@@ -11,7 +11,7 @@ const CONVERSATION_KEYS: &[&str] = &[
 ];
 
 /// Whether `line` has no value for any of those keys, at any depth. Quotes within a string are
-/// escaped, so text cannot pass for a key.
+/// escaped, so text is never mistaken for a key.
 pub(crate) fn has_shape_of_state(line: &str) -> bool {
     !CONVERSATION_KEYS.iter().any(|key| has_value(line, key))
 }

@@ -31,7 +31,7 @@ impl Tokens<'_> {
     }
 }
 
-/// The call that a usage object describes, with a warning for any lane that has gone astray.
+/// The call that a usage object describes, with a warning for a count that is missing or renamed.
 pub(crate) fn call<'t>(
     at: At,
     tokens: &'t Spanned<'_, Tokens<'_>>,
@@ -64,7 +64,7 @@ pub(crate) fn own_call<'m>(
 
 /// An inference that was made for a reply, and is not in its counts. Each is numbered in its kind.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Extra {
+pub(crate) enum ExtraCall {
     /// A response that the server paused, and that the reply went on from.
     Paused(u64),
     Advisor(u64),
@@ -73,7 +73,7 @@ pub(crate) enum Extra {
     Compaction(u64),
 }
 
-impl Extra {
+impl ExtraCall {
     pub(crate) fn key(self, call: Key) -> Key {
         match self {
             Self::Paused(index) => call.and("paused").nth(index),
@@ -110,7 +110,7 @@ pub(crate) fn extra_calls<'m>(
     message: &'m Message<'_>,
     billed_refusals: &[String],
     out: &mut Sink<'_>,
-) -> Vec<(Extra, ModelResponse<'m>)> {
+) -> Vec<(ExtraCall, ModelResponse<'m>)> {
     let mut extras = Vec::new();
     for (index, paused) in (0..).zip(message.paused_responses.iter().flatten()) {
         let Some(tokens) = &paused.usage else {
@@ -118,7 +118,7 @@ pub(crate) fn extra_calls<'m>(
             continue;
         };
         let model = paused.model.as_ref().or(message.model.as_ref());
-        extras.push((Extra::Paused(index), call(at, tokens, &IN_PAUSED, out).model(model)));
+        extras.push((ExtraCall::Paused(index), call(at, tokens, &IN_PAUSED, out).model(model)));
     }
 
     let iterations = message.iterations();
@@ -128,14 +128,14 @@ pub(crate) fn extra_calls<'m>(
         let (extra, purpose, model) = match iteration.kind.as_deref() {
             Some("advisor_message") => {
                 advisors += 1;
-                (Extra::Advisor(advisors - 1), Purpose::Other, iteration.model.as_ref())
+                (ExtraCall::Advisor(advisors - 1), Purpose::Other, iteration.model.as_ref())
             }
             Some("compaction") => {
                 let model = iteration.model.as_ref().or(message.model.as_ref());
-                (Extra::Compaction(position as u64), Purpose::Compaction, model)
+                (ExtraCall::Compaction(position as u64), Purpose::Compaction, model)
             }
             _ if is_billed_refusal(message, position, answer, billed_refusals) => {
-                (Extra::Declined(position as u64), Purpose::Other, iteration.model.as_ref())
+                (ExtraCall::Declined(position as u64), Purpose::Other, iteration.model.as_ref())
             }
             // The other iterations are already in the sums around them.
             _ => continue,

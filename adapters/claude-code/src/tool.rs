@@ -12,7 +12,7 @@ use crate::outcome::{Outcome, Spawn, was_interrupted};
 use crate::record::{self, Block, Row};
 
 /// The most unanswered calls that are remembered.
-const AWAITED: usize = 256;
+const REMEMBERED_TOOL_CALLS: usize = 256;
 
 fn kind_of(name: &str) -> ToolKind {
     match name {
@@ -46,15 +46,15 @@ impl<'a> Input<'a> {
     }
 }
 
-/// What a call's `toolUseResult` tells.
+/// The kind of an unanswered call, which decides what is read from its `toolUseResult`.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Awaited {
     Fetch,
     Spawn,
     Command,
-    /// Nothing, but exports hold the label of a subagent in the result's path.
+    /// A read or edit of a path with a subagent's label. Earlier exports hold that label.
     LabelledFile,
-    /// It only repeats the output, and may hold any keys at all.
+    /// Its `toolUseResult` only repeats the output and may hold any keys, so it is not read.
     Other,
 }
 
@@ -128,7 +128,7 @@ impl Tools {
             _ if hides_label => Awaited::LabelledFile,
             _ => Awaited::Other,
         };
-        if self.awaited.len() == AWAITED {
+        if self.awaited.len() == REMEMBERED_TOOL_CALLS {
             self.awaited.pop_front();
         }
         self.awaited.push_back((Key::new(id), awaited));
@@ -150,7 +150,7 @@ impl Tools {
         };
         let emitter = emitter.key(call_key(emitter.key, id));
         let recorded = row.and_then(|row| row.tool_use_result);
-        let (awaited, outcome) = self.outcome(id, recorded);
+        let (awaited, outcome) = self.close_call(id, recorded);
 
         let text = block.content.and_then(output);
         let flagged = block.is_error == Some(true) || block.content.is_some_and(is_server_error);
@@ -158,7 +158,7 @@ impl Tools {
             Some(text) if flagged => text.head(64),
             _ => "".into(),
         };
-        // 2.0.77 flags a refused fetch and words its status. Later releases only record the code.
+        // 2.0.77 has the status of a refused fetch in the error text, and later releases in `code`.
         let status_code = match awaited {
             Awaited::Fetch => {
                 outcome.code.or(number_after(&error, "Request failed with status code "))
@@ -173,7 +173,7 @@ impl Tools {
             .status_code(status_code)
             .duration_ms(outcome.duration_ms.or(outcome.total_duration_ms))
             .child_agent_id(outcome.agent_id.as_deref().map(agent_id::shown));
-        // Exports hold the label, even of a subagent that has no file and so is never renamed.
+        // Earlier exports hold the label. `Sink::formerly` misses a subagent that has no file.
         if result.child_agent_id != outcome.agent_id || awaited == Awaited::LabelledFile {
             emitter.retract(Kind::ToolResult, out);
         }
@@ -182,7 +182,7 @@ impl Tools {
     }
 
     /// Closes the call `id`, and reads its `toolUseResult` if that tells anything.
-    fn outcome<'a>(&mut self, id: &str, recorded: Option<Raw<'a>>) -> (Awaited, Outcome<'a>) {
+    fn close_call<'a>(&mut self, id: &str, recorded: Option<Raw<'a>>) -> (Awaited, Outcome<'a>) {
         let id = Key::new(id);
         let index = self.awaited.iter().rposition(|(call, _)| *call == id);
         let awaited = match index.and_then(|index| self.awaited.remove(index)) {

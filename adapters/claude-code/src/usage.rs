@@ -11,17 +11,18 @@ use harnesslens_adapter_api::event::{Kind, ModelResponse, UsageReport};
 use harnesslens_adapter_api::{Emitter, Key, Lack, Sink, Str, Usage};
 
 use crate::late_rows::{self, REMEMBERED_CALLS};
-use crate::mend::ReleasedCalls;
-use crate::placeholder::{self, Written};
+use crate::mend::ExportedCalls;
+use crate::placeholder::{self, OutputSize};
 use crate::record::{Message, Row};
-use crate::relay::{self, Signs, Turns};
-use crate::tokens::{self, Extra};
+use crate::relay::{self, CallSigns, Turns};
+use crate::tokens::{self, ExtraCall};
 
 /// What the agents of a source know of each other's calls.
 pub(crate) struct SeenCalls {
     /// The ids that are on two calls, however unique they look.
     reused_ids: HashSet<Key>,
-    /// The calls that have had all their rows. A later copy may lack the last of them.
+    /// The calls that were checked for a placeholder. A later copy is not checked, because it may
+    /// lack the last row.
     closed: HashSet<Key>,
 }
 
@@ -38,7 +39,7 @@ pub(crate) struct Responses {
     calls: VecDeque<Call>,
     held: Option<Held>,
     turns: Turns,
-    released: ReleasedCalls,
+    exported: ExportedCalls,
 }
 
 /// What is known of a call from its rows so far.
@@ -49,13 +50,13 @@ struct Call {
     /// Made from the `uuid` that its first row has in the original file.
     row_key: Key,
     id_is_unique: bool,
-    last_row: Signs,
+    last_row: CallSigns,
     usage: Usage,
     restarts: usize,
-    extras: Vec<(Extra, Usage)>,
+    extras: Vec<(ExtraCall, Usage)>,
     billed_refusals: Vec<String>,
     /// `None` once a row has the final counts.
-    unfinished: Option<Written>,
+    unfinished: Option<OutputSize>,
 }
 
 /// The newest call, until it is emitted.
@@ -65,7 +66,7 @@ struct Held {
 }
 
 struct HeldExtra {
-    extra: Extra,
+    extra: ExtraCall,
     /// The first row that has it.
     first_row: Emitter<'static>,
     response: ModelResponse<'static>,
@@ -91,9 +92,9 @@ impl Responses {
     ) {
         let is_cut = row.cut_from().is_some();
         let is_metered = is_cut || row.is_unmetered != Some(true);
-        // The original of a copied row may be metered, and own the same key.
+        // An unmetered copy is never retracted: its original may be metered and have the same key.
         if out.wants().retractions && (is_metered || row.forked_from.is_none()) {
-            self.released.row(emitter, row, message);
+            self.exported.row(emitter, row, message);
         }
         if !is_metered {
             return emitter.skip("unmetered", out);
@@ -105,12 +106,12 @@ impl Responses {
         let looks_unique =
             name.is_none_or(|name| relay::looks_unique(name, row.request_id.is_some()));
         let id_is_unique = looks_unique && !seen.reused_ids.contains(&id);
-        // That copy has a `uuid` of its own, so only a unique id would show it to be one.
+        // The copy has a new `uuid`, so without a unique id it would count as a second call.
         if repeats_parent && !id_is_unique {
             return;
         }
         let mut response = tokens::own_call(emitter.at, message, out);
-        // Holding a response back means copying its words, so leave out those that are unwanted.
+        // A held response owns its strings, so leave out the unwanted ones to save allocations.
         if out.wants().figures_only {
             response.speed = None;
             response.service_tier = None;
@@ -118,7 +119,7 @@ impl Responses {
             response = response.response_id(name).stop_reason(message.stop_reason.as_ref());
         }
 
-        let signs = Signs::new(row, message, response.usage, self.turns);
+        let signs = CallSigns::new(row, message, response.usage, self.turns);
         let earlier = self.calls.iter().position(|call| call.id == id);
         let index = match earlier {
             Some(index)
@@ -135,8 +136,8 @@ impl Responses {
                 0
             }
         };
-        self.calls[index].note(message, signs);
-        self.count(index, emitter, message, &response, out);
+        self.calls[index].add_row(message, signs);
+        self.add_tokens(index, emitter, message, &response, out);
     }
 
     /// Notes that `id` is on two calls. The first changes its key too, if it is still held back.
@@ -151,7 +152,7 @@ impl Responses {
     }
 
     fn begin(&mut self, call: Call, seen: &mut SeenCalls, out: &mut Sink<'_>) {
-        self.release(out);
+        self.emit_held(out);
         if self.calls.len() == REMEMBERED_CALLS
             && let Some(oldest) = self.calls.pop_back()
         {
@@ -161,13 +162,13 @@ impl Responses {
         self.held = Some(Held { response: ModelResponse::new(Usage::new()), extras: Vec::new() });
     }
 
-    /// Takes in the tokens of a row of the call at `index`.
-    fn count(
+    /// Adds the tokens of a row to the call at `index`.
+    fn add_tokens(
         &mut self,
         index: usize,
         emitter: Emitter<'static>,
         message: &Message<'_>,
-        seen: &ModelResponse<'_>,
+        recorded: &ModelResponse<'_>,
         out: &mut Sink<'_>,
     ) {
         let call = &mut self.calls[index];
@@ -175,8 +176,8 @@ impl Responses {
         let restarts = tokens::restarts(message);
         let usage = match restarts.cmp(&call.restarts) {
             Ordering::Less => return,
-            Ordering::Equal => call.usage.max(seen.usage),
-            Ordering::Greater => seen.usage,
+            Ordering::Equal => call.usage.max(recorded.usage),
+            Ordering::Greater => recorded.usage,
         };
         call.restarts = restarts;
 
@@ -184,63 +185,65 @@ impl Responses {
             && let Some(held) = &mut self.held
         {
             call.usage = usage;
-            copy_names(&mut held.response, seen);
-            for (extra, seen) in &extras {
-                held.add_extra(emitter, *extra, seen);
+            copy_names(&mut held.response, recorded);
+            for (extra, recorded) in &extras {
+                held.add_extra(emitter, *extra, recorded);
             }
             return;
         }
         let key = call.key();
-        report_growth(emitter.key(key), seen, &mut call.usage, &mut self.released, out);
-        for (extra, seen) in extras {
+        report_growth(emitter.key(key), recorded, &mut call.usage, &mut self.exported, out);
+        for (extra, recorded) in extras {
             let emitter = emitter.key(extra.key(key));
             match call.extras.iter_mut().find(|(known, _)| *known == extra) {
-                Some((_, usage)) => report_growth(emitter, &seen, usage, &mut self.released, out),
+                Some((_, usage)) => {
+                    report_growth(emitter, &recorded, usage, &mut self.exported, out)
+                }
                 None => {
-                    call.extras.push((extra, seen.usage));
-                    emit(emitter, seen, &mut self.released, out);
+                    call.extras.push((extra, recorded.usage));
+                    emit(emitter, recorded, &mut self.exported, out);
                 }
             }
         }
     }
 
     /// Emits the call that is held back.
-    fn release(&mut self, out: &mut Sink<'_>) {
+    fn emit_held(&mut self, out: &mut Sink<'_>) {
         let Some(mut held) = self.held.take() else { return };
         let Some(call) = self.calls.front_mut() else { return };
         let key = call.key();
         for HeldExtra { extra, response, .. } in &held.extras {
             call.extras.push((*extra, response.usage));
         }
-        // Paused responses were made before the reply, and the context's growth is read in event order.
-        let paused = held.extras.extract_if(.., |held| matches!(held.extra, Extra::Paused(_)));
+        // Paused responses were made before the reply, and context sizes are read in event order.
+        let paused = held.extras.extract_if(.., |held| matches!(held.extra, ExtraCall::Paused(_)));
         for HeldExtra { extra, response, .. } in paused {
-            emit(call.first_row.key(extra.key(key)), response, &mut self.released, out);
+            emit(call.first_row.key(extra.key(key)), response, &mut self.exported, out);
         }
         held.response.usage = call.usage;
-        emit(call.first_row.key(key), held.response, &mut self.released, out);
+        emit(call.first_row.key(key), held.response, &mut self.exported, out);
         for HeldExtra { extra, first_row, response } in held.extras {
-            emit(first_row.key(extra.key(key)), response, &mut self.released, out);
+            emit(first_row.key(extra.key(key)), response, &mut self.exported, out);
         }
     }
 
-    /// Does that at a change of branch or a compaction, which the call must stay before.
+    /// Emits the held call early, so that it comes before a change of branch or a compaction.
     pub(crate) fn interrupt(&mut self, out: &mut Sink<'_>) {
-        self.release(out);
-        self.released.release();
+        self.emit_held(out);
+        self.exported.end_call();
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.calls.is_empty() && self.released.is_empty()
+        self.calls.is_empty() && self.exported.is_empty()
     }
 
     /// Emits all that waited for later rows.
     pub(crate) fn finish(mut self, seen: &mut SeenCalls, out: &mut Sink<'_>) {
-        self.release(out);
+        self.emit_held(out);
         for call in self.calls.iter().rev() {
             call.close(seen, out);
         }
-        self.released.retract_wrong(out);
+        self.exported.retract_wrong(out);
     }
 }
 
@@ -250,7 +253,7 @@ impl Call {
         row: &Row<'_>,
         id: Key,
         id_is_unique: bool,
-        signs: Signs,
+        signs: CallSigns,
     ) -> Self {
         let original = row.forked_from.as_ref().and_then(|fork| fork.message_uuid.as_deref());
         Self {
@@ -263,7 +266,7 @@ impl Call {
             restarts: 0,
             extras: Vec::new(),
             billed_refusals: Vec::new(),
-            unfinished: Some(Written::default()),
+            unfinished: Some(OutputSize::default()),
         }
     }
 
@@ -272,15 +275,15 @@ impl Call {
     }
 
     /// Whether a row with this call's id belongs to it.
-    fn includes_row(&self, row_key: Key, message: &Message<'_>, signs: &Signs) -> bool {
+    fn includes_row(&self, row_key: Key, message: &Message<'_>, signs: &CallSigns) -> bool {
         let has_restarted = self.unfinished.is_some() && tokens::restarts(message) > self.restarts;
         row_key == self.first_row.key
             || has_restarted
             || !signs.begin_call_after(&self.last_row, self.id_is_unique)
     }
 
-    /// Takes in what a row says apart from its tokens.
-    fn note(&mut self, message: &Message<'_>, signs: Signs) {
+    /// Stores what a row says apart from its tokens.
+    fn add_row(&mut self, message: &Message<'_>, signs: CallSigns) {
         self.last_row = signs;
         self.billed_refusals.extend(tokens::billed_refusals(message));
         if message.stop_reason.is_some() {
@@ -292,7 +295,7 @@ impl Call {
         }
     }
 
-    /// Owns up to a placeholder, now that no row will bring the final count.
+    /// Reports a gap if the output count is a placeholder. No later row can correct it.
     fn close(&self, seen: &mut SeenCalls, out: &mut Sink<'_>) {
         if seen.closed.insert(self.key())
             && let Some(written) = self.unfinished
@@ -305,56 +308,61 @@ impl Call {
 }
 
 impl Held {
-    fn add_extra(&mut self, emitter: Emitter<'static>, extra: Extra, seen: &ModelResponse<'_>) {
+    fn add_extra(
+        &mut self,
+        emitter: Emitter<'static>,
+        extra: ExtraCall,
+        recorded: &ModelResponse<'_>,
+    ) {
         let held = match self.extras.iter().position(|held| held.extra == extra) {
             Some(index) => &mut self.extras[index],
             None => {
-                let response = ModelResponse::new(Usage::new()).purpose(seen.purpose);
+                let response = ModelResponse::new(Usage::new()).purpose(recorded.purpose);
                 self.extras.push_mut(HeldExtra { extra, first_row: emitter, response })
             }
         };
-        held.response.usage = held.response.usage.max(seen.usage);
-        copy_names(&mut held.response, seen);
+        held.response.usage = held.response.usage.max(recorded.usage);
+        copy_names(&mut held.response, recorded);
     }
 }
 
-/// Gives `held` each name that `seen` has.
-fn copy_names(held: &mut ModelResponse<'static>, seen: &ModelResponse<'_>) {
-    copy_name(&mut held.response_id, &seen.response_id);
-    copy_name(&mut held.model, &seen.model);
-    copy_name(&mut held.stop_reason, &seen.stop_reason);
-    copy_name(&mut held.speed, &seen.speed);
-    copy_name(&mut held.service_tier, &seen.service_tier);
+/// Gives `held` each name that `recorded` has.
+fn copy_names(held: &mut ModelResponse<'static>, recorded: &ModelResponse<'_>) {
+    copy_name(&mut held.response_id, &recorded.response_id);
+    copy_name(&mut held.model, &recorded.model);
+    copy_name(&mut held.stop_reason, &recorded.stop_reason);
+    copy_name(&mut held.speed, &recorded.speed);
+    copy_name(&mut held.service_tier, &recorded.service_tier);
 }
 
-fn copy_name(held: &mut Option<Str<'static>>, seen: &Option<Str<'_>>) {
+fn copy_name(held: &mut Option<Str<'static>>, recorded: &Option<Str<'_>>) {
     // Most rows repeat the name, and comparing saves the allocation.
-    if seen.is_some() && held.as_deref() != seen.as_deref() {
-        *held = seen.clone().map(Str::into_owned);
+    if recorded.is_some() && held.as_deref() != recorded.as_deref() {
+        *held = recorded.clone().map(Str::into_owned);
     }
 }
 
 fn emit(
     emitter: Emitter<'static>,
     call: ModelResponse<'_>,
-    released: &mut ReleasedCalls,
+    exported: &mut ExportedCalls,
     out: &mut Sink<'_>,
 ) {
-    released.confirm(Kind::ModelResponse, emitter.key, call.usage);
+    exported.confirm(Kind::ModelResponse, emitter.key, call.usage);
     emitter.emit(call, None, out);
 }
 
-/// Keeps the totals exact when a row of a call that was already emitted holds more.
+/// Reports the tokens that a row adds to a call which was already emitted.
 fn report_growth(
     emitter: Emitter<'static>,
-    seen: &ModelResponse<'_>,
+    recorded: &ModelResponse<'_>,
     reported: &mut Usage,
-    released: &mut ReleasedCalls,
+    exported: &mut ExportedCalls,
     out: &mut Sink<'_>,
 ) {
-    if let Some((key, growth)) = late_rows::grow(emitter.key, reported, seen.usage) {
-        released.confirm(Kind::UsageReport, key, growth);
-        let report = UsageReport::new(growth, "late_row").model(seen.model.as_ref());
+    if let Some((key, growth)) = late_rows::grow(emitter.key, reported, recorded.usage) {
+        exported.confirm(Kind::UsageReport, key, growth);
+        let report = UsageReport::new(growth, "late_row").model(recorded.model.as_ref());
         emitter.key(key).emit(report, None, out);
     }
 }

@@ -15,9 +15,11 @@ pub(crate) fn is_task(row: &Row<'_>) -> bool {
     content.and_then(record::text).is_some_and(|text| text.head(8) == "Warmup")
 }
 
-/// Shows that the main agent is not lost, if the launch ended without a prompt. `source` is the
-/// session's file, or a subagent's beside it.
-pub(crate) fn vouch_for_main_agent(
+/// Gives the main agent an event if the launch ended without a prompt, because the host would
+/// otherwise take its transcript to be gone.
+///
+/// `source` is the session's file, or a subagent's beside it.
+pub(crate) fn emit_main_agent(
     emitter: Emitter<'static>,
     session: &str,
     source: &Path,

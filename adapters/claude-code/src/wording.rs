@@ -27,15 +27,15 @@ const CONTEXT: &[(&str, &str, Wording)] = &[
 ];
 /// The elements around a message from another agent.
 const PEER_TAGS: &[&str] = &["teammate-message", "agent-message", "cross-session-message"];
-/// A banner above one of those says what has come, or from whom.
+/// Words that mark the line above such an element as a banner by the harness.
 const BANNER_WORDS: &[&str] = &["message", "messages", "teammate", "teammates", "agent", "session"];
-/// A person who pastes one points at it, or asks about it.
+/// Words that mark that line as written by a person who pasted the message.
 const PERSONAL_WORDS: &[&str] =
     &["i", "me", "my", "we", "this", "these", "please", "explain", "what", "why", "how"];
 /// Enough for a banner and the start of the tag after it.
 const HEAD_BYTES: usize = 256;
 
-/// The wording of a message with several texts is the last of theirs in this order.
+/// A message with several texts has the greatest of their wordings, so the order matters.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Wording {
     Reminder,
