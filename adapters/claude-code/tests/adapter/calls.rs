@@ -1,20 +1,17 @@
 //! Relays, the further inferences of a reply, and placeholders.
 
 use std::collections::BTreeSet;
-use std::fs;
 
-use harnesslens_adapter_api::conformance::Reading;
 use harnesslens_adapter_api::event::Purpose;
-use harnesslens_adapter_api::{Key, Lack, Wants};
-use harnesslens_claude_code::ClaudeCode;
+use harnesslens_adapter_api::{Key, Lack};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
-use crate::rows::{reply, result, user, with};
-use crate::{PROJECT, events, read, read_rows, session};
+use crate::rows::{lines, reply, result, user, with};
+use crate::{events, read, read_files, read_rows, session};
 
-const VENDORS: &str = "msg_01AbCdEfGh23456789IjKlMn";
+const UNIQUE_ID: &str = "msg_01AbCdEfGh23456789IjKlMn";
 
 fn keys(rows: &[Value]) -> Vec<Key> {
     events!(read_rows(rows), ModelResponse).map(|(seen, _)| seen.event.key).collect()
@@ -22,7 +19,7 @@ fn keys(rows: &[Value]) -> Vec<Key> {
 
 #[test]
 fn only_an_id_that_looks_unique_is_a_key() {
-    for id in [VENDORS, "msg_bdrk_01Ab", "chatcmpl-9fXk2", "msg_1790000000000"] {
+    for id in [UNIQUE_ID, "msg_bdrk_01Ab", "chatcmpl-9fXk2", "msg_1790000000000"] {
         assert_eq!(keys(&[reply("row", id, 1)]), [Key::new(id)]);
     }
     for id in ["relay", "msg_relay", "msg_1", "chatcmpl-12", "msg_000000000000", ""] {
@@ -32,58 +29,63 @@ fn only_an_id_that_looks_unique_is_a_key() {
 
 #[test]
 fn a_reused_id_is_the_key_of_none_of_its_calls() {
-    let rows = [reply("a", VENDORS, 1), user("b", "Again."), reply("c", VENDORS, 2)];
+    let rows = [reply("a", UNIQUE_ID, 1), user("b", "Again."), reply("c", UNIQUE_ID, 2)];
     assert_eq!(keys(&rows), ["a", "c"].map(Key::new));
 }
 
 /// The keys of the calls in a home that has a session for each list of rows.
 fn keys_in_home(sessions: &[&[Value]]) -> BTreeSet<Key> {
-    let home = tempfile::tempdir().unwrap();
-    let project = home.path().join(PROJECT);
-    fs::create_dir_all(&project).unwrap();
+    let mut files = Vec::new();
     for (number, rows) in (1..).zip(sessions) {
-        let lines: String = rows.iter().map(|row| format!("{row}\n")).collect();
-        fs::write(project.join(format!("{}.jsonl", session(number))), lines).unwrap();
+        files.push((format!("{}.jsonl", session(number)), lines(rows)));
     }
-    let reading = Reading::of::<ClaudeCode>(home.path(), Wants::everything());
+    let reading = read_files(&files);
     events!(reading, ModelResponse).map(|(seen, _)| seen.event.key).collect()
 }
 
 #[test]
 fn sessions_of_one_call_may_share_an_id_that_looks_unique() {
     for input in [1, 2] {
-        let keys = keys_in_home(&[&[reply("a", VENDORS, 1)], &[reply("b", VENDORS, input)]]);
+        let keys = keys_in_home(&[&[reply("a", UNIQUE_ID, 1)], &[reply("b", UNIQUE_ID, input)]]);
         assert_eq!(keys, ["a", "b"].map(Key::new).into());
     }
 }
 
 #[test]
 fn a_relays_only_call_keeps_its_key_in_a_fork_that_goes_on() {
-    let fork = [reply("a", VENDORS, 1), user("b", "Again."), reply("c", VENDORS, 2)];
+    let fork = [reply("a", UNIQUE_ID, 1), user("b", "Again."), reply("c", UNIQUE_ID, 2)];
     assert_eq!(keys_in_home(&[&fork[..1], &fork]), ["a", "c"].map(Key::new).into());
 }
 
 #[test]
 fn a_copy_does_not_make_its_id_a_reused_one() {
-    let row = |uuid| with(reply(uuid, VENDORS, 1), json!({"parentUuid": "prompt"}));
-    let whole = [row("a"), row("b")];
-    assert_eq!(keys_in_home(&[&whole, &whole, &whole[1..]]), [Key::new(VENDORS)].into());
+    let whole =
+        ["a", "b"].map(|uuid| with(reply(uuid, UNIQUE_ID, 1), json!({"parentUuid": "prompt"})));
+    assert_eq!(keys_in_home(&[&whole, &whole, &whole[1..]]), [Key::new(UNIQUE_ID)].into());
+}
+
+fn tool_request(uuid: &str, id: &str) -> Value {
+    with(reply(uuid, id, 7), json!({"message.stop_reason": "tool_use"}))
 }
 
 #[test]
 fn a_relays_calls_with_equal_counts_are_told_apart_by_how_they_end() {
-    for id in [VENDORS, "relay"] {
-        let done = |uuid| reply(uuid, id, 7);
-        let asks = |uuid| with(done(uuid), json!({"message.stop_reason": "tool_use"}));
-        assert_eq!(keys(&[done("a"), user("b", "Again."), done("c")]).len(), 2);
-        assert_eq!(keys(&[asks("a"), result("b", "toolu_1"), done("c")]).len(), 2);
-        assert_eq!(keys(&[asks("a"), result("b", "toolu_1"), asks("c")]).len(), 1);
+    for id in [UNIQUE_ID, "relay"] {
+        assert_eq!(keys(&[reply("a", id, 7), user("b", "Again."), reply("c", id, 7)]).len(), 2);
+        assert_eq!(
+            keys(&[tool_request("a", id), result("b", "toolu_1"), reply("c", id, 7)]).len(),
+            2
+        );
+        assert_eq!(
+            keys(&[tool_request("a", id), result("b", "toolu_1"), tool_request("c", id)]).len(),
+            1
+        );
     }
 }
 
 #[test]
 fn a_gateway_that_counts_at_the_end_has_made_one_call() {
-    for id in [VENDORS, "relay"] {
+    for id in [UNIQUE_ID, "relay"] {
         let early = with(reply("a", id, 0), json!({"message.stop_reason": null}));
         assert_eq!(keys(&[early, result("b", "toolu_1"), reply("c", id, 900)]).len(), 1);
     }
@@ -91,8 +93,9 @@ fn a_gateway_that_counts_at_the_end_has_made_one_call() {
 
 #[test]
 fn a_relays_calls_of_one_size_are_told_apart_by_their_first_block() {
-    let first_block = |uuid| with(reply(uuid, "relay", 7), json!({"apiBlockIndex": 0}));
-    assert_eq!(keys(&[first_block("a"), result("b", "toolu_1"), first_block("c")]).len(), 2);
+    let first = with(reply("a", "relay", 7), json!({"apiBlockIndex": 0}));
+    let second = with(reply("c", "relay", 7), json!({"apiBlockIndex": 0}));
+    assert_eq!(keys(&[first, result("b", "toolu_1"), second]).len(), 2);
 }
 
 #[test]
@@ -109,28 +112,28 @@ fn each_inference_of_a_reply_counts_once_under_its_own_model() {
     let calls: Vec<_> = events!(reading, ModelResponse)
         .map(|(_, call)| (call.model.unwrap(), call.usage.cache_read.unwrap(), call.purpose))
         .collect();
-    let opus = |purpose| ("claude-opus-5".into(), 1000, purpose);
-    let declined = ("claude-fable-5".into(), 3000, Some(Purpose::Other));
-    let compaction = opus(Some(Purpose::Compaction));
-    assert_eq!(
-        calls,
-        [opus(None), declined, opus(None), compaction, opus(None), opus(None), opus(None)]
-    );
+    let opus = ("claude-opus-5", 1000, None);
+    let declined = ("claude-fable-5", 3000, Some(Purpose::Other));
+    let compaction = ("claude-opus-5", 1000, Some(Purpose::Compaction));
+    let wanted = [opus, declined, opus, compaction, opus, opus, opus];
+    assert_eq!(calls, wanted.map(|(model, tokens, purpose)| (model.into(), tokens, purpose)));
+}
+
+fn calls_with_refusal(category: &str) -> usize {
+    let block =
+        json!({"type": "fallback", "from": {"model": "a"}, "trigger": {"category": category}});
+    let iterations = json!([
+        {"type": "message", "model": "a", "input_tokens": 9, "output_tokens": 0},
+        {"type": "fallback_message", "model": "b", "input_tokens": 1, "output_tokens": 50},
+    ]);
+    let values = json!({"message.content": [block], "message.usage.iterations": iterations});
+    keys(&[with(reply("row", UNIQUE_ID, 1), values)]).len()
 }
 
 #[test]
 fn a_refusal_before_any_output_counts_only_if_it_is_billed() {
-    let calls = |category: &str| {
-        let block =
-            json!({"type": "fallback", "from": {"model": "a"}, "trigger": {"category": category}});
-        let iterations = json!([
-            {"type": "message", "model": "a", "input_tokens": 9, "output_tokens": 0},
-            {"type": "fallback_message", "model": "b", "input_tokens": 1, "output_tokens": 50},
-        ]);
-        let values = json!({"message.content": [block], "message.usage.iterations": iterations});
-        keys(&[with(reply("row", VENDORS, 1), values)]).len()
-    };
-    assert_eq!((calls("cyber"), calls("bio")), (1, 2));
+    assert_eq!(calls_with_refusal("cyber"), 1);
+    assert_eq!(calls_with_refusal("bio"), 2);
 }
 
 #[test]
@@ -138,7 +141,7 @@ fn a_lone_iteration_is_the_reply_itself() {
     for kind in ["message", "fallback_message"] {
         let iterations =
             json!([{"type": kind, "model": "a", "input_tokens": 1, "output_tokens": 50}]);
-        let row = with(reply("row", VENDORS, 1), json!({"message.usage.iterations": iterations}));
+        let row = with(reply("row", UNIQUE_ID, 1), json!({"message.usage.iterations": iterations}));
         assert_eq!(keys(&[row]).len(), 1, "{kind}");
     }
 }
@@ -154,29 +157,28 @@ fn a_placeholder_is_one_gap_for_its_call() {
 fn a_count_is_no_placeholder_if_a_straggler_or_the_original_has_the_final_one() {
     assert_eq!(read("streamed").problems(), []);
 
-    let home = tempfile::tempdir().unwrap();
-    let subagents = home.path().join(PROJECT).join("session/subagents");
-    fs::create_dir_all(&subagents).unwrap();
-    let original = with(reply("a", VENDORS, 1), json!({"message.content": "x".repeat(100)}));
+    let original = with(reply("a", UNIQUE_ID, 1), json!({"message.content": "x".repeat(100)}));
     let early = json!({"message.stop_reason": null, "message.usage.output_tokens": 1});
-    fs::write(subagents.join("agent-fork.jsonl"), with(original.clone(), early).to_string())
-        .unwrap();
-    let gaps = || Reading::of::<ClaudeCode>(home.path(), Wants::everything()).problems().len();
-    assert_eq!(gaps(), 1);
-    fs::write(home.path().join(PROJECT).join("session.jsonl"), original.to_string()).unwrap();
-    assert_eq!(gaps(), 0);
+    let files = [
+        ("session/subagents/agent-fork.jsonl", with(original.clone(), early).to_string()),
+        ("session.jsonl", original.to_string()),
+    ];
+    assert_eq!(read_files(&files[..1]).problems().len(), 1);
+    assert_eq!(read_files(&files).problems().len(), 0);
+}
+
+/// How many gaps a reply of this size and output count has, if it has no stop reason.
+fn gaps(bytes: usize, output: u64) -> usize {
+    let values = json!({
+        "message.content": "x".repeat(bytes),
+        "message.stop_reason": null,
+        "message.usage.output_tokens": output,
+    });
+    read_rows(&[with(reply("row", UNIQUE_ID, 1), values)]).problems().len()
 }
 
 #[test]
 fn a_count_without_a_stop_reason_is_judged_by_what_was_written() {
-    let gaps = |bytes: usize, output: u64| {
-        let values = json!({
-            "message.content": "x".repeat(bytes),
-            "message.stop_reason": null,
-            "message.usage.output_tokens": output,
-        });
-        read_rows(&[with(reply("row", VENDORS, 1), values)]).problems().len()
-    };
     assert_eq!([gaps(20, 1), gaps(200, 25), gaps(5000, 90)], [1; 3]);
     assert_eq!([gaps(2, 1), gaps(100, 25), gaps(5000, 600)], [0; 3]);
 }
@@ -193,7 +195,7 @@ proptest! {
     #[test]
     fn a_relays_calls_count_once_however_they_are_split_and_repeated(
         calls in prop::collection::vec(prop::collection::vec(any::<bool>(), 1..4), 2..12),
-        id in prop::sample::select(vec!["relay", VENDORS]),
+        id in prop::sample::select(vec!["relay", UNIQUE_ID]),
     ) {
         let mut rows = Vec::new();
         for (input, blocks) in (1..).zip(&calls) {

@@ -49,25 +49,29 @@ fn a_notification_is_worded_by_its_position() {
     );
 }
 
+fn reminder(delivered: bool) -> String {
+    let mut wants = Wants::everything();
+    wants.delivered = delivered;
+    let reading = Reading::of::<ClaudeCode>(home("basic"), wants);
+    text(&events!(reading, System).next().unwrap().0)
+}
+
 #[test]
 fn a_reminder_has_its_tags_only_as_delivered() {
-    let reminder = |delivered| {
-        let mut wants = Wants::everything();
-        wants.delivered = delivered;
-        let reading = Reading::of::<ClaudeCode>(home("basic"), wants);
-        text(&events!(reading, System).next().unwrap().0)
-    };
     assert_eq!(reminder(false), "It is 14 September.");
     assert_eq!(reminder(true), "<system-reminder>\nIt is 14 September.\n</system-reminder>");
 }
 
+fn attachment_text(subtype: &str) -> String {
+    let reading = read("prompts");
+    let (seen, _) = events!(reading, System).find(|(_, event)| event.subtype == subtype).unwrap();
+    text(&seen)
+}
+
 #[test]
 fn an_attachment_without_a_rendering_has_its_own_text() {
-    let reading = read("prompts");
-    let of =
-        |subtype| text(&events!(reading, System).find(|(_, e)| e.subtype == subtype).unwrap().0);
-    assert_eq!(of("skill_listing"), "- review: Reviews a change.");
-    assert_eq!(of("file"), "SECRET_TOOLOUT TAX = 7");
+    assert_eq!(attachment_text("skill_listing"), "- review: Reviews a change.");
+    assert_eq!(attachment_text("file"), "SECRET_TOOLOUT TAX = 7");
 }
 
 #[test]
@@ -109,13 +113,14 @@ fn another_tools_code_is_no_http_status() {
     assert_eq!(text(&seen), "SECRET_TOOLOUT one\ntwo");
 }
 
+fn gateway_call(row: &str) -> Value {
+    let content = [json!({"type": "tool_use", "id": "call_0", "name": "Bash"})];
+    json!({"type": "assistant", "uuid": row, "message": {"id": row, "content": content}})
+}
+
 #[test]
 fn a_gateways_reused_call_id_is_two_calls() {
-    let call = |row: &str| {
-        let content = [json!({"type": "tool_use", "id": "call_0", "name": "Bash"})];
-        json!({"type": "assistant", "uuid": row, "message": {"id": row, "content": content}})
-    };
-    let reading = read_rows(&[call("first"), call("second")]);
+    let reading = read_rows(&[gateway_call("first"), gateway_call("second")]);
     let keys: Vec<_> = events!(reading, ToolCall).map(|(seen, _)| seen.event.key).collect();
     assert_ne!(keys[0], keys[1]);
 }

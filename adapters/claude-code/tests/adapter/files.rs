@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use harnesslens_adapter_api::event::Body;
 use harnesslens_adapter_api::{Adapter, Source};
 use harnesslens_claude_code::ClaudeCode;
 
@@ -35,8 +36,10 @@ fn a_fork_comes_after_its_parent_and_shares_its_lineage() {
 #[test]
 fn copies_have_the_keys_of_their_originals() {
     let reading = read("fork");
-    let keys: Vec<_> = events!(reading, ModelResponse).map(|(seen, _)| seen.event.key).collect();
-    assert_eq!((keys.len(), BTreeSet::from_iter(keys).len()), (2 + 3 + 3, 4));
+    assert_eq!(events!(reading, ModelResponse).count(), 2 + 3 + 3);
+    let mut counted = reading.counted();
+    counted.retain(|seen| matches!(seen.event.body, Body::ModelResponse(_)));
+    assert_eq!(counted.len(), 4);
 }
 
 #[test]

@@ -46,13 +46,14 @@ fn read(scenario: &str) -> Reading {
     Reading::of::<ClaudeCode>(home(scenario), Wants::everything())
 }
 
+/// Reads a home that has these files in its one project.
+fn read_files(files: &[(impl AsRef<Path>, String)]) -> Reading {
+    let files = files.iter().map(|(name, text)| (Path::new(PROJECT).join(name), text));
+    Reading::of_files::<ClaudeCode>(files, Wants::everything())
+}
+
 fn read_rows(rows: &[Value]) -> Reading {
-    let home = tempfile::tempdir().unwrap();
-    let project = home.path().join(PROJECT);
-    fs::create_dir_all(&project).unwrap();
-    let lines: String = rows.iter().map(|row| format!("{row}\n")).collect();
-    fs::write(project.join("session.jsonl"), lines).unwrap();
-    Reading::of::<ClaudeCode>(home.path(), Wants::everything())
+    read_files(&[("session.jsonl", rows::lines(rows))])
 }
 
 #[test]

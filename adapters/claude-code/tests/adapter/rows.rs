@@ -21,7 +21,16 @@ pub fn reply(uuid: &str, id: &str, input: u64) -> Value {
 /// `row` with a value set at each dotted path.
 pub fn with(mut row: Value, values: Value) -> Value {
     for (path, value) in values.as_object().unwrap() {
-        *path.split('.').fold(&mut row, |part, key| &mut part[key]) = value.clone();
+        let mut part = &mut row;
+        for key in path.split('.') {
+            part = &mut part[key];
+        }
+        *part = value.clone();
     }
     row
+}
+
+/// `rows` as JSON Lines.
+pub fn lines(rows: &[Value]) -> String {
+    rows.iter().map(|row| format!("{row}\n")).collect()
 }

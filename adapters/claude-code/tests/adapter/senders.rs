@@ -37,11 +37,12 @@ fn a_picture_beside_the_editors_context_is_a_prompt() {
     assert_eq!(origin(&[user("row", json!([context, {"type": "image"}]))]), Human);
 }
 
+fn plan(version: &str) -> Value {
+    with(user("plan", "Implement the following plan:\n\n# Tax"), json!({"version": version}))
+}
+
 #[test]
 fn the_sentence_of_a_hand_off_tells_only_where_nothing_else_can() {
-    let plan = |version: &str| {
-        with(user("plan", "Implement the following plan:\n\n# Tax"), json!({"version": version}))
-    };
     assert_eq!(origin(&[plan("2.1.15")]), Harness);
     assert_eq!(origin(&[reply("row", "msg_a1", 1), plan("2.1.15")]), Human);
     assert_eq!(origin(&[plan("2.1.60")]), Human);
@@ -51,7 +52,10 @@ fn the_sentence_of_a_hand_off_tells_only_where_nothing_else_can() {
 fn prompts_after(version: &str, steps: &[&str]) -> Vec<String> {
     let mut rows = vec![with(user("first", "Go."), json!({"version": version}))];
     for (index, step) in steps.iter().enumerate() {
-        let (action, text) = step.split_once(' ').map_or((*step, None), |(a, b)| (a, Some(b)));
+        let (action, text) = match step.split_once(' ') {
+            Some((action, text)) => (action, Some(text)),
+            None => (*step, None),
+        };
         let uuid = index.to_string();
         let row = match action {
             "reply" => reply(&uuid, &format!("msg_a{index}"), 1),

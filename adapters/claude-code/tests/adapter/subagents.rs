@@ -3,14 +3,12 @@
 use std::fs;
 use std::path::PathBuf;
 
-use harnesslens_adapter_api::Wants;
 use harnesslens_adapter_api::conformance::Reading;
 use harnesslens_adapter_api::wire::Code;
-use harnesslens_claude_code::ClaudeCode;
 use serde_json::{Value, json};
 
 use crate::rows::{reply, result, with};
-use crate::{PROJECT, events, home, read, read_rows, session};
+use crate::{PROJECT, events, home, read, read_files, read_rows, session};
 
 fn progress_session() -> PathBuf {
     home("progress").join(PROJECT).join(session(21))
@@ -31,24 +29,24 @@ fn a_result_gives_the_last_call_only_if_no_file_does() {
     assert_eq!(reported_agents(&read("progress")), ["gone", "cut"]);
 }
 
+/// The subagents that a copied session reports usage for, if the original has a file for the
+/// subagent `whole` that opens with the row `first_row`.
+fn reported_by_copy(first_row: &str) -> Vec<String> {
+    let own = fs::read_to_string(progress_session().join("subagents/agent-whole.jsonl")).unwrap();
+    let copy = fs::read_to_string(progress_session().with_extension("jsonl")).unwrap();
+    let reading = read_files(&[
+        ("original/subagents/agent-whole.jsonl", own.replace("whole-1", first_row)),
+        ("copy.jsonl", copy),
+    ]);
+    // Even an empty report would make it a subagent of the copy.
+    let agents = events!(reading, UsageReport).filter_map(|(seen, _)| seen.scope?.agent_id);
+    agents.map(String::from).collect::<Vec<_>>()
+}
+
 #[test]
 fn a_copy_finds_the_files_that_stayed_with_the_original() {
-    let reported = |first_row: &str| {
-        let home = tempfile::tempdir().unwrap();
-        let subagents = home.path().join(PROJECT).join("original/subagents");
-        fs::create_dir_all(&subagents).unwrap();
-        let own = fs::read_to_string(progress_session().join("subagents/agent-whole.jsonl"));
-        fs::write(subagents.join("agent-whole.jsonl"), own.unwrap().replace("whole-1", first_row))
-            .unwrap();
-        let copy = home.path().join(PROJECT).join("copy.jsonl");
-        fs::copy(progress_session().with_extension("jsonl"), copy).unwrap();
-        let reading = Reading::of::<ClaudeCode>(home.path(), Wants::everything());
-        // Even an empty report would make it a subagent of the copy.
-        let agents = events!(reading, UsageReport).filter_map(|(seen, _)| seen.scope?.agent_id);
-        agents.map(String::from).collect::<Vec<_>>()
-    };
-    assert_eq!(reported("whole-1"), ["gone", "cut"]);
-    assert_eq!(reported("a-namesake"), ["gone", "whole", "cut"]);
+    assert_eq!(reported_by_copy("whole-1"), ["gone", "cut"]);
+    assert_eq!(reported_by_copy("a-namesake"), ["gone", "whole", "cut"]);
 }
 
 #[test]

@@ -69,25 +69,28 @@ fn a_logged_compaction_call_is_the_main_agents_and_a_fork_does_not_miss_it() {
 }
 
 #[test]
-fn usage_that_is_known_to_be_lacking_is_owned_up_to() {
+fn usage_that_is_known_to_be_lacking_is_reported() {
     for scenario in ["compaction-unlogged", "deleted-files"] {
         let codes: Vec<_> = read(scenario).problems().iter().map(|problem| problem.code).collect();
         assert_eq!(codes, [Code::NotRecorded], "{scenario}");
     }
 }
 
+fn problems_of_lost_subagent(requested_by: &str) -> usize {
+    let call = json!({"type": "tool_use", "id": "toolu_1", "name": "Agent"});
+    let mut spawn = reply("msg_1", json!({"input_tokens": 1, "output_tokens": 1}));
+    spawn["message"]["content"] = json!([call]);
+    spawn["requestSessionId"] = json!(requested_by);
+    let content = [json!({"type": "tool_result", "tool_use_id": "toolu_1"})];
+    let result =
+        json!({"type": "user", "message": {"content": content}, "toolUseResult": {"agentId": "a"}});
+    read_rows(&[spawn, result]).problems().len()
+}
+
 #[test]
 fn a_fork_does_not_miss_the_subagents_that_stayed_with_its_parent() {
-    let problems = |requested_by: &str| {
-        let call = json!({"type": "tool_use", "id": "toolu_1", "name": "Agent"});
-        let mut spawn = reply("msg_1", json!({"input_tokens": 1, "output_tokens": 1}));
-        spawn["message"]["content"] = json!([call]);
-        spawn["requestSessionId"] = json!(requested_by);
-        let content = [json!({"type": "tool_result", "tool_use_id": "toolu_1"})];
-        let result = json!({"type": "user", "message": {"content": content}, "toolUseResult": {"agentId": "a"}});
-        read_rows(&[spawn, result]).problems().len()
-    };
-    assert_eq!((problems("parent"), problems("session")), (0, 1));
+    assert_eq!(problems_of_lost_subagent("parent"), 0);
+    assert_eq!(problems_of_lost_subagent("session"), 1);
 }
 
 #[test]
@@ -117,13 +120,14 @@ proptest! {
         rows in prop::collection::vec((0..6_u8, 0..1000_u64), 1..40),
     ) {
         let mut largest = BTreeMap::new();
-        for &(id, output) in &rows {
-            largest.entry(id).and_modify(|most| *most = output.max(*most)).or_insert(output);
+        let mut replies = Vec::new();
+        for (id, output) in rows {
+            let most = largest.entry(id).or_insert(output);
+            *most = output.max(*most);
+            let usage = json!({"input_tokens": 7, "output_tokens": output});
+            replies.push(reply(&format!("msg_{id}"), usage));
         }
-        let row = |(id, output): &(u8, u64)| {
-            reply(&format!("msg_{id}"), json!({"input_tokens": 7, "output_tokens": output}))
-        };
-        let reading = read_rows(&rows.iter().map(row).collect::<Vec<_>>());
+        let reading = read_rows(&replies);
 
         let calls: Vec<_> = events!(reading, ModelResponse).map(|(_, call)| call.usage).collect();
         let late = events!(reading, UsageReport).map(|(_, report)| report.usage);
