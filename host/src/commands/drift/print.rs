@@ -58,7 +58,7 @@ pub fn markdown(harnesses: &[Scanned], findings: &[DriftFinding], out: &mut Out)
     harnesses.iter().try_for_each(|harness| out.line(format_args!("- {}", coverage(harness))))?;
     for group in groups(findings) {
         let title = format!("### {}", title(&group[0], harnesses));
-        let head = ["", &title, "", "| Count | DriftFinding |", "| ---: | --- |"];
+        let head = ["", &title, "", "| Count | Finding |", "| ---: | --- |"];
         head.into_iter().try_for_each(|line| out.line(line))?;
         for alike in group.chunk_by(share_a_line) {
             let message = message(alike).replace('|', "\\|");
