@@ -36,7 +36,7 @@ struct Cli {
     global: Global,
 }
 
-/// The whole command line, with the flags of the adapters in `registry`.
+/// The parser of the whole command line, with the flags of the adapters in `registry`.
 fn parser(registry: &Registry) -> clap::Command {
     args::add_harness_flags(Cli::command(), registry)
 }
@@ -50,6 +50,7 @@ pub fn run(arguments: &[OsString], workers: Workers) -> Result<Exit, Failure> {
 
     let mut root = AnyHomes::accept(parser(&registry), arguments);
     let parsed = root.try_get_matches_from_mut(arguments);
+    // `adapters` prints the refusals as part of its result.
     let lists_refusals =
         parsed.as_ref().is_ok_and(|matches| matches.subcommand_name() == Some("adapters"));
     if !lists_refusals {
@@ -72,7 +73,7 @@ pub fn run(arguments: &[OsString], workers: Workers) -> Result<Exit, Failure> {
     Ok(exit)
 }
 
-/// The two flags that decide which other flags there are.
+/// The two flags that are read before parsing, because they decide which adapters are loaded.
 #[derive(Default)]
 struct AdapterFlags {
     folders: Vec<PathBuf>,

@@ -1,9 +1,7 @@
 //! What every command is given, and how those that read sessions begin and end.
 
-use std::fs::File;
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::io::Write;
+use std::path::PathBuf;
 
 use harnesslens_core::Report;
 use harnesslens_core::discover::{Input, Plan, TemporaryInput};
@@ -11,18 +9,15 @@ use harnesslens_core::registry::{Harnesses, Registry, SearchPath};
 use harnesslens_core::report::DiagnosticOptions;
 use harnesslens_core::scan::{Outcome, ReadOptions, Reader};
 use harnesslens_core::select::Selection;
-use tempfile::TempDir;
 
 use crate::args::{FilesArgs, Format, Global, SelectionArgs};
-use crate::demo;
 use crate::exit::{Exit, Failure};
 use crate::output::{Out, diagnostics, nothing_found};
 use crate::progress::TerminalProgress;
+use crate::{demo, stdin};
 
 /// How many diagnostics of one code `--verbose` lists.
 const VERBOSE_PER_CODE: usize = 1000;
-/// The name of standard input, as an argument and in results.
-const STDIN: &str = "-";
 
 pub struct Context {
     pub registry: Registry,
@@ -81,15 +76,14 @@ impl Context {
         }
         refuse_named_homes(harnesses, "a FILE")?;
         let selection = args.selection.resolve()?;
-        let (files, stdin) = with_stdin_as_file(&args.files)?;
+        let (files, stdin) = stdin::substitute(&args.files)?;
         let mut reader =
             Reader::open(harnesses, selection, Input::Files(&files), self.read_options())?;
         reader.plan.temporary_input = stdin;
-        // Totals of zero would look like a result.
+        // Stop here, because totals of zero would look like a valid result.
         if reader.plan.has_only_failed_files() {
-            diagnostics::print_all(
-                &reader.plan.report(harnesses, self.diagnostic_options()).diagnostics,
-            );
+            let report = reader.plan.report(harnesses, self.diagnostic_options());
+            diagnostics::print_all(&report.diagnostics);
             return Err(Failure::Reported);
         }
         Ok(reader)
@@ -103,8 +97,8 @@ impl Context {
         }
     }
 
-    /// Prints the diagnostics that follow a result in `format`, and says how the run ends.
-    pub fn report(&self, report: &Report, format: Format) -> Exit {
+    /// Prints the diagnostics that follow a result in `format`, and returns their exit code.
+    pub fn print_diagnostics(&self, report: &Report, format: Format) -> Exit {
         if self.is_brief(format) {
             diagnostics::print_summary(&report.diagnostics);
         } else {
@@ -123,16 +117,17 @@ impl Context {
         out: &mut Out,
     ) -> Result<Exit, Failure> {
         out.flush()?;
-        let exit = self.report(&outcome.report, format);
+        let exit = self.print_diagnostics(&outcome.report, format);
         if !outcome.table.any_selected() {
-            // Where there is nothing at all, the list of folders is the only answer.
+            // With no source and no diagnostic, only the searched folders can explain the result.
             let is_empty = reader.plan.sources.is_empty() && outcome.report.diagnostics.is_empty();
             nothing_found::explain(reader, is_empty || !self.is_brief(format));
         }
         Ok(exit)
     }
 
-    /// A program that reads another format than the table may need all of standard error.
+    /// Whether standard error gets a summary. Formats other than the table are read by programs,
+    /// which may need every diagnostic.
     fn is_brief(&self, format: Format) -> bool {
         format == Format::Table && !self.global.verbose
     }
@@ -140,7 +135,7 @@ impl Context {
 
 /// Finds out which harness wrote each of `files`, and reads no further.
 pub fn identify(harnesses: &Harnesses<'_>, files: &[PathBuf]) -> Result<Plan, Failure> {
-    let (files, stdin) = with_stdin_as_file(files)?;
+    let (files, stdin) = stdin::substitute(files)?;
     let mut plan = Plan::make(harnesses, Input::Files(&files), 1)?;
     plan.temporary_input = stdin;
     Ok(plan)
@@ -155,33 +150,4 @@ pub fn refuse_named_homes(harnesses: &Harnesses<'_>, other_input: &str) -> Resul
         ))),
         None => Ok(()),
     }
-}
-
-/// `files`, with `-` replaced by a copy of standard input. Adapters take paths, and some read a
-/// file twice.
-fn with_stdin_as_file(
-    files: &[PathBuf],
-) -> Result<(Vec<PathBuf>, Option<TemporaryInput>), Failure> {
-    let mut files = files.to_vec();
-    let mut stdin = None;
-    for file in files.iter_mut().filter(|file| *file == Path::new(STDIN)) {
-        if stdin.is_some() {
-            return Err(Failure::WrongUsage("standard input (`-`) can be named only once".into()));
-        }
-        let (folder, copy) = copy_stdin()
-            .map_err(|error| Failure::Failed(format!("cannot read standard input: {error}")))?;
-        *file = copy;
-        stdin = Some(TemporaryInput::File(folder, STDIN));
-    }
-    Ok((files, stdin))
-}
-
-fn copy_stdin() -> io::Result<(TempDir, PathBuf)> {
-    let folder = TempDir::with_prefix("harnesslens-stdin-")?;
-    let path = folder.path().join("stdin.jsonl");
-    let mut file = File::create(&path)?;
-    io::copy(&mut io::stdin().lock(), &mut file)?;
-    // The input has ended, so a cut last line must not pass for one that is being written.
-    file.set_modified(SystemTime::UNIX_EPOCH)?;
-    Ok((folder, path))
 }

@@ -1,5 +1,7 @@
 //! The synthetic home behind `--demo`.
 
+use std::io;
+
 use include_dir::{Dir, include_dir};
 use tempfile::TempDir;
 
@@ -12,8 +14,13 @@ static HOME: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/fixtures/demo/home");
 
 /// Adapters open their files themselves, so the demo is written out for the length of the run.
 pub fn unpack() -> Result<TempDir, Failure> {
-    let unpacked = TempDir::with_prefix("harnesslens-demo-");
-    unpacked.and_then(|folder| HOME.extract(&folder).map(|()| folder)).map_err(|error| {
+    write_home().map_err(|error| {
         Failure::Failed(format!("cannot write the demo to a temporary folder: {error}"))
     })
+}
+
+fn write_home() -> io::Result<TempDir> {
+    let folder = TempDir::with_prefix("harnesslens-demo-")?;
+    HOME.extract(&folder)?;
+    Ok(folder)
 }

@@ -1,4 +1,4 @@
-//! How a run ends. The codes are a promise to scripts.
+//! How a run ends. Scripts depend on the exit codes, so they do not change.
 
 use std::io;
 
@@ -43,7 +43,7 @@ pub enum Failure {
     /// Something that the user named has failed.
     #[error("{0}")]
     Failed(String),
-    /// The same, and diagnostics have already said how.
+    /// Like `Failed`, but the diagnostics that say why have already been printed.
     #[error("nothing could be read")]
     Reported,
     /// Standard output has failed.

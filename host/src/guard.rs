@@ -28,12 +28,14 @@ pub fn refuse_inside(
         }
     }
     let real = resolved(output);
-    match folders.iter().find(|(_, folder)| real.starts_with(resolved(folder))) {
-        None => Ok(()),
-        Some((harness, folder)) => Err(Failure::WrongUsage(format!(
-            "{} is in {}, where {harness} keeps its files. Give --output a path outside it.",
-            output.display(),
-            folder.display()
-        ))),
+    for (harness, folder) in folders {
+        if real.starts_with(resolved(&folder)) {
+            return Err(Failure::WrongUsage(format!(
+                "{} is in {}, where {harness} keeps its files. Give --output a path outside it.",
+                output.display(),
+                folder.display()
+            )));
+        }
     }
+    Ok(())
 }

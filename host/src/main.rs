@@ -16,6 +16,7 @@ mod inventory;
 mod output;
 mod progress;
 mod replace;
+mod stdin;
 
 use std::env;
 use std::ffi::OsString;
@@ -43,7 +44,7 @@ fn main() -> ExitCode {
 
 fn report_failure(failure: Failure) -> Exit {
     match &failure {
-        // The reader has all that it wants, as with `| head`.
+        // A program such as `head` closes the pipe on purpose, so this is no error.
         Failure::Output(error) if error.kind() == ErrorKind::BrokenPipe => Exit::Done,
         Failure::Arguments(error) => {
             let _ = error.print();

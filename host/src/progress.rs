@@ -45,7 +45,7 @@ impl Progress for TerminalProgress {
 
 fn draw(bar: &ProgressBar, show_from: Instant, stopped: &Receiver<()>) {
     if stopped.recv_deadline(show_from) == Err(RecvTimeoutError::Timeout) {
-        // indicatif's own target takes a terminal without `TERM` for a dumb one.
+        // indicatif's own target draws nothing if `TERM` is not set.
         let terminal = Box::new(Term::buffered_stderr());
         bar.set_draw_target(ProgressDrawTarget::term_like_with_hz(terminal, 20));
         bar.tick();

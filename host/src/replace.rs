@@ -7,21 +7,24 @@ use std::path::{self, Path};
 
 /// Who may read the new file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Readers {
+pub enum Access {
     OwnerOnly,
-    /// Those of the file that it replaces, or else those of any new file.
+    /// The permissions of the file that it replaces, or else those of any new file.
     AsBefore,
 }
 
 /// Puts `text` at `path`. If that is a link, the file that it leads to is replaced.
-pub fn replace(path: &Path, text: &str, readers: Readers) -> io::Result<()> {
+pub fn replace(path: &Path, text: &str, access: Access) -> io::Result<()> {
     let path = fs::canonicalize(path).or_else(|_| path::absolute(path))?;
-    let mode = if readers == Readers::OwnerOnly { 0o600 } else { 0o666 };
+    let mode = match access {
+        Access::OwnerOnly => 0o600,
+        Access::AsBefore => 0o666,
+    };
     let mut file = tempfile::Builder::new()
         .prefix(".harnesslens-")
         .permissions(Permissions::from_mode(mode))
         .tempfile_in(path.parent().unwrap_or(&path))?;
-    if readers == Readers::AsBefore
+    if access == Access::AsBefore
         && let Ok(old) = fs::metadata(&path)
     {
         file.as_file().set_permissions(old.permissions())?;

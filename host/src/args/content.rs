@@ -1,4 +1,4 @@
-//! The flags that let content out.
+//! The flags that put text from transcripts into the output.
 
 use clap::{Args, ValueEnum};
 use harnesslens_adapter_api::Wants;

@@ -16,6 +16,8 @@ use crate::output;
 const HARNESS: &str = "harness";
 /// Starts the id of the empty group by which a command names its capability.
 const NEEDS: &str = "needs ";
+/// Puts these flags after those for content in the help, and before the general ones.
+const FIRST_DISPLAY_ORDER: usize = 800;
 
 /// The capabilities that commands need, as types.
 pub mod needs {
@@ -58,7 +60,7 @@ pub struct HarnessArgs<C> {
 }
 
 impl<C: needs::Needed> HarnessArgs<C> {
-    /// Takes the choice through the capability gate.
+    /// The chosen harnesses that declare the capability. Naming one that does not is an error.
     pub fn grant<'r>(&self, registry: &'r Registry) -> Result<Granted<'r>, Failure> {
         let granted = registry.grant(&C::CAPABILITY, &self.choice)?;
         for (id, _) in &self.choice.homes {
@@ -98,7 +100,7 @@ impl<C: needs::Needed> Args for HarnessArgs<C> {
 }
 
 /// Adds the flags to `command` or its subcommands, wherever they have [`HarnessArgs`].
-pub fn add_harness_flags(command: Command, registry: &Registry) -> Command {
+pub fn add_harness_flags(mut command: Command, registry: &Registry) -> Command {
     let needed = command.get_groups().find_map(|group| group.get_id().as_str().strip_prefix(NEEDS));
     let Some(needed) = needed else {
         return command.mut_subcommands(|command| add_harness_flags(command, registry));
@@ -113,24 +115,29 @@ pub fn add_harness_flags(command: Command, registry: &Registry) -> Command {
             "Only this harness (repeatable): {}",
             listed(&registry.declaring(capability))
         ));
-    // Another adapter's flag is still parsed, so that the gate can say why it is refused.
-    let homes = registry
-        .plugins()
-        .iter()
-        .map(|plugin| home_flag(plugin, registry).hide(!plugin.declares(capability)));
-    let flags = [harness].into_iter().chain(homes).zip(800..);
-    command.args(flags.map(|(flag, order)| {
-        flag.action(ArgAction::Append).help_heading("Harnesses").display_order(order)
-    }))
+    let mut flags = vec![harness];
+    for plugin in registry.plugins() {
+        // An adapter without the capability keeps a hidden flag, so that using it gives an error
+        // that names the capability.
+        flags.push(home_flag(plugin, registry).hide(!plugin.declares(capability)));
+    }
+    for (index, flag) in flags.into_iter().enumerate() {
+        let flag = flag.action(ArgAction::Append).help_heading("Harnesses");
+        command = command.arg(flag.display_order(FIRST_DISPLAY_ORDER + index));
+    }
+    command
 }
 
 fn home_flag(plugin: &Plugin, registry: &Registry) -> Arg {
     let manifest = &plugin.manifest;
-    let owns = |alias: &&String| {
-        *alias != plugin.id()
-            && registry.named(alias).is_some_and(|owner| owner.id() == plugin.id())
-    };
-    let aliases: BTreeSet<_> = manifest.aliases.iter().filter(owns).collect();
+    let mut aliases = BTreeSet::new();
+    for alias in &manifest.aliases {
+        // Two adapters may claim one alias, and a flag can belong to only one of them.
+        let is_own = registry.named(alias).is_some_and(|owner| owner.id() == plugin.id());
+        if is_own && alias != plugin.id() {
+            aliases.insert(alias);
+        }
+    }
     let main_homes = manifest.homes.iter().filter(|home| !home.sessions_only);
     let defaults: Vec<_> = main_homes.map(|home| format!("~/{}", home.default)).collect();
     let help = match defaults.as_slice() {

@@ -52,18 +52,22 @@ pub struct FilesArgs {
 impl SelectionArgs {
     /// Checks the flags, and reads their values.
     pub fn resolve(&self) -> Result<Selection, Failure> {
-        let zone = self.timezone.as_deref().map(Zone::named).transpose();
-        let zone = zone.map_err(Failure::WrongUsage)?.unwrap_or_default();
+        let zone = match &self.timezone {
+            Some(name) => Zone::named(name).map_err(Failure::WrongUsage)?,
+            None => Zone::default(),
+        };
         let window = self.window(&zone)?;
-        let workspace = self.workspace.as_deref().map(Workspace::new).transpose();
-        let workspace = workspace
-            .map_err(|error| Failure::WrongUsage(format!("cannot resolve --workspace: {error}")))?;
+        let workspace = self.workspace.as_deref().map(parse_workspace).transpose()?;
         Ok(Selection {
             workspace,
             session_ids: self.session_id.clone(),
             window,
             limit: self.limit.map(NonZero::get),
-            harness_version: self.harness_version.as_deref().map(read_release).transpose()?,
+            harness_version: self
+                .harness_version
+                .as_deref()
+                .map(parse_harness_version)
+                .transpose()?,
             zone,
         })
     }
@@ -90,7 +94,12 @@ fn unreadable_time(flag: &str, text: &str) -> String {
     )
 }
 
-fn read_release(text: &str) -> Result<semver::Version, Failure> {
+fn parse_workspace(path: &str) -> Result<Workspace, Failure> {
+    Workspace::new(path)
+        .map_err(|error| Failure::WrongUsage(format!("cannot resolve --workspace: {error}")))
+}
+
+fn parse_harness_version(text: &str) -> Result<semver::Version, Failure> {
     release::parse(text).ok_or_else(|| {
         Failure::WrongUsage(format!(
             "cannot read --harness-version `{text}`. Give one such as 0.36.0."

@@ -72,7 +72,7 @@ pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failur
     say_left_out(&granted, &capability);
     let strict = context.global.strict;
     let own = if strict && !findings.is_empty() { Exit::Findings } else { Exit::Done };
-    Ok(context.report(&report, format).max(own))
+    Ok(context.print_diagnostics(&report, format).max(own))
 }
 
 /// Names the adapters that the gate kept from a command which was given no `--harness`.

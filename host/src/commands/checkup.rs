@@ -93,7 +93,7 @@ pub fn run(args: Args, context: &Context, out: &mut Out) -> Result<Exit, Failure
     let is_broken =
         checkup.findings.iter().any(|finding| finding.severity == AssetSeverity::Broken);
     let own = if is_broken { Exit::Findings } else { Exit::Done };
-    Ok(context.report(&report, format).max(own))
+    Ok(context.print_diagnostics(&report, format).max(own))
 }
 
 /// The demo's sessions have fixed dates, and a session that is named is wanted however old it is.

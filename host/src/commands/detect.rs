@@ -56,6 +56,6 @@ pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failur
         }
     }
     out.flush()?;
-    context.report(&report, format);
+    context.print_diagnostics(&report, format);
     Ok(if files.iter().all(|file| file.harness.is_some()) { Exit::Done } else { Exit::Incomplete })
 }

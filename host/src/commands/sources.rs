@@ -46,7 +46,7 @@ pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failur
         }
     }
     out.flush()?;
-    Ok(context.report(&outcome.report, format))
+    Ok(context.print_diagnostics(&outcome.report, format))
 }
 
 fn print_table(roots: &[RootReport<'_>], out: &mut Out) -> io::Result<()> {

@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use std::thread;
 use std::time::Duration;
 
-use crate::replace::{Readers, replace};
+use crate::replace::{Access, replace};
 
 /// An opener may stay for as long as the browser does, so only an early failure is waited for.
 const OPENER_WAIT: Duration = Duration::from_secs(2);
@@ -35,7 +35,7 @@ impl Destination {
 
     /// Leaves either the whole page, or what was there before.
     pub fn write(&self, html: &str) -> io::Result<()> {
-        replace(&self.0, html, Readers::OwnerOnly)
+        replace(&self.0, html, Access::OwnerOnly)
     }
 }
 

@@ -13,19 +13,27 @@ pub fn write<'a>(
     rows: impl IntoIterator<Item = (Vec<Option<String>>, &'a Counts)>,
 ) -> io::Result<()> {
     let mut csv = csv::Writer::from_writer(Vec::new());
-    csv.write_record(label_names.into_iter().chain(COLUMNS.map(|(name, _)| name.to_owned())))?;
+    let mut header: Vec<String> = label_names.into_iter().collect();
+    for (name, _) in COLUMNS {
+        header.push(name.to_owned());
+    }
+    csv.write_record(header)?;
     for (labels, counts) in rows {
-        let labels = labels.iter().map(|label| inert(label.as_deref().unwrap_or_default()));
-        let figures =
-            COLUMNS.map(|(_, figure)| figure(counts).map(|n| n.to_string()).unwrap_or_default());
-        csv.write_record(labels.chain(figures))?;
+        let mut record = Vec::new();
+        for label in labels {
+            record.push(escape_formulas(&label.unwrap_or_default()));
+        }
+        for (_, get_count) in COLUMNS {
+            record.push(get_count(counts).map(|count| count.to_string()).unwrap_or_default());
+        }
+        csv.write_record(record)?;
     }
     out.write_all(&csv.into_inner().map_err(|error| error.into_error())?)
 }
 
-type Figure = fn(&Counts) -> Option<u64>;
+type GetCount = fn(&Counts) -> Option<u64>;
 
-const COLUMNS: [(&str, Figure); 16] = [
+const COLUMNS: [(&str, GetCount); 16] = [
     ("sessions", |counts| Some(counts.sessions)),
     ("subagents", |counts| counts.subagents),
     ("human_prompts", |counts| Some(counts.human_prompts)),
@@ -46,10 +54,11 @@ const COLUMNS: [(&str, Figure); 16] = [
 
 /// A leading apostrophe keeps a spreadsheet from reading a cell as a formula. Where the list
 /// separator is a semicolon, a cell also begins after each of those.
-fn inert(text: &str) -> String {
-    let quote = |cell: &str| {
-        let is_formula = cell.trim_start_matches([' ', '"']).starts_with(['=', '+', '-', '@']);
-        format!("{}{cell}", if is_formula { "'" } else { "" })
-    };
-    printable(text).split(';').map(quote).collect::<Vec<_>>().join(";")
+fn escape_formulas(text: &str) -> String {
+    let mut parts = Vec::new();
+    for part in printable(text).split(';') {
+        let is_formula = part.trim_start_matches([' ', '"']).starts_with(['=', '+', '-', '@']);
+        parts.push(if is_formula { format!("'{part}") } else { part.to_owned() });
+    }
+    parts.join(";")
 }

@@ -6,10 +6,10 @@ use harnesslens_core::wording::{exact, name_of};
 
 use super::eprint_line;
 
-/// A command may add a note of its own, and standard error is to have five lines at most.
+/// A summary has five lines at most, and one of them is kept for a note from the command.
 const MOST_LINES: usize = 4;
 
-/// How a user of this program follows `hint`.
+/// The words that are added to a message with `hint`.
 pub fn advice(hint: Hint) -> &'static str {
     match hint {
         Hint::DescribeDrift => ", which `harnesslens drift scan` describes",
@@ -32,8 +32,8 @@ pub fn print_summary(diagnostics: &[Diagnostic]) {
     }
     let by_code: Vec<_> = diagnostics.chunk_by(|a, b| a.code == b.code).collect();
     let mut left_out = Vec::new();
-    for (same_code, shown) in by_code.iter().zip(share_lines(&by_code)) {
-        let (shown, rest) = same_code.split_at(shown);
+    for (same_code, share) in by_code.iter().zip(share_lines(&by_code)) {
+        let (shown, rest) = same_code.split_at(share);
         print_all(shown);
         if let Some(first) = rest.first() {
             let count = rest.iter().map(|diagnostic| diagnostic.count).sum();

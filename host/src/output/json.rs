@@ -35,10 +35,12 @@ impl Lines {
     }
 }
 
-/// JSON escapes only the controls below a space. The others can stand only inside a string, so
-/// they can be escaped afterwards.
+/// Writes `json` and a newline. serde_json escapes only the control characters below a space. The
+/// other unsafe characters can occur only inside a string, so they can be escaped afterwards.
 fn write_escaped(out: &mut impl Write, mut json: &str) -> io::Result<()> {
-    if json.bytes().fold(0, u8::max) >= 0x7f {
+    // Unlike `any`, this has no early exit, so the compiler can vectorise it.
+    let highest_byte = json.bytes().fold(0, u8::max);
+    if highest_byte > b'~' {
         while let Some((at, character)) =
             json.char_indices().find(|&(_, c)| c > '~' && is_unsafe(c))
         {

@@ -47,7 +47,8 @@ impl Out {
         writeln!(self.writer, "{}", printable(text.to_string().trim_end_matches(' ')))
     }
 
-    /// Prints a path on a line. Bytes that are not UTF-8 are kept for a program, which needs them.
+    /// Prints a path on a line. In a pipe, bytes that are not UTF-8 are kept, so that a program
+    /// can open the path.
     pub fn path(&mut self, path: &Path) -> io::Result<()> {
         if self.is_terminal {
             return self.line(path.display());
@@ -59,7 +60,7 @@ impl Out {
         writeln!(self.writer)
     }
 
-    /// Prints a line in bold, on a terminal that wants that.
+    /// Prints a line in bold, unless styles are off.
     pub fn heading(&mut self, text: impl Display) -> io::Result<()> {
         if !self.styled {
             return self.line(text);
@@ -79,11 +80,15 @@ impl Out {
 
     fn wrap(&mut self, lead: &str, text: &str, break_words: bool) -> io::Result<()> {
         let indent = " ".repeat(lead.len());
-        let options =
-            textwrap::Options::new(self.width).initial_indent(lead).subsequent_indent(&indent);
-        let options =
-            options.word_splitter(textwrap::WordSplitter::NoHyphenation).break_words(break_words);
-        textwrap::wrap(&printable(text), options).into_iter().try_for_each(|line| self.line(line))
+        let options = textwrap::Options::new(self.width)
+            .initial_indent(lead)
+            .subsequent_indent(&indent)
+            .word_splitter(textwrap::WordSplitter::NoHyphenation)
+            .break_words(break_words);
+        for line in textwrap::wrap(&printable(text), options) {
+            self.line(line)?;
+        }
+        Ok(())
     }
 
     /// Prints a command's result as one JSON document.
@@ -106,7 +111,7 @@ impl Write for Out {
     }
 }
 
-/// Prints one line to standard error. If that is closed, there is nobody to tell.
+/// Prints one line to standard error. A failure is ignored, because it could not be reported.
 pub fn eprint_line(text: impl Display) {
     let _ = writeln!(io::stderr(), "{}", printable(&text.to_string()));
 }
@@ -116,11 +121,18 @@ fn is_unsafe(character: char) -> bool {
     character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
-/// `text` with the characters that would steer a terminal written as escapes.
+/// `text` with each unsafe character written as an escape.
 pub fn printable(text: &str) -> Cow<'_, str> {
     if !text.contains(is_unsafe) {
         return text.into();
     }
-    let shown = |c: char| if is_unsafe(c) { c.escape_default().to_string() } else { c.to_string() };
-    text.chars().map(shown).collect()
+    let mut escaped = String::new();
+    for character in text.chars() {
+        if is_unsafe(character) {
+            escaped.extend(character.escape_default());
+        } else {
+            escaped.push(character);
+        }
+    }
+    escaped.into()
 }

@@ -1,4 +1,4 @@
-//! What to say when there is no session.
+//! The messages for a run that finds no session.
 
 use harnesslens_core::scan::Reader;
 
@@ -14,18 +14,20 @@ pub fn explain(reader: &Reader<'_>, list_folders: bool) {
     if reader.harnesses.is_empty() {
         return eprint_line(NO_ADAPTER);
     }
-    let found = if reader.selection.is_narrowed() && !plan.sources.is_empty() {
+    let message = if reader.selection.is_narrowed() && !plan.sources.is_empty() {
         "No session matches the selection."
     } else {
         "No sessions were found."
     };
     if !plan.files.is_empty() {
-        return eprint_line(found);
+        return eprint_line(message);
     }
     if !list_folders {
-        return eprint_line(format_args!("{found} `harnesslens sources` says what was searched."));
+        return eprint_line(format_args!(
+            "{message} `harnesslens sources` says what was searched."
+        ));
     }
-    eprint_line(format_args!("{found} Searched:"));
+    eprint_line(format_args!("{message} Searched:"));
     let width = reader.harnesses.iter().map(|harness| harness.id().len()).max().unwrap_or(0);
     for root in &plan.roots {
         let id = reader.harnesses[root.harness].id();

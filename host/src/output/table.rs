@@ -7,10 +7,12 @@ use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 use super::{Out, printable, units};
 
 const GAP: usize = 2;
-/// Counts are rounded rather than cut a name shorter than this.
+/// Counts are rounded before a name is cut shorter than this.
 const READABLE_WIDTH: usize = 18;
+/// No name is cut shorter than this.
+const LEAST_WIDTH: usize = 6;
 
-/// How a column is laid out, and what gives way when the table is too wide.
+/// How a column is laid out, and how it is cut when the table is too wide.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Column {
     /// Text that is never cut.
@@ -26,6 +28,15 @@ pub enum Column {
 pub enum Cell {
     Text(String),
     Count(Option<u64>),
+}
+
+impl Cell {
+    fn text(&self, format_count: fn(u64) -> String) -> String {
+        match self {
+            Self::Text(text) => printable(text).into_owned(),
+            Self::Count(count) => units::or_dash(count.map(format_count)),
+        }
+    }
 }
 
 impl From<String> for Cell {
@@ -66,9 +77,13 @@ pub struct Table {
 
 impl Table {
     pub fn new<T: Into<String>>(columns: impl IntoIterator<Item = (T, Column)>) -> Self {
-        let (header, columns) =
-            columns.into_iter().map(|(title, column)| (Cell::Text(title.into()), column)).unzip();
-        Self { columns, rows: vec![header] }
+        let mut header = Vec::new();
+        let mut layouts = Vec::new();
+        for (title, column) in columns {
+            header.push(Cell::Text(title.into()));
+            layouts.push(column);
+        }
+        Self { columns: layouts, rows: vec![header] }
     }
 
     pub fn row(&mut self, cells: impl IntoIterator<Item = Cell>) {
@@ -76,70 +91,76 @@ impl Table {
     }
 
     pub fn print(&self, out: &mut Out) -> io::Result<()> {
-        let mut lines = self.lines(out.width).into_iter();
-        lines.next().map_or(Ok(()), |header| out.heading(header))?;
-        lines.try_for_each(|line| out.line(line))
+        let lines = self.lines(out.width);
+        out.heading(&lines[0])?;
+        for line in &lines[1..] {
+            out.line(line)?;
+        }
+        Ok(())
     }
 
     fn lines(&self, room: usize) -> Vec<String> {
-        let exact = self.texts(units::exact);
-        let (texts, widths) = match self.widths(&exact, room, READABLE_WIDTH) {
-            (widths, true) => (exact, widths),
-            _ => {
-                let rounded = self.texts(units::rounded);
-                let (widths, _) = self.widths(&rounded, room, READABLE_WIDTH / 3);
-                (rounded, widths)
-            }
-        };
-        let line = |row: Vec<String>| {
-            let cells = row.iter().zip(&self.columns).zip(&widths);
-            let cells: Vec<_> =
-                cells.map(|((text, &column), &width)| fit(text, column, width)).collect();
-            cells.join(&" ".repeat(GAP))
-        };
-        texts.into_iter().map(line).collect()
+        let mut texts = self.texts(units::exact);
+        let mut widths = self.widths(&texts, room, READABLE_WIDTH);
+        if is_too_wide(&widths, room) {
+            texts = self.texts(units::rounded);
+            widths = self.widths(&texts, room, LEAST_WIDTH);
+        }
+        texts.iter().map(|row| self.line(row, &widths)).collect()
     }
 
-    fn texts(&self, count: fn(u64) -> String) -> Vec<Vec<String>> {
-        let text = |cell: &Cell| match cell {
-            Cell::Text(text) => printable(text).into_owned(),
-            Cell::Count(value) => units::or_dash(value.map(count)),
-        };
-        self.rows.iter().map(|row| row.iter().map(text).collect()).collect()
+    fn line(&self, row: &[String], widths: &[usize]) -> String {
+        let mut cells = Vec::new();
+        for ((text, &column), &width) in row.iter().zip(&self.columns).zip(widths) {
+            cells.push(fit(text, column, width));
+        }
+        cells.join(&" ".repeat(GAP))
     }
 
-    /// Narrows the widest text column, to no less than `least`, and says whether that made it fit.
-    fn widths(&self, texts: &[Vec<String>], room: usize, least: usize) -> (Vec<usize>, bool) {
-        let widest = |column: usize| {
-            texts.iter().filter_map(|row| row.get(column)).map(|text| text.width()).max()
-        };
-        let mut widths: Vec<_> =
-            (0..self.columns.len()).map(|column| widest(column).unwrap_or(0).min(room)).collect();
-        while widths.iter().map(|width| width + GAP).sum::<usize>() > room + GAP {
-            let gives_way = |(column, width): &(&Column, &mut usize)| {
-                matches!(column, Column::Name | Column::Path) && **width > least
-            };
-            match self
-                .columns
-                .iter()
-                .zip(&mut widths)
-                .filter(gives_way)
-                .max_by_key(|(_, width)| **width)
-            {
-                Some((_, width)) => *width -= 1,
-                None => return (widths, false),
+    fn texts(&self, format_count: fn(u64) -> String) -> Vec<Vec<String>> {
+        let mut texts = Vec::new();
+        for row in &self.rows {
+            texts.push(row.iter().map(|cell| cell.text(format_count)).collect());
+        }
+        texts
+    }
+
+    /// The width of each column. The widest names are narrowed until the table fits in `room`, or
+    /// until none is wider than `least`.
+    fn widths(&self, texts: &[Vec<String>], room: usize, least: usize) -> Vec<usize> {
+        let mut widths = vec![0; self.columns.len()];
+        for row in texts {
+            for (width, text) in widths.iter_mut().zip(row) {
+                *width = text.width().max(*width).min(room);
             }
         }
-        (widths, true)
+        while is_too_wide(&widths, room) {
+            let widest = (0..widths.len())
+                .filter(|&index| matches!(self.columns[index], Column::Name | Column::Path))
+                .max_by_key(|&index| widths[index]);
+            match widest {
+                Some(index) if widths[index] > least => widths[index] -= 1,
+                _ => break,
+            }
+        }
+        widths
     }
 }
 
+fn is_too_wide(widths: &[usize], room: usize) -> bool {
+    let gaps = GAP * widths.len().saturating_sub(1);
+    widths.iter().sum::<usize>() + gaps > room
+}
+
+fn reversed(text: &str) -> String {
+    text.chars().rev().collect()
+}
+
+/// `text`, cut or padded to `width`.
 fn fit(text: &str, column: Column, width: usize) -> String {
     let text = match column {
         Column::Name => shortened(text, width),
-        Column::Path => {
-            shortened(&text.chars().rev().collect::<String>(), width).chars().rev().collect()
-        }
+        Column::Path => reversed(&shortened(&reversed(text), width)),
         Column::Whole | Column::Figure => text.to_owned(),
     };
     let padding = " ".repeat(width.saturating_sub(text.width()));
@@ -151,12 +172,17 @@ pub fn shortened(text: &str, width: usize) -> String {
     if text.width() <= width {
         return text.to_owned();
     }
-    let mut used = 1;
-    let fits = |character: &char| {
+    let mut start = String::new();
+    let mut used = 0;
+    for character in text.chars() {
         used += character.width().unwrap_or(0);
-        used <= width
-    };
-    text.chars().take_while(fits).chain(['…']).collect()
+        // The last column is for the ellipsis.
+        if used >= width {
+            break;
+        }
+        start.push(character);
+    }
+    start + "…"
 }
 
 #[cfg(test)]

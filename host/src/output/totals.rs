@@ -2,7 +2,7 @@
 
 use std::io;
 
-use harnesslens_core::analysis::Totals;
+use harnesslens_core::analysis::{Counts, Latency, Totals};
 use harnesslens_core::report::Report;
 use harnesslens_core::select::Zone;
 
@@ -10,7 +10,24 @@ use super::Out;
 use super::units::{self, counted, exact, or_dash};
 
 pub fn print(totals: &Totals, zone: &Zone, out: &mut Out) -> io::Result<()> {
-    let (counts, usage) = (&totals.counts, totals.counts.usage);
+    print_counts(totals, out)?;
+    out.line("")?;
+    for (name, value) in [
+        ("Failures", Some(failures(&totals.counts))),
+        ("Tool latency", totals.tool_latency.map(latency)),
+        ("Peak context", totals.peak_context.map(units::occupancy)),
+        ("Wall time", totals.wall_time_ms.map(units::duration)),
+        ("Period", period(totals, zone)),
+    ] {
+        out.paragraph(&format!("{name:14}"), &or_dash(value))?;
+    }
+    Ok(())
+}
+
+/// Prints the counts of events on the left, and those of tokens on the right.
+fn print_counts(totals: &Totals, out: &mut Out) -> io::Result<()> {
+    let counts = &totals.counts;
+    let usage = counts.usage;
     let left = [
         ("Sessions", Some(counts.sessions)),
         ("Subagents", counts.subagents),
@@ -28,11 +45,14 @@ pub fn print(totals: &Totals, zone: &Zone, out: &mut Out) -> io::Result<()> {
         (if totals.partial { "Tokens (partial)" } else { "Tokens" }, usage.total()),
     ];
     for ((name, count), (lane, tokens)) in left.into_iter().zip(right) {
-        let (count, tokens) = (or_dash(count.map(exact)), or_dash(tokens.map(exact)));
+        let count = or_dash(count.map(exact));
+        let tokens = or_dash(tokens.map(exact));
         out.line(format_args!("{name:14}{count:>11}      {lane:17}{tokens:>17}"))?;
     }
-    out.line("")?;
+    Ok(())
+}
 
+fn failures(counts: &Counts) -> String {
     let mut failures = vec![format!("{} failed", counted(counts.failed_tool_calls, "tool call"))];
     if counts.unanswered_tool_calls > 0 {
         failures.push(format!("{} unanswered", exact(counts.unanswered_tool_calls)));
@@ -40,31 +60,26 @@ pub fn print(totals: &Totals, zone: &Zone, out: &mut Out) -> io::Result<()> {
     if counts.orphaned_tool_results > 0 {
         failures.push(counted(counts.orphaned_tool_results, "orphaned result"));
     }
-    let latency = totals.tool_latency.map(|latency| {
-        let [median, p95, max] =
-            [latency.median_ms, latency.p95_ms, latency.max_ms].map(units::duration);
-        format!("median {median}, 95th percentile {p95}, longest {max}")
-    });
-    let period = totals.first_event.map(|first| {
-        let (first, last) =
-            (units::minute(Some(first), zone), units::minute(totals.last_event, zone));
-        format!("{first} to {last} ({})", zone.name())
-    });
-    for (name, value) in [
-        ("Failures", Some(failures.join(", "))),
-        ("Tool latency", latency),
-        ("Peak context", totals.peak_context.map(units::occupancy)),
-        ("Wall time", totals.wall_time_ms.map(units::duration)),
-        ("Period", period),
-    ] {
-        out.paragraph(&format!("{name:14}"), &or_dash(value))?;
-    }
-    Ok(())
+    failures.join(", ")
+}
+
+fn latency(latency: Latency) -> String {
+    let median = units::duration(latency.median_ms);
+    let p95 = units::duration(latency.p95_ms);
+    let max = units::duration(latency.max_ms);
+    format!("median {median}, 95th percentile {p95}, longest {max}")
+}
+
+fn period(totals: &Totals, zone: &Zone) -> Option<String> {
+    let first = units::minute(Some(totals.first_event?), zone);
+    let last = units::minute(totals.last_event, zone);
+    Some(format!("{first} to {last} ({})", zone.name()))
 }
 
 /// Says what was read, and why the totals are partial if they are.
 pub fn print_report(report: &Report, out: &mut Out) -> io::Result<()> {
-    let (accounting, records) = (&report.accounting, report.accounting.records);
+    let accounting = &report.accounting;
+    let records = accounting.records;
     let read = format!(
         "{} in {}: {} used, {} skipped, {} damaged.",
         counted(records.records, "record"),

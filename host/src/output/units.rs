@@ -22,11 +22,17 @@ pub fn bytes(count: u64) -> String {
 
 /// Three significant digits of a count of at least a thousand.
 fn scaled(count: u64, units: [&str; 4]) -> String {
-    let (mut value, mut unit) = (count as f64 / 1000.0, 0);
+    let mut value = count as f64 / 1000.0;
+    let mut unit = 0;
     while value >= 999.5 && unit + 1 < units.len() {
-        (value, unit) = (value / 1000.0, unit + 1);
+        value /= 1000.0;
+        unit += 1;
     }
-    let decimals = usize::from(value < 99.95) + usize::from(value < 9.995);
+    let decimals = match value {
+        ..9.995 => 2,
+        9.995..99.95 => 1,
+        _ => 0,
+    };
     format!("{value:.decimals$}{}", units[unit])
 }
 

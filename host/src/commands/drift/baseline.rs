@@ -13,7 +13,7 @@ use crate::context::Context;
 use crate::exit::{Exit, Failure};
 use crate::guard;
 use crate::output::{self, Out, units};
-use crate::replace::{Readers, replace};
+use crate::replace::{Access, replace};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -60,7 +60,7 @@ pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failur
     }
     let text = file.to_text().map_err(io::Error::other)?;
     match &args.output {
-        Some(path) => replace(path, &text, Readers::AsBefore).map_err(|error| {
+        Some(path) => replace(path, &text, Access::AsBefore).map_err(|error| {
             Failure::Failed(format!("cannot write {}: {error}", path.display()))
         })?,
         None => out.write_all(text.as_bytes())?,

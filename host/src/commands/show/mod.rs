@@ -54,7 +54,7 @@ pub fn run(mut args: Args, context: &Context, out: &mut Out) -> Result<Exit, Fai
 
     let sessions = aggregator.sessions(&reader, &outcome);
     let session = only(&sessions, &args.session).inspect_err(|_| {
-        context.report(&outcome.report, format);
+        context.print_diagnostics(&outcome.report, format);
     })?;
     let timelines = timelines.take(session.index, &outcome.table);
     let jumps = timeline::largest_jumps(&timelines, JUMPS);
@@ -75,7 +75,7 @@ pub fn run(mut args: Args, context: &Context, out: &mut Out) -> Result<Exit, Fai
             "note: --include-details has no effect here. `harnesslens events` prints native records.",
         );
     }
-    Ok(context.report(&outcome.report, format))
+    Ok(context.print_diagnostics(&outcome.report, format))
 }
 
 fn only<'s>(sessions: &'s [SessionSummary], given: &str) -> Result<&'s SessionSummary, Failure> {
