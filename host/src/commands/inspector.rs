@@ -65,19 +65,20 @@ pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failur
     let matching = count_and_limit(&mut reader);
     let mut observers = (Aggregator::new(Some(&reader.selection.zone)), Timelines::default());
     let Ok(outcome) = reader.read_events(privacy, &mut observers);
+    let (aggregator, timelines) = observers;
 
-    let page = Page::new(&reader, &outcome, observers, privacy, matching);
+    let page = Page::new(&reader, &outcome, &aggregator, timelines, privacy, matching);
     let html = inspector::html(&page).map_err(|error| unwritable(&args.output, error))?;
     destination.write(&html).map_err(|error| unwritable(&args.output, error))?;
 
     let path = &destination.path().to_string_lossy();
-    let (sessions, sessions_left_out) = (page.sessions.len(), page.sessions_left_out);
-    match format {
-        Format::Json => {
-            out.json(&Json { path, sessions, sessions_left_out, report: &outcome.report })
-        }
-        _ => out.line(path),
-    }?;
+    let sessions = page.sessions.len();
+    let sessions_left_out = page.sessions_left_out;
+    if format == Format::Json {
+        out.json(&Json { path, sessions, sessions_left_out, report: &outcome.report })?;
+    } else {
+        out.line(path)?;
+    }
     out.flush()?;
     if sessions_left_out > 0 {
         let older = units::counted(sessions_left_out as u64, "older session");
@@ -104,11 +105,14 @@ fn destination(given: &Path) -> Result<Destination, Failure> {
     Destination::resolve(given).map_err(|error| unwritable(given, error))
 }
 
-/// Counts the sessions that match, which takes reading them all, and then sets the limit.
+/// Counts the sessions that match, which requires reading them all, and then sets the limit.
 fn count_and_limit(reader: &mut Reader<'_>) -> usize {
     let given = reader.selection.limit.take();
     let matching = reader.read_outcome().table.newest_first().len();
-    reader.selection.limit = given.or((matching > DEFAULT_LIMIT).then_some(DEFAULT_LIMIT));
+    reader.selection.limit = match given {
+        None if matching > DEFAULT_LIMIT => Some(DEFAULT_LIMIT),
+        _ => given,
+    };
     matching
 }
 

@@ -15,7 +15,7 @@ const STYLES: &[&str] = &[
     include_str!("page/timeline.css"),
 ];
 
-/// Each after the modules that it imports. Joined, they share one scope.
+/// Each comes after the modules that it imports, because they are joined into one script.
 const MODULES: &[&str] = &[
     include_str!("page/dom.js"),
     include_str!("page/units.js"),
@@ -40,8 +40,8 @@ const MODULES: &[&str] = &[
 
 /// The whole file. Its policy lets this style and this script run, and nothing else load.
 pub fn html(page: &Page<'_>) -> serde_json::Result<String> {
-    let style = joined(STYLES.iter().flat_map(|style| style.lines()));
-    let script = joined(MODULES.iter().flat_map(|module| without_imports(module)));
+    let style = style();
+    let script = script();
     let policy = format!(
         "default-src 'none'; style-src {}; script-src {}; base-uri 'none'; form-action 'none'; \
          require-trusted-types-for 'script'",
@@ -58,19 +58,34 @@ pub fn html(page: &Page<'_>) -> serde_json::Result<String> {
         .replace("{{data}}", &data))
 }
 
-/// A browser hashes an element after turning its line ends into line feeds.
-fn joined<'a>(lines: impl Iterator<Item = &'a str>) -> String {
-    lines.flat_map(|line| [line, "\n"]).collect()
+fn style() -> String {
+    let mut style = String::new();
+    for line in STYLES.iter().flat_map(|sheet| sheet.lines()) {
+        push_line(&mut style, line);
+    }
+    style
 }
 
-/// The imports are there for the reader and the type checker.
-fn without_imports(module: &str) -> impl Iterator<Item = &str> {
-    let mut unfinished = false;
-    module.lines().filter(move |line| {
-        let is_import = unfinished || line.starts_with("import ");
-        unfinished = is_import && !line.ends_with(';');
-        !is_import
-    })
+/// The modules without their imports, which only readers and the type checker need.
+fn script() -> String {
+    let mut script = String::new();
+    for module in MODULES {
+        let mut is_in_import = false;
+        for line in module.lines() {
+            if is_in_import || line.starts_with("import ") {
+                is_in_import = !line.ends_with(';');
+            } else {
+                push_line(&mut script, line);
+            }
+        }
+    }
+    script
+}
+
+/// Every line ends in a line feed, because a browser converts line ends before it checks the hash.
+fn push_line(text: &mut String, line: &str) {
+    text.push_str(line);
+    text.push('\n');
 }
 
 fn hash_source(text: &str) -> String {

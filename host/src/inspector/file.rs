@@ -1,14 +1,14 @@
-//! Puts the page on disk, and in front of the user.
+//! Writes the page to disk, and opens it in a browser.
 
-use std::io::{self};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::thread;
+use std::sync::mpsc;
 use std::time::Duration;
+use std::{io, thread};
 
 use crate::replace::{Access, replace};
 
-/// An opener may stay for as long as the browser does, so only an early failure is waited for.
+/// How long to wait for the opener to fail. One that succeeds may run until the browser closes.
 const OPENER_WAIT: Duration = Duration::from_secs(2);
 
 /// Where the page goes: an absolute path without links, in a folder that exists.
@@ -24,8 +24,8 @@ impl Destination {
             return given.canonicalize().map(Self);
         }
         let absolute = std::path::absolute(given)?;
-        let (folder, name) =
-            absolute.parent().zip(absolute.file_name()).ok_or(io::ErrorKind::InvalidFilename)?;
+        let folder = absolute.parent().ok_or(io::ErrorKind::InvalidFilename)?;
+        let name = absolute.file_name().ok_or(io::ErrorKind::InvalidFilename)?;
         Ok(Self(folder.canonicalize()?.join(name)))
     }
 
@@ -45,9 +45,9 @@ pub fn open(page: &Path) -> Result<(), String> {
     let mut command = Command::new(opener);
     command.arg(page).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
     let mut child = command.spawn().map_err(|error| format!("cannot run {opener}: {error}"))?;
-    let (ended, end) = std::sync::mpsc::channel();
-    thread::spawn(move || ended.send(child.wait()));
-    match end.recv_timeout(OPENER_WAIT) {
+    let (sender, receiver) = mpsc::channel();
+    thread::spawn(move || sender.send(child.wait()));
+    match receiver.recv_timeout(OPENER_WAIT) {
         Ok(Ok(status)) if !status.success() => Err(format!("{opener} ended with {status}")),
         _ => Ok(()),
     }

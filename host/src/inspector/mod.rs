@@ -1,11 +1,12 @@
 //! The Inspector: one HTML file that holds its figures, and the script that draws them.
 //!
 //! [`Page`] gathers the figures from the analysis that `stats` and `show` use, and [`html`] wraps
-//! them in the files under `page/`. The script works nothing out that a command also reports.
+//! them in the files under `page/`. The script computes no figure that a command also reports.
 
 mod document;
 mod file;
 mod session;
+mod splits;
 mod steps;
 
 use std::collections::BTreeMap;
@@ -20,7 +21,8 @@ use serde::Serialize;
 
 pub use self::document::html;
 pub use self::file::{Destination, open};
-use self::session::{Session, Splits};
+use self::session::PageSession;
+use self::splits::Splits;
 
 /// All that the page knows. `page/data.js` describes the same shape to the script.
 #[derive(Serialize)]
@@ -32,7 +34,7 @@ pub struct Page<'a> {
     /// Whether `--since` or `--until` may have cut sessions short.
     windowed: bool,
     pub sessions_left_out: usize,
-    content: Option<Disclosure>,
+    content: Option<IncludedContent>,
     totals: Totals,
     days: Vec<Group>,
     harnesses: Vec<Group>,
@@ -40,7 +42,7 @@ pub struct Page<'a> {
     accounting: &'a Accounting,
     not_recorded: &'a [Gap],
     notices: Vec<Notice>,
-    pub sessions: Vec<Session>,
+    pub sessions: Vec<PageSession>,
 }
 
 impl<'a> Page<'a> {
@@ -48,31 +50,35 @@ impl<'a> Page<'a> {
     pub fn new(
         reader: &Reader<'a>,
         outcome: &'a Outcome,
-        (aggregator, mut timelines): (Aggregator<'_>, Timelines),
+        aggregator: &Aggregator<'_>,
+        mut timelines: Timelines,
         privacy: Privacy,
         matching: usize,
     ) -> Self {
-        let (table, report, zone) = (&outcome.table, &outcome.report, &reader.selection.zone);
-        let groups = |by: &[Dimension]| aggregator.groups(by, table, reader.harnesses);
-        let mut splits = Splits::new(groups);
-        let sessions: Vec<_> = (aggregator.sessions(reader, outcome).into_iter())
-            .map(|summary| {
-                let timelines = timelines.take(summary.index, table);
-                Session::new(summary, &timelines, &mut splits, zone)
-            })
-            .collect();
+        let table = &outcome.table;
+        let report = &outcome.report;
+        let harnesses = reader.harnesses;
+        let zone = &reader.selection.zone;
+        let mut splits = Splits::new(aggregator, table, harnesses);
+        let mut sessions = Vec::new();
+        for summary in aggregator.sessions(reader, outcome) {
+            let timelines = timelines.take(summary.index, table);
+            let split = splits.take(&summary);
+            sessions.push(PageSession::new(summary, &timelines, split, zone));
+        }
         let stats = aggregator.stats(outcome);
-        let names = reader.harnesses.iter().map(|it| (it.id(), &*it.manifest().display_name));
+        let names =
+            harnesses.iter().map(|harness| (harness.id(), &*harness.manifest().display_name));
         Self {
             version: env!("CARGO_PKG_VERSION"),
             timezone: zone.name(),
             harness_names: names.collect(),
             windowed: reader.selection.window.is_bounded(),
             sessions_left_out: matching.saturating_sub(sessions.len()),
-            content: Disclosure::of(privacy),
+            content: IncludedContent::new(privacy),
             totals: stats.totals,
-            days: groups(&[Dimension::Day]),
-            harnesses: groups(&[Dimension::Harness]),
+            days: aggregator.groups(&[Dimension::Day], table, harnesses),
+            harnesses: aggregator.groups(&[Dimension::Harness], table, harnesses),
             models: stats.models,
             accounting: &report.accounting,
             not_recorded: &report.not_recorded,
@@ -82,16 +88,16 @@ impl<'a> Page<'a> {
     }
 }
 
-/// What the content flags have let into the page.
+/// The text from transcripts that the page holds.
 #[derive(Serialize)]
-struct Disclosure {
+struct IncludedContent {
     includes: &'static str,
     redacted: bool,
     max_chars: Option<usize>,
 }
 
-impl Disclosure {
-    fn of(privacy: Privacy) -> Option<Self> {
+impl IncludedContent {
+    fn new(privacy: Privacy) -> Option<Self> {
         let wants = privacy.wants();
         let includes = match (wants.content, wants.user_text, wants.command_text) {
             (true, ..) => "prompts, answers, and the input and output of tools",
@@ -104,7 +110,7 @@ impl Disclosure {
     }
 }
 
-/// A diagnostic that names its file, and not the folders above it.
+/// A diagnostic whose path is cut down to the name of the file.
 #[derive(Serialize)]
 struct Notice {
     topic: Topic,

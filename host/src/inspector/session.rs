@@ -2,20 +2,20 @@
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
 use harnesslens_core::analysis::timeline::{self, Arrival, FileUse, Landmark, StepIndex, Timeline};
-use harnesslens_core::analysis::{Counts, Dimension, Group, SessionSummary, Totals};
+use harnesslens_core::analysis::{Counts, SessionSummary, Totals};
 use harnesslens_core::select::Zone;
 use serde::Serialize;
 use serde_json::Value;
 
+use super::splits::SessionSplit;
 use super::steps::{Clock, Encoder};
 
 const JUMPS: usize = 5;
 
-/// It leaves out the transcripts' paths, the repository's address and the ids of calls.
+/// A session without the transcripts' paths, the repository's address and the ids of calls.
 #[derive(Serialize)]
-pub struct Session {
+pub struct PageSession {
     harness: String,
     session_id: Arc<str>,
     workspace: Option<Arc<str>>,
@@ -23,20 +23,20 @@ pub struct Session {
     harness_version: Option<Arc<str>>,
     parent_session_id: Option<Arc<str>>,
     models: Vec<Arc<str>>,
-    /// A [`Clock`] reading, from which those of the steps are counted.
+    /// A [`Clock`] reading, from which the steps' times are counted.
     started: Option<i64>,
     totals: Totals,
-    tools: Vec<ToolUse>,
-    jumps: Vec<Jump>,
+    tools: Vec<PageTool>,
+    jumps: Vec<PageJump>,
     repeated_reads: Vec<FileUse>,
     edited_files: Vec<FileUse>,
-    agents: Vec<Agent>,
+    agents: Vec<PageAgent>,
     /// The names that steps refer to by index.
     names: Vec<String>,
 }
 
 #[derive(Serialize)]
-struct Agent {
+struct PageAgent {
     agent_id: Option<Arc<str>>,
     agent_type: Option<Arc<str>>,
     origin: Option<StepIndex>,
@@ -47,7 +47,7 @@ struct Agent {
 }
 
 #[derive(Serialize)]
-struct ToolUse {
+struct PageTool {
     tool_name: String,
     tool_calls: u64,
     failed_tool_calls: u64,
@@ -56,36 +56,41 @@ struct ToolUse {
 }
 
 #[derive(Serialize)]
-struct Jump {
+struct PageJump {
     #[serde(flatten)]
-    place: StepIndex,
+    index: StepIndex,
     context_tokens: u64,
     context_delta: i64,
     later_calls: usize,
     preceding_results: Vec<Arrival>,
 }
 
-impl Session {
+impl PageSession {
     pub(super) fn new(
         summary: SessionSummary,
         timelines: &[Timeline],
-        splits: &mut Splits,
+        mut split: SessionSplit,
         zone: &Zone,
     ) -> Self {
-        let key = (summary.harness.clone(), summary.session_id.to_string());
         let started = summary.started.or(summary.totals.first_event);
         let started = started.map(|time| Clock(zone).read(time));
         let mut encoder = Encoder::new(Clock(zone), started.unwrap_or(0));
-        let mut counts: HashMap<_, _> = splits.agents.take(&key).collect();
-        let agent = |(timeline, origin): (&Timeline, _)| Agent {
-            agent_id: timeline.agent_id.clone(),
-            agent_type: timeline.agent_type.clone(),
-            origin,
-            counts: counts.remove(timeline.agent_id.as_deref().unwrap_or("main")),
-            landmarks: timeline.landmarks(),
-            turns: timeline.turns().iter().map(Encoder::turn).collect(),
-            steps: timeline.steps.iter().map(|step| encoder.step(step)).collect(),
-        };
+        let mut agents = Vec::new();
+        for (timeline, origin) in timelines.iter().zip(timeline::origins(timelines)) {
+            agents.push(PageAgent {
+                agent_id: timeline.agent_id.clone(),
+                agent_type: timeline.agent_type.clone(),
+                origin,
+                counts: split.by_agent.remove(timeline.agent_id.as_deref().unwrap_or("main")),
+                landmarks: timeline.landmarks(),
+                turns: timeline.turns().iter().map(Encoder::turn).collect(),
+                steps: timeline.steps.iter().map(|step| encoder.step(step)).collect(),
+            });
+        }
+        let mut tools = Vec::new();
+        for (tool_name, counts) in split.by_tool {
+            tools.push(PageTool::new(tool_name, &counts));
+        }
         Self {
             harness: summary.harness,
             session_id: summary.session_id,
@@ -96,68 +101,40 @@ impl Session {
             models: summary.models,
             started,
             totals: summary.totals,
-            tools: splits.tools.take(&key).map(ToolUse::of).collect(),
+            tools,
             jumps: jumps(timelines),
             repeated_reads: timeline::repeated_reads(timelines),
             edited_files: timeline::edited_files(timelines),
-            agents: timelines.iter().zip(timeline::origins(timelines)).map(agent).collect(),
+            agents,
             names: encoder.into_names(),
         }
     }
 }
 
-impl ToolUse {
-    fn of((tool_name, counts): (String, Counts)) -> Self {
-        let Counts { tool_calls, failed_tool_calls, tool_time_ms, tool_result_bytes, .. } = counts;
-        Self { tool_name, tool_calls, failed_tool_calls, tool_time_ms, tool_result_bytes }
+impl PageTool {
+    fn new(tool_name: String, counts: &Counts) -> Self {
+        Self {
+            tool_name,
+            tool_calls: counts.tool_calls,
+            failed_tool_calls: counts.failed_tool_calls,
+            tool_time_ms: counts.tool_time_ms,
+            tool_result_bytes: counts.tool_result_bytes,
+        }
     }
 }
 
-fn jumps(timelines: &[Timeline]) -> Vec<Jump> {
-    let placed = |jump: timeline::Jump| {
-        let agent = timelines.iter().position(|timeline| timeline.agent_id == jump.agent_id)?;
-        Some(Jump {
-            place: StepIndex { agent, step: jump.step },
+fn jumps(timelines: &[Timeline]) -> Vec<PageJump> {
+    let mut jumps = Vec::new();
+    for jump in timeline::largest_jumps(timelines, JUMPS) {
+        let agent = timelines.iter().position(|timeline| timeline.agent_id == jump.agent_id);
+        let Some(agent) = agent else { continue };
+        jumps.push(PageJump {
+            index: StepIndex { agent, step: jump.step },
             context_tokens: jump.context_tokens,
             context_delta: jump.context_delta,
             later_calls: jump.later_calls(&timelines[agent]),
             preceding_results: jump.preceding_results,
-        })
-    };
-    timeline::largest_jumps(timelines, JUMPS).into_iter().filter_map(placed).collect()
-}
-
-/// The groups of `stats --by`, for every session at once.
-pub(super) struct Splits {
-    tools: Split,
-    agents: Split,
-}
-
-impl Splits {
-    pub fn new(groups: impl Fn(&[Dimension]) -> Vec<Group>) -> Self {
-        let split = |last| Split::of(groups(&[Dimension::Harness, Dimension::Session, last]), last);
-        Self { tools: split(Dimension::Tool), agents: split(Dimension::Agent) }
+        });
     }
-}
-
-/// Labelled counts, by harness and session.
-#[derive(Default)]
-struct Split(HashMap<(String, String), Vec<(String, Counts)>>);
-
-impl Split {
-    fn of(groups: Vec<Group>, last: Dimension) -> Self {
-        let mut split = Self::default();
-        for Group { mut labels, counts } in groups {
-            let labels = [Dimension::Harness, Dimension::Session, last]
-                .map(|dimension| labels.remove(&dimension).flatten());
-            if let [Some(harness), Some(session), Some(label)] = labels {
-                split.0.entry((harness, session)).or_default().push((label, counts));
-            }
-        }
-        split
-    }
-
-    fn take(&mut self, session: &(String, String)) -> impl Iterator<Item = (String, Counts)> {
-        self.0.remove(session).into_iter().flatten()
-    }
+    jumps
 }

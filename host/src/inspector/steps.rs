@@ -1,5 +1,5 @@
-//! Writes steps and turns as arrays, because they are most of the page and keys would be most of
-//! them. `page/steps.js` reads the same positions.
+//! Writes steps and turns as arrays. They make up most of the page, and as objects their keys would
+//! take more room than their values. `page/steps.js` reads the same positions.
 
 use foldhash::HashMap;
 use harnesslens_adapter_api::event::{Origin, Purpose};
@@ -49,34 +49,45 @@ impl<'a> Encoder<'a> {
         ]))
     }
 
-    /// A step that is only text, and whose text was not asked for, is `0`. It keeps its index.
+    /// A step that is only text, and whose text was not asked for, is written as `0`, so that
+    /// the later steps keep their indexes.
     pub fn step(&mut self, step: &Step) -> Value {
         let time = step.timestamp.map(|time| self.clock.read(time) - self.started);
-        let mut message =
-            |label: &str| json!(["m", time, self.name(Some(label)), step.size, step.text]);
         trimmed(match &step.kind {
-            StepKind::UserMessage { origin: Origin::Human } => message("Prompt"),
-            StepKind::UserMessage { origin: Origin::Agent } => message("Task from another agent"),
-            StepKind::UserMessage { .. } => message("Message from the harness"),
-            StepKind::System { queued_prompt: true, .. } => message("Prompt, sent in mid-turn"),
-            StepKind::Unknown { native_type } => message(&format!("Unknown record: {native_type}")),
+            StepKind::UserMessage { origin: Origin::Human } => self.message(time, step, "Prompt"),
+            StepKind::UserMessage { origin: Origin::Agent } => {
+                self.message(time, step, "Task from another agent")
+            }
+            StepKind::UserMessage { .. } => self.message(time, step, "Message from the harness"),
+            StepKind::System { queued_prompt: true, .. } => {
+                self.message(time, step, "Prompt, sent in mid-turn")
+            }
+            StepKind::Unknown { native_type } => {
+                self.message(time, step, &format!("Unknown record: {native_type}"))
+            }
             StepKind::AssistantMessage | StepKind::Thinking | StepKind::System { .. }
                 if step.text.is_none() =>
             {
                 json!(0)
             }
-            StepKind::AssistantMessage => message("Answer"),
-            StepKind::Thinking => message("Thinking"),
-            StepKind::System { subtype, .. } => message(&format!("System: {subtype}")),
+            StepKind::AssistantMessage => self.message(time, step, "Answer"),
+            StepKind::Thinking => self.message(time, step, "Thinking"),
+            StepKind::System { subtype, .. } => {
+                self.message(time, step, &format!("System: {subtype}"))
+            }
             StepKind::ModelResponse(response) => self.response(time, response),
             StepKind::UsageReport { model, usage } => {
-                json!(["u", time, self.name(model.as_deref()), usage.total()])
+                json!(["u", time, self.name_index(model.as_deref()), usage.total()])
             }
             StepKind::Tool(tool) => self.tool(time, tool, step),
             StepKind::Compaction { tokens_before, tokens_after, .. } => {
                 json!(["c", time, tokens_before, tokens_after])
             }
         })
+    }
+
+    fn message(&mut self, time: Option<i64>, step: &Step, label: &str) -> Value {
+        json!(["m", time, self.name_index(Some(label)), step.size, step.text])
     }
 
     fn response(&mut self, time: Option<i64>, response: &Response) -> Value {
@@ -87,43 +98,53 @@ impl<'a> Encoder<'a> {
         json!([
             "r",
             time,
-            self.name(response.model.as_deref()),
+            self.name_index(response.model.as_deref()),
             response.usage.additive(),
             response.context_tokens,
             response.context_delta,
             response.context_window,
             response.duration_ms,
-            self.name(purpose),
+            self.name_index(purpose),
         ])
     }
 
     fn tool(&mut self, time: Option<i64>, tool: &Tool, step: &Step) -> Value {
         let outcome = if tool.answered { tool.status } else { Some("unanswered") };
-        let exit = tool.exit_code.filter(|&code| code != 0).map(|code| format!("exit {code}"));
-        let code = exit.or(tool.status_code.map(|code| format!("HTTP {code}")));
+        let code = match (tool.exit_code, tool.status_code) {
+            (Some(code), _) if code != 0 => Some(format!("exit {code}")),
+            (_, Some(code)) => Some(format!("HTTP {code}")),
+            _ => None,
+        };
+        let nested = if tool.nested { Some(1) } else { None };
         json!([
             "t",
             time,
-            self.name(tool.tool_name.as_deref()),
-            self.name(outcome),
+            self.name_index(tool.tool_name.as_deref()),
+            self.name_index(outcome),
             tool.duration_ms,
             tool.result_size,
-            self.name(tool.file_path.as_deref()),
-            self.name(code.as_deref()),
-            tool.nested.then_some(1),
+            self.name_index(tool.file_path.as_deref()),
+            self.name_index(code.as_deref()),
+            nested,
             tool.command.as_ref().or(step.text.as_ref()),
             tool.result_text,
         ])
     }
 
-    fn name(&mut self, name: Option<&str>) -> Option<usize> {
-        Some(*self.indexes.entry(name?.to_owned()).or_insert_with_key(|name| {
-            self.names.push(name.clone());
-            self.names.len() - 1
-        }))
+    /// The index of `name` among the session's names, to which it is added if it is new.
+    fn name_index(&mut self, name: Option<&str>) -> Option<usize> {
+        let name = name?;
+        if let Some(&index) = self.indexes.get(name) {
+            return Some(index);
+        }
+        let index = self.names.len();
+        self.names.push(name.to_owned());
+        self.indexes.insert(name.to_owned(), index);
+        Some(index)
     }
 }
 
+/// `row` without its trailing nulls.
 fn trimmed(mut row: Value) -> Value {
     if let Value::Array(cells) = &mut row {
         while cells.pop_if(|cell| cell.is_null()).is_some() {}
