@@ -1,29 +1,32 @@
 //! Joins what is configured to what was used.
 //!
 //! An asset of the user's is judged by the sessions of every workspace, and any other by those of
-//! this one. A name is missed only in sessions that ran in the workspace itself, since any other
-//! folder may have configuration of its own that nobody has looked at.
+//! this one. A name is reported as not configured only for sessions that ran in the workspace's own
+//! folder, because the configuration of other folders is not read.
 
 use std::collections::BTreeMap;
 
-use foldhash::HashSet;
-use harnesslens_adapter_api::assets::{Fault, Kind, Scope, Trace};
-use harnesslens_core::index::{HarnessIndex, SessionIndex};
+use harnesslens_adapter_api::assets::{Kind, Scope, Trace};
+use harnesslens_core::index::HarnessIndex;
 use harnesslens_core::privacy;
 use harnesslens_core::scan::{Session, SessionTable};
 use harnesslens_core::select::Workspace;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Asset, AssetFinding, HarnessAssets, Use, WorkspaceContext};
+use super::asset::Asset;
+use super::finding::AssetFinding;
+use super::listing::HarnessAssets;
+use super::matching::{best_matches, is_built_in};
+use super::uses::{SessionUse, UseCounts};
+use super::workspace_context::WorkspaceContext;
 
 /// Fewer failures than this may be chance.
-const OFTEN: u64 = 3;
+const LEAST_FAILURES: u64 = 3;
 
 /// The sessions by which a harness's assets were judged.
 #[derive(Debug, Serialize, JsonSchema)]
-#[schemars(rename = "SessionsJudged")]
-pub struct Sessions {
+pub struct SessionsJudged {
     pub harness: String,
     /// In every workspace. `null` if the adapter reads no sessions.
     pub sessions: Option<u64>,
@@ -36,7 +39,7 @@ pub struct Sessions {
 /// A skill, command, subagent or MCP server, with its use.
 #[derive(Debug, Serialize, JsonSchema)]
 #[schemars(rename = "AssetUsage")]
-pub struct AssetUsage {
+pub struct JudgedAsset {
     #[serde(flatten)]
     pub asset: Asset,
     /// `null` if its use is unobserved, which is not to say that it is unused.
@@ -49,29 +52,21 @@ pub struct AssetUsage {
     pub sessions_judged: Option<u64>,
 }
 
-/// A sum of uses.
-#[derive(Default)]
-pub(super) struct UseCounts {
-    pub uses: u64,
-    pub failed: u64,
-    pub sessions: HashSet<SessionIndex>,
+/// The uses in one harness's sessions, by what was used.
+struct AttributedUses {
+    /// In the order of the harness's assets.
+    by_asset: Vec<UseCounts>,
+    /// By kind and name, for the names that no asset has.
+    not_configured: BTreeMap<(Kind, String), UseCounts>,
 }
 
-impl UseCounts {
-    fn add(&mut self, used: &Use) {
-        self.uses += used.uses;
-        self.failed += used.failed;
-        self.sessions.insert(used.session);
-    }
-}
-
-/// The verdict on all harnesses.
+/// The results for all harnesses.
 pub struct Checkup<'a> {
     workspace_context: &'a WorkspaceContext,
     workspace: &'a Workspace,
     table: &'a SessionTable,
-    pub harnesses: Vec<Sessions>,
-    pub assets: Vec<AssetUsage>,
+    pub harnesses: Vec<SessionsJudged>,
+    pub assets: Vec<JudgedAsset>,
     pub findings: Vec<AssetFinding>,
 }
 
@@ -81,154 +76,141 @@ impl<'a> Checkup<'a> {
         workspace: &'a Workspace,
         table: &'a SessionTable,
     ) -> Self {
-        let (harnesses, assets, findings) = Default::default();
-        Self { workspace_context, workspace, table, harnesses, assets, findings }
+        Self {
+            workspace_context,
+            workspace,
+            table,
+            harnesses: Vec::new(),
+            assets: Vec::new(),
+            findings: Vec::new(),
+        }
     }
 
-    /// Judges one harness. `reader` is its index in the session table, if its sessions were read.
+    /// Judges one harness. `harness` is its index in the session table, if its sessions were read.
     pub fn judge(
         &mut self,
-        configured: &HarnessAssets<'_>,
-        reader: Option<HarnessIndex>,
-        uses: &[Use],
+        listing: &HarnessAssets<'_>,
+        harness: Option<HarnessIndex>,
+        uses: &[SessionUse],
     ) {
-        let sessions = self.sessions(configured.harness, reader);
-        let mut tallies: Vec<UseCounts> =
-            configured.assets.iter().map(|_| UseCounts::default()).collect();
-        let mut missing: BTreeMap<_, UseCounts> = BTreeMap::new();
-        let table = self.table;
-        for used in uses.iter().filter(|used| Some(table[used.session].harness) == reader) {
-            let session = &table[used.session];
-            let serving = serving(&configured.assets, used, self.is_here(session));
-            serving.iter().for_each(|&asset| tallies[asset].add(used));
-            let is_own = configured.trace(used.kind).is_some_and(|it| !is_built_in(it, &used.name));
-            let ran_right_here = || session.workspaces.iter().any(|path| self.workspace.is(path));
-            if serving.is_empty() && is_own && ran_right_here() {
-                missing.entry((used.kind, privacy::label(&used.name))).or_default().add(used);
-            }
-        }
+        let sessions = self.count_sessions(listing.harness, harness);
+        let AttributedUses { by_asset, not_configured } = self.attribute(listing, harness, uses);
 
-        self.findings.extend(configured.findings(self.workspace_context));
-        let unread = configured.flaws.iter().any(|flaw| {
-            matches!(
-                flaw.fault,
-                Fault::Unreadable
-                    | Fault::OverLimit
-                    | Fault::InvalidJson
-                    | Fault::InvalidToml
-                    | Fault::WrongType
-            )
-        });
-        for ((kind, name), tally) in missing {
+        self.findings.extend(listing.findings(self.workspace_context));
+        for ((kind, name), counts) in not_configured {
             self.findings.push(AssetFinding::not_configured(
-                configured.harness,
+                listing.harness,
                 kind,
                 name,
-                &tally,
-                unread,
+                &counts,
+                listing.has_unread_file(),
             ));
         }
-        for (asset, tally) in configured.assets.iter().zip(&tallies) {
+        for (asset, counts) in listing.assets.iter().zip(&by_asset) {
             self.findings.extend(AssetFinding::shadowed(asset, self.workspace_context));
             if matches!(asset.kind, Kind::Skill | Kind::Command | Kind::Subagent | Kind::McpServer)
             {
-                self.weigh(asset, tally, configured.trace(asset.kind), &sessions);
+                self.judge_asset(asset, counts, listing.trace(asset.kind), &sessions);
             }
         }
         self.harnesses.push(sessions);
     }
 
-    /// Orders the findings. Harnesses share files, and what one of them uses is not to be removed.
+    /// Sorts the findings. Harnesses share files, so an asset is not unused if any of them uses it.
     pub fn finish(&mut self) {
-        let used: Vec<_> = self.assets.iter().filter(|usage| usage.uses > Some(0)).collect();
-        self.findings
-            .retain(|finding| !used.iter().any(|usage| finding.calls_unused(&usage.asset)));
-        AssetFinding::order(&mut self.findings);
+        for judged in &self.assets {
+            if judged.uses.is_some_and(|uses| uses > 0) {
+                self.findings.retain(|finding| !finding.reports_unused(&judged.asset));
+            }
+        }
+        AssetFinding::sort_and_dedup(&mut self.findings);
     }
 
-    fn weigh(
+    fn attribute(
+        &self,
+        listing: &HarnessAssets<'_>,
+        harness: Option<HarnessIndex>,
+        uses: &[SessionUse],
+    ) -> AttributedUses {
+        let mut by_asset = vec![UseCounts::default(); listing.assets.len()];
+        let mut not_configured: BTreeMap<_, UseCounts> = BTreeMap::new();
+        for used in uses {
+            let session = &self.table[used.session];
+            if Some(session.harness) != harness {
+                continue;
+            }
+            let matches = best_matches(&listing.assets, used, self.is_in_workspace(session));
+            for &index in &matches {
+                by_asset[index].add(used);
+            }
+            let needs_configuration =
+                listing.trace(used.kind).is_some_and(|trace| !is_built_in(trace, &used.name));
+            if matches.is_empty() && needs_configuration && self.is_at_workspace_root(session) {
+                let name = privacy::label(&used.name);
+                not_configured.entry((used.kind, name)).or_default().add(used);
+            }
+        }
+        AttributedUses { by_asset, not_configured }
+    }
+
+    fn judge_asset(
         &mut self,
         asset: &Asset,
-        tally: &UseCounts,
+        counts: &UseCounts,
         trace: Option<&Trace>,
-        sessions: &Sessions,
+        sessions: &SessionsJudged,
     ) {
-        let judged = if asset.scope == Scope::User {
+        let sessions_judged = if asset.scope == Scope::User {
             sessions.sessions
         } else {
             sessions.workspace_sessions
         };
-        let would_show = judged > Some(0) && trace.is_some_and(|trace| trace.complete);
-        let observed = |count| (would_show || tally.uses > 0).then_some(count);
-        self.assets.push(AssetUsage {
+        let session_count = sessions_judged.unwrap_or(0);
+        let every_use_is_seen = session_count > 0 && trace.is_some_and(|trace| trace.complete);
+        // A count of zero means something only if a use would have been seen.
+        let observed = if every_use_is_seen || counts.uses > 0 { Some(counts) } else { None };
+        self.assets.push(JudgedAsset {
             asset: asset.clone(),
-            uses: observed(tally.uses),
-            failed: observed(tally.failed),
-            sessions: observed(tally.sessions.len() as u64),
-            sessions_judged: judged,
+            uses: observed.map(|counts| counts.uses),
+            failed: observed.map(|counts| counts.failed),
+            sessions: observed.map(|counts| counts.sessions.len() as u64),
+            sessions_judged,
         });
-        if tally.failed >= OFTEN && tally.failed * 2 >= tally.uses {
-            self.findings.push(AssetFinding::often_fails(asset, tally));
+        if counts.failed >= LEAST_FAILURES && counts.failed * 2 >= counts.uses {
+            self.findings.push(AssetFinding::often_fails(asset, counts));
         }
-        if would_show && tally.uses == 0 && asset.enabled && asset.shadowed_by.is_none() {
-            self.findings.push(AssetFinding::unused(asset, judged.unwrap_or(0), sessions.partial));
+        if every_use_is_seen && counts.uses == 0 && asset.enabled && asset.shadowed_by.is_none() {
+            self.findings.push(AssetFinding::unused(asset, session_count, sessions.partial));
         }
     }
 
-    fn sessions(&self, harness: &str, reader: Option<HarnessIndex>) -> Sessions {
+    fn count_sessions(&self, id: &str, harness: Option<HarnessIndex>) -> SessionsJudged {
+        let Some(harness) = harness else {
+            return SessionsJudged {
+                harness: id.into(),
+                sessions: None,
+                workspace_sessions: None,
+                partial: false,
+            };
+        };
         let all = self.table.newest_first().into_iter().map(|index| &self.table[index]);
-        let own: Vec<_> = all.filter(|session| Some(session.harness) == reader).collect();
-        let here = own.iter().filter(|session| self.is_here(session));
-        Sessions {
-            harness: harness.into(),
-            sessions: reader.map(|_| own.len() as u64),
-            workspace_sessions: reader.map(|_| here.count() as u64),
+        let own: Vec<_> = all.filter(|session| session.harness == harness).collect();
+        let in_workspace = own.iter().filter(|session| self.is_in_workspace(session)).count();
+        SessionsJudged {
+            harness: id.into(),
+            sessions: Some(own.len() as u64),
+            workspace_sessions: Some(in_workspace as u64),
             partial: own.iter().any(|session| session.partial),
         }
     }
 
-    fn is_here(&self, session: &Session) -> bool {
+    /// Whether `session` ran in the workspace's own folder.
+    fn is_at_workspace_root(&self, session: &Session) -> bool {
+        session.workspaces.iter().any(|path| self.workspace.is(path))
+    }
+
+    /// Whether `session` ran in the workspace or below it.
+    fn is_in_workspace(&self, session: &Session) -> bool {
         session.workspaces.iter().any(|path| self.workspace.holds(path))
     }
-}
-
-impl HarnessAssets<'_> {
-    fn trace(&self, kind: Kind) -> Option<&Trace> {
-        self.traces.iter().find(|trace| trace.kind == kind)
-    }
-}
-
-/// The assets that can have served a use: several only where a harness offers them side by side.
-fn serving(assets: &[Asset], used: &Use, is_here: bool) -> Vec<usize> {
-    // Events do not tell a command from a skill.
-    let is_of_kind = |kind| kind == used.kind || (kind, used.kind) == (Kind::Command, Kind::Skill);
-    let rank = |asset: &Asset| {
-        let by_name = if asset.name == *used.name {
-            0
-        } else if is_spelling(&asset.name, &used.name) {
-            1
-        } else {
-            asset.aliases.iter().any(|alias| is_spelling(alias, &used.name)).then_some(2)?
-        };
-        Some((by_name, asset.shadowed_by.is_some(), !asset.enabled, asset.kind != used.kind))
-    };
-    let ranked: Vec<_> = (assets.iter().enumerate())
-        .filter(|(_, asset)| is_of_kind(asset.kind) && (is_here || asset.scope == Scope::User))
-        .filter_map(|(index, asset)| Some((index, rank(asset)?)))
-        .collect();
-    let best = ranked.iter().map(|&(_, rank)| rank).min();
-    ranked.into_iter().filter(|&(_, rank)| Some(rank) == best).map(|(index, _)| index).collect()
-}
-
-/// Harnesses change the punctuation of a name that becomes part of a tool's.
-fn is_spelling(a: &str, b: &str) -> bool {
-    let plain = |c: char| if c.is_alphanumeric() { c.to_ascii_lowercase() } else { '_' };
-    a.chars().map(plain).eq(b.chars().map(plain))
-}
-
-fn is_built_in(trace: &Trace, name: &str) -> bool {
-    trace.built_in.iter().any(|pattern| match pattern.strip_suffix('*') {
-        Some(start) => name.starts_with(start),
-        None => is_spelling(pattern, name),
-    })
 }

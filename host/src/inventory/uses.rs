@@ -7,12 +7,12 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use harnesslens_adapter_api::Key;
 use harnesslens_adapter_api::assets::Kind;
-use harnesslens_adapter_api::event::{Body, Status};
+use harnesslens_adapter_api::event::{Body, Status, ToolCall};
 use harnesslens_core::index::{AgentIndex, SessionIndex};
 use harnesslens_core::scan::{Call, Names, Observer, Row, SessionTable};
 
 /// What one session did with one name.
-pub struct Use {
+pub struct SessionUse {
     pub session: SessionIndex,
     pub kind: Kind,
     pub name: Arc<str>,
@@ -20,10 +20,32 @@ pub struct Use {
     pub failed: u64,
 }
 
-type Subject = (SessionIndex, Kind, Arc<str>);
+/// A sum of uses.
+#[derive(Clone, Default)]
+pub struct UseCounts {
+    pub uses: u64,
+    pub failed: u64,
+    pub sessions: HashSet<SessionIndex>,
+}
+
+impl UseCounts {
+    pub fn add(&mut self, used: &SessionUse) {
+        self.uses += used.uses;
+        self.failed += used.failed;
+        self.sessions.insert(used.session);
+    }
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+struct UseKey {
+    session: SessionIndex,
+    kind: Kind,
+    name: Arc<str>,
+}
 
 #[derive(Default)]
-struct Counts {
+struct Occurrences {
+    /// The events that give the name.
     named: u64,
     failed: u64,
     /// Subagents that ran under the name, whether or not a call gave it.
@@ -31,79 +53,101 @@ struct Counts {
 }
 
 #[derive(Default)]
-pub struct Uses {
-    counts: BTreeMap<Subject, Counts>,
+pub struct UseObserver {
+    occurrences: BTreeMap<UseKey, Occurrences>,
     /// The calls that await their results.
-    open: HashMap<Key, Subject>,
-    active: HashSet<AgentIndex>,
+    open_calls: HashMap<Key, UseKey>,
+    active_agents: HashSet<AgentIndex>,
     names: Names,
 }
 
-impl Uses {
+impl UseObserver {
     /// The uses in the selected sessions.
-    pub fn finish(mut self, table: &SessionTable) -> Vec<Use> {
-        for agent in self.active.iter().map(|&index| &table[index]) {
+    pub fn finish(mut self, table: &SessionTable) -> Vec<SessionUse> {
+        for &index in &self.active_agents {
+            let agent = &table[index];
             if let Some(name) = &agent.agent_type {
-                let subject = (agent.session, Kind::Subagent, Arc::clone(name));
-                self.counts.entry(subject).or_default().ran += 1;
+                let key =
+                    UseKey { session: agent.session, kind: Kind::Subagent, name: Arc::clone(name) };
+                self.occurrences.entry(key).or_default().ran += 1;
             }
         }
-        let selected =
-            self.counts.into_iter().filter(|((session, ..), _)| table[*session].selected);
-        // A subagent usually shows twice: as the call that starts it, and as itself.
-        let one = |((session, kind, name), Counts { named, failed, ran })| Use {
-            session,
-            kind,
-            name,
-            uses: u64::max(named, ran),
-            failed,
-        };
-        selected.map(one).collect()
+        let mut session_uses = Vec::new();
+        for (UseKey { session, kind, name }, occurrences) in self.occurrences {
+            if table[session].selected {
+                // A subagent usually shows twice: as the call that starts it, and as itself.
+                let uses = occurrences.named.max(occurrences.ran);
+                session_uses.push(SessionUse {
+                    session,
+                    kind,
+                    name,
+                    uses,
+                    failed: occurrences.failed,
+                });
+            }
+        }
+        session_uses
     }
 
     fn count(&mut self, row: &Row<'_>, kind: Kind, name: &str) {
-        let subject = (row.agent.session, kind, self.names.get(name));
-        self.open.extend(row.call.map(|call| (call.id, subject.clone())));
-        self.counts.entry(subject).or_default().named += 1;
+        if name.is_empty() {
+            return;
+        }
+        let key = UseKey { session: row.agent.session, kind, name: self.names.get(name) };
+        if let Some(call) = row.call {
+            self.open_calls.insert(call.id, key.clone());
+        }
+        self.occurrences.entry(key).or_default().named += 1;
     }
 }
 
-impl Observer for Uses {
+impl Observer for UseObserver {
     type Error = Infallible;
 
     fn row(&mut self, row: &Row<'_>) -> Result<(), Infallible> {
         if row.replayed {
             return Ok(());
         }
-        let named = match &row.event.body {
-            Body::ToolCall(call) => [
-                (Kind::Skill, &call.skill),
-                (Kind::McpServer, &call.mcp_server),
-                (Kind::Subagent, &call.subagent_type),
-            ]
-            .into_iter()
-            .find_map(|(kind, name)| Some((kind, name.as_deref()?))),
-            Body::System(system) => system.skill.as_deref().map(|name| (Kind::Skill, name)),
-            Body::ToolResult(result) => {
-                let subject = row.call.and_then(|call| self.open.remove(&call.id));
-                if let Some(subject) = subject.filter(|_| result.status == Status::Failed) {
-                    self.counts.entry(subject).or_default().failed += 1;
+        match &row.event.body {
+            Body::ToolCall(call) => {
+                if let Some((kind, name)) = called_asset(call) {
+                    self.count(row, kind, name);
                 }
-                None
+            }
+            Body::System(system) => {
+                if let Some(name) = &system.skill {
+                    self.count(row, Kind::Skill, name);
+                }
+            }
+            Body::ToolResult(result) => {
+                if let Some(call) = row.call
+                    && let Some(key) = self.open_calls.remove(&call.id)
+                    && result.status == Status::Failed
+                {
+                    self.occurrences.entry(key).or_default().failed += 1;
+                }
             }
             Body::SessionMeta(_) | Body::ModelResponse(_) => {
-                self.active.insert(row.agent_index);
-                None
+                self.active_agents.insert(row.agent_index);
             }
-            _ => None,
-        };
-        if let Some((kind, name)) = named.filter(|(_, name)| !name.is_empty()) {
-            self.count(row, kind, name);
+            _ => {}
         }
         Ok(())
     }
 
     fn unanswered(&mut self, call: &Call) {
-        self.open.remove(&call.id);
+        self.open_calls.remove(&call.id);
+    }
+}
+
+fn called_asset<'a>(call: &'a ToolCall<'_>) -> Option<(Kind, &'a str)> {
+    if let Some(name) = &call.skill {
+        Some((Kind::Skill, name))
+    } else if let Some(name) = &call.mcp_server {
+        Some((Kind::McpServer, name))
+    } else if let Some(name) = &call.subagent_type {
+        Some((Kind::Subagent, name))
+    } else {
+        None
     }
 }

@@ -4,7 +4,7 @@ use std::path::{self, Path, PathBuf};
 use std::{env, fs};
 
 use harnesslens_adapter_api::wire::Survey;
-use harnesslens_core::discover::{Home, Homes};
+use harnesslens_core::discover::Homes;
 use harnesslens_core::index::HarnessIndex;
 use harnesslens_core::registry::Harnesses;
 use tempfile::TempDir;
@@ -13,8 +13,10 @@ use crate::context::refuse_named_homes;
 use crate::demo;
 use crate::exit::Failure;
 
-/// The demo's workspace: in its home, and as its sessions record it.
-const DEMO_WORKSPACE: (&str, &str) = ("shop", "/home/dev/shop");
+/// The folder of the demo's workspace, below its home.
+const DEMO_FOLDER: &str = "shop";
+/// The demo's workspace, as its sessions record it.
+const DEMO_WORKSPACE: &str = "/home/dev/shop";
 
 pub struct WorkspaceContext {
     /// With its links resolved.
@@ -40,15 +42,19 @@ impl WorkspaceContext {
     }
 
     fn demo(workspace: Option<&str>) -> Result<Self, Failure> {
-        let (folder, recorded) = DEMO_WORKSPACE;
-        if workspace.is_some_and(|given| Path::new(given) != recorded) {
-            let message = format!("the demo has one workspace, {recorded}. Leave out --workspace.");
+        if workspace.is_some_and(|given| Path::new(given) != DEMO_WORKSPACE) {
+            let message =
+                format!("the demo has one workspace, {DEMO_WORKSPACE}. Leave out --workspace.");
             return Err(Failure::WrongUsage(message));
         }
         let demo = demo::unpack()?;
         let home = demo.path().canonicalize().unwrap_or_else(|_| demo.path().into());
-        let (workspace, recorded) = (home.join(folder), recorded.into());
-        Ok(Self { workspace, recorded, user_home: Some(home), demo: Some(demo) })
+        Ok(Self {
+            workspace: home.join(DEMO_FOLDER),
+            recorded: DEMO_WORKSPACE.into(),
+            user_home: Some(home),
+            demo: Some(demo),
+        })
     }
 
     /// The workspace as the user should see it.
@@ -58,27 +64,35 @@ impl WorkspaceContext {
 
     /// A path as the user should see it.
     pub fn shown(&self, path: &Path) -> String {
-        let below = self.demo_home().and_then(|home| path.strip_prefix(home).ok());
-        let in_demo = below.map(|below| Path::new(demo::NAME).join(below));
-        in_demo.as_deref().unwrap_or(path).to_string_lossy().into_owned()
+        if let Some(home) = self.demo_home()
+            && let Ok(below) = path.strip_prefix(home)
+        {
+            return Path::new(demo::NAME).join(below).to_string_lossy().into_owned();
+        }
+        path.to_string_lossy().into_owned()
     }
 
     /// A shown path for a table: from the workspace, or from `~`, whichever is nearer.
     pub fn short(&self, shown: &str) -> String {
-        let home = self.user_home.as_ref().map(|home| (self.shown(home), "~/"));
-        let shortened = |(base, lead): (String, &str)| {
-            let below = Path::new(shown).strip_prefix(base).ok()?;
-            Some((below.iter().count(), format!("{lead}{}", below.display())))
-        };
-        let ways = home.into_iter().chain([(self.workspace(), "")]).filter_map(shortened);
-        ways.min_by_key(|(parts, _)| *parts).map_or_else(|| shown.into(), |(_, path)| path)
+        let path = Path::new(shown);
+        let home = self.user_home.as_ref().map(|home| self.shown(home));
+        let in_home = home.and_then(|home| path.strip_prefix(home).ok());
+        let in_workspace = path.strip_prefix(self.workspace()).ok();
+        match (in_home, in_workspace) {
+            (Some(in_home), Some(below)) if below.iter().count() < in_home.iter().count() => {
+                below.display().to_string()
+            }
+            (Some(below), _) => format!("~/{}", below.display()),
+            (None, Some(below)) => below.display().to_string(),
+            (None, None) => shown.into(),
+        }
     }
 
     fn demo_home(&self) -> Option<&Path> {
-        self.demo.as_ref().and(self.user_home.as_deref())
+        if self.demo.is_some() { self.user_home.as_deref() } else { None }
     }
 
-    /// A request for each home, with the index of its harness.
+    /// What to ask the adapters about each home that holds configuration, with the home's harness.
     pub(super) fn surveys(
         &self,
         harnesses: &Harnesses<'_>,
@@ -86,12 +100,15 @@ impl WorkspaceContext {
         if self.demo.is_some() {
             refuse_named_homes(harnesses, "--demo")?;
         }
-        let survey = |home: Home| {
+        let mut surveys = Vec::new();
+        for home in Homes::find(harnesses, self.demo_home())?.found {
+            if home.sessions_only {
+                continue;
+            }
             let path = path::absolute(&home.path).unwrap_or(home.path);
             let user_home = home.user_home.and_then(|folder| path::absolute(folder).ok());
-            (home.harness, Survey::new(path, &self.workspace).user_home(user_home))
-        };
-        let homes = Homes::find(harnesses, self.demo_home())?.found;
-        Ok(homes.into_iter().filter(|home| !home.sessions_only).map(survey).collect())
+            surveys.push((home.harness, Survey::new(path, &self.workspace).user_home(user_home)));
+        }
+        Ok(surveys)
     }
 }
