@@ -3,7 +3,6 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use harnesslens_core::discover::NamedFile;
 use harnesslens_core::report::Diagnostic;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -40,11 +39,11 @@ pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failur
     let format = context.global.format(&[Format::Table, Format::Json])?;
     let harnesses = &granted.harnesses;
     let plan = identify(harnesses, &args.files)?;
-    let detected = |file: &NamedFile| Detected {
-        path: plan.shown(&file.path),
-        harness: file.harness.map(|index| harnesses[index].id()),
-    };
-    let files: Vec<_> = plan.files.iter().map(detected).collect();
+    let mut files = Vec::new();
+    for file in &plan.files {
+        let harness = file.harness.map(|index| harnesses[index].id());
+        files.push(Detected { path: plan.shown(&file.path), harness });
+    }
     let report = plan.report(harnesses, context.diagnostic_options());
 
     if format == Format::Json {

@@ -28,22 +28,25 @@ pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failur
     let format = context.global.format(&[Format::Json])?;
     let mut reader = context.open(&granted.harnesses, &args.input)?;
     if out.is_terminal {
-        // The bar would be drawn across the events.
+        // The progress bar would be drawn across the events.
         reader.options.progress = Box::new(());
     }
-    let mut printer =
-        Printer { out, lines: json::Lines::default(), include_replayed: args.include_replayed };
+    let mut printer = EventPrinter {
+        out,
+        lines: json::Lines::default(),
+        include_replayed: args.include_replayed,
+    };
     let outcome = reader.read_events(args.content.privacy(), &mut printer)?;
     context.conclude(&reader, &outcome, format, out)
 }
 
-struct Printer<'o> {
+struct EventPrinter<'o> {
     out: &'o mut Out,
     lines: json::Lines,
     include_replayed: bool,
 }
 
-impl Observer for Printer<'_> {
+impl Observer for EventPrinter<'_> {
     type Error = io::Error;
 
     fn row(&mut self, row: &Row<'_>) -> io::Result<()> {

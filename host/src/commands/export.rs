@@ -69,7 +69,7 @@ pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failur
         partial: outcome.report.partial,
         report: &outcome.report,
     };
-    // A slow reader of the result must not hold up the next export.
+    // Unlock the folder before printing, which can block on a pipe.
     drop(folder);
     if format == Format::Json {
         out.json(&result)?;
@@ -87,8 +87,13 @@ pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failur
 }
 
 fn print(result: &Json<'_>, out: &mut Out) -> io::Result<()> {
-    let figures = ["Months", "Added", "Updated", "Kept"].map(|title| (title, Column::Figure));
-    let mut table = Table::new([("Harness", Column::Name)].into_iter().chain(figures));
+    let mut table = Table::new([
+        ("Harness", Column::Name),
+        ("Months", Column::Figure),
+        ("Added", Column::Figure),
+        ("Updated", Column::Figure),
+        ("Kept", Column::Figure),
+    ]);
     for months in result.partitions.chunk_by(|a, b| a.harness == b.harness) {
         let Changes { added, updated, kept, .. } = months.iter().map(|month| month.changes).sum();
         table.row(cells![&*months[0].harness, months.len() as u64, added, updated, kept]);

@@ -1,4 +1,4 @@
-//! The commands. Each connects the stages, and words its result.
+//! The commands. Each runs some of the core's stages, and prints the result.
 
 mod adapters;
 mod assets;

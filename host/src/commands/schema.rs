@@ -49,18 +49,19 @@ pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failur
     let mut generator = SchemaSettings::draft2020_12().for_serialize().into_generator();
     let mut schema = json_schema!({ "$schema": generator.settings().meta_schema });
     match OUTPUTS.iter().find(|(name, _)| Some(*name) == args.name.as_deref()) {
-        Some(output) => {
-            schema.ensure_object().append(titled(output, &mut generator).ensure_object())
+        Some(&(name, describe)) => {
+            let mut described = titled(name, describe, &mut generator);
+            schema.ensure_object().append(described.ensure_object());
         }
         None => {
-            for output in &OUTPUTS {
-                let described = titled(output, &mut generator);
-                generator.definitions_mut().insert(output.0.into(), described.into());
+            let mut references = Vec::new();
+            for (name, describe) in OUTPUTS {
+                let described = titled(name, describe, &mut generator);
+                generator.definitions_mut().insert(name.into(), described.into());
+                references.push(Schema::new_ref(format!("#/$defs/{name}")).to_value());
             }
-            let outputs =
-                OUTPUTS.map(|(name, _)| Schema::new_ref(format!("#/$defs/{name}")).to_value());
             schema.insert("title".into(), "Any JSON that harnesslens prints".into());
-            schema.insert("anyOf".into(), outputs.into_iter().collect());
+            schema.insert("anyOf".into(), references.into());
         }
     }
     schema.insert("$defs".into(), generator.take_definitions(true).into());
@@ -68,7 +69,7 @@ pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failur
     Ok(Exit::Done)
 }
 
-fn titled((name, describe): &(&str, Describe), generator: &mut SchemaGenerator) -> Schema {
+fn titled(name: &str, describe: Describe, generator: &mut SchemaGenerator) -> Schema {
     let mut schema = describe(generator);
     schema.insert("title".into(), format!("harnesslens {}", name.replace('-', " ")).into());
     schema

@@ -69,7 +69,8 @@ fn print_paths(reader: &Reader<'_>, outcome: &Outcome, out: &mut Out) -> io::Res
 
 fn print_csv(sessions: &[SessionSummary], out: &mut Out) -> io::Result<()> {
     let names = ["harness", "session_id", "started", "workspace", "branch", "partial"];
-    let rows = sessions.iter().map(|session| {
+    let mut rows = Vec::new();
+    for session in sessions {
         let labels = vec![
             Some(session.harness.clone()),
             Some(session.session_id.to_string()),
@@ -78,15 +79,17 @@ fn print_csv(sessions: &[SessionSummary], out: &mut Out) -> io::Result<()> {
             session.branch.as_deref().map(str::to_owned),
             Some(session.totals.partial.to_string()),
         ];
-        (labels, &session.totals.counts)
-    });
+        rows.push((labels, &session.totals.counts));
+    }
     csv::write(out, names.map(str::to_owned), rows)
 }
 
 fn print_table(sessions: &[SessionSummary], reader: &Reader<'_>, out: &mut Out) -> io::Result<()> {
-    let listed = reader.plan.sources.iter().filter_map(|found| found.source.session_id.as_deref());
-    let mut ids: Vec<&str> =
-        listed.chain(sessions.iter().map(|session| &*session.session_id)).collect();
+    // A shortened id must also be unique among the sessions that the selection leaves out.
+    let mut ids: Vec<&str> = sessions.iter().map(|session| &*session.session_id).collect();
+    for planned in &reader.plan.sources {
+        ids.extend(planned.source.session_id.as_deref());
+    }
     ids.sort_unstable();
     ids.dedup();
 
@@ -123,9 +126,13 @@ fn print_table(sessions: &[SessionSummary], reader: &Reader<'_>, out: &mut Out) 
 
 /// The start of `id`, long enough to tell it from the others of the sorted `ids`.
 fn unique_start<'a>(id: &'a str, ids: &[&str]) -> &'a str {
-    let at = ids.partition_point(|other| *other < id);
-    let neighbours = [at.checked_sub(1), Some(at + 1)].into_iter().filter_map(|at| ids.get(at?));
-    let shared =
-        neighbours.map(|other| id.bytes().zip(other.bytes()).take_while(|(a, b)| a == b).count());
-    &id[..id.ceil_char_boundary(SHORT_ID.max(shared.max().unwrap_or(0) + 1))]
+    let index = ids.partition_point(|other| *other < id);
+    let before = ids[..index].last().map_or(0, |other| common_prefix_len(id, other));
+    let after = ids.get(index + 1).map_or(0, |other| common_prefix_len(id, other));
+    let length = SHORT_ID.max(before.max(after) + 1);
+    &id[..id.ceil_char_boundary(length)]
+}
+
+fn common_prefix_len(a: &str, b: &str) -> usize {
+    a.bytes().zip(b.bytes()).take_while(|(a, b)| a == b).count()
 }

@@ -50,24 +50,30 @@ pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failur
 }
 
 fn print_table(roots: &[RootReport<'_>], out: &mut Out) -> io::Result<()> {
-    let titles = ["Read", "Skipped", "Errors"].map(|title| (title, Figure));
-    let mut table = Table::new([("Harness", Whole), ("Root", Path)].into_iter().chain(titles));
+    let mut table = Table::new([
+        ("Harness", Whole),
+        ("Root", Path),
+        ("Read", Figure),
+        ("Skipped", Figure),
+        ("Errors", Figure),
+    ]);
     for root in roots {
-        let counts = if root.exists {
-            cells![root.read, root.skipped, root.errors]
+        let path = root.path.as_str();
+        if root.exists {
+            table.row(cells![root.harness, path, root.read, root.skipped, root.errors]);
         } else {
-            cells!["absent"]
-        };
-        table.row(cells![root.harness, root.path.as_str()].into_iter().chain(counts));
+            table.row(cells![root.harness, path, "absent"]);
+        }
     }
     table.print(out)?;
-    for (index, root) in roots.iter().filter(|root| root.skipped > 0).enumerate() {
-        if index == 0 {
-            out.line("")?;
+    if roots.iter().any(|root| root.skipped > 0) {
+        out.line("")?;
+    }
+    for root in roots.iter().filter(|root| root.skipped > 0) {
+        let mut reasons = Vec::new();
+        for (reason, &count) in &root.skipped_by_reason {
+            reasons.push(format!("{} {reason}", units::exact(count)));
         }
-        let reasons = root.skipped_by_reason.iter();
-        let reasons: Vec<_> =
-            reasons.map(|(reason, &count)| format!("{} {reason}", units::exact(count))).collect();
         out.paragraph(&format!("Skipped for {}: ", root.harness), &reasons.join(", "))?;
     }
     Ok(())

@@ -3,8 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
-use harnesslens_adapter_api::conformance::{self, Report};
-use harnesslens_adapter_api::{Capability, Manifest};
+use harnesslens_adapter_api::{Capability, Manifest, conformance};
 use harnesslens_core::discover;
 use harnesslens_core::registry::Plugin;
 use schemars::JsonSchema;
@@ -50,7 +49,7 @@ struct Examined {
     events: u64,
     /// The files whose records could not be counted independently. That is no finding.
     uncounted: Vec<String>,
-    findings: Vec<Finding>,
+    findings: Vec<ConformanceFinding>,
     /// How many further findings were left out.
     omitted: u64,
     #[serde(skip)]
@@ -58,7 +57,8 @@ struct Examined {
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Finding {
+#[schemars(rename = "Finding")]
+struct ConformanceFinding {
     check: String,
     message: String,
     path: Option<String>,
@@ -69,28 +69,38 @@ struct Finding {
 
 pub fn run(args: &Args, context: &Context, format: Format, out: &mut Out) -> Result<Exit, Failure> {
     let library = named_library(&args.library)?;
-    let (id, refused, homes) = match Plugin::drop_in(&context.search_path.workers, &library) {
-        Ok(plugin) => (Some(plugin.id().to_owned()), None, examine(&plugin, &args.homes)?),
-        Err(refusal) => (refusal.id, Some(refusal.reason), Vec::new()),
+    let path = library.display().to_string();
+    let result = match Plugin::drop_in(&context.search_path.workers, &library) {
+        Ok(plugin) => {
+            let homes = examine(&plugin, &args.homes)?;
+            let passed = homes.iter().all(|home| home.findings.is_empty());
+            Json { path, id: Some(plugin.id().to_owned()), passed, refused: None, homes }
+        }
+        Err(refusal) => Json {
+            path,
+            id: refusal.id,
+            passed: false,
+            refused: Some(refusal.reason),
+            homes: Vec::new(),
+        },
     };
-    let passed = refused.is_none() && homes.iter().all(|home| home.findings.is_empty());
-    let result = Json { path: library.display().to_string(), id, passed, refused, homes };
     if format == Format::Json {
         out.json(&result)?;
     } else {
         print(&result, out)?;
     }
-    Ok(if passed { Exit::Done } else { Exit::Findings })
+    Ok(if result.passed { Exit::Done } else { Exit::Findings })
 }
 
 fn examine(mut plugin: &Plugin, homes: &AnyHomes) -> Result<Vec<Examined>, Failure> {
-    let (manifest, mut examined) = (&plugin.manifest, Vec::new());
+    let manifest = &plugin.manifest;
+    let mut examined = Vec::new();
     for (name, folder) in &homes.0 {
-        admit(manifest, name)?;
+        check_home_flag(manifest, name)?;
         let mut found = Vec::new();
         for home in discover::named_home(manifest, folder)? {
             let report = conformance::examine(&mut plugin, manifest, &home, &|_, _| None);
-            found.push(Examined::of(home.display().to_string(), report));
+            found.push(Examined::new(home.display().to_string(), report));
         }
         // A copy of a user's home need not have sessions in each of the harness's folders.
         if found.iter().any(|home| home.sources > 0) {
@@ -101,7 +111,8 @@ fn examine(mut plugin: &Plugin, homes: &AnyHomes) -> Result<Vec<Examined>, Failu
     Ok(examined)
 }
 
-fn admit(manifest: &Manifest, name: &str) -> Result<(), Failure> {
+/// Fails unless `--<name>-home` is a flag that this adapter can use.
+fn check_home_flag(manifest: &Manifest, name: &str) -> Result<(), Failure> {
     let id = &manifest.id;
     if name != id && !manifest.aliases.iter().any(|alias| alias == name) {
         return Err(Failure::WrongUsage(format!(
@@ -118,23 +129,27 @@ fn admit(manifest: &Manifest, name: &str) -> Result<(), Failure> {
 }
 
 impl Examined {
-    fn of(path: String, report: Report) -> Self {
+    fn new(path: String, report: conformance::Report) -> Self {
         let text = report.to_string();
-        let Report { sources, records, events, uncounted, findings, omitted, .. } = report;
-        let findings = findings.into_iter().map(|finding| {
-            let conformance::Finding { check, message, path, line, pointer, count, .. } = finding;
-            Finding { check: check.to_string(), message, path, line, pointer, count }
-        });
-        let findings = findings.collect();
+        let conformance::Report { sources, records, events, uncounted, findings, omitted, .. } =
+            report;
+        let findings = findings.into_iter().map(ConformanceFinding::from).collect();
         Self { path, sources, records, events, uncounted, findings, omitted, text }
     }
 }
 
+impl From<conformance::Finding> for ConformanceFinding {
+    fn from(finding: conformance::Finding) -> Self {
+        let conformance::Finding { check, message, path, line, pointer, count, .. } = finding;
+        Self { check: check.to_string(), message, path, line, pointer, count }
+    }
+}
+
 fn print(result: &Json, out: &mut Out) -> io::Result<()> {
-    let (None, Some(id)) = (&result.refused, &result.id) else {
-        let reason = result.refused.as_deref().unwrap_or_default();
+    if let Some(reason) = &result.refused {
         return out.line(format_args!("Refused {}: {reason}", result.path));
-    };
+    }
+    let id = result.id.as_deref().unwrap_or_default();
     out.line(format_args!("{id} loads, and its manifest is valid."))?;
     if result.homes.is_empty() {
         let advice = format!("Give --{id}-home DIR to test it on transcripts.");

@@ -40,7 +40,9 @@ pub fn run(
     } else {
         let Json { id, adapter_version, path, replaced } = &result;
         out.line(format_args!("Installed {id} {adapter_version} as {path}"))?;
-        replaced.iter().try_for_each(|old| out.line(format_args!("It replaces {old}")))?;
+        for old in replaced {
+            out.line(format_args!("It replaces {old}"))?;
+        }
     }
     if let Some(first) = context.registry.ahead_of_user_folder(&manifest.id, &context.search_path) {
         output::eprint_line(format_args!(

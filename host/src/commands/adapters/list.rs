@@ -53,16 +53,12 @@ struct Refused<'a> {
 
 pub fn run(registry: &Registry, format: Format, out: &mut Out) -> Result<Exit, Failure> {
     if format == Format::Json {
-        let refused = registry.refused().iter();
-        out.json(&Json {
-            adapters: registry.plugins().iter().map(Listed::of).collect(),
-            refused: refused
-                .map(|refusal| Refused {
-                    path: refusal.origin.to_string(),
-                    reason: &refusal.reason,
-                })
-                .collect(),
-        })?;
+        let adapters = registry.plugins().iter().map(Listed::new).collect();
+        let mut refused = Vec::new();
+        for refusal in registry.refused() {
+            refused.push(Refused { path: refusal.origin.to_string(), reason: &refusal.reason });
+        }
+        out.json(&Json { adapters, refused })?;
     } else {
         print_table(registry, out)?;
     }
@@ -81,19 +77,23 @@ pub fn run(registry: &Registry, format: Format, out: &mut Out) -> Result<Exit, F
 }
 
 fn overridden(plugin: &Plugin) -> impl Iterator<Item = Overridden<'_>> {
-    let age = |manifest: &Manifest| {
-        [Some(&manifest.adapter_version), manifest.last_validated.as_ref()]
-            .map(|version| Version::parse(version?).ok())
-    };
     plugin.overrides.iter().map(move |(origin, manifest)| Overridden {
         origin: origin.to_string(),
         adapter_version: &manifest.adapter_version,
-        newer: age(manifest) > age(&plugin.manifest),
+        newer: versions(manifest) > versions(&plugin.manifest),
     })
 }
 
+/// The adapter's version and the release that it was validated on, in the order of comparison.
+fn versions(manifest: &Manifest) -> (Option<Version>, Option<Version>) {
+    let adapter = Version::parse(&manifest.adapter_version).ok();
+    let validated =
+        manifest.last_validated.as_ref().and_then(|release| Version::parse(release).ok());
+    (adapter, validated)
+}
+
 impl<'a> Listed<'a> {
-    fn of(plugin: &'a Plugin) -> Self {
+    fn new(plugin: &'a Plugin) -> Self {
         let Manifest { id, aliases, display_name, adapter_version, api_version, .. } =
             &plugin.manifest;
         Self {
@@ -128,7 +128,8 @@ fn print_table(registry: &Registry, out: &mut Out) -> io::Result<()> {
     }
     table.print(out)?;
     for plugin in registry.plugins() {
-        let (id, version) = (plugin.id(), &plugin.manifest.adapter_version);
+        let id = plugin.id();
+        let version = &plugin.manifest.adapter_version;
         for Overridden { origin, adapter_version, .. } in overridden(plugin) {
             out.line(format_args!("{id} {version} overrides {adapter_version} ({origin})"))?;
         }

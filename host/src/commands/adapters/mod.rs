@@ -6,6 +6,7 @@ pub mod list;
 pub mod remove;
 
 use std::fs::File;
+use std::io;
 use std::path::{self, Path, PathBuf};
 
 use crate::args::Format;
@@ -51,12 +52,16 @@ pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failur
 /// The absolute path of a library that the user named. A bare name would be looked up among the
 /// system's libraries.
 fn named_library(library: &Path) -> Result<PathBuf, Failure> {
-    let failed = |cause| Failure::Failed(format!("cannot read {}: {cause}", library.display()));
-    if !library.metadata().map_err(|error| failed(error.to_string()))?.is_file() {
-        return Err(failed("it is not a regular file".into()));
+    readable_file(library)
+        .map_err(|error| Failure::Failed(format!("cannot read {}: {error}", library.display())))
+}
+
+fn readable_file(file: &Path) -> io::Result<PathBuf> {
+    if !file.metadata()?.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
     }
-    let readable = File::open(library).and_then(|_| path::absolute(library));
-    readable.map_err(|error| failed(error.to_string()))
+    File::open(file)?;
+    path::absolute(file)
 }
 
 fn shown(paths: &[PathBuf]) -> Vec<String> {

@@ -35,7 +35,9 @@ pub fn run(name: &str, context: &Context, format: Format, out: &mut Out) -> Resu
     if format == Format::Json {
         out.json(&Json { id, removed })?;
     } else {
-        removed.iter().try_for_each(|path| out.line(format_args!("Removed {path}")))?;
+        for path in removed {
+            out.line(format_args!("Removed {path}"))?;
+        }
     }
     Ok(Exit::Done)
 }

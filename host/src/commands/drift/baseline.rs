@@ -29,20 +29,22 @@ pub struct Args {
 pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failure> {
     let granted = args.harnesses.grant(&context.registry)?;
     let format = context.global.format(&[Format::Json])?;
-    let existing = args.output.as_deref().filter(|path| path.exists());
-    if let Some(path) = existing.filter(|path| !path.is_file()) {
-        return Err(Failure::Failed(format!("{} is not a regular file", path.display())));
-    }
-    let mut file = existing.map(read_baselines).transpose()?.unwrap_or_default();
+    let mut file = match &args.output {
+        Some(path) if path.is_file() => read_baselines(path)?,
+        Some(path) if path.exists() => {
+            return Err(Failure::Failed(format!("{} is not a regular file", path.display())));
+        }
+        _ => Baselines::default(),
+    };
     let reader = context.open(&granted.harnesses, &args.input)?;
     if let Some(output) = &args.output {
         guard::refuse_inside(output, &reader, &context.registry)?;
     }
-    let starts: TiVec<_, _> = reader
-        .harnesses
-        .iter_enumerated()
-        .map(|(index, harness)| reader.plan.has_sources(index).then(|| start(harness, &file)))
-        .collect();
+    let mut starts = TiVec::new();
+    for (index, harness) in reader.harnesses.iter_enumerated() {
+        let is_read = reader.plan.has_sources(index);
+        starts.push(if is_read { Some(starting_baseline(harness, &file)) } else { None });
+    }
     let (learned, outcome) = drift::learn(&reader, &starts);
 
     if learned.iter().all(Option::is_none) {
@@ -51,7 +53,8 @@ pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failur
     }
     let mut summary = Vec::new();
     for ((harness, start), baseline) in reader.harnesses.iter().zip(starts).zip(learned) {
-        let (Some(start), Some(baseline)) = (start, baseline) else { continue };
+        let Some(start) = start else { continue };
+        let Some(baseline) = baseline else { continue };
         let shapes = units::counted(baseline.shapes() as u64, "shape");
         let fields = units::counted(baseline.fields() as u64, "field");
         let new = baseline.fields() - start.fields();
@@ -65,11 +68,14 @@ pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failur
         })?,
         None => out.write_all(text.as_bytes())?,
     }
-    summary.iter().for_each(output::eprint_line);
+    for line in summary {
+        output::eprint_line(line);
+    }
     context.conclude(&reader, &outcome, format, out)
 }
 
-fn start(harness: &Harness<'_>, file: &Baselines) -> Baseline {
+/// The baseline that `harness`'s transcripts add to. Warns if the adapter's own cannot be used.
+fn starting_baseline(harness: &Harness<'_>, file: &Baselines) -> Baseline {
     let id = harness.id();
     let carried = Baseline::carried_by(harness).unwrap_or_else(|unusable| {
         output::eprint_line(format_args!("warning: {id}: the adapter's baseline {unusable}"));

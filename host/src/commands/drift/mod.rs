@@ -35,8 +35,10 @@ pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failur
 }
 
 fn read_baselines(path: &Path) -> Result<Baselines, Failure> {
-    let failed = |what| Failure::Failed(format!("the baseline {} {what}", path.display()));
-    let text =
-        fs::read_to_string(path).map_err(|error| failed(format!("cannot be read: {error}")))?;
-    Baselines::parse(&text).map_err(|unusable| failed(unusable.to_string()))
+    let shown = path.display();
+    let text = fs::read_to_string(path).map_err(|error| {
+        Failure::Failed(format!("the baseline {shown} cannot be read: {error}"))
+    })?;
+    Baselines::parse(&text)
+        .map_err(|unusable| Failure::Failed(format!("the baseline {shown} {unusable}")))
 }

@@ -23,22 +23,19 @@ pub struct Scanned {
 pub fn table(harnesses: &[Scanned], findings: &[DriftFinding], out: &mut Out) -> io::Result<()> {
     out.paragraph("", &verdict(harnesses, findings))?;
     let mut files = Vec::new();
-    let width = findings.iter().map(|it| units::exact(it.count).len()).max().unwrap_or(0);
+    let width = findings.iter().map(|finding| units::exact(finding.count).len()).max().unwrap_or(0);
     for group in groups(findings) {
         out.line("")?;
         out.heading(title(&group[0], harnesses))?;
         for alike in group.chunk_by(share_a_line) {
             let DriftFinding { location, count, .. } = &alike[0];
-            let file = files.iter().position(|path| *path == &location.path).unwrap_or_else(|| {
-                files.push(&location.path);
-                files.len() - 1
-            });
-            let place = match (location.line, &location.pointer) {
+            let number = footnote_number(&mut files, &location.path);
+            let position = match (location.line, &location.pointer) {
                 (Some(line), _) => format!(":{line}"),
                 (None, Some(pointer)) => format!("#{pointer}"),
                 (None, None) => String::new(),
             };
-            let text = format!("{}  [{}]{place}", message(alike).replace('`', ""), file + 1);
+            let text = format!("{}  [{number}]{position}", message(alike).replace('`', ""));
             out.paragraph(&format!("  {:>width$}x ", units::exact(*count)), &text)?;
         }
     }
@@ -46,7 +43,19 @@ pub fn table(harnesses: &[Scanned], findings: &[DriftFinding], out: &mut Out) ->
     for (index, path) in files.iter().enumerate() {
         out.line(format_args!("[{}] {path}", index + 1))?;
     }
-    harnesses.iter().try_for_each(|harness| out.paragraph("Scanned ", &coverage(harness)))
+    for harness in harnesses {
+        out.paragraph("Scanned ", &coverage(harness))?;
+    }
+    Ok(())
+}
+
+/// The number of `path` in `files`, counted from 1. A new path is added at the end.
+fn footnote_number<'a>(files: &mut Vec<&'a str>, path: &'a str) -> usize {
+    if let Some(index) = files.iter().position(|&file| file == path) {
+        return index + 1;
+    }
+    files.push(path);
+    files.len()
 }
 
 /// Names no file, so that it can be made public.
@@ -55,11 +64,15 @@ pub fn markdown(harnesses: &[Scanned], findings: &[DriftFinding], out: &mut Out)
     out.line("")?;
     out.line(verdict(harnesses, findings))?;
     out.line("")?;
-    harnesses.iter().try_for_each(|harness| out.line(format_args!("- {}", coverage(harness))))?;
+    for harness in harnesses {
+        out.line(format_args!("- {}", coverage(harness)))?;
+    }
     for group in groups(findings) {
-        let title = format!("### {}", title(&group[0], harnesses));
-        let head = ["", &title, "", "| Count | Finding |", "| ---: | --- |"];
-        head.into_iter().try_for_each(|line| out.line(line))?;
+        out.line("")?;
+        out.line(format_args!("### {}", title(&group[0], harnesses)))?;
+        out.line("")?;
+        out.line("| Count | Finding |")?;
+        out.line("| ---: | --- |")?;
         for alike in group.chunk_by(share_a_line) {
             let message = message(alike).replace('|', "\\|");
             out.line(format_args!("| {} | {message} |", units::exact(alike[0].count)))?;
@@ -74,19 +87,22 @@ fn groups(findings: &[DriftFinding]) -> impl Iterator<Item = &[DriftFinding]> {
     })
 }
 
-/// New keys that came together need only one line.
+/// New keys of one shape, with the same count and location, are listed on one line.
 fn share_a_line(a: &DriftFinding, b: &DriftFinding) -> bool {
-    [a.kind, b.kind] == [ChangeKind::NewField; 2]
+    a.kind == ChangeKind::NewField
+        && b.kind == ChangeKind::NewField
         && (&a.shape, a.count, &a.location) == (&b.shape, b.count, &b.location)
 }
 
 fn message(alike: &[DriftFinding]) -> String {
-    match alike {
-        [DriftFinding { shape: Some(shape), .. }, _, ..] => {
-            let keys: Vec<_> = alike.iter().filter_map(|it| it.field.as_deref()).collect();
+    let first = &alike[0];
+    match &first.shape {
+        Some(shape) if alike.len() > 1 => {
+            let keys: Vec<_> =
+                alike.iter().filter_map(|finding| finding.field.as_deref()).collect();
             format!("new keys in `{shape}`: `{}`", keys.join("`, `"))
         }
-        _ => alike[0].message.clone(),
+        _ => first.message.clone(),
     }
 }
 
@@ -102,16 +118,23 @@ fn title(finding: &DriftFinding, harnesses: &[Scanned]) -> String {
 }
 
 fn verdict(harnesses: &[Scanned], findings: &[DriftFinding]) -> String {
-    let count = |severity| findings.iter().filter(|it| it.severity == severity).count() as u64;
-    let (breaking, additive) = (count(Severity::Breaking), count(Severity::Additive));
-    let notices = units::counted(count(Severity::Notice), "notice");
-    let meaning = match (breaking, additive) {
-        (1.., _) => "Figures may be wrong until the adapter is updated.",
-        _ if !harnesses.iter().all(has_baseline) => "Not every harness has a baseline.",
-        (0, 1..) => "The fields that figures depend on are in place.",
-        (0, 0) => "No drift affects the figures.",
+    let breaking = count(findings, Severity::Breaking);
+    let additive = count(findings, Severity::Additive);
+    let notices = units::counted(count(findings, Severity::Notice), "notice");
+    let meaning = if breaking > 0 {
+        "Figures may be wrong until the adapter is updated."
+    } else if !harnesses.iter().all(has_baseline) {
+        "Not every harness has a baseline."
+    } else if additive > 0 {
+        "The fields that figures depend on are in place."
+    } else {
+        "No drift affects the figures."
     };
     format!("{breaking} breaking, {additive} additive, {notices}. {meaning}")
+}
+
+fn count(findings: &[DriftFinding], severity: Severity) -> u64 {
+    findings.iter().filter(|finding| finding.severity == severity).count() as u64
 }
 
 fn has_baseline(scanned: &Scanned) -> bool {
@@ -125,6 +148,6 @@ fn coverage(scanned: &Scanned) -> String {
         [oldest, .., newest] => format!(" {oldest} to {newest}"),
     };
     let records = units::counted(scanned.records, "record");
-    let lack = if has_baseline(scanned) { "" } else { ", without a baseline" };
-    format!("{}{releases}: {records}{lack}", scanned.harness)
+    let caveat = if has_baseline(scanned) { "" } else { ", without a baseline" };
+    format!("{}{releases}: {records}{caveat}", scanned.harness)
 }

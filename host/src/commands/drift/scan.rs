@@ -1,6 +1,6 @@
 //! `drift scan`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use harnesslens_core::drift::{
     self, BaselineOrigin, Baselines, DriftFinding, DriftScan, Expected, Severity,
@@ -68,15 +68,7 @@ impl From<FailOn> for Severity {
 pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failure> {
     let granted = args.harnesses.grant(&context.registry)?;
     let format = context.global.format(&[Format::Table, Format::Json, Format::Markdown])?;
-    let mut file = args.baseline.as_deref().map(read_baselines).transpose()?;
-    if let Some((path, _)) =
-        args.baseline.as_ref().zip(file.as_ref().filter(|it| it.harnesses.is_empty()))
-    {
-        return Err(Failure::Failed(format!(
-            "the baseline {} is empty. Fill it with `harnesslens drift baseline`.",
-            path.display()
-        )));
-    }
+    let mut file = args.baseline.as_deref().map(read_nonempty_baselines).transpose()?;
     let mut reader = context.open(&granted.harnesses, &args.input)?;
     reader.options.diagnostics.advice = advice_within_scan;
     let mut expectations = TiVec::new();
@@ -101,6 +93,7 @@ pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failur
     }
 
     let fail_on = Severity::from(args.fail_on);
+    // A graver severity compares as less.
     let failed = findings.iter().any(|finding| finding.severity <= fail_on);
     let mut exit = Exit::after(&outcome.report.diagnostics, context.global.strict);
     if failed {
@@ -125,7 +118,18 @@ pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failur
     Ok(exit.max(context.conclude(&reader, &outcome, format, out)?))
 }
 
-/// Nobody who is running the scan needs to be told to run it.
+fn read_nonempty_baselines(path: &Path) -> Result<Baselines, Failure> {
+    let file = read_baselines(path)?;
+    if file.harnesses.is_empty() {
+        return Err(Failure::Failed(format!(
+            "the baseline {} is empty. Fill it with `harnesslens drift baseline`.",
+            path.display()
+        )));
+    }
+    Ok(file)
+}
+
+/// The usual advice, without that which says to run `drift scan`.
 fn advice_within_scan(hint: Hint) -> &'static str {
     match hint {
         Hint::DescribeDrift | Hint::CheckNewerRelease => "",
@@ -133,7 +137,8 @@ fn advice_within_scan(hint: Hint) -> &'static str {
     }
 }
 
-/// What `harness` is held to. It says so if that is not what the user would expect.
+/// What `harness`'s records are compared with. Prints a note if `file` lacks the harness, and a
+/// warning if there is no baseline at all.
 fn expected(harness: &Harness<'_>, file: Option<&mut Baselines>) -> Expected {
     let id = harness.id();
     let mut stored = None;
@@ -147,12 +152,12 @@ fn expected(harness: &Harness<'_>, file: Option<&mut Baselines>) -> Expected {
     }
     let expected = Expected::new(harness, stored);
     if expected.baseline.is_none() {
-        let lack = match &expected.unusable {
+        let reason = match &expected.unusable {
             Some(why) => format!("the adapter's baseline {why}"),
             None => "the adapter has no baseline".to_owned(),
         };
         output::eprint_line(format_args!(
-            "warning: {id}: {lack}; only records that it fails to read are found"
+            "warning: {id}: {reason}; only records that it fails to read are found"
         ));
     }
     expected

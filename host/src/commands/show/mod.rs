@@ -1,5 +1,6 @@
 //! `show`
 
+mod describe;
 mod table;
 
 use std::io::Write;
@@ -18,7 +19,7 @@ use crate::output::{self, Out, totals};
 
 const JUMPS: usize = 5;
 /// How many of the sessions that an ambiguous id matches are named.
-const CANDIDATES: usize = 5;
+const MOST_CANDIDATES: usize = 5;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -53,9 +54,13 @@ pub fn run(mut args: Args, context: &Context, out: &mut Out) -> Result<Exit, Fai
     let (aggregator, mut timelines) = observers;
 
     let sessions = aggregator.sessions(&reader, &outcome);
-    let session = only(&sessions, &args.session).inspect_err(|_| {
-        context.print_diagnostics(&outcome.report, format);
-    })?;
+    let session = match pick_session(&sessions, &args.session) {
+        Ok(session) => session,
+        Err(failure) => {
+            context.print_diagnostics(&outcome.report, format);
+            return Err(failure);
+        }
+    };
     let timelines = timelines.take(session.index, &outcome.table);
     let jumps = timeline::largest_jumps(&timelines, JUMPS);
     if format == Format::Json {
@@ -78,17 +83,25 @@ pub fn run(mut args: Args, context: &Context, out: &mut Out) -> Result<Exit, Fai
     Ok(context.print_diagnostics(&outcome.report, format))
 }
 
-fn only<'s>(sessions: &'s [SessionSummary], given: &str) -> Result<&'s SessionSummary, Failure> {
+/// The one of `sessions` whose id is `given`, or else the only one.
+fn pick_session<'s>(
+    sessions: &'s [SessionSummary],
+    given: &str,
+) -> Result<&'s SessionSummary, Failure> {
     let exact: Vec<_> = sessions.iter().filter(|session| *session.session_id == *given).collect();
-    match (exact.as_slice(), sessions) {
-        (&[session], _) | (_, [session]) => Ok(session),
-        (_, []) => Err(Failure::WrongUsage(format!(
+    if let [session] = exact[..] {
+        return Ok(session);
+    }
+    match sessions {
+        [session] => Ok(session),
+        [] => Err(Failure::WrongUsage(format!(
             "no session matches `{given}`. `harnesslens sessions` lists them."
         ))),
         _ => {
-            let name =
-                |session: &SessionSummary| format!("{} ({})", session.session_id, session.harness);
-            let names: Vec<_> = sessions.iter().take(CANDIDATES).map(name).collect();
+            let mut names = Vec::new();
+            for session in sessions.iter().take(MOST_CANDIDATES) {
+                names.push(format!("{} ({})", session.session_id, session.harness));
+            }
             Err(Failure::WrongUsage(format!(
                 "`{given}` matches {} sessions, among them {}. Give more of the id, or --harness.",
                 sessions.len(),

@@ -1,0 +1,122 @@
+//! The words for each step of a timeline.
+
+use harnesslens_adapter_api::event::{Origin, Purpose};
+use harnesslens_core::analysis::timeline::{Response, Step, StepKind, Tool};
+
+use crate::output::name_of;
+use crate::output::units::{self, exact, or_dash};
+
+/// The two parts of a step's line.
+pub struct Description {
+    pub label: String,
+    pub figures: String,
+}
+
+impl Description {
+    pub fn new(label: impl Into<String>, figures: impl Into<String>) -> Self {
+        Self { label: label.into(), figures: figures.into() }
+    }
+}
+
+/// `None` for a step that is only text, if its text was not asked for.
+pub fn step(step: &Step, workspace: Option<&str>) -> Option<Description> {
+    let size = step.size.map(units::bytes).unwrap_or_default();
+    Some(match &step.kind {
+        StepKind::UserMessage { origin: Origin::Human } => Description::new("Prompt", size),
+        StepKind::UserMessage { origin } => {
+            Description::new(format!("Message from the {}", name_of(origin)), size)
+        }
+        StepKind::System { queued_prompt: true, .. } => {
+            Description::new("Prompt, sent in mid-turn", size)
+        }
+        StepKind::System { .. } | StepKind::AssistantMessage | StepKind::Thinking
+            if step.text.is_none() =>
+        {
+            return None;
+        }
+        StepKind::System { subtype, .. } => Description::new(format!("System: {subtype}"), size),
+        StepKind::AssistantMessage => Description::new("  Answer", size),
+        StepKind::Thinking => Description::new("  Thinking", size),
+        StepKind::ModelResponse(response) => model_call(response),
+        StepKind::UsageReport { model, usage } => Description::new(
+            format!("Usage reported for {}", model.as_deref().unwrap_or("the session")),
+            format!("{} tokens", or_dash(usage.total().map(exact))),
+        ),
+        StepKind::Tool(tool) => tool_call(tool, workspace),
+        StepKind::Compaction { trigger, tokens_before, tokens_after } => {
+            compaction(trigger.as_deref(), *tokens_before, *tokens_after)
+        }
+        StepKind::Unknown { native_type } => {
+            Description::new(format!("Unknown record: {native_type}"), "")
+        }
+    })
+}
+
+fn model_call(response: &Response) -> Description {
+    let role = match response.purpose {
+        None => "",
+        Some(Purpose::Compaction) => ", to compact",
+        Some(_) => ", a side call",
+    };
+    let label = format!("{}{role}", response.model.as_deref().unwrap_or("Model call"));
+    if response.usage.total().is_none() {
+        return Description::new(label, "usage not recorded");
+    }
+    let context = or_dash(response.context_tokens.map(exact));
+    let change = context_change(response);
+    let output = or_dash(response.usage.output.map(exact));
+    Description::new(label, format!("context {context}{change}  out {output}"))
+}
+
+fn context_change(response: &Response) -> String {
+    let Some(delta) = response.context_delta else { return String::new() };
+    let amount = exact(delta.unsigned_abs());
+    if delta >= 0 {
+        format!(" (+{amount})")
+    } else if response.after_compaction {
+        format!(" (-{amount})")
+    } else {
+        format!(" (-{amount}, unexplained)")
+    }
+}
+
+fn compaction(trigger: Option<&str>, before: Option<u64>, after: Option<u64>) -> Description {
+    let label = match trigger {
+        Some(trigger) => format!("Compaction ({trigger})"),
+        None => "Compaction".into(),
+    };
+    if before.is_none() && after.is_none() {
+        return Description::new(label, "");
+    }
+    let before = or_dash(before.map(exact));
+    let after = or_dash(after.map(exact));
+    Description::new(label, format!("context {before} to {after}"))
+}
+
+fn tool_call(tool: &Tool, workspace: Option<&str>) -> Description {
+    let indent = if tool.nested { "    " } else { "  " };
+    let name = tool_and_file(tool.tool_name.as_deref(), tool.file_path.as_deref(), workspace);
+    let mut figures = Vec::new();
+    if !tool.answered {
+        figures.push("no result".to_owned());
+    } else if tool.failed() {
+        figures.push(match (tool.exit_code, tool.status_code) {
+            (Some(code), _) => format!("FAILED, exit {code}"),
+            (None, Some(code)) => format!("FAILED, HTTP {code}"),
+            (None, None) => "FAILED".into(),
+        });
+    }
+    figures.extend(tool.duration_ms.map(units::duration));
+    figures.extend(tool.result_size.map(units::bytes));
+    Description::new(format!("{indent}{name}"), figures.join("  "))
+}
+
+/// A tool's name, and the file that it was called on. A file in `workspace` is named from there.
+pub fn tool_and_file(name: Option<&str>, file: Option<&str>, workspace: Option<&str>) -> String {
+    let name = name.unwrap_or("(result of no call)");
+    let Some(file) = file else { return name.into() };
+    let relative = workspace
+        .and_then(|workspace| file.strip_prefix(workspace))
+        .and_then(|rest| rest.strip_prefix(['/', '\\']));
+    format!("{name} {}", relative.unwrap_or(file))
+}
