@@ -11,15 +11,17 @@ use crate::Result;
 
 const DEMO: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/demo/home");
 
-/// The month of every session in the demo.
-const MONTH: (u64, u64) = (2026, 9);
+/// The year and month of every session in the demo.
+const DEMO_YEAR: u64 = 2026;
+const DEMO_MONTH: u64 = 9;
+/// The copies are spread over this many months.
 const MONTHS: u64 = 48;
 
 #[derive(Clone, Copy)]
 pub enum Corpus {
     /// The sessions of the two harnesses that ccusage also reads.
     ManyFiles,
-    /// One session, which goes on and on.
+    /// One very long session.
     OneFile,
 }
 
@@ -34,12 +36,13 @@ impl Corpus {
     /// Writes copies into `home` until they come to `bytes`, and returns how many that took.
     pub fn write(self, home: &Path, bytes: u64) -> Result<u64> {
         let originals = self.originals()?;
-        let ids = Regex::new("[0-9A-Za-z]{12,}")?;
-        let (mut written, mut copies) = (0, 0);
+        let long_words = Regex::new("[0-9A-Za-z]{12,}")?;
+        let mut written = 0;
+        let mut copies = 0;
         while written < bytes {
             for (name, text) in &originals {
                 let path = match self {
-                    Self::ManyFiles => home.join(copied(&ids, name, copies)),
+                    Self::ManyFiles => home.join(nth_copy(&long_words, name, copies)),
                     Self::OneFile => home.join(name),
                 };
                 fs::create_dir_all(path.parent().unwrap_or(home))?;
@@ -47,7 +50,7 @@ impl Corpus {
                     .create(true)
                     .append(true)
                     .open(path)?
-                    .write_all(copied(&ids, text, copies).as_bytes())?;
+                    .write_all(nth_copy(&long_words, text, copies).as_bytes())?;
                 written += text.len() as u64;
             }
             copies += 1;
@@ -62,37 +65,43 @@ impl Corpus {
             Self::OneFile => &[".claude/projects"],
         };
         let mut files = Vec::new();
-        for entry in roots.iter().flat_map(|root| walk(&Path::new(DEMO).join(root), 8).entries) {
-            if !entry.is_folder {
-                let name = entry.path.strip_prefix(DEMO)?.to_string_lossy().into_owned();
-                files.push((name, fs::read_to_string(&entry.path)?));
+        for root in roots {
+            for entry in walk(&Path::new(DEMO).join(root), 8).entries {
+                if !entry.is_folder {
+                    let name = entry.path.strip_prefix(DEMO)?.to_string_lossy().into_owned();
+                    files.push((name, fs::read_to_string(&entry.path)?));
+                }
             }
         }
         if let Self::OneFile = self {
-            files = files.into_iter().max_by_key(|(_, text)| text.len()).into_iter().collect();
+            let largest = files.into_iter().max_by_key(|(_, text)| text.len());
+            files = Vec::from_iter(largest);
         }
         Ok(files)
     }
 }
 
-fn copied(words: &Regex, text: &str, copy: u64) -> String {
-    let (year, month) = MONTH;
-    let earlier = year * 12 + (month - 1) - copy % MONTHS;
-    ['-', '/'].into_iter().fold(renumbered(words, text, copy), |text, mark| {
-        let spelled = |year: u64, month: u64| format!("{year}{mark}{month:02}{mark}");
-        text.replace(&spelled(year, month), &spelled(earlier / 12, earlier % 12 + 1))
-    })
+/// `text` with new ids, and with its dates moved back by a number of months that depends on `copy`.
+fn nth_copy(long_words: &Regex, text: &str, copy: u64) -> String {
+    let months_since_year_zero = DEMO_YEAR * 12 + (DEMO_MONTH - 1) - copy % MONTHS;
+    let year = months_since_year_zero / 12;
+    let month = months_since_year_zero % 12 + 1;
+    let mut text =
+        long_words.replace_all(text, |word: &Captures<'_>| renumbered(&word[0], copy)).into_owned();
+    for separator in ['-', '/'] {
+        let old = format!("{DEMO_YEAR}{separator}{DEMO_MONTH:02}{separator}");
+        let new = format!("{year}{separator}{month:02}{separator}");
+        text = text.replace(&old, &new);
+    }
+    text
 }
 
-/// An id is a long word of letters and digits. It keeps its length, and gets another ending.
-fn renumbered(words: &Regex, text: &str, copy: u64) -> String {
-    let fresh = |word: &Captures<'_>| {
-        let mut word = word[0].to_owned();
-        if word.contains(char::is_numeric) && word.contains(char::is_alphabetic) {
-            let ending = Key::new(&word).nth(copy).to_string();
-            word.replace_range(word.len() - 10.., &ending[..10]);
-        }
-        word
-    };
-    words.replace_all(text, fresh).into_owned()
+/// A long word with both letters and digits is an id. It keeps its length, and gets another ending.
+fn renumbered(word: &str, copy: u64) -> String {
+    let mut word = word.to_owned();
+    if word.contains(char::is_numeric) && word.contains(char::is_alphabetic) {
+        let ending = Key::new(&word).nth(copy).to_string();
+        word.replace_range(word.len() - 10.., &ending[..10]);
+    }
+    word
 }

@@ -49,18 +49,23 @@ fn main() -> Result<()> {
     for home in &arguments.homes {
         compare(&home.canonicalize()?, &drop_ins, &arguments)?;
     }
-    for corpus in
-        [Corpus::ManyFiles, Corpus::OneFile].into_iter().filter(|_| arguments.homes.is_empty())
-    {
-        let [single, whole] = ["single", corpus.name()].map(|name| scratch.path().join(name));
+    if !arguments.homes.is_empty() {
+        return Ok(());
+    }
+    for corpus in [Corpus::ManyFiles, Corpus::OneFile] {
+        let single = scratch.path().join("single");
+        let whole = scratch.path().join(corpus.name());
         corpus.write(&single, 1)?;
         let copies = corpus.write(&whole, arguments.megabytes * 1_000_000)?;
-        let (one, all) = (output_tokens(&single)?, output_tokens(&whole)?);
+        // If copies were taken for duplicates, the benchmark would time too little work.
+        let one = output_tokens(&single)?;
+        let all = output_tokens(&whole)?;
         if all != one * copies {
             return Err(format!("{copies} copies of {one} output tokens came to {all}").into());
         }
         compare(&whole, &drop_ins, &arguments)?;
-        [single, whole].iter().try_for_each(fs::remove_dir_all)?;
+        fs::remove_dir_all(single)?;
+        fs::remove_dir_all(whole)?;
     }
     Ok(())
 }
@@ -69,26 +74,23 @@ fn compare(home: &Path, drop_ins: &Path, arguments: &Arguments) -> Result<()> {
     let newest = &json(home, "sessions --limit 1 --json")?["sessions"][0];
     let id = newest["session_id"].as_str().ok_or("that home holds no session")?;
     let file = newest["paths"][0].as_str().ok_or("its newest session has no file")?;
-    let job = |name, line| Job::new(name, harnesslens(home, line));
 
-    let mut jobs = vec![job("stats --by day", "stats --by day")];
-    let mut peer = Command::new(&arguments.ccusage);
-    peer.env_clear().envs(env::var_os("PATH").map(|path| ("PATH", path))).env("HOME", home);
-    if Command::new(&arguments.ccusage).arg("--version").env("HOME", home).output().is_ok() {
-        peer.args(["daily", "--offline", "--json"]);
-        jobs.push(Job::new("ccusage daily", peer));
+    let mut jobs = vec![Job::new("stats --by day", harnesslens(home, "stats --by day"))];
+    if let Some(command) = ccusage_daily(&arguments.ccusage, home) {
+        jobs.push(Job::new("ccusage daily", command));
     }
-    jobs.push(
-        job("the same, drop-ins", "stats --by day --no-bundled --adapter-dir").with(drop_ins),
-    );
-    jobs.push(job("sessions --limit 20", "sessions --limit 20"));
-    // Both would read all of a home that is one session.
+    let with_drop_ins = harnesslens(home, "stats --by day --no-bundled --adapter-dir");
+    jobs.push(Job::new("the same, drop-ins", with_drop_ins).arg(drop_ins));
+    jobs.push(Job::new("sessions --limit 20", harnesslens(home, "sessions --limit 20")));
+    // These two time the reading of one small session, so a huge one is left out.
     if fs::metadata(file)?.len() < 10_000_000 {
-        jobs.push(job("show ID", "show").with(id));
-        jobs.push(job("stats FILE", "stats").with(file));
+        jobs.push(Job::new("show ID", harnesslens(home, "show")).arg(id));
+        jobs.push(Job::new("stats FILE", harnesslens(home, "stats")).arg(file));
     }
     println!("\n{}", home.display());
-    timing::report(&mut jobs, arguments.runs.into())
+    timing::measure(&mut jobs, arguments.runs.into())?;
+    timing::print(&jobs);
+    Ok(())
 }
 
 fn harnesslens(home: &Path, line: &str) -> Command {
@@ -97,14 +99,24 @@ fn harnesslens(home: &Path, line: &str) -> Command {
     command
 }
 
+/// `None` if `program` is not installed.
+fn ccusage_daily(program: &Path, home: &Path) -> Option<Command> {
+    Command::new(program).arg("--version").env("HOME", home).output().ok()?;
+    let mut command = Command::new(program);
+    command.env_clear().env("HOME", home).args(["daily", "--offline", "--json"]);
+    if let Some(path) = env::var_os("PATH") {
+        command.env("PATH", path);
+    }
+    Some(command)
+}
+
 fn json(home: &Path, line: &str) -> Result<Value> {
     Ok(serde_json::from_slice(&harnesslens(home, line).output()?.stdout)?)
 }
 
 fn output_tokens(home: &Path) -> Result<u64> {
-    Ok(json(home, "stats --json")?["totals"]["usage"]["output"]
-        .as_u64()
-        .ok_or("no tokens were found")?)
+    let stats = json(home, "stats --json")?;
+    Ok(stats["totals"]["usage"]["output"].as_u64().ok_or("no tokens were found")?)
 }
 
 /// A folder of the first-party libraries, which cargo has built beside this benchmark.
@@ -112,12 +124,8 @@ fn drop_ins(scratch: &Path) -> Result<PathBuf> {
     let folder = scratch.join("adapters");
     fs::create_dir(&folder)?;
     let listed = json(scratch, "adapters --json")?;
-    for id in listed["adapters"]
-        .as_array()
-        .into_iter()
-        .flatten()
-        .filter_map(|adapter| adapter["id"].as_str())
-    {
+    for adapter in listed["adapters"].as_array().into_iter().flatten() {
+        let Some(id) = adapter["id"].as_str() else { continue };
         let name = format!("{DLL_PREFIX}harnesslens_{}_plugin{DLL_SUFFIX}", id.replace('-', "_"));
         fs::copy(env::current_exe()?.with_file_name(&name), folder.join(name))?;
     }

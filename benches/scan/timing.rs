@@ -11,6 +11,7 @@ use crate::Result;
 pub struct Job {
     name: &'static str,
     command: Command,
+    /// Shortest first.
     times: Vec<Duration>,
     peak_bytes: u64,
 }
@@ -21,7 +22,7 @@ impl Job {
         Self { name, command, times: Vec::new(), peak_bytes: 0 }
     }
 
-    pub fn with(mut self, argument: impl AsRef<OsStr>) -> Self {
+    pub fn arg(mut self, argument: impl AsRef<OsStr>) -> Self {
         self.command.arg(argument);
         self
     }
@@ -41,23 +42,32 @@ impl Job {
     }
 }
 
-/// Prints each job's median time, beside that of the first.
-pub fn report(jobs: &mut [Job], runs: usize) -> Result<()> {
-    for round in 0..=runs {
+/// Times each job `runs` times.
+pub fn measure(jobs: &mut [Job], runs: usize) -> Result<()> {
+    // The first round only fills the page cache.
+    for job in &mut *jobs {
+        job.run()?;
+    }
+    for _ in 0..runs {
         for job in &mut *jobs {
             let time = job.run()?;
-            // The first round only fills the page cache.
-            job.times.extend((round > 0).then_some(time));
+            job.times.push(time);
             job.times.sort();
         }
     }
+    Ok(())
+}
+
+/// Prints each job's times, and its median as a multiple of the first job's.
+pub fn print(jobs: &[Job]) {
     println!(
         "{:20} {:>9} {:>9} {:>9} {:>9} {:>8}",
         "", "median", "fastest", "slowest", "relative", "memory"
     );
-    for job in &*jobs {
-        let [median, fastest, slowest] =
-            [job.median(), job.times[0], job.times[runs - 1]].map(|time| time.as_secs_f64());
+    for job in jobs {
+        let median = job.median().as_secs_f64();
+        let fastest = job.times[0].as_secs_f64();
+        let slowest = job.times[job.times.len() - 1].as_secs_f64();
         let relative = job.median().div_duration_f64(jobs[0].median());
         let megabytes = job.peak_bytes / 1_000_000;
         println!(
@@ -65,5 +75,4 @@ pub fn report(jobs: &mut [Job], runs: usize) -> Result<()> {
             job.name
         );
     }
-    Ok(())
 }
