@@ -144,3 +144,15 @@ fn a_file_that_goes_between_the_search_and_the_read_is_reported() {
     assert_unreadable(&stats, "a file that is gone");
     assert!(column(list(&stats["diagnostics"]), "path")[0].ends_with("moved.jsonl"));
 }
+
+#[test]
+fn show_opens_the_session_that_holds_a_subagent() {
+    let home = fixture("antigravity/cycle");
+    let events = harnesslens("events").home(&home).rows();
+    let event = events.iter().find(|event| event["agent_id"].is_string()).unwrap();
+    assert_ne!(event["agent_id"], event["session_id"]);
+    let agent = event["agent_id"].as_str().unwrap();
+    let shown = harnesslens("show --json").arg(agent).home(&home).json();
+    assert_eq!(shown["session"]["session_id"], event["session_id"]);
+    harnesslens("show no-such-id").home(&home).exits(2);
+}

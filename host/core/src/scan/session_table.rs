@@ -102,6 +102,18 @@ impl SessionTable {
         &self[self[agent].session]
     }
 
+    /// The ids of the selected sessions in which a subagent's id starts with `start`.
+    pub fn sessions_with_subagent(&self, start: &str) -> Vec<String> {
+        let mut ids = Vec::new();
+        for agent in &self.agents {
+            let session = &self[agent.session];
+            if session.selected && agent.id.as_ref().is_some_and(|id| id.starts_with(start)) {
+                ids.push(session.id.to_string());
+            }
+        }
+        ids
+    }
+
     pub fn any_selected(&self) -> bool {
         self.sessions.iter().any(|session| session.selected)
     }

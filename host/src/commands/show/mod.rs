@@ -48,9 +48,20 @@ pub fn run(mut args: Args, context: &Context, out: &mut Out) -> Result<Exit, Fai
     let granted = args.harnesses.grant(&context.registry)?;
     let format = context.global.format(&[Format::Table, Format::Json])?;
     args.selection.session_id = vec![args.session.clone()];
-    let reader = context.open_homes(&granted.harnesses, &args.selection)?;
+    let mut reader = context.open_homes(&granted.harnesses, &args.selection)?;
     let mut observers = (Aggregator::new(None), Timelines::default());
-    let Ok(outcome) = reader.read_events(args.content.privacy(), &mut observers);
+    let Ok(mut outcome) = reader.read_events(args.content.privacy(), &mut observers);
+    if !outcome.table.any_selected() {
+        // Only reading every session tells whether the id is a subagent's.
+        reader.selection.session_ids.clear();
+        let parents = reader.read_outcome().table.sessions_with_subagent(&args.session);
+        if !parents.is_empty() {
+            reader.selection.session_ids = parents;
+            observers = (Aggregator::new(None), Timelines::default());
+            let Ok(of_parents) = reader.read_events(args.content.privacy(), &mut observers);
+            outcome = of_parents;
+        }
+    }
     let (aggregator, mut timelines) = observers;
 
     let sessions = aggregator.sessions(&reader, &outcome);
