@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, SystemTime};
 
 use harnesslens_adapter_api::{Peek, Timestamp, Usage, json, walk};
 
@@ -15,8 +16,32 @@ const LINES: usize = 8;
 /// From `projects` to `<project>/<session>/subagents/agent-<id>.jsonl`.
 const DEPTH: usize = 4;
 
-/// The subagents' files in one `projects` folder, by id.
-type Index = HashMap<String, Vec<PathBuf>>;
+/// How far a file's time may lag behind the clock.
+const TIME_SLACK: Duration = Duration::from_secs(1);
+
+/// The subagents' files in one `projects` folder.
+struct Index {
+    listed: SystemTime,
+    by_id: HashMap<String, Vec<PathBuf>>,
+}
+
+impl Index {
+    fn list(projects: &Path) -> Self {
+        let mut index = Self { listed: SystemTime::now(), by_id: HashMap::new() };
+        for entry in walk(projects, DEPTH).entries {
+            if let Some(id) = layout::agent_named(&entry.path) {
+                index.by_id.entry(id).or_default().push(entry.path);
+            }
+        }
+        index
+    }
+
+    /// Whether `file` has been written since the listing, and so may name newer subagents.
+    fn predates(&self, file: &Path) -> bool {
+        let written = file.metadata().and_then(|metadata| metadata.modified());
+        written.is_ok_and(|it| it >= self.listed - TIME_SLACK && it <= SystemTime::now())
+    }
+}
 
 /// The end of a subagent's own file.
 #[derive(Default)]
@@ -65,8 +90,11 @@ pub(crate) fn elsewhere(main_file: &Path, id: &str, uuid: &str) -> Option<PathBu
 
     let projects = layout::projects_around(main_file)?;
     let mut indexes = INDEXES.lock().unwrap_or_else(PoisonError::into_inner);
-    let index = indexes.entry(projects).or_insert_with_key(|projects| index(projects));
-    let candidates = index.get(id)?.clone();
+    let index = indexes.entry(projects.clone()).or_insert_with(|| Index::list(&projects));
+    if !index.by_id.contains_key(id) && index.predates(main_file) {
+        *index = Index::list(&projects);
+    }
+    let candidates = index.by_id.get(id)?.clone();
     drop(indexes);
 
     candidates.into_iter().find(|path| opens_with_row(path, uuid))
@@ -80,12 +108,24 @@ fn opens_with_row(path: &Path, uuid: &str) -> bool {
     found.is_some()
 }
 
-fn index(projects: &Path) -> Index {
-    let mut index = Index::new();
-    for entry in walk(projects, DEPTH).entries {
-        if let Some(id) = layout::agent_named(&entry.path) {
-            index.entry(id).or_default().push(entry.path);
-        }
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    #[test]
+    fn a_program_that_reads_again_finds_a_subagent_that_is_new() {
+        let home = tempfile::tempdir().unwrap();
+        let project = home.path().join("projects/shop");
+        let subagents = project.join("original/subagents");
+        fs::create_dir_all(&subagents).unwrap();
+        let fork = project.join("fork.jsonl");
+        fs::write(&fork, "{}\n").unwrap();
+        assert_eq!(elsewhere(&fork, "a1", "first"), None);
+
+        fs::write(subagents.join("agent-a1.jsonl"), r#"{"uuid":"first"}"#).unwrap();
+        fs::write(&fork, "{}\n{}\n").unwrap();
+        assert!(elsewhere(&fork, "a1", "first").unwrap().ends_with("agent-a1.jsonl"));
     }
-    index
 }
