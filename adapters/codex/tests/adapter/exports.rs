@@ -8,12 +8,16 @@ use harnesslens_adapter_api::conformance::Reading;
 use harnesslens_codex::Codex;
 use serde_json::json;
 
-use crate::{home, line, read_rollouts, scenarios};
+use crate::{home, line, scenarios};
 
-fn read(home: impl AsRef<Path>) -> Reading {
+fn with_retractions() -> Wants {
     let mut wants = Wants::everything();
     wants.retractions = true;
-    Reading::of::<Codex>(home, wants)
+    wants
+}
+
+fn read(home: impl AsRef<Path>) -> Reading {
+    Reading::of::<Codex>(home, with_retractions())
 }
 
 /// How many rows of each kind are retracted.
@@ -64,7 +68,9 @@ fn only_a_changed_time_or_path_retracts_an_event_that_counts() {
 #[test]
 fn a_subagent_on_a_cycle_names_the_session_that_it_was_in() {
     let subagent = |id, parent| line("session_meta", json!({"id": id, "parent_thread_id": parent}));
-    let reading = read_rollouts([subagent("a", "b"), subagent("b", "a")]);
+    let files =
+        [("sessions/a.jsonl", subagent("a", "b")), ("sessions/b.jsonl", subagent("b", "a"))];
+    let reading = Reading::of_files::<Codex>(files, with_retractions());
     let [former] = &reading.former_scopes()[..] else { panic!("one has changed its session") };
     assert_eq!((&*former.session_id, former.agent_id.as_deref()), ("b", Some("a")));
 }

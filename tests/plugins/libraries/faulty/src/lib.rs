@@ -58,6 +58,13 @@ impl Adapter for Faulty {
     }
 
     fn discover(listing: &mut Listing<'_>) -> Result<(), Error> {
+        if name() == "list.flood" {
+            let part = "x".repeat(1 << 20);
+            for number in 0..600 {
+                listing.add(Source::new(number.to_string()).part(Some(part.as_str())));
+            }
+            return Ok(());
+        }
         misbehave("list");
         let root = listing.root(".");
         for file in listing.walk(&root, 1) {
@@ -136,8 +143,7 @@ fn corrupt(fault: &str) {
     // SAFETY: a worker's first descriptor is its connection, and it is not closed here.
     let mut connection = ManuallyDrop::new(unsafe { File::from_raw_fd(3) });
     let mut send = |kind: u8, length: u32, payload: &[u8]| {
-        let header = [&[kind][..], &length.to_le_bytes()].concat();
-        connection.write_all(&header).and_then(|()| connection.write_all(payload)).is_ok()
+        connection.write_all(&[&[kind][..], &length.to_le_bytes(), payload].concat()).is_ok()
     };
     match fault {
         "bad-frame" => drop(send(99, 0, &[])),
@@ -147,10 +153,6 @@ fn corrupt(fault: &str) {
             send(BATCH, 2, &[0xc1, 0xc1]);
         }
         "endless-frame" => drop(send(BATCH, u32::MAX, &[0; 1024])),
-        "flood" => {
-            let padding = vec![NIL; 1 << 20];
-            while send(BATCH, 1 << 20, &padding) {}
-        }
         "trickle" => {
             while send(BATCH, 1, &[NIL]) {
                 thread::sleep(Duration::from_millis(10));
