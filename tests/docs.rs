@@ -2,12 +2,11 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use regex::bytes::RegexBuilder;
 use serde_json::Value;
 
-use crate::program::{files_in, harnesses, harnesslens, library, project, scratch};
+use crate::program::{files_in, harnesses, harnesslens, project};
 
 fn read(path: &Path) -> String {
     fs::read_to_string(path).unwrap()
@@ -102,7 +101,12 @@ fn the_reference_names_every_command_and_event_key() {
 /// Runs each `console` block in a shell, from a folder laid out like the checkout. A line of `...`
 /// stands for any lines.
 #[test]
+#[cfg(target_os = "linux")]
 fn the_readmes_examples_print_what_it_shows() {
+    use std::process::Command;
+
+    use crate::program::{library, scratch};
+
     let (home, checkout) = (scratch(), scratch());
     let built = checkout.path().join("target/release");
     fs::create_dir_all(&built).unwrap();
@@ -165,5 +169,13 @@ fn unsafe_code_stays_at_the_boundary() {
         file.extension().is_some_and(|extension| extension == "rs")
             && read(file).contains("allow(unsafe_code")
     });
-    assert_eq!(allowing, ["adapter-api/src/abi.rs", "host/core/src/worker/loader.rs"].map(project));
+    assert_eq!(
+        allowing,
+        [
+            "adapter-api/src/abi.rs",
+            "host/core/src/worker/loader.rs",
+            "host/core/src/worker/platform/windows.rs"
+        ]
+        .map(project)
+    );
 }

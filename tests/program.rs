@@ -1,8 +1,9 @@
 //! Runs the built program as a user would, with a scratch home and an empty environment.
 
+use std::env;
+use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::ffi::OsStr;
 use std::fs::{self, File};
-use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::LazyLock;
@@ -45,11 +46,20 @@ pub struct Ran {
 
 /// Starts from arguments that are separated by spaces.
 pub fn harnesslens(arguments: &str) -> Run {
+    program(env!("CARGO_BIN_EXE_harnesslens")).args(arguments.split_whitespace())
+}
+
+/// A run of any program.
+pub fn program(path: impl AsRef<Path>) -> Run {
     let scratch = scratch();
-    let mut command = Command::new(env!("CARGO_BIN_EXE_harnesslens"));
-    command.env_clear().env("HOME", scratch.path()).env("TZ", "UTC").current_dir(&scratch);
-    command.args(arguments.split_whitespace()).stdin(Stdio::null());
-    Run { command, scratch }
+    let home = scratch.path().to_owned();
+    let mut command = Command::new(path.as_ref());
+    command.env_clear().env("TZ", "UTC").current_dir(&scratch).stdin(Stdio::null());
+    // Windows needs the first two, and an emulator of another processor the third.
+    for name in ["SystemRoot", "TEMP", "QEMU_LD_PREFIX"] {
+        command.envs(env::var_os(name).map(|value| (name, value)));
+    }
+    Run { command, scratch }.home(home)
 }
 
 impl Run {
@@ -68,7 +78,12 @@ impl Run {
     }
 
     pub fn home(self, home: impl AsRef<Path>) -> Self {
-        self.env("HOME", home.as_ref())
+        let home = home.as_ref();
+        if cfg!(windows) {
+            self.env("USERPROFILE", home).env("LOCALAPPDATA", home.join(r"AppData\Local"))
+        } else {
+            self.env("HOME", home)
+        }
     }
 
     pub fn stdin(mut self, file: impl AsRef<Path>) -> Self {
@@ -80,8 +95,7 @@ impl Run {
         match adapters {
             Adapters::Bundled => self,
             Adapters::DropIns => {
-                let libraries: Vec<_> = harnesses().into_iter().map(first_party_library).collect();
-                self.arg("--no-bundled").drop_in(&libraries)
+                self.args(["--no-bundled", "--adapter-dir"]).arg(&*FIRST_PARTY_LIBRARIES)
             }
         }
     }
@@ -89,9 +103,10 @@ impl Run {
     /// Puts `libraries` in a folder of their own, and gives that to `--adapter-dir`.
     pub fn drop_in(self, libraries: &[PathBuf]) -> Self {
         let folder = TempDir::new_in(&self.scratch).unwrap().keep();
-        fs::set_permissions(&folder, PermissionsExt::from_mode(0o700)).unwrap();
+        #[cfg(unix)]
+        chmod(&folder, 0o700);
         for library in libraries {
-            symlink(library, folder.join(library.file_name().unwrap())).unwrap();
+            place_library(library, &folder.join(library.file_name().unwrap()));
         }
         self.arg("--adapter-dir").arg(folder)
     }
@@ -131,19 +146,39 @@ impl Ran {
     }
 }
 
-/// An empty folder that is removed when it is dropped.
+/// An empty folder that is removed when it is dropped. Its path has no link or short name in it.
 pub fn scratch() -> TempDir {
-    TempDir::with_prefix("harnesslens-test-").unwrap()
+    TempDir::with_prefix_in("harnesslens-test-", dunce::canonicalize(env::temp_dir()).unwrap())
+        .unwrap()
 }
 
 /// A path in the project.
 pub fn project(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+    dunce::canonicalize(env!("CARGO_MANIFEST_DIR")).unwrap().join(native(path))
+}
+
+/// `path` with this system's separator in place of each `/`.
+pub fn native(path: &str) -> String {
+    path.replace('/', std::path::MAIN_SEPARATOR_STR)
+}
+
+/// Output as it is on Unix. In JSON, only an escaped backslash is a separator.
+pub fn with_slashes(output: &str) -> String {
+    match (cfg!(windows), output.starts_with('{')) {
+        (false, _) => output.to_owned(),
+        (true, false) => output.replace('\\', "/"),
+        (true, true) => output.replace(r"\\", "/"),
+    }
+}
+
+#[cfg(unix)]
+pub fn chmod(path: &Path, mode: u32) {
+    fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(mode)).unwrap();
 }
 
 /// The home of a scenario such as `codex/basic`.
 pub fn fixture(scenario: &str) -> PathBuf {
-    project("fixtures").join(scenario).join("home")
+    project("fixtures").join(native(scenario)).join("home")
 }
 
 /// Every file below `folder`, sorted.
@@ -173,26 +208,40 @@ pub fn write(path: &Path, contents: impl AsRef<[u8]>) {
 
 /// The shared library of a package that is a dev-dependency.
 pub fn library(package: &str) -> PathBuf {
-    std::env::current_exe().unwrap().with_file_name(library_name(package))
+    env::current_exe().unwrap().with_file_name(library_name(package))
 }
 
-/// The drop-in of a first-party adapter. All are built when the first is needed.
+/// Makes `library` appear at `path`. On Windows, only an administrator can make a link.
+pub fn place_library(library: &Path, path: &Path) {
+    fs::create_dir_all(path.parent().unwrap()).unwrap();
+    cfg_select! {
+        windows => { fs::copy(library, path).unwrap(); }
+        _ => { std::os::unix::fs::symlink(library, path).unwrap(); }
+    }
+}
+
+/// The drop-in of a first-party adapter.
 pub fn first_party_library(id: &str) -> PathBuf {
-    static BUILT: LazyLock<PathBuf> = LazyLock::new(|| {
-        let products = Path::new(env!("CARGO_TARGET_TMPDIR")).join("drop-ins");
-        let plugins =
-            harnesses().into_iter().map(|id| format!(" --package harnesslens-{id}-plugin"));
-        // Asking for examples turns on the dev-dependencies' features, so the same builds serve.
-        let arguments = "--locked --lib --examples --package harnesslens".to_owned()
-            + &plugins.collect::<String>();
-        build(&project(""), &products, &arguments);
-        products.join("debug")
-    });
-    BUILT.join(library_name(&format!("harnesslens-{id}-plugin")))
+    FIRST_PARTY_LIBRARIES.join(library_name(&format!("harnesslens-{id}-plugin")))
 }
 
-fn library_name(package: &str) -> String {
-    use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
+/// A folder with the drop-ins of the first-party adapters, and no others. They are built when first
+/// needed. Tests that were built for another system cannot run cargo, and are given the folder.
+static FIRST_PARTY_LIBRARIES: LazyLock<PathBuf> = LazyLock::new(|| {
+    if let Some(folder) = env::var_os("HARNESSLENS_TEST_DROP_INS") {
+        return folder.into();
+    }
+    let products = Path::new(env!("CARGO_TARGET_TMPDIR")).join("drop-ins");
+    // Asking for examples turns on the dev-dependencies' features, so the same builds serve.
+    let mut arguments = "--locked --lib --examples --package harnesslens".to_owned();
+    for id in harnesses() {
+        arguments += &format!(" --package harnesslens-{id}-plugin");
+    }
+    build(&project(""), &products, &arguments);
+    products.join("debug")
+});
+
+pub fn library_name(package: &str) -> String {
     format!("{DLL_PREFIX}{}{DLL_SUFFIX}", package.replace('-', "_"))
 }
 

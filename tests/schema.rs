@@ -1,11 +1,10 @@
 //! Real output is what `schema` says, and `completions` knows the command line.
 
 use std::collections::BTreeSet;
-use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::program::{copy_of, files_in, fixture, harnesses, harnesslens, library, scratch, write};
+use crate::program::{copy_of, files_in, fixture, harnesses, harnesslens, library, scratch};
 
 struct Validator(boon::Schemas, boon::SchemaIndex);
 
@@ -114,13 +113,14 @@ fn each_shells_completions_offer_a_drop_ins_flag() {
 }
 
 #[test]
+#[cfg(unix)]
 fn bash_completes_a_flag() {
     let folder = scratch();
     let script = folder.path().join("completions");
-    write(&script, harnesslens("completions bash").exits(0).stdout);
+    crate::program::write(&script, harnesslens("completions bash").exits(0).stdout);
     let complete = r#"source "$0"; COMP_WORDS=(harnesslens stats --wor); COMP_CWORD=2
         _harnesslens harnesslens --wor stats; echo "${COMPREPLY[@]}""#;
-    let completed = Command::new("bash")
+    let completed = std::process::Command::new("bash")
         .args(["-c", complete])
         .arg(script)
         .env("HOME", folder.path())

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use crate::schema::growing_struct;
-use crate::{Key, Timestamp};
+use crate::{Key, Timestamp, platform};
 
 growing_struct! {
     /// What one call of [`Adapter::read`](crate::Adapter::read) reads: a file with its side files,
@@ -48,11 +48,7 @@ pub struct NativePath(PathBuf);
 
 impl NativePath {
     pub(crate) fn from_bytes(bytes: &[u8]) -> Self {
-        #[cfg(unix)]
-        let path = <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes);
-        #[cfg(not(unix))]
-        let path = String::from_utf8_lossy(bytes).into_owned();
-        path.into()
+        platform::path_from_bytes(bytes).into()
     }
 }
 

@@ -53,7 +53,7 @@ pub fn snapshot<T>(
     query: impl Fn(&Connection) -> rusqlite::Result<T>,
 ) -> Result<T, Refusal> {
     // SQLite looks for the log beside the real file.
-    let path = path.canonicalize().map_err(|error| unreached(path, &error))?;
+    let path = dunce::canonicalize(path).map_err(|error| unreached(path, &error))?;
     for attempt in 0..ATTEMPTS {
         thread::sleep(PAUSE * attempt);
         let before = Files::beside(&path)?;

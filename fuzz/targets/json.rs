@@ -13,7 +13,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     check_string(&format!("\"{text}\""));
     // These have no counterpart in serde_json, and only must not panic.
     let _ = json::find_str(&text, &["message", "id"]);
-    let _ = json::parse::<Vec<Option<Spanned<'_, TextOr<'_, Vec<Option<u64>>>>>>(&text);
+    let _ = json::parse::<Vec<Option<Spanned<'_, TextOr<'_, Vec<Option<u64>>>>>>>(&text);
 
     if let Ok(expected) = serde_json::from_str::<Value>(&text) {
         let value = json::parse::<Value>(&text).expect("serde_json reads this");

@@ -31,7 +31,7 @@ impl Adapter for Echo {
             record.parse::<IgnoredAny>(out)?;
             let json = record.raw().as_str();
             let event = Event::new(Key::new(json), Unknown::new("record"));
-            out.emit(record.at, event.text(Some(json.into())));
+            out.emit(record.at, event.text(Some(json)));
             Ok(())
         });
         Ok(())

@@ -2,12 +2,12 @@
 //!
 //! Adapters add flags and lines of help, so they are loaded before the arguments are parsed.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::io::Write;
-use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
 use clap::{CommandFactory, FromArgMatches, Parser};
+use clap_lex::OsStrExt;
 use harnesslens_core::Workers;
 use harnesslens_core::registry::{self, Registry, SearchPath};
 
@@ -89,8 +89,8 @@ impl AdapterFlags {
                 flags.no_bundled = true;
             } else if argument == "--adapter-dir" {
                 flags.folders.extend(arguments.next().map(PathBuf::from));
-            } else if let Some(folder) = argument.as_bytes().strip_prefix(b"--adapter-dir=") {
-                flags.folders.push(OsStr::from_bytes(folder).into());
+            } else if let Some(folder) = argument.strip_prefix("--adapter-dir=") {
+                flags.folders.push(folder.into());
             }
         }
         flags

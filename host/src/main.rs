@@ -14,11 +14,11 @@ mod guard;
 mod inspector;
 mod inventory;
 mod output;
+mod platform;
 mod progress;
 mod replace;
 mod stdin;
 
-use std::env;
 use std::ffi::OsString;
 use std::io::ErrorKind;
 use std::process::ExitCode;
@@ -37,7 +37,8 @@ fn main() -> ExitCode {
     }));
 
     let workers = Workers::in_this_program();
-    let arguments: Vec<OsString> = env::args_os().collect();
+    // The shells of Windows leave `*.jsonl` for the program to expand.
+    let arguments: Vec<OsString> = wild::args_os().collect();
     let exit = cli::run(&arguments, workers).unwrap_or_else(report_failure);
     ExitCode::from(exit as u8)
 }

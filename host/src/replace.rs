@@ -1,9 +1,10 @@
 //! Writes a file so that it is either whole or as it was before.
 
-use std::fs::{self, Permissions};
+use std::fs;
 use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{self, Path};
+
+use crate::platform;
 
 /// Who may read the new file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -15,15 +16,12 @@ pub enum Access {
 
 /// Puts `text` at `path`. If that is a link, the file that it leads to is replaced.
 pub fn replace(path: &Path, text: &str, access: Access) -> io::Result<()> {
-    let path = fs::canonicalize(path).or_else(|_| path::absolute(path))?;
-    let mode = match access {
-        Access::OwnerOnly => 0o600,
-        Access::AsBefore => 0o666,
-    };
-    let mut file = tempfile::Builder::new()
-        .prefix(".harnesslens-")
-        .permissions(Permissions::from_mode(mode))
-        .tempfile_in(path.parent().unwrap_or(&path))?;
+    let path = dunce::canonicalize(path).or_else(|_| path::absolute(path))?;
+    let mut builder = tempfile::Builder::new();
+    if access == Access::AsBefore {
+        platform::use_ordinary_permissions(&mut builder);
+    }
+    let mut file = builder.prefix(".harnesslens-").tempfile_in(path.parent().unwrap_or(&path))?;
     if access == Access::AsBefore
         && let Ok(old) = fs::metadata(&path)
     {

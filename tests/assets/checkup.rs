@@ -4,7 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
 use super::{Home, SKILL, lines};
-use crate::program::{Adapters, harnesslens};
+use crate::program::{Adapters, harnesslens, with_slashes};
 
 /// A tool, its input, and whether it failed.
 type Call = (&'static str, Value, bool);
@@ -132,5 +132,5 @@ fn the_demo_counts_each_use_once_and_shows_findings() {
     assert!(!lines(&result["findings"], "code name").contains(&"unused db-migrate".into()));
     let table = harnesslens("checkup --demo").exits(1);
     assert_eq!(harnesslens("checkup --demo").adapters(Adapters::DropIns).exits(1), table);
-    insta::assert_snapshot!("checkup_demo", table.stdout);
+    insta::assert_snapshot!("checkup_demo", with_slashes(&table.stdout));
 }

@@ -1,15 +1,11 @@
 //! Bad files, missing scripts and secrets are named, and nothing in a file is ever printed.
 
-use std::fs::File;
-use std::os::unix::fs::symlink;
-
-use rustix::fs::{CWD, FileType, Mode, mknodat};
 use serde_json::{Value, json};
 
 use super::{Home, SKILL, lines};
 
 /// The findings of one harness's checkup, which must print no canary in either format.
-fn findings(home: &Home, harness: &str, keys: &str) -> Vec<String> {
+pub(super) fn findings(home: &Home, harness: &str, keys: &str) -> Vec<String> {
     let run = |format| home.run(&format!("checkup --harness {harness} --format {format}")).run();
     let (table, json) = (run("table"), run("json"));
     assert!(!format!("{table:?}{json:?}").contains("CANARY"), "{table:?}");
@@ -98,13 +94,20 @@ fn other_encodings_read_as_the_clean_file() {
 }
 
 #[test]
+#[cfg(unix)]
 fn what_is_no_ordinary_file_is_named_and_never_waited_for() {
+    use std::fs::File;
+    use std::os::unix::fs::symlink;
+    use std::process::Command;
+
     let home = Home::with(&[
         (".claude/skills/good/SKILL.md", SKILL),
         (".claude.json", &"[".repeat(100_000)),
         (".codex/config.toml", &format!("a = {}", "[".repeat(100_000))),
     ]);
-    mknodat(CWD, home.path(".claude/settings.json"), FileType::Fifo, Mode::RWXU, 0).unwrap();
+    assert!(
+        Command::new("mkfifo").arg(home.path(".claude/settings.json")).status().unwrap().success()
+    );
     symlink("gone", home.path(".claude/skills/linked")).unwrap();
     symlink("CLAUDE.md", home.path(".claude/CLAUDE.md")).unwrap();
     File::create(home.path("shop/.mcp.json")).unwrap().set_len(65 << 20).unwrap();
@@ -122,6 +125,7 @@ fn what_is_no_ordinary_file_is_named_and_never_waited_for() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_script_is_called_missing_only_when_that_is_certain() {
     let cases = [
         ("./a.sh --token CANARY", Some("a.sh")),

@@ -1,12 +1,11 @@
 //! Where each harness's assets are found, and which shadows which.
 
 use std::fs;
-use std::os::unix::fs::symlink;
 
 use serde_json::json;
 
 use super::{Home, SKILL, lines};
-use crate::program::{Adapters, harnesslens};
+use crate::program::{Adapters, harnesslens, with_slashes};
 
 const AGENT: &str = "---\nname: critic\ndescription: Finds faults.\n---\n";
 const SERVER: &str = r#"{"mcpServers": {"db": {"command": "db"}}}"#;
@@ -95,7 +94,8 @@ fn copilot_prefers_the_projects_skill_but_the_users_agent() {
         ("shop/.github/mcp.json", SERVER),
     ]);
     fs::create_dir(home.path("shop/.claude")).unwrap();
-    symlink("../.github/skills", home.path("shop/.claude/skills")).unwrap();
+    #[cfg(unix)]
+    std::os::unix::fs::symlink("../.github/skills", home.path("shop/.claude/skills")).unwrap();
     assert_eq!(
         listed(&home, "--harness copilot"),
         [
@@ -186,5 +186,5 @@ fn a_workspace_that_is_not_there_is_an_error() {
 fn the_demo_is_listed_alike_by_bundled_and_dropped_in_adapters() {
     let table = harnesslens("assets --demo").exits(0);
     assert_eq!(harnesslens("assets --demo").adapters(Adapters::DropIns).exits(0), table);
-    insta::assert_snapshot!("assets_demo", table.stdout);
+    insta::assert_snapshot!("assets_demo", with_slashes(&table.stdout));
 }

@@ -4,13 +4,15 @@ mod checkup;
 mod flaws;
 mod gate;
 mod inventory;
+#[cfg(windows)]
+mod windows;
 
 use std::path::PathBuf;
 
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::program::{Run, harnesslens, scratch, write};
+use crate::program::{Run, harnesslens, native, scratch, write};
 
 const SKILL: &str = "---\ndescription: Does one thing.\n---\nCANARY_BODY\n";
 
@@ -26,7 +28,7 @@ impl Home {
     }
 
     fn path(&self, path: &str) -> PathBuf {
-        self.0.path().canonicalize().unwrap().join(path)
+        self.0.path().join(native(path))
     }
 
     fn write(&self, path: &str, contents: impl AsRef<[u8]>) {
@@ -43,7 +45,12 @@ impl Home {
     /// Each of `rows` as the values of `keys`, with `-` for `null` and paths from the home.
     fn lines(&self, rows: &Value, keys: &str) -> Vec<String> {
         let home = self.path("");
-        lines(rows, keys).iter().map(|line| line.replace(home.to_str().unwrap(), "")).collect()
+        lines(rows, keys)
+            .iter()
+            .map(|line| {
+                line.replace(home.to_str().unwrap(), "").replace(std::path::MAIN_SEPARATOR, "/")
+            })
+            .collect()
     }
 }
 

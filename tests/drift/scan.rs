@@ -6,7 +6,9 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::{edited, findings};
-use crate::program::{Adapters, fixture, harnesslens, library, scenarios, scratch, write};
+use crate::program::{
+    Adapters, fixture, harnesslens, library, scenarios, scratch, with_slashes, write,
+};
 
 const LOG: &str = ".claude/projects/shop/one.jsonl";
 
@@ -181,8 +183,8 @@ notice: claude-code, first seen in 2.1.358 (validated: 2.1.358)
 [1] ~/.claude/projects/shop/one.jsonl
 Scanned claude-code 2.1.358 to 2.2.0: 3 records
 ";
-    assert_eq!(table, wanted);
+    assert_eq!(with_slashes(&table), wanted);
     let markdown = print("markdown");
     assert!(markdown.contains("| 1 | new key `transcript(user).colour` |"), "{markdown}");
-    assert!(!markdown.contains('/'), "{markdown}");
+    assert!(!markdown.contains(['/', '\\']), "{markdown}");
 }

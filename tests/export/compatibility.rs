@@ -1,7 +1,6 @@
 //! Folders outlive releases, and hold things that this one did not put there.
 
 use std::fs::{self, File};
-use std::os::unix::fs::symlink;
 use std::path::PathBuf;
 
 use parquet::data_type::{ByteArrayType, FloatType};
@@ -12,7 +11,7 @@ use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::parser::parse_message_type;
 
 use super::folder::{Folder, home_with, stats};
-use crate::program::{copy_of, files_in, fixture, harnesslens, project, write};
+use crate::program::{copy_of, files_in, fixture, harnesslens, native, project, write};
 
 const VERSION: &str = "harnesslens.format_version";
 const SEPTEMBER: &str = "harness=claude-code/month=2026-09/events.parquet";
@@ -43,7 +42,11 @@ fn plant(folder: &Folder, id: &str, second: &str, metadata: &[(&str, &str)]) -> 
 fn assert_refused(folder: &Folder, reason: &str) {
     let before = folder.contents();
     let ran = folder.export(&home_with("a", [(1, 8, 10), (2, 9, 20)])).exits(3);
-    assert!(ran.stderr.contains(SEPTEMBER) && ran.stderr.contains(reason), "{}", ran.stderr);
+    assert!(
+        ran.stderr.contains(&native(SEPTEMBER)) && ran.stderr.contains(reason),
+        "{}",
+        ran.stderr
+    );
     assert_eq!(folder.contents(), before);
 }
 
@@ -113,8 +116,8 @@ fn other_files_are_left_alone_and_those_that_engines_read_are_named() {
     }
     let before = folder.contents();
     let ran = folder.export(&home_with("a", [(1, 9, 10)])).exits(0);
-    assert_eq!(ran.json()["other_files"], serde_json::json!([conflict]));
-    assert!(ran.stderr.contains(conflict));
+    assert_eq!(ran.json()["other_files"], serde_json::json!([native(conflict)]));
+    assert!(ran.stderr.contains(&native(conflict)));
     assert!(before.keys().all(|file| fs::read(file).unwrap() == b"mine"));
 }
 
@@ -122,13 +125,19 @@ fn other_files_are_left_alone_and_those_that_engines_read_are_named() {
 fn a_folder_of_a_harness_is_refused_however_it_is_named() {
     let (home, moved) = (copy_of(&fixture("codex/basic")), copy_of(&fixture("codex/basic")));
     let before = [files_in(home.path()), files_in(moved.path())];
+    #[cfg(unix)]
     let links = Folder::new();
-    symlink(home.path().join(".codex/sessions"), links.path().join("link")).unwrap();
+    #[cfg(unix)]
+    std::os::unix::fs::symlink(home.path().join(".codex/sessions"), links.path().join("link"))
+        .unwrap();
     for output in [
         home.path().join(".codex/sessions/out"),
         home.path().join("absent/../.codex/out"),
         home.path().join(".claude/projects/out"),
+        #[cfg(unix)]
         links.path().join("link/out"),
+        #[cfg(windows)]
+        home.path().join(".CODEX/Sessions/out"),
         moved.path().join(".codex/sessions/out"),
     ] {
         let run = harnesslens("export --harness codex --codex-home").arg(moved.path());

@@ -8,3 +8,5 @@ mod mending;
 mod mishaps;
 mod repeats;
 mod stages;
+#[cfg(unix)]
+mod stops;

@@ -1,8 +1,6 @@
 //! What a second export does to the rows of the first.
 
-use std::fs;
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
-
+use same_file::Handle;
 use serde_json::{Value, json};
 
 use super::folder::{Folder, home_with};
@@ -14,8 +12,9 @@ fn calls(folder: &Folder) -> Vec<Value> {
     calls.map(|row| json!([row["session_id"], row["month"], row["output_tokens"]])).collect()
 }
 
-fn inodes(folder: &Folder) -> Vec<u64> {
-    folder.parquet_files().iter().map(|file| file.metadata().unwrap().ino()).collect()
+/// Two of these are equal only if they are the same file on the disk.
+fn inodes(folder: &Folder) -> Vec<Handle> {
+    folder.parquet_files().iter().map(|file| Handle::from_path(file).unwrap()).collect()
 }
 
 #[test]
@@ -28,11 +27,14 @@ fn the_same_sessions_from_another_home_change_nothing() {
 }
 
 #[test]
+#[cfg(unix)]
 fn only_the_month_that_changed_is_rewritten_and_it_keeps_its_permissions() {
+    use std::os::unix::fs::MetadataExt;
+
     let folder = Folder::new();
     folder.add(home_with("a", [(1, 8, 10), (2, 9, 1)]));
     let (before, september) = (inodes(&folder), &folder.parquet_files()[1]);
-    fs::set_permissions(september, PermissionsExt::from_mode(0o600)).unwrap();
+    crate::program::chmod(september, 0o600);
 
     // The session's start, and a call and its text for each reply.
     assert_eq!(folder.add(home_with("a", [(1, 8, 10), (2, 9, 20), (3, 9, 30)])), [2, 1, 4]);

@@ -2,14 +2,13 @@
 
 use std::fs;
 use std::path::Path;
-use std::process::Command;
 
 use serde_json::json;
 
 use super::{assert_says, at, listed};
 use crate::program::{
-    build, copy_of, first_party_library, fixture, harnesses, harnesslens, library, project,
-    scenarios, scratch, write,
+    build, copy_of, first_party_library, fixture, harnesses, harnesslens, library, library_name,
+    program, project, scenarios, scratch, write,
 };
 
 #[test]
@@ -17,13 +16,13 @@ fn the_example_built_elsewhere_teaches_the_unchanged_host() {
     let (package, home) = (copy_of(&project("adapters/example")), scratch());
     let manifest = fs::read_to_string(package.path().join("Cargo.toml")).unwrap();
     let manifest = (manifest.replace("\"harnesslens-example\"", "\"my-adapter\""))
-        .replace("../../adapter-api", project("adapter-api").to_str().unwrap());
+        .replace("../../adapter-api", &project("adapter-api").to_str().unwrap().replace('\\', "/"));
     write(&package.path().join("Cargo.toml"), manifest);
     fs::copy(project("Cargo.lock"), package.path().join("Cargo.lock")).unwrap();
     build(package.path(), &package.path().join("target"), "");
 
     at(&home, "adapters install")
-        .arg(package.path().join("target/debug/libmy_adapter.so"))
+        .arg(package.path().join("target/debug").join(library_name("my-adapter")))
         .exits(0);
     let listing = at(&home, "adapters --json").json();
     assert_eq!(listed(&listing, "example")["last_validated"], "1.4.0");
@@ -45,12 +44,8 @@ fn a_host_without_bundled_adapters_does_everything_with_drop_ins() {
         &products,
         "--locked --no-default-features --package harnesslens --bins --examples",
     );
-    let bare = |arguments: &str| {
-        let mut run = harnesslens("");
-        run.command = Command::new(products.join("debug/harnesslens"));
-        run.command.env_clear().env("TZ", "UTC");
-        run.args(arguments.split(' ')).home(&products)
-    };
+    let bare =
+        |arguments: &str| program(products.join("debug/harnesslens")).args(arguments.split(' '));
     assert_eq!(bare("adapters --json").json()["adapters"], json!([]));
     assert_says(&bare("stats").run().stderr, "No adapter is loaded");
 
@@ -76,9 +71,7 @@ fn another_program_reads_through_a_drop_in() {
     at(&home, "adapters install").arg(library("harnesslens-example")).exits(0);
     let session = &at(&home, "sessions --json").json()["sessions"][0];
 
-    let mut locate = harnesslens("");
-    locate.command = Command::new(products.join("debug/examples/locate"));
-    locate.command.env_clear();
+    let locate = program(products.join("debug/examples/locate"));
     let ran = locate.arg("/home/dev/shop").home(&home).exits(0);
     let id = session["session_id"].as_str().unwrap();
     assert_eq!(ran.stdout, format!("{id}\n{} output tokens\n", session["usage"]["output"]));

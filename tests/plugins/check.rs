@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{assert_says, at, faulty, faulty_home};
+use super::{assert_says, at, faulty, faulty_home, file_name};
 use crate::program::{Run, fixture, harnesslens, library, scratch};
 
 fn check_example(arguments: &str) -> Run {
@@ -22,7 +22,7 @@ fn a_sound_library_off_the_search_path_passes_on_its_transcripts() {
 fn without_a_home_no_transcript_is_looked_for() {
     let home = faulty_home("as.sound", 1);
     faulty(home.path(), "list.abort");
-    let mut run = at(&home, "adapters check list.abort.so");
+    let mut run = at(&home, "adapters check").arg(file_name("list.abort"));
     run.command.current_dir(&home);
     assert_says(&run.exits(0).stdout, "Only loading and the manifest were checked.");
 }

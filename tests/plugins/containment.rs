@@ -1,16 +1,16 @@
 //! An adapter that fails on a source costs that source, and no worker outlives the host.
 
+use std::fs::{self, File};
 use std::path::Path;
 use std::process::{Child, Stdio};
+use std::thread;
 use std::time::Duration;
-use std::{fs, thread};
 
-use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 use tempfile::TempDir;
 
-use super::{USER_FOLDER, assert_says, at, faulty_home};
-use crate::program::{Run, fixture, library};
+use super::{USER_FOLDER, assert_says, at, faulty_home, file_name};
+use crate::program::{Run, fixture, library, native};
 
 const TIMEOUT: &str = "HARNESSLENS_ADAPTER_TIMEOUT";
 /// Enough calls to fill several batches, which reach the host before the fault.
@@ -29,7 +29,7 @@ fn assert_costs_one_source(fault: &str, calls: u32, timeout: &str, reason: &str)
     assert_eq!(result["totals"]["model_calls"], 1 + 10, "{fault}");
     assert_eq!(result["totals"]["partial"], true, "{fault}");
     assert_eq!(result["accounting"]["records"], 2, "{fault}");
-    assert_says(&ran.stderr, "/bad: the adapter failed here");
+    assert_says(&ran.stderr, &native("/bad: the adapter failed here"));
     assert_says(&result["diagnostics"][0].to_string(), reason);
     assert!(!ran.stderr.contains("noise"), "{}", ran.stderr);
 }
@@ -51,6 +51,7 @@ fn a_crash_costs_its_source() {
 
 /// With one call, the library's frame does not land inside one of the worker's own.
 #[test]
+#[cfg(unix)]
 fn a_malformed_or_endless_frame_costs_its_source() {
     for (fault, reason) in [
         ("bad-frame", "it sent a malformed frame"),
@@ -69,6 +70,7 @@ fn a_hang_costs_its_source() {
 }
 
 #[test]
+#[cfg(unix)]
 fn an_endless_answer_costs_its_source() {
     assert_costs_one_source("trickle", 1, "0.2", "its answer had not ended after 6 s");
 }
@@ -123,52 +125,48 @@ fn prints_are_shown_only_on_request_and_never_in_the_result() {
 }
 
 #[track_caller]
-fn eventually<T>(what: &str, look: impl Fn() -> Option<T>) -> T {
+fn eventually(what: &str, has_happened: impl Fn() -> bool) {
     for _ in 0..6000 {
-        if let Some(found) = look() {
-            return found;
+        if has_happened() {
+            return;
         }
         thread::sleep(Duration::from_millis(10));
     }
     panic!("waited in vain until {what}");
 }
 
-/// Starts `run`, and returns it with the process id of its worker once that misbehaves.
-fn until_the_fault(run: &mut Run, signal: &Path) -> (Child, u32) {
+/// Starts `run`, and returns once its worker misbehaves. That worker holds a lock on `signal`.
+fn until_the_fault(run: &mut Run, signal: &Path) -> Child {
     run.command.env("FAULTY_SIGNAL", signal).stdout(Stdio::piped()).stderr(Stdio::piped());
     let host = run.command.spawn().unwrap();
-    let worker = || fs::read_to_string(signal).ok()?.strip_suffix('\n')?.parse().ok();
-    (host, eventually("the fault came", worker))
+    eventually("the fault came", || signal.with_extension("locked").exists());
+    host
 }
 
 #[test]
-#[cfg(target_os = "linux")]
-fn no_worker_outlives_the_host() {
-    for name in ["open.hang", "read.spin"] {
-        // TERM stands for Ctrl-C, which a test that runs as a background job is born ignoring.
-        for signal in [Signal::TERM, Signal::KILL] {
-            let home = faulty_home(name, 1);
-            let mut run = stats(&home);
-            let (mut host, worker) = until_the_fault(&mut run, &home.path().join("signal"));
-            kill_process(Pid::from_child(&host), signal).unwrap();
-            host.wait().unwrap();
-            eventually("the worker ended", || {
-                let stat = fs::read_to_string(format!("/proc/{worker}/stat"));
-                stat.ok().is_none_or(|stat| stat.contains(") Z")).then_some(())
-            });
-        }
+fn no_worker_outlives_a_host_that_is_killed() {
+    for name in ["open.hang", "read.hang", "read.spin"] {
+        let home = faulty_home(name, 1);
+        let mut run = stats(&home).env(TIMEOUT, "60");
+        let signal = home.path().join("signal");
+        let mut host = until_the_fault(&mut run, &signal);
+        let signal = File::open(signal).unwrap();
+        assert!(signal.try_lock().is_err(), "{name}: the worker has ended by itself");
+        host.kill().unwrap();
+        host.wait().unwrap();
+        eventually("the worker ended", || signal.try_lock().is_ok());
     }
 }
 
 #[test]
-#[cfg(target_os = "linux")]
 fn a_run_keeps_its_library_when_another_is_installed() {
     let home = faulty_home("read.linger", 1);
-    let (mut run, signal) = (stats(&home).env(TIMEOUT, "60"), home.path().join("signal"));
-    let (host, _) = until_the_fault(&mut run, &signal);
+    let mut run = stats(&home).env(TIMEOUT, "60");
+    let signal = home.path().join("signal");
+    let host = until_the_fault(&mut run, &signal);
     let successor = super::faulty(home.path(), "as.faulty.2");
     at(&home, "adapters install").arg(successor).exits(0);
-    assert!(!home.path().join(USER_FOLDER).join("read.linger.so").exists());
+    assert!(!home.path().join(USER_FOLDER).join(file_name("read.linger")).exists());
 
     // The worker now aborts, so a new one is needed, and its file is gone. Without that file's name
     // the library is sound, so even the source that was being read is whole at the second attempt.

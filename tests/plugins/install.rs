@@ -1,12 +1,12 @@
 //! `adapters install` and `adapters remove`.
 
 use std::fs;
-use std::os::unix::fs::MetadataExt;
 
+use same_file::Handle;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::{USER_FOLDER, assert_says, at, chmod, faulty, listed};
+use super::{USER_FOLDER, assert_says, at, faulty, file_name, listed};
 use crate::program::{library, scratch, write};
 
 fn installed(home: &TempDir) -> Vec<String> {
@@ -22,7 +22,7 @@ fn an_adapter_is_there_from_its_install_to_its_removal() {
     let home = scratch();
     let ran = at(&home, "adapters install").arg(library("harnesslens-test-frozen")).exits(0);
     assert_says(&ran.stdout, "Installed frozen 1.0.0 as ");
-    assert_eq!(installed(&home), ["frozen.so"]);
+    assert_eq!(installed(&home), [file_name("frozen")]);
     assert_eq!(listed(&at(&home, "adapters --json").json(), "frozen")["aliases"], json!(["ice"]));
 
     assert_eq!(at(&home, "adapters remove ice --json").json()["id"], "frozen");
@@ -39,12 +39,12 @@ fn install_replaces_the_same_id_under_any_name_and_never_writes_in_place() {
     let install = || {
         let run = at(&home, "adapters install --json").arg(library("harnesslens-test-frozen"));
         let replaced = run.json()["replaced"].as_array().unwrap().len();
-        (replaced, folder.join("frozen.so").metadata().unwrap().ino())
+        (replaced, Handle::from_path(folder.join(file_name("frozen"))).unwrap())
     };
     let (first, second) = (install(), install());
     assert_eq!((first.0, second.0), (2, 1));
     assert_ne!(first.1, second.1);
-    assert_eq!(installed(&home), ["as.other.so", "frozen.so"]);
+    assert_eq!(installed(&home), [file_name("as.other"), file_name("frozen")]);
 }
 
 #[test]
@@ -56,7 +56,7 @@ fn a_library_that_is_refused_changes_nothing() {
         assert_says(&ran.stderr, &format!("was not installed: {reason}"));
     }
     assert_says(&at(&home, "adapters install absent.so").exits(3).stderr, "cannot read absent.so");
-    assert_eq!(installed(&home), ["as.faulty.so"]);
+    assert_eq!(installed(&home), [file_name("as.faulty")]);
 }
 
 #[test]
@@ -68,10 +68,11 @@ fn install_spares_another_adapter_that_has_the_file_name() {
 }
 
 #[test]
+#[cfg(unix)]
 fn install_refuses_a_folder_that_anyone_can_write_to() {
     let home = scratch();
     fs::create_dir_all(home.path().join(USER_FOLDER)).unwrap();
-    chmod(&home.path().join(USER_FOLDER), 0o777);
+    crate::program::chmod(&home.path().join(USER_FOLDER), 0o777);
     let ran = at(&home, "adapters install").arg(library("harnesslens-test-frozen")).exits(3);
     assert_says(&ran.stderr, "anyone can write to");
 }
@@ -86,7 +87,7 @@ fn install_warns_when_an_earlier_folder_hides_it() {
 #[test]
 fn remove_takes_out_a_library_that_no_longer_loads() {
     let home = scratch();
-    write(&home.path().join(USER_FOLDER).join("rotten.so"), "");
+    write(&home.path().join(USER_FOLDER).join(file_name("rotten")), "");
     assert_says(&at(&home, "adapters remove rotten").exits(0).stdout, "Removed ");
     assert!(installed(&home).is_empty());
 }
@@ -94,7 +95,7 @@ fn remove_takes_out_a_library_that_no_longer_loads() {
 #[test]
 fn remove_says_why_it_cannot() {
     let home = scratch();
-    let bystander = faulty(&home.path().join(".local/share/harnesslens"), "as.afar");
+    let bystander = faulty(&home.path().join(USER_FOLDER).with_file_name(""), "as.afar");
     faulty(&home.path().join(USER_FOLDER), "as.other");
     for (id, reason) in [
         ("claude", "claude-code is bundled"),

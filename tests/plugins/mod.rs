@@ -5,32 +5,36 @@ mod check;
 mod compatibility;
 mod containment;
 mod install;
+#[cfg(unix)]
 mod progress;
 mod refusal;
 mod search;
 
-use std::fs;
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::env::consts::DLL_SUFFIX;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::program::{Run, harnesslens, library, scratch, write};
+use crate::program::{Run, harnesslens, library, place_library, scratch, write};
 
 /// The user's folder of adapters, below the home.
-const USER_FOLDER: &str = ".local/share/harnesslens/adapters";
+const USER_FOLDER: &str = if cfg!(windows) {
+    r"AppData\Local\harnesslens\adapters"
+} else {
+    ".local/share/harnesslens/adapters"
+};
 
 /// Puts the faulty library in `folder`, under the name that chooses its behaviour.
 fn faulty(folder: &Path, name: &str) -> PathBuf {
-    let link = folder.join(format!("{name}.so"));
-    fs::create_dir_all(folder).unwrap();
-    symlink(library("harnesslens-test-faulty"), &link).unwrap();
-    link
+    let path = folder.join(file_name(name));
+    place_library(&library("harnesslens-test-faulty"), &path);
+    path
 }
 
-fn chmod(path: &Path, mode: u32) {
-    fs::set_permissions(path, PermissionsExt::from_mode(mode)).unwrap();
+/// `name` with this system's extension for a library.
+fn file_name(name: &str) -> String {
+    format!("{name}{DLL_SUFFIX}")
 }
 
 /// A home in which the faulty library is installed, with three sessions: `a` has 1 call, `bad` has

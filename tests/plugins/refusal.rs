@@ -1,12 +1,11 @@
 //! A library that cannot be used is refused in one line, and costs nothing else.
 
 use std::fs;
-use std::path::Path;
-use std::process::Command;
+use std::path::MAIN_SEPARATOR;
 
 use tempfile::TempDir;
 
-use super::{USER_FOLDER, assert_says, at, faulty, faulty_home};
+use super::{USER_FOLDER, assert_says, at, faulty, faulty_home, file_name};
 use crate::program::{library, write};
 
 /// Requires one line for each file, with its reason, and that the sound adapter in `home` works.
@@ -17,7 +16,7 @@ fn assert_refused(home: &TempDir, reasons: &[(&str, &str)]) {
     assert_eq!(ran.json()["totals"]["partial"], false);
     assert_eq!(ran.stderr.lines().count(), reasons.len(), "{}", ran.stderr);
     for (name, reason) in reasons {
-        assert_says(&ran.stderr, &format!("/{name}.so: {reason}"));
+        assert_says(&ran.stderr, &format!("{MAIN_SEPARATOR}{}: {reason}", file_name(name)));
     }
 }
 
@@ -31,10 +30,11 @@ fn assert_faults_refused(reasons: &[(&str, &str)]) {
 }
 
 /// Builds a library that exports one number, with the C compiler that Rust links through.
-fn export(symbol: &str, library: &Path) {
+#[cfg(unix)]
+fn export(symbol: &str, library: &std::path::Path) {
     let source = library.with_extension("c");
     write(&source, format!("char {symbol}[512];\n"));
-    let mut compiler = Command::new("cc");
+    let mut compiler = std::process::Command::new("cc");
     compiler.args(["-shared", "-fPIC", "-o"]).args([library, &source]);
     assert!(compiler.status().unwrap().success());
 }
@@ -44,22 +44,32 @@ fn files_that_are_no_adapter_for_this_host() {
     let home = faulty_home("as.sound", 100);
     let folder = home.path().join(USER_FOLDER);
     let whole = fs::read(library("harnesslens-test-frozen")).unwrap();
-    write(&folder.join("truncated.so"), &whole[..8192]);
-    write(&folder.join("text.so"), "no library\n");
-    export("unrelated", &folder.join("foreign.so"));
-    export("harnesslens_adapter_v2", &folder.join("major.so"));
-    export("harnesslens_adapter_v1", &folder.join("headless.so"));
-    fs::copy(library("harnesslens-test-misfit"), folder.join("misfit.so")).unwrap();
-    fs::create_dir(folder.join("folder.so")).unwrap();
+    write(&folder.join(file_name("truncated")), &whole[..8192]);
+    write(&folder.join(file_name("text")), "no library\n");
+    fs::copy(library("harnesslens-test-misfit"), folder.join(file_name("misfit"))).unwrap();
+    fs::create_dir(folder.join(file_name("folder"))).unwrap();
     let reasons = [
         // Whether the loader crashes on it or rejects it is up to the system.
         ("truncated", "it "),
         ("text", "it is not a loadable library"),
+        ("misfit", "its layout does not match"),
+        ("folder", "it is not a regular file"),
+    ];
+    assert_refused(&home, &reasons);
+}
+
+#[test]
+#[cfg(unix)]
+fn libraries_that_export_something_else() {
+    let home = faulty_home("as.sound", 100);
+    let folder = home.path().join(USER_FOLDER);
+    export("unrelated", &folder.join(file_name("foreign")));
+    export("harnesslens_adapter_v2", &folder.join(file_name("major")));
+    export("harnesslens_adapter_v1", &folder.join(file_name("headless")));
+    let reasons = [
         ("foreign", "it does not export `harnesslens_adapter_v1`"),
         ("major", "it does not export `harnesslens_adapter_v1`"),
         ("headless", "it was built with an incompatible abi_stable"),
-        ("misfit", "its layout does not match"),
-        ("folder", "it is not a regular file"),
     ];
     assert_refused(&home, &reasons);
 }
@@ -76,6 +86,13 @@ fn libraries_that_fail_while_they_load() {
         ("load.segfault", "it crashed"),
         ("load.exit", "it exited before it had answered"),
         ("load.hang", "it hung"),
+    ]);
+}
+
+#[test]
+#[cfg(unix)]
+fn libraries_that_write_to_the_workers_pipe_while_they_load() {
+    assert_faults_refused(&[
         ("load.trickle", "it hung"),
         ("load.bad-frame", "it sent a malformed frame"),
         ("load.endless-frame", "it sent a frame over the limit"),

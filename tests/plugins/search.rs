@@ -1,30 +1,29 @@
 //! Where drop-ins are found, and which of one id wins.
 
+use std::env::consts::EXE_SUFFIX;
+use std::env::{self};
 use std::fs;
-use std::os::unix::fs::symlink;
-use std::process::Command;
 
 use serde_json::{Value, json};
 
-use super::{USER_FOLDER, assert_says, at, chmod, faulty, faulty_home, listed};
-use crate::program::{harnesslens, library, scratch};
+use super::{USER_FOLDER, assert_says, at, faulty, faulty_home, listed};
+use crate::program::{harnesslens, program, scratch};
 
 #[test]
 fn folders_are_searched_in_order_and_the_first_of_an_id_wins() {
     let prefix = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
-    let prefix = prefix.path().canonicalize().unwrap();
-    let folders = ["flag", "variable", "later", USER_FOLDER, "lib/harnesslens"];
+    let prefix = dunce::canonicalize(&prefix).unwrap();
+    let beside = if cfg!(windows) { r"bin\harnesslens-adapters" } else { "lib/harnesslens" };
+    let folders = ["flag", "variable", "later", USER_FOLDER, beside];
     let libraries = folders.map(|folder| faulty(&prefix.join(folder), "as.pi"));
-    let program = prefix.join("bin/harnesslens");
-    fs::create_dir(prefix.join("bin")).unwrap();
-    fs::hard_link(env!("CARGO_BIN_EXE_harnesslens"), &program).unwrap();
+    let installed = prefix.join("bin").join(format!("harnesslens{EXE_SUFFIX}"));
+    fs::create_dir_all(prefix.join("bin")).unwrap();
+    fs::hard_link(env!("CARGO_BIN_EXE_harnesslens"), &installed).unwrap();
 
-    let mut run = harnesslens("");
-    run.command = Command::new(program);
-    run.command.env_clear().current_dir(&prefix);
-    let listing = (run.args(["adapters", "--json", "--adapter-dir", "flag"]).home(&prefix))
-        .env("HARNESSLENS_ADAPTER_PATH", format!("{0}/variable:{0}/later", prefix.display()))
-        .json();
+    let variable = env::join_paths([prefix.join("variable"), prefix.join("later")]).unwrap();
+    let mut run = program(installed).args(["adapters", "--json", "--adapter-dir", "flag"]);
+    run.command.current_dir(&prefix);
+    let listing = run.home(&prefix).env("HARNESSLENS_ADAPTER_PATH", variable).json();
 
     let pi = listed(&listing, "pi");
     let adapters = [pi].into_iter().chain(pi["overrides"].as_array().unwrap());
@@ -47,11 +46,18 @@ fn xdg_data_home_moves_the_users_folder() {
 #[test]
 fn nothing_is_loaded_from_the_working_directory() {
     let workspace = scratch();
-    for folder in ["", "adapters", "harnesslens/adapters", "lib/harnesslens", USER_FOLDER] {
+    for folder in [
+        "",
+        "adapters",
+        "harnesslens/adapters",
+        "harnesslens-adapters",
+        "lib/harnesslens",
+        USER_FOLDER,
+    ] {
         faulty(&workspace.path().join(folder), "as.planted");
     }
     let mut run = harnesslens("adapters --json --no-bundled")
-        .env("HARNESSLENS_ADAPTER_PATH", ":.:adapters")
+        .env("HARNESSLENS_ADAPTER_PATH", env::join_paths(["", ".", "adapters"]).unwrap())
         .env("XDG_DATA_HOME", ".")
         .home(".");
     run.command.current_dir(&workspace);
@@ -59,17 +65,19 @@ fn nothing_is_loaded_from_the_working_directory() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_library_that_anyone_could_have_replaced_is_refused() {
     let home = scratch();
     let (folder, open) = (home.path().join(USER_FOLDER), home.path().join("open"));
     faulty(&open, "as.linked");
-    for copy in [folder.join("as.writable.so"), open.join("real")] {
+    for copy in [folder.join(super::file_name("as.writable")), open.join("real")] {
         fs::create_dir_all(&folder).unwrap();
-        fs::copy(library("harnesslens-test-faulty"), copy).unwrap();
+        fs::copy(crate::program::library("harnesslens-test-faulty"), copy).unwrap();
     }
-    symlink(open.join("real"), folder.join("as.behind.so")).unwrap();
-    chmod(&folder.join("as.writable.so"), 0o666);
-    chmod(&open, 0o777);
+    std::os::unix::fs::symlink(open.join("real"), folder.join(super::file_name("as.behind")))
+        .unwrap();
+    crate::program::chmod(&folder.join(super::file_name("as.writable")), 0o666);
+    crate::program::chmod(&open, 0o777);
 
     let listing = at(&home, "adapters --json --no-bundled --adapter-dir").arg(&open).json();
     assert_eq!(listing["adapters"], json!([]));

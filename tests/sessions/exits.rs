@@ -1,7 +1,5 @@
 //! Exit codes, and the errors that go with them.
 
-use std::fs::File;
-
 use super::transcript::Transcript;
 use crate::program::{Adapters, fixture, harnesses, harnesslens, write};
 
@@ -107,7 +105,7 @@ fn a_closed_pipe_ends_the_run_quietly() {
 fn a_full_disk_exits_3_and_says_so() {
     for command in COMMANDS {
         let mut run = harnesslens(command);
-        run.command.stdout(File::options().write(true).open("/dev/full").unwrap());
+        run.command.stdout(std::fs::File::options().write(true).open("/dev/full").unwrap());
         assert!(run.exits(3).stderr.contains("cannot write the output"), "{command}");
     }
 }

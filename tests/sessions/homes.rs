@@ -1,7 +1,6 @@
 //! Where transcripts are looked for, and that they are left as they were.
 
 use std::fs;
-use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use harnesslens_adapter_api::walk;
@@ -92,12 +91,13 @@ fn content_in_a_files_name_is_shown_only_as_a_path_to_open() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_home_its_copy_and_a_link_to_it_count_once() {
     for harness in harnesses() {
         let home = fixture(&format!("{harness}/basic"));
         let (copy, links) = (copy_of(&home), scratch());
         let link = links.path().join("home");
-        symlink(&home, &link).unwrap();
+        std::os::unix::fs::symlink(&home, &link).unwrap();
         let flag = format!("--{harness}-home");
         let folders = [&home, copy.path(), &link, &home];
         let run = folders.iter().fold(harnesslens("stats"), |run, home| run.arg(&flag).arg(home));
@@ -185,4 +185,16 @@ fn a_store_of_usage_that_cannot_be_read_is_reported() {
         assert_eq!(column(list(&stats["diagnostics"]), "code"), ["unreadable-file"]);
         assert_eq!(stats["totals"]["partial"], true);
     }
+}
+
+#[test]
+fn cowork_is_found_where_windows_redirects_a_packaged_app() {
+    let home = scratch();
+    let task = "Packages/Claude_0a1b/LocalCache/Roaming/Claude/local-agent-mode-sessions/a/b/task";
+    Transcript::new("usual").turn().save(home.path().join("AppData/Local").join(task));
+    Transcript::new("moved").turn().save(home.path().join("moved").join(task));
+    let sessions = || harnesslens("sessions --json").home(&home);
+    assert_eq!(column(list(&sessions().json()["sessions"]), "session_id"), ["usual"]);
+    let moved = sessions().env("LOCALAPPDATA", home.path().join("moved")).json();
+    assert_eq!(column(list(&moved["sessions"]), "session_id"), ["moved"]);
 }

@@ -2,8 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Write};
-use std::os::unix::fs::symlink;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use serde_json::{Value, json};
 
@@ -114,7 +113,11 @@ fn counts_too_large_to_add_do_not_end_the_run() {
 }
 
 #[test]
+#[cfg(unix)]
 fn files_that_cannot_be_read_are_accounted_for_and_never_waited_for() {
+    use std::os::unix::fs::symlink;
+    use std::process::Command;
+
     let (home, elsewhere) = (clean().home(), Transcript::new("linked").turn().home());
     let file = clean().path(&home);
     let beside = |name: &str| file.with_file_name(name);

@@ -16,3 +16,5 @@ mod snapshots;
 mod transcript;
 mod truth;
 mod warnings;
+#[cfg(windows)]
+mod windows;

@@ -3,7 +3,9 @@
 use insta::assert_snapshot;
 
 use super::transcript::Transcript;
-use crate::program::{Adapters, Run, Scenario, fixture, harnesslens, scenarios, scratch};
+use crate::program::{
+    Adapters, Run, Scenario, fixture, harnesslens, scenarios, scratch, with_slashes,
+};
 
 /// Runs in a scenario's home, so that no path in the output depends on where the project is.
 fn run_in(scenario: &str, arguments: &str) -> Run {
@@ -16,7 +18,7 @@ fn run_in(scenario: &str, arguments: &str) -> Run {
 fn printed(scenario: &str, arguments: &str) -> String {
     let ran = run_in(scenario, arguments).exits(0);
     assert_eq!(ran, run_in(scenario, arguments).adapters(Adapters::DropIns).run(), "{arguments}");
-    ran.stdout + &ran.stderr
+    with_slashes(&ran.stdout) + &with_slashes(&ran.stderr)
 }
 
 #[track_caller]

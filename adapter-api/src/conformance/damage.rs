@@ -19,7 +19,7 @@ const TRIALS: usize = 60;
 const KINDS: usize = 6;
 
 pub(super) fn check(adapter: &mut dyn Endpoint, home: &Path) -> Result<(), Box<dyn Error>> {
-    let home = home.canonicalize().unwrap_or_else(|_| home.to_owned());
+    let home = dunce::canonicalize(home).unwrap_or_else(|_| home.to_owned());
     let readers = readers(adapter, &home)?;
     let home_copy = HomeCopy::create(&readers.keys().cloned().collect())?;
     let files: Vec<_> = readers.iter().filter(|(file, _)| home_copy.path(file).is_file()).collect();

@@ -32,7 +32,8 @@ pub fn examine(
     if let Err(invalid) = manifest.validate() {
         suite.report.add(Check::Manifest, None, None, &invalid.to_string());
     }
-    if let Err(failure) = suite.check_home(&home.canonicalize().unwrap_or_else(|_| home.to_owned()))
+    if let Err(failure) =
+        suite.check_home(&dunce::canonicalize(home).unwrap_or_else(|_| home.to_owned()))
     {
         suite.report.at_file(Check::Reading, home, &failure);
     }

@@ -29,6 +29,8 @@ pub(crate) use self::lazy::TEXT;
 pub use self::lazy::{Raw, Spanned, TextOr};
 pub(crate) use self::rewrite::{compact, shortened};
 use self::scan::Scanner;
+#[cfg(feature = "_fuzzing")]
+pub use self::skim::SKIM_IS_OFF;
 pub(crate) use self::skim::skim_or;
 pub use self::skim::{Skim, skim_by_parsing, skim_object, skip_member};
 use crate::Str;

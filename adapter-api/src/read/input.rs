@@ -2,11 +2,13 @@
 
 use std::borrow::Cow;
 use std::cell::Cell;
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, Cursor, ErrorKind, Read};
 use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use crate::platform;
 
 /// The longest line that is read.
 pub(super) const MAX_RECORD_BYTES: usize = 256 << 20;
@@ -66,7 +68,7 @@ pub(super) struct Input {
 impl Input {
     /// Opens a regular file, and reads up to `step` bytes of it.
     pub(super) fn open(path: &Path, step: usize) -> Result<Self, OpenError> {
-        let file = open_without_blocking(path).map_err(|error| classify(path, error))?;
+        let file = platform::open_without_blocking(path).map_err(|error| classify(path, error))?;
         let metadata = file.metadata().map_err(OpenError::Failed)?;
         if !metadata.is_file() {
             return Err(OpenError::Skipped("not-a-regular-file"));
@@ -192,22 +194,10 @@ pub(super) fn text(bytes: &[u8]) -> Cow<'_, str> {
     simdutf8::basic::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
 }
 
-/// Opening a FIFO in the usual way waits for a writer.
-#[cfg(unix)]
-fn open_without_blocking(path: &Path) -> io::Result<File> {
-    use rustix::fs::{Mode, OFlags};
-    let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC | OFlags::NOCTTY;
-    Ok(rustix::fs::open(path, flags, Mode::empty())?.into())
-}
-
-#[cfg(not(unix))]
-fn open_without_blocking(path: &Path) -> io::Result<File> {
-    File::open(path)
-}
-
 /// Whether `error` says that there is nothing at a path, as opposed to something unreadable.
 pub(crate) fn is_absence(error: &io::Error) -> bool {
     matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
+        || platform::is_impossible_name(error)
 }
 
 fn classify(path: &Path, error: io::Error) -> OpenError {

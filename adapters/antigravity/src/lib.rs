@@ -10,7 +10,6 @@
 mod ancestry;
 mod discover;
 mod family;
-mod file_url;
 mod folder;
 mod mend;
 mod message;

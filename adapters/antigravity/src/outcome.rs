@@ -2,10 +2,10 @@
 
 use harnesslens_adapter_api::event::Status;
 use harnesslens_adapter_api::json::{self, Raw};
-use harnesslens_adapter_api::{Str, Text, Timestamp};
+use harnesslens_adapter_api::{Str, Text, Timestamp, path_in_url};
 
+use crate::message;
 use crate::record::Step;
-use crate::{file_url, message};
 
 /// The lines that begin a command's own output, which may quote a header.
 const OUTPUT_MARKS: [&str; 3] = ["Output:", "output:", "Stdout:"];
@@ -137,6 +137,6 @@ fn child(object: Raw<'_>) -> Option<Child> {
     let urls = urls.and_then(|urls| urls.parse::<Vec<Str<'_>>>().ok());
     Some(Child {
         id,
-        workspaces: urls.iter().flatten().map(|url| file_url::to_path(url)).collect(),
+        workspaces: urls.iter().flatten().map(|url| path_in_url(url).into_owned()).collect(),
     })
 }

@@ -2,10 +2,9 @@
 
 use harnesslens_adapter_api::event::{ToolCall, ToolKind};
 use harnesslens_adapter_api::json::{self, Raw};
-use harnesslens_adapter_api::{Str, Text};
+use harnesslens_adapter_api::{Str, Text, path_in_url};
 use serde::Deserialize;
 
-use crate::file_url;
 use crate::record::Call;
 
 pub(crate) const INVOKE_SUBAGENT: &str = "invoke_subagent";
@@ -66,7 +65,10 @@ pub(crate) fn call<'a>(id: &'a str, native: &'a Call<'_>) -> (ToolCall<'a>, Tool
         ToolKind::Execute => (call.command(arguments.command()), Tool::Command),
         ToolKind::Read | ToolKind::Edit => {
             let path = arguments.absolute_path.or(arguments.target_file);
-            (call.file_path(path.map(|path| file_url::to_path(&unquoted(path)))), Tool::Other)
+            (
+                call.file_path(path.map(|path| path_in_url(&unquoted(path)).into_owned())),
+                Tool::Other,
+            )
         }
         _ if native.name == INVOKE_SUBAGENT => {
             let types = arguments.subagent_types();

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use harnesslens_adapter_api::{Listing, Peek, Str, json};
+use harnesslens_adapter_api::{Listing, Peek, Str, json, path_in_url};
 use serde::Deserialize;
 
-use crate::{file_url, summaries};
+use crate::summaries;
 
 const MAX_CACHE_BYTES: usize = 64 << 20;
 
@@ -136,7 +136,7 @@ impl Index {
 
     fn add(&mut self, id: &str, workspace: &str) {
         let known = self.workspaces.entry(id.to_owned()).or_default();
-        let path = file_url::to_path(workspace);
+        let path = path_in_url(workspace).into_owned();
         if !path.is_empty() && !known.contains(&path) {
             known.push(path);
         }

@@ -1,9 +1,9 @@
 //! Where Claude Code's configuration is, and which of two assets with one name it takes.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use harnesslens_adapter_api::assets::config::{Config, Node, Syntax};
-use harnesslens_adapter_api::assets::{Inventory, Kind, Scope, Trace};
+use harnesslens_adapter_api::assets::config::{Config, Node, Syntax, is_same_path};
+use harnesslens_adapter_api::assets::{Asset, Inventory, Kind, Scope, Trace};
 
 const BUILT_IN_SKILLS: &str = "batch claude-api claude-in-chrome code-review dataviz debug doctor \
     fewer-permission-prompts init insights keybindings-help loop plugin-authoring pr-comments \
@@ -92,13 +92,16 @@ fn subagents(config: &mut Config<'_, '_>, folders: &[(Scope, PathBuf)]) {
 
 fn mcp_servers(config: &mut Config<'_, '_>, projects: &[PathBuf]) {
     let state = config.open(Scope::User, &state_file(config.inventory()), Syntax::Json);
-    let local = state.as_ref().and_then(|state| project_state(state, projects));
+    let local = state.as_ref().map(|state| project_states(state, projects)).unwrap_or_default();
 
-    let mut servers = Vec::new();
-    if let Some(local) = local {
-        for mut server in config.mcp_servers(local, "mcpServers") {
+    let mut servers: Vec<Asset> = Vec::new();
+    for spelling in &local {
+        for mut server in config.mcp_servers(spelling, "mcpServers") {
             server.scope = Scope::Local;
-            servers.push(server);
+            // A server under two spellings of one folder does not shadow itself.
+            if servers.iter().all(|known| known.name != server.name) {
+                servers.push(server);
+            }
         }
     }
     for project in projects {
@@ -110,17 +113,28 @@ fn mcp_servers(config: &mut Config<'_, '_>, projects: &[PathBuf]) {
         servers.extend(config.mcp_servers(state, "mcpServers"));
     }
     for server in &mut servers {
-        if local.is_some_and(|local| disables_server(local, &server.name)) {
+        if local.iter().any(|spelling| disables_server(spelling, &server.name)) {
             server.enabled = Some(false);
         }
     }
     config.add_ranked(servers);
 }
 
-/// What `.claude.json` holds for the first of `projects` that it knows.
-fn project_state<'n>(state: &'n Node, projects: &[PathBuf]) -> Option<&'n Node> {
-    let by_path = state.get("projects")?;
-    projects.iter().find_map(|project| by_path.get(project.to_str()?))
+/// What `.claude.json` holds for the first of `projects` that it knows. On Windows the terminal
+/// and the editor spell a folder differently, and each spelling has an entry.
+fn project_states<'n>(state: &'n Node, projects: &[PathBuf]) -> Vec<&'n Node> {
+    let mut states = Vec::new();
+    for project in projects {
+        for (written, state) in state.get("projects").into_iter().flat_map(Node::entries) {
+            if is_same_path(written, project) {
+                states.push(state);
+            }
+        }
+        if !states.is_empty() {
+            break;
+        }
+    }
+    states
 }
 
 fn disables_server(project_state: &Node, name: &str) -> bool {
@@ -166,6 +180,6 @@ fn scope(install: &Node, projects: &[PathBuf]) -> Option<Scope> {
         Some("local") => Scope::Local,
         _ => return Some(Scope::User),
     };
-    let project = Path::new(install.get("projectPath")?.text()?);
-    if projects.iter().any(|own| own == project) { Some(scope) } else { None }
+    let project = install.get("projectPath")?.text()?;
+    if projects.iter().any(|own| is_same_path(project, own)) { Some(scope) } else { None }
 }

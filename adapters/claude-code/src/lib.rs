@@ -56,13 +56,23 @@ use std::path::Path;
 
 use harnesslens_adapter_api::assets::Inventory;
 use harnesslens_adapter_api::assets::config::Config;
-use harnesslens_adapter_api::{Adapter, Capability, Error, Home, Listing, Manifest, Sink, Source};
+use harnesslens_adapter_api::{
+    Adapter, Capability, Error, Home, Listing, Manifest, Sink, Source, System,
+};
 
 /// The desktop app gives each Cowork task a home of its own, at one of these depths.
 const COWORK_HOMES: [&str; 2] = [
     "Claude/local-agent-mode-sessions/*/*/*/.claude",
     "Claude/local-agent-mode-sessions/*/*/*/*/.claude",
 ];
+
+/// Windows redirects the files of an app that was installed as a package.
+fn in_app_package(below: &str) -> Home {
+    let below = format!("Packages/Claude_*/LocalCache/Roaming/{below}");
+    Home::new(&format!("AppData/Local/{below}"))
+        .on(System::Windows)
+        .moved_by("LOCALAPPDATA", &below)
+}
 
 /// Reads Claude Code transcripts.
 pub struct ClaudeCode;
@@ -77,6 +87,7 @@ impl Adapter for ClaudeCode {
             .last_validated("2.1.358")
             .home(Home::new(".claude").moved_by("CLAUDE_CONFIG_DIR", ""))
             .homes(COWORK_HOMES.into_iter().flat_map(Home::in_app_data).map(Home::sessions_only))
+            .homes(COWORK_HOMES.map(in_app_package).map(Home::sessions_only))
             .private_name(agent_id::LABEL_IN_PATH)
             .delivered("system:*", "rendered.*.content")
             .delivered("system:*", "renderedInHumanTurn.*.content")

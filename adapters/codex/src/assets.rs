@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use harnesslens_adapter_api::assets::config::{Config, Node, Syntax};
+use harnesslens_adapter_api::assets::config::{Config, Node, Syntax, is_same_path};
 use harnesslens_adapter_api::assets::{Asset, Inventory, Kind, Scope, Trace};
 use harnesslens_adapter_api::walk;
 
@@ -111,7 +111,8 @@ fn is_about(switch: &Node, skill: &Asset) -> bool {
     let name = switch.get("name").and_then(Node::text);
     let path = switch.get("path").and_then(Node::text);
     name == Some(&skill.name)
-        || path.is_some_and(|path| skill.path.ancestors().take(2).any(|own| own == path))
+        || path
+            .is_some_and(|path| skill.path.ancestors().take(2).any(|own| is_same_path(path, own)))
 }
 
 fn plugins(config: &mut Config<'_, '_>, home: &Path, settings: &[Node]) {

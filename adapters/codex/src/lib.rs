@@ -25,7 +25,6 @@ mod record;
 mod stamp;
 mod thread;
 mod tool;
-mod uri;
 mod usage;
 
 use std::path::Path;

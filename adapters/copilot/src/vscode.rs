@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use harnesslens_adapter_api::{Home, Listing, Sink, Str, json};
+use harnesslens_adapter_api::{Home, Listing, Sink, Str, json, path_in_url};
 use serde::Deserialize;
 
 const STORAGE: &str = "workspaceStorage";
@@ -75,30 +75,9 @@ pub(crate) fn workspace(file: &Path, out: &mut Sink<'_>) -> Option<String> {
 
 /// The path in a `file:` or `vscode-remote:` URI, as the system that has the folder writes it.
 fn path_of(uri: &str) -> Option<String> {
-    let (scheme, rest) = uri.split_once("://")?;
-    let (host, path) = rest.split_at(rest.find('/')?);
-    let path = percent_decoded(path);
-    match path.as_bytes() {
-        _ if scheme == "file" && !host.is_empty() => {
-            Some(format!("//{}{path}", percent_decoded(host)).replace('/', "\\"))
-        }
-        _ if !matches!(scheme, "file" | "vscode-remote") => None,
-        [b'/', drive, b':', ..] if drive.is_ascii_alphabetic() => {
-            Some(path[1..].replace('/', "\\"))
-        }
-        _ => Some(path),
+    if let Some(remote) = uri.strip_prefix("vscode-remote://") {
+        let path = &remote[remote.find('/')?..];
+        return Some(path_in_url(&format!("file://{path}")).into_owned());
     }
-}
-
-fn percent_decoded(text: &str) -> String {
-    let mut parts = text.split('%');
-    let mut bytes = Vec::from(parts.next().unwrap_or_default());
-    for part in parts {
-        let digits = part.get(..2).filter(|digits| digits.bytes().all(|it| it.is_ascii_hexdigit()));
-        match digits.and_then(|digits| u8::from_str_radix(digits, 16).ok()) {
-            Some(byte) => bytes.extend([byte].iter().chain(&part.as_bytes()[2..])),
-            None => bytes.extend(b"%".iter().chain(part.as_bytes())),
-        }
-    }
-    String::from_utf8_lossy(&bytes).into_owned()
+    uri.starts_with("file://").then(|| path_in_url(uri).into_owned())
 }

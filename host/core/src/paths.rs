@@ -10,7 +10,11 @@ pub fn resolved(path: &Path) -> PathBuf {
             real.pop();
         } else {
             real.push(component);
-            real = real.canonicalize().unwrap_or(real);
+            // A bare `C:` means that drive's working directory.
+            if matches!(component, Component::Prefix(_)) {
+                continue;
+            }
+            real = dunce::canonicalize(&real).unwrap_or(real);
         }
     }
     real

@@ -14,9 +14,9 @@ use serde::Serialize;
 use crate::args::{ContentArgs, Format, HarnessArgs, SelectionArgs, needs};
 use crate::context::Context;
 use crate::exit::{Exit, Failure};
-use crate::guard;
 use crate::inspector::{self, Destination, Page};
 use crate::output::{self, Out, units};
+use crate::{guard, platform};
 
 const DEFAULT_LIMIT: usize = 100;
 
@@ -87,7 +87,7 @@ pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failur
         ));
     }
     if args.open
-        && let Err(reason) = inspector::open(destination.path())
+        && let Err(reason) = platform::open_in_browser(destination.path())
     {
         output::eprint_line(format_args!(
             "warning: {reason}. Open the page in a browser yourself."

@@ -20,7 +20,7 @@ use harnesslens_core::scan::{Outcome, Reader};
 use serde::Serialize;
 
 pub use self::document::html;
-pub use self::file::{Destination, open};
+pub use self::file::Destination;
 use self::session::PageSession;
 use self::splits::Splits;
 

@@ -34,7 +34,7 @@ impl WorkspaceContext {
             return Self::demo(workspace);
         }
         let given = workspace.unwrap_or(".");
-        let real = fs::read_dir(given).and_then(|_| fs::canonicalize(given));
+        let real = fs::read_dir(given).and_then(|_| dunce::canonicalize(given));
         let workspace = real.map_err(|error| {
             Failure::Failed(format!("cannot read the workspace {given}: {error}"))
         })?;
@@ -48,7 +48,7 @@ impl WorkspaceContext {
             return Err(Failure::WrongUsage(message));
         }
         let demo = demo::unpack()?;
-        let home = demo.path().canonicalize().unwrap_or_else(|_| demo.path().into());
+        let home = dunce::canonicalize(demo.path()).unwrap_or_else(|_| demo.path().into());
         Ok(Self {
             workspace: home.join(DEMO_FOLDER),
             recorded: DEMO_WORKSPACE.into(),
@@ -82,7 +82,7 @@ impl WorkspaceContext {
             (Some(in_home), Some(below)) if below.iter().count() < in_home.iter().count() => {
                 below.display().to_string()
             }
-            (Some(below), _) => format!("~/{}", below.display()),
+            (Some(below), _) => format!("~{}{}", path::MAIN_SEPARATOR, below.display()),
             (None, Some(below)) => below.display().to_string(),
             (None, None) => shown.into(),
         }

@@ -13,6 +13,7 @@ use std::fmt::Display;
 use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
 use std::path::Path;
 
+use console::Term;
 pub use harnesslens_core::wording::name_of;
 use serde::Serialize;
 
@@ -31,14 +32,14 @@ impl Out {
     pub fn new() -> Self {
         let stdout = io::stdout();
         let is_terminal = stdout.is_terminal();
-        let columns = rustix::termios::tcgetwinsize(&stdout).map_or(0, |size| size.ws_col.into());
-        let plain = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty())
-            || std::env::var_os("TERM").is_some_and(|term| term == "dumb");
+        let terminal = Term::stdout();
+        let columns = terminal.size_checked().map_or(0, |(_, columns)| columns.into());
         Self {
             writer: BufWriter::with_capacity(64 << 10, stdout.lock()),
             width: STANDARD_WIDTH.max(columns),
             is_terminal,
-            styled: is_terminal && !plain,
+            // On Windows, asking also turns on the console's escape sequences.
+            styled: terminal.features().colors_supported(),
         }
     }
 

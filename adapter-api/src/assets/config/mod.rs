@@ -43,7 +43,7 @@ impl<'i, 'h> Config<'i, 'h> {
         let variables = user_home.map(|home| ("HOME", home.to_owned())).into_iter().collect();
         let personal = [Some(inventory.home().into()), user_home.map(|home| home.join(".agents"))];
         let personal = (personal.iter().flatten())
-            .filter_map(|folder| folder.canonicalize().ok())
+            .filter_map(|folder| dunce::canonicalize(folder).ok())
             .filter(|folder| !inventory.workspace().starts_with(folder))
             .collect();
         Self { inventory, checking: false, variables, personal }
@@ -134,6 +134,16 @@ impl<'i, 'h> Config<'i, 'h> {
 
     fn reported<T>(&mut self, result: Result<T, Flaw>) -> Option<T> {
         result.map_err(|flaw| self.inventory.flaw(flaw)).ok()
+    }
+}
+
+/// Whether `written`, an absolute path in a setting, is `path`. Windows ignores case in paths, and
+/// takes either slash.
+pub fn is_same_path(written: &str, path: &Path) -> bool {
+    if cfg!(windows) {
+        Path::new(&written.to_lowercase()) == Path::new(&path.to_string_lossy().to_lowercase())
+    } else {
+        Path::new(written) == path
     }
 }
 

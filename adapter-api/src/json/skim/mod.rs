@@ -16,6 +16,11 @@ use super::skip::past_value;
 /// How deep lists, maps and boxes are followed. Only through them can a type recurse.
 const MAX_DEPTH: u8 = 16;
 
+/// Lets a fuzzer compare the two parsers on the private record types of adapters.
+#[cfg(feature = "_fuzzing")]
+#[doc(hidden)]
+pub static SKIM_IS_OFF: std::sync::atomic::AtomicBool = std::sync::atomic::AtomicBool::new(false);
+
 /// A type that [`skim`](super::skim()) and [`Record::skim`](crate::Record::skim) can read sooner
 /// than serde does. Derive it, beside `Deserialize`.
 ///
@@ -94,6 +99,10 @@ pub(crate) fn skim_or<'a, T: Skim<'a>, E>(
     json: &'a str,
     otherwise: impl FnOnce() -> Result<T, E>,
 ) -> Result<T, E> {
+    #[cfg(feature = "_fuzzing")]
+    if SKIM_IS_OFF.load(std::sync::atomic::Ordering::Relaxed) {
+        return otherwise();
+    }
     // The value is filled inside its `Result`, which saves copying a large record.
     let mut read = Ok(T::blank());
     if !read.as_mut().is_ok_and(|value| value.skim(json, 0, MAX_DEPTH) == Some(json.len())) {

@@ -1,10 +1,9 @@
 //! What telemetry says that a step of a script did.
 
 use harnesslens_adapter_api::event::{System, ToolKind};
-use harnesslens_adapter_api::{Str, Text};
+use harnesslens_adapter_api::{Str, Text, path_in_url};
 
 use crate::record::{Activity, Change, Report};
-use crate::uri;
 
 /// Something done that is no call of the model's, with its output, diff or query.
 pub(crate) type Action<'r> = (System<'r>, Option<Text<'r>>);
@@ -34,7 +33,9 @@ pub(super) fn actions<'r>(
             _ => (ToolKind::Execute, None),
         },
         (Activity::WebSearch, _) => (ToolKind::Search, None),
-        (Activity::ImageView, _) => (ToolKind::Read, report.path.as_deref().map(uri::path)),
+        (Activity::ImageView, _) => {
+            (ToolKind::Read, report.path.as_deref().map(|url| path_in_url(url).into()))
+        }
         (Activity::Subagent | Activity::OtherTool | Activity::Extension, _) => {
             (ToolKind::Other, None)
         }

@@ -61,9 +61,13 @@ impl Folder {
         write: impl FnOnce(&File, &Path) -> Result<T, ExportError>,
     ) -> Result<T, ExportError> {
         let target = self.path.join(partition.path());
+        // Where case is ignored, a file that was renamed in capitals is not listed, but is there.
+        if !self.partitions.contains(partition) && target.exists() {
+            return Err(ExportError::Foreign { path: target });
+        }
         let replaced = self.draft(&target).writing(&target).and_then(|draft| {
             let written = write(&draft, &target)?;
-            self.publish(&draft, &target).writing(&target).map(|()| written)
+            self.publish(draft, &target).writing(&target).map(|()| written)
         });
         if replaced.is_err() {
             // The first error is the one to report, and the next export tries this again.
@@ -80,14 +84,18 @@ impl Folder {
         Ok(draft)
     }
 
-    fn publish(&self, draft: &File, target: &Path) -> io::Result<()> {
+    fn publish(&self, draft: File, target: &Path) -> io::Result<()> {
         draft.sync_all()?;
+        drop(draft);
         if let Some(parent) = target.parent() {
             fs::create_dir_all(parent)?;
         }
         fs::rename(self.path.join(DRAFT), target)?;
-        for folder in target.ancestors().skip(1).take(DEPTH) {
-            File::open(folder)?.sync_all()?;
+        // Windows cannot open a folder as a file. NTFS journals the rename.
+        if cfg!(unix) {
+            for folder in target.ancestors().skip(1).take(DEPTH) {
+                File::open(folder)?.sync_all()?;
+            }
         }
         Ok(())
     }

@@ -175,7 +175,7 @@ impl Merge<'_> {
         new.sort_unstable_by_key(|entry| entry.offset);
         let mut extras = stored.as_ref().map(|stored| stored.extras.clone()).unwrap_or_default();
         superseded::add(&mut extras.metadata, &work.superseded);
-        self.rewrite(partition, stored.as_ref(), &extras, &new)
+        self.rewrite(partition, stored, &extras, &new)
     }
 
     /// Reads the rows without writing, so that an export with nothing to add rewrites no file.
@@ -190,13 +190,14 @@ impl Merge<'_> {
     fn rewrite(
         &self,
         partition: &Partition,
-        stored: Option<&PartitionFile>,
+        stored: Option<PartitionFile>,
         extras: &Extras,
         new: &[&Entry],
     ) -> Result<Changes, ExportError> {
         self.folder.replace(partition, |file, path| {
             let mut writer = Writer::new(file, extras).writing(path)?;
             let mut changes = Changes { added: new.len() as u64, ..Changes::default() };
+            // This also closes the stored file, which Windows cannot always replace while it is open.
             if let Some(stored) = stored {
                 let _ = stored.rows(|mut row| {
                     let change = self.update(&mut row)?;

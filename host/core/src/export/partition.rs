@@ -63,6 +63,8 @@ impl Partition {
 
     /// Its file's path in the folder. The registry admits only ids that are safe in a path.
     pub fn path(&self) -> PathBuf {
-        format!("harness={}/month={}/{FILE_NAME}", self.harness, self.month).into()
+        let harness = format!("harness={}", self.harness);
+        let month = format!("month={}", self.month);
+        PathBuf::from_iter([&harness, &month, FILE_NAME])
     }
 }

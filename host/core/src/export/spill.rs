@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{self, BufWriter, Write};
-use std::os::unix::fs::FileExt;
+use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 use std::path::PathBuf;
 
 use foldhash::HashMap;
@@ -189,7 +188,9 @@ pub struct Spilled {
 impl Spilled {
     pub fn load(&self, entry: &Entry) -> Result<StoredRow, ExportError> {
         let mut encoded = vec![0; entry.length as usize];
-        self.file.read_exact_at(&mut encoded, entry.offset).writing(&self.folder)?;
+        let mut file = &self.file;
+        file.seek(SeekFrom::Start(entry.offset)).writing(&self.folder)?;
+        file.read_exact(&mut encoded).writing(&self.folder)?;
         let row = self.decode(&encoded);
         row.ok_or_else(|| io::Error::other("a temporary file was damaged")).writing(&self.folder)
     }

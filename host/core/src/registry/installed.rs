@@ -2,22 +2,21 @@
 
 use std::collections::HashMap;
 use std::env::consts::DLL_EXTENSION;
-use std::fs::{self, DirBuilder, File, Permissions};
+use std::fs::File;
 use std::io;
-use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use harnesslens_adapter_api::Manifest;
 use tempfile::TempDir;
 
 use super::plugin::Plugin;
-use super::search;
+use super::{platform, search};
 use crate::worker::Workers;
 
 /// Why the folder was not changed.
 #[derive(Debug, thiserror::Error)]
 pub enum InstallError {
-    #[error("there is no folder for adapters. Set HOME or XDG_DATA_HOME.")]
+    #[error("there is no folder for adapters. Set {} or XDG_DATA_HOME.", platform::DATA_VARIABLE)]
     NoFolder,
     #[error("{} was not installed: {reason}", library.display())]
     NotInstalled { library: PathBuf, reason: String },
@@ -43,7 +42,7 @@ pub struct Installation {
 impl<'w> UserFolder<'w> {
     pub fn locate(workers: &'w Workers) -> Result<Self, InstallError> {
         let folder = search::user_folder().ok_or(InstallError::NoFolder)?;
-        Ok(Self { path: folder.canonicalize().unwrap_or(folder), workers })
+        Ok(Self { path: dunce::canonicalize(&folder).unwrap_or(folder), workers })
     }
 
     pub fn path(&self) -> &Path {
@@ -66,7 +65,7 @@ impl<'w> UserFolder<'w> {
             let reason = format!("{} is another adapter. Rename it.", path.display());
             return Err(not_installed(library, reason));
         }
-        fs::rename(&copy, &path)
+        platform::replace_library(&copy, &path)
             .map_err(|error| not_installed(library, self.unwritable(&error)))?;
         for old in replaced.iter().filter(|&old| *old != path) {
             delete(old)?;
@@ -85,9 +84,8 @@ impl<'w> UserFolder<'w> {
 
     /// Copies `library` into a temporary folder inside this one, and returns both.
     fn stage(&self, library: &Path) -> Result<(TempDir, PathBuf), String> {
-        let created = DirBuilder::new().recursive(true).mode(0o755).create(&self.path);
-        created.map_err(|error| self.unwritable(&error))?;
-        search::trust_mode(&self.path)?;
+        platform::create_folder(&self.path).map_err(|error| self.unwritable(&error))?;
+        platform::trust_access(&self.path)?;
         let staging = TempDir::with_prefix_in(".installing-", &self.path)
             .map_err(|error| self.unwritable(&error))?;
         let copy = staging.path().join(library.file_name().unwrap_or_default());
@@ -133,13 +131,12 @@ fn not_installed(library: &Path, reason: String) -> InstallError {
 }
 
 fn copy_durably(from: &Path, to: &Path) -> io::Result<()> {
-    let mut copy = File::create_new(to)?;
-    copy.set_permissions(Permissions::from_mode(0o644))?;
+    let mut copy = platform::create_library(to)?;
     io::copy(&mut File::open(from)?, &mut copy)?;
     copy.sync_all()
 }
 
 fn delete(library: &Path) -> Result<(), InstallError> {
-    fs::remove_file(library)
+    platform::delete_library(library)
         .map_err(|cause| InstallError::NotRemoved { library: library.into(), cause })
 }

@@ -98,9 +98,9 @@ impl Registry {
     /// The library of `id` that would hide one in the user's folder.
     pub fn ahead_of_user_folder(&self, id: &str, search_path: &SearchPath) -> Option<&Path> {
         let library = self.with_id(id)?.origin.path()?;
-        let user_folder = search::user_folder()?.canonicalize().ok()?;
+        let user_folder = dunce::canonicalize(search::user_folder()?).ok()?;
         for folder in search_path.folders() {
-            match folder.canonicalize() {
+            match dunce::canonicalize(folder) {
                 Ok(folder) if folder == user_folder => break,
                 Ok(folder) if library.parent() == Some(&folder) => return Some(library),
                 _ => {}

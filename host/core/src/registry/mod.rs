@@ -6,6 +6,7 @@ mod installed;
 mod library;
 mod loaded;
 mod origin;
+mod platform;
 mod plugin;
 mod search;
 mod worker_pool;

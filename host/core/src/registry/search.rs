@@ -1,23 +1,17 @@
 //! Finds drop-in libraries. Loading one runs its code, so where they may come from is narrow.
 
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 use super::origin::{Refusal, unreadable};
+use super::platform;
 use crate::worker::Workers;
 
 /// The folder of the user's own drop-ins.
 pub fn user_folder() -> Option<PathBuf> {
-    let data = match absolute_variable("XDG_DATA_HOME") {
-        Some(data) => data,
-        None => absolute_variable("HOME")?.join(".local/share"),
-    };
-    Some(data.join("harnesslens/adapters"))
-}
-
-fn absolute_variable(name: &str) -> Option<PathBuf> {
-    env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute())
+    let chosen = env::var_os("XDG_DATA_HOME").map(PathBuf::from);
+    let data = chosen.into_iter().chain(platform::data_folder()).find(|it| it.is_absolute())?;
+    Some(data.join("harnesslens").join("adapters"))
 }
 
 /// Where drop-ins are looked for, and what runs them.
@@ -36,10 +30,8 @@ impl SearchPath {
         let variable = env::var_os("HARNESSLENS_ADAPTER_PATH").unwrap_or_default();
         folders.extend(env::split_paths(&variable).filter(|folder| folder.is_absolute()));
         folders.extend(user_folder());
-        if let Ok(program) = self.workers.program()
-            && let Some(prefix) = program.ancestors().nth(2)
-        {
-            folders.push(prefix.join("lib/harnesslens"));
+        if let Ok(program) = self.workers.program() {
+            folders.extend(platform::program_libraries(&program));
         }
         folders
     }
@@ -49,7 +41,7 @@ impl SearchPath {
         let mut searched = Vec::new();
         let mut trusted = Vec::new();
         for folder in self.folders() {
-            let libraries = match folder.canonicalize() {
+            let libraries = match dunce::canonicalize(&folder) {
                 Ok(real) if searched.contains(&real) => continue,
                 Ok(real) => libraries_in(searched.push_mut(real)),
                 Err(error) => Err(error),
@@ -80,7 +72,7 @@ pub fn libraries_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
     let mut libraries = Vec::new();
     for entry in fs::read_dir(folder)? {
         let path = entry?.path();
-        if path.extension() == Some(env::consts::DLL_EXTENSION.as_ref()) {
+        if path.extension().is_some_and(|it| it.eq_ignore_ascii_case(env::consts::DLL_EXTENSION)) {
             libraries.push(path);
         }
     }
@@ -90,23 +82,13 @@ pub fn libraries_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
 
 /// Refuses a library that any user could have replaced, directly or behind a link.
 pub fn trust(library: &Path) -> Result<(), String> {
-    let real = library.canonicalize().map_err(|error| unreadable(&error))?;
+    let real = dunce::canonicalize(library).map_err(|error| unreadable(&error))?;
     if !real.is_file() {
         return Err("it is not a regular file".into());
     }
-    trust_mode(&real)?;
+    platform::trust_access(&real)?;
     for folder in [real.parent(), library.parent()].into_iter().flatten() {
-        trust_mode(folder)?;
-    }
-    Ok(())
-}
-
-/// Refuses a file or folder that any user can write to.
-pub fn trust_mode(path: &Path) -> Result<(), String> {
-    let metadata = path.metadata().map_err(|error| unreadable(&error))?;
-    if metadata.permissions().mode() & 0o002 != 0 {
-        let path = path.display();
-        return Err(format!("anyone can write to {path}; run `chmod o-w` on it to allow it"));
+        platform::trust_access(folder)?;
     }
     Ok(())
 }

@@ -6,19 +6,20 @@ use super::answers::Answers;
 use super::library::Library;
 use crate::worker::{Worker, WorkerError, Workers};
 
-/// How many bytes of requests a worker is sent ahead. Any socket holds this much.
+/// How many bytes of requests a worker is sent ahead.
 const REQUESTS_AHEAD_BYTES: usize = 8 << 10;
 
 pub struct WorkerPool {
     workers: Workers,
-    library: Library,
+    /// Dropped before the library, whose copy cannot be deleted on Windows while it is loaded.
     idle: Mutex<Vec<Worker>>,
+    library: Library,
 }
 
 impl WorkerPool {
     /// Starts the first worker, and returns the library's manifest.
     pub fn start(workers: &Workers, library: Library) -> Result<(Self, Vec<u8>), WorkerError> {
-        let (worker, manifest) = Worker::start(workers, &library.loadable())?;
+        let (worker, manifest) = Worker::start(workers, &library.path)?;
         let pool = Self { workers: workers.clone(), library, idle: Mutex::new(vec![worker]) };
         Ok((pool, manifest))
     }
@@ -73,7 +74,10 @@ impl WorkerPool {
         let idle = self.idle().pop();
         let mut worker = match idle {
             Some(worker) => worker,
-            None => Worker::start(&self.workers, &self.library.loadable())?.0,
+            None => {
+                let library = self.library.loadable().map_err(WorkerError::not_started)?;
+                Worker::start(&self.workers, &library)?.0
+            }
         };
         worker.send(requests)?;
         Ok(worker)

@@ -19,18 +19,18 @@ impl Workspace {
     /// A relative `path` is taken from the working directory. It need not exist.
     pub fn new(path: &str) -> io::Result<Self> {
         let mut spellings = Vec::new();
-        if is_windows(path) {
-            let usual = Utf8WindowsPath::new(&path.replace('/', "\\")).normalize().into_string();
-            let (drive, rest) = usual.split_at(1);
-            spellings.push(drive.to_uppercase() + rest);
-            spellings.push(drive.to_lowercase() + rest);
-            spellings.push(usual.to_lowercase());
+        // The sessions may come from another system, where such a path is absolute.
+        let is_rooted = path.starts_with('/');
+        if is_rooted {
+            spellings.push(posix_spelling(path));
         }
-        // `//home/dev` may be a UNC path, or a POSIX one with a doubled slash.
-        if !is_windows(path) || path.starts_with('/') {
-            spellings.push(posix_spelling(&path::absolute(path)?));
-            if let Ok(real) = Path::new(path).canonicalize() {
-                spellings.push(posix_spelling(&real));
+        if is_windows(path) {
+            spellings.extend(windows_spellings(path));
+        }
+        if cfg!(windows) || is_rooted || !is_windows(path) {
+            spellings.extend(native_spellings(&path::absolute(path)?));
+            if let Ok(real) = dunce::canonicalize(path) {
+                spellings.extend(native_spellings(&real));
             }
         }
         Ok(Self::from_spellings(&spellings))
@@ -77,8 +77,20 @@ impl Components {
     }
 }
 
-fn posix_spelling(path: &Path) -> String {
-    Utf8UnixPath::new(&path.to_string_lossy()).normalize().into_string()
+fn native_spellings(path: &Path) -> Vec<String> {
+    let path = path.to_string_lossy();
+    if cfg!(windows) { windows_spellings(&path) } else { vec![posix_spelling(&path)] }
+}
+
+fn posix_spelling(path: &str) -> String {
+    Utf8UnixPath::new(path).normalize().into_string()
+}
+
+/// With the drive in either case, and all in lower case.
+fn windows_spellings(path: &str) -> Vec<String> {
+    let usual = Utf8WindowsPath::new(&path.replace('/', "\\")).normalize().into_string();
+    let (drive, rest) = usual.split_at(usual.ceil_char_boundary(1));
+    vec![drive.to_uppercase() + rest, drive.to_lowercase() + rest, usual.to_lowercase()]
 }
 
 fn is_windows(path: &str) -> bool {

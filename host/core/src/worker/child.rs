@@ -1,76 +1,78 @@
 //! The worker's side: load one library, and answer for it.
 
-use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, BufReader};
-use std::os::fd::AsFd;
-use std::os::unix::net::UnixStream;
 use std::path::Path;
 use std::sync::{Arc, Barrier, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::Duration;
 
-use rustix::process::{Resource, Rlimit, Signal, getpid, kill_process, setrlimit};
-use rustix::time::{ClockId, clock_gettime};
+use crossbeam_channel::{Receiver, Sender};
 
 use super::frame::{self, FrameKind};
 use super::outgoing::Outgoing;
-use super::{loader, timeout};
+use super::{loader, platform, timeout};
 
-/// How often a worker checks that the host is alive, and sends what it has gathered.
+/// How often a worker sends what it has gathered.
 const PULSE: Duration = Duration::from_millis(100);
 /// A thread that has run for less than this has only woken and slept again.
 const LEAST_WORK: Duration = Duration::from_millis(1);
 
-/// Runs as the worker of the process `host`, whose socket is standard input.
-pub fn serve(host: &OsStr, library: &Path) -> io::Result<()> {
-    // A crash would leave transcripts in a core file, often in the user's workspace.
-    let _ = setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) });
-    let host = host.to_str().and_then(|id| id.parse().ok());
-    let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
-    rustix::stdio::dup2_stdin(File::open("/dev/null")?)?;
-    let outgoing = Arc::new(Mutex::new(Outgoing::new(socket.try_clone()?)));
+/// Runs as a worker. Requests come on standard input, and answers go to standard output.
+pub fn serve(library: &Path) -> io::Result<()> {
+    platform::prepare();
+    let pipes = platform::take_pipes()?;
+    let outgoing = Arc::new(Mutex::new(Outgoing::new(pipes.answers)));
+    let (sender, requests) = crossbeam_channel::unbounded();
 
     // Starting a thread takes the dynamic loader's lock, which a library holds while it opens. So
-    // the thread has to be running before a library can hang there.
-    static STARTED: Barrier = Barrier::new(2);
+    // both threads have to be running before a library can hang there.
+    static STARTED: Barrier = Barrier::new(3);
+    thread::spawn(move || {
+        STARTED.wait();
+        receive_requests(pipes.requests, &sender);
+    });
     let shared = Arc::clone(&outgoing);
     thread::spawn(move || {
         STARTED.wait();
-        pulse(host, &shared);
+        pulse(&shared);
     });
     STARTED.wait();
-    answer_requests(library, BufReader::new(socket), &outgoing)
+    answer_requests(library, &requests, &outgoing)
 }
 
-/// Does what must go on even if the library hangs: sends the answers that are waiting, tells the
-/// host whether the library is computing, and ends the process once the host has gone.
-fn pulse(host: Option<u32>, outgoing: &Mutex<Outgoing>) {
+/// Passes requests on, and ends the process when the pipe closes. The system closes it when the
+/// host ends, even if the host is killed.
+fn receive_requests(pipe: File, requests: &Sender<Vec<u8>>) {
+    let mut pipe = BufReader::new(pipe);
+    let mut request = Vec::new();
+    while let Ok(FrameKind::Request) = frame::read(&mut pipe, &mut request) {
+        // This fails only if the process is ending already.
+        let _ = requests.send(std::mem::take(&mut request));
+    }
+    platform::end_at_once();
+}
+
+/// Sends the answers that are waiting, and tells the host whether the library is computing.
+fn pulse(outgoing: &Mutex<Outgoing>) {
     let period = timeout::timeout().map_or(PULSE, |timeout| PULSE.min(timeout / 4));
     let mut reported_work = Duration::ZERO;
-    while Some(std::os::unix::process::parent_id()) == host {
+    loop {
         thread::sleep(period);
         let Ok(mut outgoing) = outgoing.try_lock() else { continue };
-        let work =
-            cpu_time(ClockId::ProcessCPUTime).saturating_sub(cpu_time(ClockId::ThreadCPUTime));
-        // A write fails only once the host has gone, which the loop then finds.
+        let work = platform::work_of_other_threads();
+        // A write fails only once the host has gone, which ends the process.
         if work > reported_work + LEAST_WORK {
             reported_work = work;
             let _ = outgoing.busy();
         }
         let _ = outgoing.flush();
     }
-    // An ordinary exit would wait for the loader's lock.
-    let _ = kill_process(getpid(), Signal::KILL);
-}
-
-fn cpu_time(clock: ClockId) -> Duration {
-    clock_gettime(clock).try_into().unwrap_or_default()
 }
 
 fn answer_requests(
     library: &Path,
-    mut requests: BufReader<UnixStream>,
+    requests: &Receiver<Vec<u8>>,
     outgoing: &Mutex<Outgoing>,
 ) -> io::Result<()> {
     let loaded = loader::load(library).and_then(|module| Ok((module, module.manifest_json()?)));
@@ -81,11 +83,10 @@ fn answer_requests(
     lock(outgoing).batch(manifest.as_bytes())?;
     lock(outgoing).end(Ok(()), false)?;
 
-    let mut request = Vec::new();
-    while frame::read(&mut requests, &mut request)? == FrameKind::Request {
+    for request in requests {
         let outcome =
             module.call_encoded(&request, &mut |batch| lock(outgoing).batch(batch).is_ok());
-        lock(outgoing).end(outcome, !requests.buffer().is_empty())?;
+        lock(outgoing).end(outcome, !requests.is_empty())?;
     }
     Ok(())
 }

@@ -7,7 +7,7 @@ use std::{env, io};
 
 use super::child;
 
-/// The first argument of a worker. The host's process id and the library follow.
+/// The first argument of a worker. The library follows.
 const WORKER_ARGUMENT: &str = "--internal-worker";
 
 /// The program that runs drop-in adapters, each in a process of its own.
@@ -24,11 +24,11 @@ impl Workers {
     /// worker, it does that work and never returns.
     pub fn in_this_program() -> Self {
         let arguments: Vec<OsString> = env::args_os().collect();
-        if let [_, first, host, library] = arguments.as_slice()
+        if let [_, first, library] = arguments.as_slice()
             && first == WORKER_ARGUMENT
         {
             // Every error here means that the host has gone, so there is nobody to tell.
-            let served = child::serve(host, library.as_ref());
+            let served = child::serve(library.as_ref());
             process::exit(if served.is_ok() { 0 } else { 1 });
         }
         Self { program: None }
@@ -51,7 +51,7 @@ impl Workers {
 
     pub(super) fn command(&self, library: &Path) -> io::Result<Command> {
         let mut command = Command::new(self.program()?);
-        command.arg(WORKER_ARGUMENT).arg(process::id().to_string()).arg(library);
+        command.arg(WORKER_ARGUMENT).arg(library);
         Ok(command)
     }
 }

@@ -1,16 +1,16 @@
 //! The host's side: a handle on one worker.
 
-use std::io::{self, BufReader, ErrorKind, Write};
-use std::os::fd::OwnedFd;
-use std::os::unix::net::UnixStream;
+use std::io::{self, ErrorKind, Write};
 use std::path::Path;
-use std::process::{Child, Stdio};
+use std::process::{Child, ChildStdin, Stdio};
+use std::sync::Mutex;
 use std::time::Duration;
 use std::{env, thread};
 
-use super::connection::Connection;
 use super::frame::{self, FrameKind};
+use super::incoming::Incoming;
 use super::launch::Workers;
+use super::platform;
 use super::timeout::timeout;
 
 /// When this is set, what libraries print goes to standard error.
@@ -34,42 +34,50 @@ pub enum WorkerError {
     Lost(String),
 }
 
+impl WorkerError {
+    pub fn not_started(cause: io::Error) -> Self {
+        Self::Lost(format!("no worker could be started: {cause}"))
+    }
+}
+
 /// A process that has loaded one library. Dropping it ends the process.
 pub struct Worker {
     child: Child,
-    socket: BufReader<Connection>,
+    requests: ChildStdin,
+    answers: Incoming,
     payload: Vec<u8>,
 }
 
 impl Worker {
     /// Starts a worker for the library at the absolute path `library`, and returns its manifest.
     pub fn start(workers: &Workers, library: &Path) -> Result<(Self, Vec<u8>), WorkerError> {
-        let mut worker = Self::spawn(workers, library)
-            .map_err(|error| WorkerError::Lost(format!("no worker could be started: {error}")))?;
+        let mut worker = Self::spawn(workers, library).map_err(WorkerError::not_started)?;
         let mut manifest = Vec::new();
         worker.receive(&mut |json| {
             manifest = json.to_vec();
             true
         })?;
         let timeout = timeout().map_err(|error| WorkerError::Lost(error.to_string()))?;
-        worker.socket.get_mut().set_timeout(timeout).map_err(|error| worker.lost(&error))?;
+        worker.answers.waiting.timeout = Some(timeout);
         Ok((worker, manifest))
     }
 
     fn spawn(workers: &Workers, library: &Path) -> io::Result<Self> {
-        let (ours, theirs) = UnixStream::pair()?;
-        let child = workers
-            .command(library)?
-            .stdin(OwnedFd::from(theirs))
-            .stdout(library_output())
-            .stderr(library_output())
-            .spawn()?;
-        let socket = BufReader::with_capacity(64 << 10, Connection::new(ours)?);
-        Ok(Self { child, socket, payload: Vec::new() })
+        // On macOS a new pipe can be inherited for a moment. A worker that got another's would
+        // keep it open, and the end of that pipe would never be seen.
+        static SPAWNING: Mutex<()> = Mutex::new(());
+
+        let mut command = workers.command(library)?;
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(library_output());
+        let spawning = SPAWNING.lock();
+        let mut child = command.spawn()?;
+        drop(spawning);
+        let requests = child.stdin.take().expect("it is piped");
+        let answers = Incoming::new(child.stdout.take().expect("it is piped"))?;
+        Ok(Self { child, requests, answers, payload: Vec::new() })
     }
 
-    /// Sends encoded requests, which the worker answers in order. Together they must be small
-    /// enough for the socket to hold, since the worker may be blocked on its first answer.
+    /// Sends encoded requests, which the worker answers in order.
     pub fn send(&mut self, requests: &[Vec<u8>]) -> Result<(), WorkerError> {
         self.write_requests(requests).map_err(|error| self.lost(&error))
     }
@@ -79,17 +87,17 @@ impl Worker {
         for request in requests {
             frame::write(&mut frames, FrameKind::Request, request)?;
         }
-        self.socket.get_mut().socket.write_all(&frames)
+        self.requests.write_all(&frames)
     }
 
     /// Hands the batches of the next answer to `batch`, until that returns `false`.
     pub fn receive(&mut self, batch: &mut dyn FnMut(&[u8]) -> bool) -> Result<(), WorkerError> {
-        self.socket.get_mut().waiting.begin_answer();
+        self.answers.waiting.begin_answer();
         let mut received = 0;
         while received <= MAX_ANSWER_BYTES {
-            match frame::read(&mut self.socket, &mut self.payload) {
+            match frame::read(&mut self.answers, &mut self.payload) {
                 Ok(FrameKind::Batch) if batch(&self.payload) => {
-                    self.socket.get_mut().waiting.end_silence();
+                    self.answers.waiting.end_silence();
                     received += LEAST_FRAME_BYTES.max(self.payload.len() as u64);
                 }
                 Ok(FrameKind::Batch) => {
@@ -123,14 +131,14 @@ impl Worker {
         })
     }
 
-    /// A process closes its socket a moment before its status can be had.
+    /// A process closes its pipe a moment before its status can be had.
     fn describe_exit(&mut self) -> String {
         for _ in 0..200 {
             match self.child.try_wait() {
-                Ok(Some(status)) if status.code().is_some() => {
-                    return format!("it exited before it had answered ({status})");
+                Ok(Some(status)) if platform::is_crash(status) => {
+                    return format!("it crashed ({status})");
                 }
-                Ok(Some(status)) => return format!("it crashed ({status})"),
+                Ok(Some(status)) => return format!("it exited before it had answered ({status})"),
                 _ => thread::sleep(Duration::from_millis(5)),
             }
         }

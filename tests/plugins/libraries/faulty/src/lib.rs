@@ -1,16 +1,13 @@
-//! An adapter that misbehaves as the name of its file says: `<moment>.<fault>.so`.
+//! An adapter that misbehaves as the name of its file says: `<moment>.<fault>`.
 //!
 //! The moments are `open`, `load`, `list` and `read`. With `manifest`, the fault is a broken rule.
-//! With `as`, the library is sound, and is named `as.<id>.so` or `as.<id>.<major version>.so`.
+//! With `as`, the library is sound, and is named `as.<id>` or `as.<id>.<major version>`.
 //!
 //! Each file in its home is a session, and says how many `calls` it has, of one output token each.
 //! The moment `read` comes after the calls of the file named `bad`.
 
 use std::collections::HashMap;
 use std::fs::{self, File};
-use std::io::Write;
-use std::mem::ManuallyDrop;
-use std::os::fd::FromRawFd;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 use std::{env, hint, process, thread};
@@ -20,12 +17,17 @@ use harnesslens_adapter_api::{
     Adapter, Capability, Error, Home, Key, Listing, Manifest, Sink, Source, Usage,
 };
 
+#[cfg(unix)]
+mod pipe;
+
 struct Faulty;
 
 harnesslens_adapter_api::export_adapter!(Faulty);
 
 #[used]
 #[cfg_attr(target_os = "linux", unsafe(link_section = ".init_array"))]
+#[cfg_attr(target_os = "macos", unsafe(link_section = "__DATA,__mod_init_func"))]
+#[cfg_attr(windows, unsafe(link_section = ".CRT$XCU"))]
 static CONSTRUCTOR: extern "C" fn() = {
     extern "C" fn open() {
         misbehave("open");
@@ -99,10 +101,13 @@ fn name() -> String {
 fn misbehave(moment: &str) {
     let name = name();
     let Some((_, fault)) = name.split_once('.').filter(|(due, _)| *due == moment) else { return };
-    // Tells a test that the moment has come, and in which process.
+    // Tells a test that the moment has come. The lock lasts as long as this process.
     let signal = env::var_os("FAULTY_SIGNAL").map(PathBuf::from);
     if let Some(signal) = &signal {
-        fs::write(signal, format!("{}\n", process::id())).unwrap();
+        let file = File::create(signal).unwrap();
+        file.lock().unwrap();
+        std::mem::forget(file);
+        fs::write(signal.with_extension("locked"), "").unwrap();
     }
     match fault {
         "print" => {
@@ -118,7 +123,9 @@ fn misbehave(moment: &str) {
         "spin" => spin(Duration::MAX),
         "toil" => spin(Duration::from_millis(1500)),
         "linger" => abort_once_present(&signal.unwrap().with_extension("go")),
-        _ => corrupt(fault),
+        #[cfg(unix)]
+        "bad-frame" | "bad-message" | "endless-frame" | "trickle" => pipe::corrupt(fault),
+        other => unreachable!("no fault is named {other}"),
     }
 }
 
@@ -134,30 +141,4 @@ fn abort_once_present(signal: &Path) {
         thread::sleep(Duration::from_millis(10));
     }
     process::abort();
-}
-
-/// Writes to the worker's connection, behind its back.
-fn corrupt(fault: &str) {
-    const BATCH: u8 = 2;
-    const NIL: u8 = 0xc0;
-    // SAFETY: a worker's first descriptor is its connection, and it is not closed here.
-    let mut connection = ManuallyDrop::new(unsafe { File::from_raw_fd(3) });
-    let mut send = |kind: u8, length: u32, payload: &[u8]| {
-        connection.write_all(&[&[kind][..], &length.to_le_bytes(), payload].concat()).is_ok()
-    };
-    match fault {
-        "bad-frame" => drop(send(99, 0, &[])),
-        "bad-message" => {
-            // A real one could not overtake the answers that the worker has yet to send.
-            thread::sleep(Duration::from_secs(1));
-            send(BATCH, 2, &[0xc1, 0xc1]);
-        }
-        "endless-frame" => drop(send(BATCH, u32::MAX, &[0; 1024])),
-        "trickle" => {
-            while send(BATCH, 1, &[NIL]) {
-                thread::sleep(Duration::from_millis(10));
-            }
-        }
-        other => unreachable!("no fault is named {other}"),
-    }
 }
