@@ -51,9 +51,9 @@ pub fn run(arguments: &[OsString], workers: Workers) -> Result<Exit, Failure> {
     let mut root = AnyHomes::accept(parser(&registry), arguments);
     let parsed = root.try_get_matches_from_mut(arguments);
     // `adapters` prints the refusals as part of its result.
-    let lists_refusals =
+    let is_about_adapters =
         parsed.as_ref().is_ok_and(|matches| matches.subcommand_name() == Some("adapters"));
-    if !lists_refusals {
+    if !is_about_adapters {
         for refusal in registry.refused() {
             output::eprint_line(format_args!(
                 "warning: refused {}: {}",
@@ -70,6 +70,10 @@ pub fn run(arguments: &[OsString], workers: Workers) -> Result<Exit, Failure> {
     let mut out = Out::new();
     let exit = command.run(&context, &mut out)?;
     out.flush()?;
+    if is_about_adapters {
+        drop(context);
+        registry::delete_retired_libraries();
+    }
     Ok(exit)
 }
 

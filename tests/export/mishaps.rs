@@ -32,7 +32,7 @@ fn exports_at_once_wait_their_turn() {
     });
     assert!(folder.contents().is_empty());
 
-    lock.unlock().unwrap();
+    drop(lock);
     for child in children {
         assert!(child.wait_with_output().unwrap().status.success());
     }
@@ -44,10 +44,12 @@ fn exports_at_once_wait_their_turn() {
 fn a_month_that_was_renamed_in_capitals_is_never_overwritten() {
     let folder = Folder::new();
     folder.add(home_with("a", [(1, 9, 10)]));
-    let renamed = folder.parquet_files()[0].with_file_name("EVENTS.parquet");
-    fs::rename(&folder.parquet_files()[0], &renamed).unwrap();
-    let stored = fs::read(&renamed).unwrap();
-    let ignores_case = renamed.with_file_name("events.parquet").exists();
+    let original = &folder.parquet_files()[0];
+    let renamed = original.with_file_name("EVENTS.parquet");
+    let stored = fs::read(original).unwrap();
+    fs::remove_file(original).unwrap();
+    write(&renamed, &stored);
+    let ignores_case = original.exists();
     folder.export(&home_with("b", [(2, 9, 20)])).exits(if ignores_case { 3 } else { 0 });
     assert_eq!(fs::read(&renamed).unwrap(), stored);
 }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::{assert_says, listed};
-use crate::program::{Run, files_in, harnesslens, library, project};
+use crate::program::{Run, files_in, harnesslens, library, project, with_slashes};
 
 fn with(id: &str, arguments: &str) -> Run {
     let run = harnesslens(arguments).arg("--no-bundled");
@@ -53,7 +53,7 @@ fn a_library_of_version_one_gives_its_totals() {
 fn the_events_of_version_one_keep_their_fields() {
     let rows = with("frozen", "events --frozen-home .").rows();
     let lines: Vec<_> = rows.iter().map(Value::to_string).collect();
-    insta::assert_snapshot!(lines.join("\n"));
+    insta::assert_snapshot!(with_slashes(&lines.join("\n")));
 }
 
 #[test]

@@ -78,7 +78,11 @@ fn libraries_that_export_something_else() {
 fn libraries_that_fail_while_they_load() {
     assert_faults_refused(&[
         ("open.abort", "it crashed"),
-        ("open.segfault", "it crashed"),
+        // The loader of Windows catches this one.
+        (
+            "open.segfault",
+            if cfg!(windows) { "it is not a loadable library" } else { "it crashed" },
+        ),
         ("open.exit", "it exited before it had answered"),
         ("open.hang", "it hung: it had not loaded after 4 s"),
         ("load.panic", "it panicked"),

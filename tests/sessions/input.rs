@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::figures::{column, list, number};
 use super::transcript::Transcript;
-use crate::program::{harnesslens, scratch, write};
+use crate::program::{harnesslens, native, scratch, write};
 
 /// Four lines: two prompts and two calls.
 fn clean() -> Transcript {
@@ -63,7 +63,7 @@ fn a_damaged_line_is_one_error_with_its_file_and_line() {
         assert_eq!(codes(&stats), ["damaged-record"]);
         let diagnostic = &stats["diagnostics"][0];
         assert_eq!(diagnostic["line"], 2);
-        assert!(diagnostic["path"].as_str().unwrap().ends_with("/s.jsonl"));
+        assert!(diagnostic["path"].as_str().unwrap().ends_with(&native("/s.jsonl")));
     }
 }
 

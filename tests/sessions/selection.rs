@@ -2,7 +2,7 @@
 
 use super::figures::{column, list};
 use super::transcript::Transcript;
-use crate::program::{Run, fixture, harnesslens, scratch};
+use crate::program::{Run, fixture, harnesslens, native, scratch};
 
 fn ids(run: Run) -> Vec<String> {
     let listing = run.arg("--json").json();
@@ -86,7 +86,7 @@ fn with_nothing_found_the_roots_are_listed_and_the_demo_is_suggested() {
         let ran = harnesslens(command).exits(0);
         assert_eq!(ran.stdout, "");
         for part in ["No sessions", ".claude/projects (absent)", ".codex/sessions", "--demo"] {
-            assert!(ran.stderr.contains(part), "{}", ran.stderr);
+            assert!(ran.stderr.contains(&native(part)), "{}", ran.stderr);
         }
     }
     let narrowed = harnesslens("stats --demo --since 2030-01-01").exits(0);

@@ -14,7 +14,7 @@ fn unreadable(home: &Path) -> Vec<String> {
     diagnostics.retain(|diagnostic| diagnostic["code"] == "unreadable-file");
     assert_eq!(stats["totals"]["partial"], !diagnostics.is_empty());
     let paths = column(&diagnostics, "path").into_iter();
-    paths.map(|path| path.rsplit('/').next().unwrap().to_owned()).collect()
+    paths.map(|path| path.rsplit(std::path::MAIN_SEPARATOR).next().unwrap().to_owned()).collect()
 }
 
 #[test]

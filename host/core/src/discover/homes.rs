@@ -106,7 +106,8 @@ impl Homes {
             if !is_usual_here {
                 matches.paths.retain(|path| obstacle::may_exist(path));
             } else if matches.paths.is_empty() {
-                self.unmatched.push(Root { harness, path: base.join(pattern).into() });
+                let path = base.join(pattern.replace('/', path::MAIN_SEPARATOR_STR));
+                self.unmatched.push(Root { harness, path: path.into() });
             }
             self.obstacles
                 .extend(matches.obstacles.into_iter().map(|obstacle| (harness, obstacle)));

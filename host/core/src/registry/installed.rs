@@ -126,6 +126,14 @@ impl<'w> UserFolder<'w> {
     }
 }
 
+/// Deletes the libraries that were taken out of the user's folder while they were loaded. A
+/// program calls it once its own workers have ended.
+pub fn delete_retired_libraries() {
+    if let Some(folder) = search::user_folder() {
+        platform::delete_retired(&folder);
+    }
+}
+
 fn not_installed(library: &Path, reason: String) -> InstallError {
     InstallError::NotInstalled { library: library.into(), reason }
 }

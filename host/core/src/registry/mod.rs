@@ -13,7 +13,7 @@ mod worker_pool;
 
 pub use self::answers::Answers;
 pub use self::gate::{Granted, Harness, HarnessChoice, Harnesses};
-pub use self::installed::{InstallError, Installation, UserFolder};
+pub use self::installed::{InstallError, Installation, UserFolder, delete_retired_libraries};
 pub use self::loaded::{Registry, bundled_modules};
 pub use self::origin::{Origin, Refusal};
 pub use self::plugin::Plugin;

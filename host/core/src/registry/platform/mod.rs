@@ -7,6 +7,7 @@
 //! | `trust_access` | Refuses a file or folder that any user can write to. |
 //! | `create_folder`, `create_library` | Make what `trust_access` accepts. |
 //! | `replace_library`, `delete_library` | Work while commands have the library loaded. |
+//! | `delete_retired` | Deletes what those two had to leave, unless it is still loaded. |
 
 cfg_select! {
     windows => {

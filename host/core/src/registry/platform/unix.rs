@@ -43,3 +43,5 @@ pub fn replace_library(new: &Path, library: &Path) -> io::Result<()> {
 pub fn delete_library(library: &Path) -> io::Result<()> {
     fs::remove_file(library)
 }
+
+pub fn delete_retired(_: &Path) {}

@@ -47,15 +47,18 @@ pub fn delete_library(library: &Path) -> io::Result<()> {
 }
 
 /// A loaded DLL can be moved, but neither deleted nor replaced. So this moves it to a folder which
-/// goes when it is dropped, or else at a later call.
+/// goes when it is dropped, or else in [`delete_retired`].
 fn retire(library: &Path) -> io::Result<TempDir> {
     let folder = library.parent().ok_or(io::ErrorKind::InvalidFilename)?;
-    for entry in fs::read_dir(folder)?.flatten() {
+    let retired = TempDir::with_prefix_in(RETIRED, folder)?;
+    fs::rename(library, retired.path().join("library"))?;
+    Ok(retired)
+}
+
+pub fn delete_retired(folder: &Path) {
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
         if entry.file_name().to_string_lossy().starts_with(RETIRED) {
             let _ = fs::remove_dir_all(entry.path());
         }
     }
-    let retired = TempDir::with_prefix_in(RETIRED, folder)?;
-    fs::rename(library, retired.path().join("library"))?;
-    Ok(retired)
 }
