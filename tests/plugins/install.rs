@@ -44,6 +44,9 @@ fn install_replaces_the_same_id_under_any_name_and_never_writes_in_place() {
     let (first, second) = (install(), install());
     assert_eq!((first.0, second.0), (2, 1));
     assert_ne!(first.1, second.1);
+    // Windows keeps the first file while it is open, until a later command.
+    drop((first, second));
+    at(&home, "adapters").exits(0);
     assert_eq!(installed(&home), [file_name("as.other"), file_name("frozen")]);
 }
 

@@ -135,12 +135,12 @@ fn injected_text_has_its_wrapper_only_as_delivered() {
     assert_eq!(reminder("delivered"), "<system-reminder>\nIt is 14 September.\n</system-reminder>");
 }
 
-/// The file is named after the session, which Windows would not allow.
 #[test]
-#[cfg(unix)]
 fn control_characters_are_never_printed_raw() {
     const ODD: &str = "a\u{1b}[2J\r\u{7}\u{7f}\u{9b}\u{202e}z";
-    let mut session = Transcript::new(&format!("s{ODD}"));
+    // The file is named after the session, and Windows allows no control character there.
+    let in_name = if cfg!(windows) { "\u{9b}\u{202e}" } else { ODD };
+    let mut session = Transcript::new(&format!("s{in_name}"));
     [session.cwd, session.branch, session.model] = [ODD; 3].map(str::to_owned);
     let session = session.prompt(ODD).call("c", ODD, json!({"file_path": ODD})).result("c", ODD);
     let home = session.home();

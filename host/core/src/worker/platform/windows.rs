@@ -7,7 +7,8 @@ use std::time::Duration;
 
 use windows_sys::Win32::Foundation::FILETIME;
 use windows_sys::Win32::System::Diagnostics::Debug::{
-    SEM_FAILCRITICALERRORS, SEM_NOGPFAULTERRORBOX, SetErrorMode,
+    EXCEPTION_EXECUTE_HANDLER, EXCEPTION_POINTERS, SEM_FAILCRITICALERRORS, SEM_NOGPFAULTERRORBOX,
+    SetErrorMode, SetUnhandledExceptionFilter,
 };
 use windows_sys::Win32::System::LibraryLoader::{
     LOAD_LIBRARY_SEARCH_DEFAULT_DIRS, SetDefaultDllDirectories,
@@ -20,11 +21,17 @@ use super::Pipes;
 
 /// It also keeps the working directory and `PATH` out of the search for a library's own DLLs.
 pub fn prepare() {
-    // SAFETY: both take flags alone.
+    // SAFETY: they take flags, and a function that lasts as long as the process.
     unsafe {
         SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX);
         SetDefaultDllDirectories(LOAD_LIBRARY_SEARCH_DEFAULT_DIRS);
+        SetUnhandledExceptionFilter(Some(end_without_debugger));
     }
+}
+
+/// A debugger that the system starts for a crash would keep the worker alive, as if it had hung.
+extern "system" fn end_without_debugger(_: *const EXCEPTION_POINTERS) -> i32 {
+    EXCEPTION_EXECUTE_HANDLER
 }
 
 pub fn take_pipes() -> io::Result<Pipes> {
