@@ -210,6 +210,7 @@ fn a_file_that_grows_and_vanishes_is_read_as_it_was() {
         Message::Tally(tally) => records = tally.records,
         _ => {}
     });
+    drop(file);
     assert_eq!((records, path.exists()), (LINES, false));
 }
 

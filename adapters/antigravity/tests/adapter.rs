@@ -15,7 +15,7 @@ use serde_json::json;
 const FULL: &str = ".system_generated/logs/transcript_full.jsonl";
 
 fn fixtures() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fixtures/antigravity")
+    std::path::absolute(concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/antigravity")).unwrap()
 }
 
 /// Whichever of the three homes the scenario has.

@@ -31,7 +31,7 @@ use events;
 const PROJECT: &str = "projects/-home-dev-shop";
 
 fn fixtures() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fixtures/claude-code")
+    std::path::absolute(concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/claude-code")).unwrap()
 }
 
 fn home(scenario: &str) -> PathBuf {

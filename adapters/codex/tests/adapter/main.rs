@@ -18,7 +18,9 @@ use harnesslens_adapter_api::{Usage, Wants};
 use harnesslens_codex::Codex;
 use serde_json::{Value, json};
 
-const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/codex");
+fn fixtures() -> PathBuf {
+    std::path::absolute(concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/codex")).unwrap()
+}
 
 /// The bodies of one kind among the events that count.
 macro_rules! bodies {
@@ -36,7 +38,7 @@ macro_rules! bodies {
 use bodies;
 
 fn home(scenario: &str) -> PathBuf {
-    Path::new(FIXTURES).join(scenario).join("home/.codex")
+    fixtures().join(scenario).join("home/.codex")
 }
 
 fn read(home: impl AsRef<Path>) -> Reading {
@@ -84,7 +86,7 @@ fn total_usage(reading: &Reading) -> Usage {
 }
 
 fn scenarios() -> Vec<String> {
-    let folders = fs::read_dir(FIXTURES).unwrap();
+    let folders = fs::read_dir(fixtures()).unwrap();
     folders.map(|folder| folder.unwrap().file_name().into_string().unwrap()).collect()
 }
 

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::{env, fs};
 
+use harnesslens_adapter_api::conformance::Reading;
 use harnesslens_adapter_api::wire::Code;
 use rusqlite::Connection;
 use tempfile::TempDir;
@@ -75,22 +76,32 @@ fn files(home: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
     paths.map(|path| (path.clone(), fs::read(path).unwrap())).collect()
 }
 
+fn read_without_permission_to_write(home: &Path) -> Reading {
+    let mut modes = Vec::new();
+    for path in files(home).into_keys().chain([home.to_owned()]) {
+        let mut mode = path.metadata().unwrap().permissions();
+        modes.push((path.clone(), mode.clone()));
+        mode.set_readonly(true);
+        fs::set_permissions(path, mode).unwrap();
+    }
+    let reading = read(home);
+    for (path, mode) in modes {
+        fs::set_permissions(path, mode).unwrap();
+    }
+    reading
+}
+
 /// Reads `home`, then again without permission to write in it, and finds it unchanged.
 #[track_caller]
 fn check(home: &Path, files_there: usize, model_calls: u64) {
     let before = files(home);
     assert_eq!(before.len(), files_there);
-    let paths = || before.keys().map(PathBuf::as_path).chain([home]);
-    let modes: Vec<_> = paths().map(|path| path.metadata().unwrap().permissions()).collect();
-    let writable = read(home);
-    for (path, mut mode) in paths().zip(modes.clone()) {
-        mode.set_readonly(true);
-        fs::set_permissions(path, mode).unwrap();
+    let mut readings = vec![read(home)];
+    // Windows has no such permission short of an access list.
+    if cfg!(unix) {
+        readings.push(read_without_permission_to_write(home));
     }
-    let read_only = read(home);
-    paths().zip(modes).for_each(|(path, mode)| fs::set_permissions(path, mode).unwrap());
-
-    for reading in [writable, read_only] {
+    for reading in readings {
         assert_eq!(
             (Totals::from_reading(&reading).model_calls, problems(&reading)),
             (model_calls, vec![])

@@ -100,7 +100,8 @@ fn every_fixture_database_is_what_its_sql_makes() {
 #[test]
 fn a_database_is_identified_by_its_tables_under_any_name() {
     let folder = tempfile::tempdir().unwrap();
-    let renamed = folder.path().join("50% of a? #1.jsonl");
+    let renamed =
+        folder.path().join(if cfg!(windows) { "50% of a #1.jsonl" } else { "50% of a? #1.jsonl" });
     fs::copy(home("fork").join("opencode.db"), &renamed).unwrap();
     let sessions: Vec<_> =
         OpenCode::identify(&renamed).into_iter().flat_map(|s| s.session_id).collect();
