@@ -26,7 +26,7 @@ impl Timestamp {
 
     /// Reads RFC 3339 text, such as `2026-03-01T09:30:00.250Z`.
     pub fn parse(text: &str) -> Option<Self> {
-        Self::from_millis(text.parse::<jiff::Timestamp>().ok()?.as_millisecond())
+        Some(Self(text.parse::<jiff::Timestamp>().ok()?.as_millisecond()))
     }
 
     /// Milliseconds since the start of 1970.
