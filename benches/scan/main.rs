@@ -119,15 +119,26 @@ fn output_tokens(home: &Path) -> Result<u64> {
     Ok(stats["totals"]["usage"]["output"].as_u64().ok_or("no tokens were found")?)
 }
 
-/// A folder of the first-party libraries, which cargo has built beside this benchmark.
+/// Builds the first-party libraries, and returns a folder that holds them alone.
 fn drop_ins(scratch: &Path) -> Result<PathBuf> {
+    let profile = if cfg!(debug_assertions) { "dev" } else { "release" };
+    let mut cargo = Command::new(env!("CARGO"));
+    // Asking for examples turns on the dev-dependencies' features, so the same builds serve.
+    cargo.args(["build", "--lib", "--examples", "--package", "harnesslens", "--profile", profile]);
+    let mut names = Vec::new();
+    for adapter in json(scratch, "adapters --json")?["adapters"].as_array().into_iter().flatten() {
+        let package = format!("harnesslens-{}-plugin", adapter["id"].as_str().ok_or("no id")?);
+        names.push(format!("{DLL_PREFIX}{}{DLL_SUFFIX}", package.replace('-', "_")));
+        cargo.args(["--package", &package]);
+    }
+    if !cargo.status()?.success() {
+        return Err("the drop-ins could not be built".into());
+    }
     let folder = scratch.join("adapters");
     fs::create_dir(&folder)?;
-    let listed = json(scratch, "adapters --json")?;
-    for adapter in listed["adapters"].as_array().into_iter().flatten() {
-        let Some(id) = adapter["id"].as_str() else { continue };
-        let name = format!("{DLL_PREFIX}harnesslens_{}_plugin{DLL_SUFFIX}", id.replace('-', "_"));
-        fs::copy(env::current_exe()?.with_file_name(&name), folder.join(name))?;
+    for name in names {
+        let built = Path::new(env!("CARGO_BIN_EXE_harnesslens")).with_file_name(&name);
+        fs::copy(built, folder.join(name))?;
     }
     Ok(folder)
 }
