@@ -5,8 +5,9 @@
 //! is only taken to be over when the next one begins.
 
 use std::cmp::Ordering;
-use std::collections::{HashSet, VecDeque};
+use std::collections::VecDeque;
 
+use foldhash::HashSet;
 use harnesslens_adapter_api::event::{Kind, ModelResponse, UsageReport};
 use harnesslens_adapter_api::{Emitter, Key, Lack, Sink, Str, Usage};
 
@@ -28,7 +29,7 @@ pub(crate) struct SeenCalls {
 
 impl SeenCalls {
     pub(crate) fn new<'i>(reused_ids: impl Iterator<Item = &'i str>) -> Self {
-        Self { reused_ids: reused_ids.map(Key::new).collect(), closed: HashSet::new() }
+        Self { reused_ids: reused_ids.map(Key::new).collect(), closed: HashSet::default() }
     }
 }
 
