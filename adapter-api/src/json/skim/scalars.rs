@@ -112,12 +112,15 @@ impl<'j> Skim<'j> for Timestamp {
         Self::EPOCH
     }
 
+    #[inline(always)]
     fn skim(&mut self, json: &'j str, at: usize, _: u8) -> Option<usize> {
-        let Some(end) = plain_string_end(json.as_bytes(), at) else {
-            return skim_by_parsing(self, json, at);
+        let (time, end) = match json.as_bytes().get(at..)?.first_chunk::<26>() {
+            Some([b'"', usual @ .., b'"']) => (Self::parse_usual(usual), at + 26),
+            _ => (None, at),
         };
-        *self = Self::parse(json.get(at + 1..end)?)?;
-        Some(end + 1)
+        let Some(time) = time else { return skim_by_parsing(self, json, at) };
+        *self = time;
+        Some(end)
     }
 }
 

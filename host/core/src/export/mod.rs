@@ -2,12 +2,12 @@
 //!
 //! Three rules keep a plain `sum` over the folder right at every instant:
 //!
-//! - A partition is one file, and is only ever replaced whole, by a rename ([`folder`]).
+//! - A partition is one file, and is only ever replaced whole, by a rename (`folder`).
 //! - A row never moves. An id that is stored anywhere under its harness is not added again, so no
-//!   step needs two files to change together ([`mod@merge`]).
-//! - A stored row only gains ([`stored_row`]), unless a transcript shows it to be wrong ([`corrections`]).
+//!   step needs two files to change together (`merge`).
+//! - A stored row only gains (`stored_row`), unless a transcript shows it to be wrong (`corrections`).
 //!
-//! Events wait on disk ([`spill`]) and files are streamed ([`read`], [`mod@write`]), so memory holds
+//! Events wait on disk (`spill`) and files are streamed (`read`, `write`), so memory holds
 //! one row group and a few bytes for each event of this run, however large the folder is.
 
 mod column;
