@@ -71,8 +71,7 @@ fn check_sum(tally: &Tally<'_>) -> Vec<String> {
             .push(format!("emitted, skipped and errors make {sum} of {} records", tally.records));
     }
     if let Some((_, count)) = tally.skipped.iter().find(|(reason, _)| *reason == UNACCOUNTED) {
-        messages
-            .push(format!("{count} of {} records gave no event and no skip", tally.records));
+        messages.push(format!("{count} of {} records gave no event and no skip", tally.records));
     }
     messages
 }
