@@ -44,7 +44,9 @@ function wordNotice({ harness, path, line, pointer, message, count }) {
 function wordGaps(only) {
   return page.not_recorded
     .filter(({ harness }) => !only || harness === only)
-    .map(({ harness, message }) => (harness ? message.replace(harness, () => harnessName(harness)) : message));
+    .map(({ harness, message }) =>
+      harness ? message.replace(harness, () => harnessName(harness)) : message,
+    );
 }
 
 export function overviewNotices() {
