@@ -78,6 +78,9 @@ def figures(rows: Iterable[Row], keys: list[str], names: list[str]) -> dict[obje
 def compare(what: str, answer: list[Row], truth: list[Row], keys: list[str]) -> int:
     """Exits unless the answer is the truth, and returns the number of figures in it."""
     if not answer:
+        # Sessions that call no tool have no group of tools.
+        if keys == ["tool"] and not any(row["tool_calls"] for row in truth):
+            return 0
         sys.exit(f"{what}: no rows")
     names = [name for name in answer[0] if name not in keys]
     got, wanted = figures(answer, keys, names), figures(truth, keys, names)
