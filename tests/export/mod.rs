@@ -2,7 +2,7 @@
 
 mod columns;
 mod compatibility;
-mod folder;
+pub mod folder;
 mod growth;
 mod mending;
 mod mishaps;

@@ -8,6 +8,7 @@ mod gaps;
 mod groups;
 mod homes;
 mod input;
+mod names;
 mod pairing;
 mod privacy;
 mod selection;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use super::figures::{column, list};
+use super::figures::column;
 use super::transcript::Transcript;
 use crate::program::{Ran, Scenario, fixture, harnesses, harnesslens, scenarios, write};
 
@@ -124,6 +124,31 @@ fn secrets_are_redacted_in_every_field_unless_that_is_switched_off() {
 }
 
 #[test]
+fn a_native_record_is_searched_whole_and_stays_json() {
+    let token = format!("ghp_{}", "a1".repeat(18));
+    let input = json!({
+        "argv": ["mysql", "-pswordfish"],
+        "env": [{"name": "DB_PASSWORD", "value": "sword\"fish"}],
+        "password": 123456,
+        "owners": {token: 1.5},
+        "max_tokens": 4096,
+    });
+    let home = Transcript::new("s").call("c", "Run", input).home();
+    let events = harnesslens("events --include-details").home(&home).rows();
+    let call = events.iter().find(|event| event["kind"] == "tool_call").unwrap();
+    assert_eq!(
+        call["details"]["message"]["content"][0]["input"],
+        json!({
+            "argv": ["mysql", "-p[REDACTED]"],
+            "env": [{"name": "DB_PASSWORD", "value": "[REDACTED]"}],
+            "password": "[REDACTED]",
+            "owners": {"[REDACTED]": 1.5},
+            "max_tokens": 4096,
+        })
+    );
+}
+
+#[test]
 fn injected_text_has_its_wrapper_only_as_delivered() {
     let reminder = |form| {
         let run = harnesslens("events --include-content --text-form").arg(form);
@@ -160,6 +185,6 @@ fn control_characters_are_never_printed_raw() {
         let is_raw = |c: char| (c.is_control() && c != '\n') || c == '\u{202e}';
         assert!(!(stdout + &stderr).contains(is_raw), "{command}");
     }
-    let listing = harnesslens("sessions --json").home(&home).json();
-    assert_eq!(column(list(&listing["sessions"]), "branch"), [ODD], "JSON keeps the value");
+    let events = harnesslens("events --include-user-text").home(&home).rows();
+    assert_eq!(column(&events, "text"), [ODD], "JSON keeps the value");
 }

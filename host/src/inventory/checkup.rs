@@ -146,7 +146,7 @@ impl<'a> Checkup<'a> {
             let needs_configuration =
                 listing.trace(used.kind).is_some_and(|trace| !is_built_in(trace, &used.name));
             if matches.is_empty() && needs_configuration && self.is_at_workspace_root(session) {
-                let name = privacy::label(&used.name);
+                let name = privacy::one_line(&used.name);
                 not_configured.entry((used.kind, name)).or_default().add(used);
             }
         }

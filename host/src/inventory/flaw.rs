@@ -7,7 +7,7 @@ use super::finding::{AssetFinding, AssetFindingCode};
 use super::workspace_context::WorkspaceContext;
 
 pub fn finding(harness: &str, flaw: &Flaw, workspace_context: &WorkspaceContext) -> AssetFinding {
-    let name = flaw.subject.as_deref().map(privacy::label);
+    let name = flaw.subject.as_deref().map(privacy::one_line);
     let (code, message, remedy) = describe(flaw.fault, name.as_deref());
     AssetFinding {
         path: Some(workspace_context.shown(&flaw.path)),

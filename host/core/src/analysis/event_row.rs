@@ -5,6 +5,7 @@ use harnesslens_adapter_api::event::{Body, Origin, Purpose, ToolKind};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
+use serde_json::value::RawValue;
 use serde_with::skip_serializing_none;
 
 use crate::analysis::timeline::status_name;
@@ -107,7 +108,8 @@ pub struct Facts<'a> {
     pub command: Option<&'a str>,
     pub command_truncated: Option<bool>,
     /// The native record.
-    pub details: Option<&'a Value>,
+    #[schemars(with = "Option<Value>")]
+    pub details: Option<&'a RawValue>,
     pub details_truncated: Option<bool>,
 }
 
@@ -125,7 +127,7 @@ impl<'a> EventRow<'a> {
             text_truncated: truncated(&content.text),
             command: content.command.as_ref().map(|command| command.value().as_str()),
             command_truncated: truncated(&content.command),
-            details: content.details.as_ref().map(Excerpt::value),
+            details: content.details.as_ref().map(|details| &**details.value()),
             details_truncated: truncated(&content.details),
             ..Facts::default()
         };
@@ -180,7 +182,7 @@ impl<'a> Facts<'a> {
             Body::UsageReport(report) => {
                 self.model = report.model.as_deref();
                 self.usage = Some(report.usage.into());
-                self.basis = Some(privacy::name(&report.basis));
+                self.basis = Some(&report.basis);
             }
             Body::ToolCall(call) => {
                 self.call_id = Some(&call.call_id);
@@ -204,7 +206,7 @@ impl<'a> Facts<'a> {
                 self.tokens_after = compaction.tokens_after;
             }
             Body::System(system) => {
-                self.subtype = Some(privacy::name(&system.subtype));
+                self.subtype = Some(&system.subtype);
                 self.origin = system.origin;
                 self.skill = system.skill.as_deref();
                 self.tool_kind = system.tool_kind;
@@ -213,7 +215,7 @@ impl<'a> Facts<'a> {
                 self.status = system.status.and_then(status_name);
                 self.exit_code = system.exit_code;
             }
-            Body::Unknown(unknown) => self.native_type = Some(privacy::name(&unknown.native_type)),
+            Body::Unknown(unknown) => self.native_type = Some(&unknown.native_type),
             newer => self.native_type = Some(privacy::name(newer.tag())),
         }
     }

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 use harnesslens_adapter_api::{NativePath, Source};
+use harnesslens_secrets::redact;
 use tempfile::TempDir;
 use typed_index_collections::TiVec;
 
@@ -73,7 +74,7 @@ impl Plan {
         for name in &self.private_names {
             shown = name.hide(shown);
         }
-        shown
+        redact(&shown).into_owned()
     }
 
     /// `path`, with a temporary folder replaced by the name of what it holds.

@@ -158,7 +158,7 @@ pub const COLUMNS: &[ExportColumn] = &[
     column("text_truncated", Cut, Flag(|e| e.facts.text_truncated)),
     column("command", Content, Text(|e| e.facts.command)),
     column("command_truncated", Cut, Flag(|e| e.facts.command_truncated)),
-    column("details", Content, Rendered(|e| json(e.facts.details?))),
+    column("details", Content, Rendered(|e| json(&e.facts.details?))),
     column("details_truncated", Cut, Flag(|e| e.facts.details_truncated)),
     column("source_path", Fixed, Name(|e| Some(e.source.path))),
     column("source_line", Fixed, Count(|e| e.source.line)),

@@ -2,20 +2,27 @@
 //!
 //! The sink in an adapter already withholds what was not asked for. The host does not rely on
 //! that: it takes all text out of every event, and hands on only an [`Excerpt`], which nothing
-//! outside this module can make.
+//! outside this module can make. It also checks that the names, paths and ids which remain are
+//! what they claim to be.
 
+mod details;
+mod metadata;
 mod private_name;
-mod redact;
+mod remote;
+mod shape;
 
 use std::borrow::Cow;
 
-use harnesslens_adapter_api::event::{Body, Event};
-use harnesslens_adapter_api::{Text, Wants, json};
+use harnesslens_adapter_api::Wants;
+use harnesslens_adapter_api::event::Event;
+use harnesslens_secrets::redact;
 use schemars::JsonSchema;
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::value::RawValue;
 
+pub use self::metadata::MetadataCheck;
 pub use self::private_name::PrivateName;
+pub use self::shape::{id, name};
 
 /// Text is redacted before it is cut, so this much more is read than can be shown.
 const REDACTION_MARGIN_BYTES: usize = 64 << 10;
@@ -52,7 +59,7 @@ impl<T> Excerpt<T> {
 pub struct Content {
     pub text: Option<Excerpt>,
     pub command: Option<Excerpt>,
-    pub details: Option<Excerpt<Value>>,
+    pub details: Option<Excerpt<Box<RawValue>>>,
 }
 
 impl Privacy {
@@ -87,11 +94,6 @@ impl Privacy {
     /// Takes all content out of `event`, and returns the part that may be shown.
     pub fn take_content(&self, event: &mut Event<'_>) -> Content {
         self.wants.withhold(event);
-        if let Body::SessionMeta(meta) = &mut event.body
-            && let Some(recorded) = &mut meta.repository
-        {
-            *recorded = repository(recorded).into_owned().into();
-        }
         let size = event.size.unwrap_or(0);
         Content {
             text: event.text.take().map(|text| {
@@ -100,97 +102,34 @@ impl Privacy {
             }),
             command: (event.body.command_mut().and_then(Option::take))
                 .map(|command| self.excerpt(&command.decode())),
-            details: event.details.take().map(|details| self.details(&details)),
+            details: event.details.take().map(|details| self.details(&details.decode())),
         }
     }
 
     fn excerpt(&self, text: &str) -> Excerpt {
         let read = &text[..text.floor_char_boundary(self.wants.text_limit.unwrap_or(usize::MAX))];
-        let safe = if self.keep_secrets { Cow::Borrowed(read) } else { redact::text(read) };
-        let end = self.max_chars.and_then(|chars| safe.char_indices().nth(chars));
-        let end = end.map_or(safe.len(), |(end, _)| end);
-        Excerpt { value: safe[..end].to_owned(), cut: end < safe.len() || read.len() < text.len() }
-    }
-
-    /// A record stays valid JSON: each string in it is redacted and cut by itself.
-    fn details(&self, record: &Text<'_>) -> Excerpt<Value> {
-        match json::parse(&record.decode()) {
-            Ok(mut value) => Excerpt { cut: self.redact_and_cut(&mut value), value },
-            Err(error) => Excerpt { value: format!("not shown: {error}").into(), cut: true },
+        let safe = if self.keep_secrets { Cow::Borrowed(read) } else { redact(read) };
+        let shown = self.cut(&safe);
+        Excerpt {
+            value: shown.to_owned(),
+            cut: shown.len() < safe.len() || read.len() < text.len(),
         }
     }
 
-    /// Redacts and cuts each string in `value`. Returns whether any was cut.
-    fn redact_and_cut(&self, value: &mut Value) -> bool {
-        match value {
-            Value::String(text) => {
-                let excerpt = self.excerpt(text);
-                *text = excerpt.value;
-                excerpt.cut
-            }
-            Value::Array(items) => {
-                let mut cut = false;
-                for item in items {
-                    cut |= self.redact_and_cut(item);
-                }
-                cut
-            }
-            Value::Object(members) => {
-                let mut cut = false;
-                for (key, member) in members {
-                    if !self.keep_secrets && member.is_string() && redact::is_secret_name(key) {
-                        *member = redact::MARK.into();
-                    }
-                    cut |= self.redact_and_cut(member);
-                }
-                cut
-            }
-            _ => false,
+    fn cut<'t>(&self, text: &'t str) -> &'t str {
+        match self.max_chars.and_then(|chars| text.char_indices().nth(chars)) {
+            Some((end, _)) => &text[..end],
+            None => text,
         }
     }
 }
 
-/// A type or key from a transcript, if it looks like one. Anything else could be content.
-pub fn name(recorded: &str) -> &str {
-    let is_name = recorded.len() <= 100
-        && recorded
-            .bytes()
-            .all(|byte| byte.is_ascii_alphanumeric() || b"_-./:$*[]=@#".contains(&byte));
-    if is_name && !recorded.is_empty() { recorded } else { "(unprintable)" }
-}
-
-/// A name from a harness's configuration: one short line, without any token that it holds.
-pub fn label(configured: &str) -> String {
-    one_line(&redact::text(configured))
-}
-
-/// An adapter's account of a failure, cut down to one short line.
-pub fn one_line(reason: &str) -> String {
-    reason.lines().next().unwrap_or_default().chars().take(240).collect()
-}
-
-/// A repository's path or URL, without the credentials and query that a URL may carry.
-pub fn repository(recorded: &str) -> Cow<'_, str> {
-    let Some((scheme, rest)) = recorded.split_once("://") else { return recorded.into() };
-    let place = without_credentials(rest);
-    format!("{scheme}://{}", place.split(['?', '#']).next().unwrap_or_default()).into()
-}
-
-/// What follows `://` in a URL, from its host on.
-///
-/// An `@` after the first `/` is in the path, as in `host/shop@v2`. But a password may hold a raw
-/// `/`, so where `name:` is not followed by a port, all up to the last `@` is dropped.
-fn without_credentials(rest: &str) -> &str {
-    let authority = rest.split(['/', '?', '#']).next().unwrap_or_default();
-    let host_and_port = authority.rsplit('@').next().unwrap_or_default();
-    let is_host = match host_and_port.rsplit_once(':') {
-        Some((_, port)) => port.parse::<u16>().is_ok() || port.ends_with(']'),
-        None => true,
-    };
-    if is_host {
-        return &rest[authority.len() - host_and_port.len()..];
-    }
-    rest.rsplit('@').next().unwrap_or_default()
+/// A name from a harness's configuration, or an adapter's account of a failure: one short line,
+/// without any secret that it holds.
+pub fn one_line(text: &str) -> String {
+    let line = text.lines().next().unwrap_or_default();
+    let read = &line[..line.floor_char_boundary(REDACTION_MARGIN_BYTES)];
+    redact(read).chars().take(240).collect()
 }
 
 #[cfg(test)]
@@ -224,19 +163,5 @@ mod tests {
         let text = format!("use ghp_{}", "a1".repeat(18));
         let shown = prompt(Privacy::new(Wants::everything(), 14, false), &text);
         assert_eq!(shown, Some(("use [REDACTED]".into(), false)));
-    }
-
-    #[test]
-    fn a_remote_loses_its_credentials() {
-        assert_eq!(
-            repository("https://me:p@ss@git.example/a.git?t=1"),
-            "https://git.example/a.git"
-        );
-        assert_eq!(repository("https://me:p/ss@git.example/a.git"), "https://git.example/a.git");
-        assert_eq!(repository("ssh://git@git.example:22/a@v2"), "ssh://git.example:22/a@v2");
-        for plain in ["git@git.example:a.git", "https://git.example/shop@v2.git", "ssh://[::1]/a@b"]
-        {
-            assert_eq!(repository(plain), plain);
-        }
     }
 }

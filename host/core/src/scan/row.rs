@@ -23,7 +23,7 @@ pub struct Row<'a> {
     /// It holds no text. What the user asked to see is in `content`.
     pub event: &'a Event<'a>,
     pub content: Content,
-    /// Its file, as the user should see it.
+    /// Its file, as the user should see it. Empty in a reading that is only for totals.
     pub path: &'a str,
     pub place: &'a Place<'a>,
     /// For a tool call, itself. For a result, the call that it answers, if there is one.

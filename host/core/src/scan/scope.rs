@@ -8,6 +8,7 @@ use typed_index_collections::TiVec;
 use super::session_table::SessionTable;
 use crate::discover::{Plan, PlannedSource};
 use crate::index::{HarnessIndex, SourceIndex};
+use crate::privacy;
 use crate::registry::Harnesses;
 use crate::report::DiagnosticOptions;
 use crate::select::Selection;
@@ -69,8 +70,11 @@ impl PassScope {
         match &self.sessions {
             SessionFilter::All => true,
             SessionFilter::Matching { whole_ids, starts_of_ids } => {
-                whole_ids.iter().any(|whole| id == whole)
-                    || starts_of_ids.iter().any(|start| id.starts_with(start))
+                let shown = privacy::id(id);
+                whole_ids.iter().any(|whole| id == whole || shown == privacy::id(whole))
+                    || starts_of_ids
+                        .iter()
+                        .any(|start| id.starts_with(start) || shown.starts_with(start))
             }
             SessionFilter::Only(names) => names.contains(&(harness, id.to_owned())),
         }

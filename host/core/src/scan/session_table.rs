@@ -11,7 +11,6 @@ use harnesslens_adapter_api::wire::Scope;
 use typed_index_collections::TiVec;
 
 use crate::index::{AgentIndex, HarnessIndex, SessionIndex};
-use crate::privacy;
 use crate::select::{Components, Selection};
 
 /// A top-level session, with its subagents.
@@ -177,7 +176,7 @@ impl SessionTable {
             }
         }
         if let (None, Some(repository)) = (&session.repository, &meta.repository) {
-            session.repository = Some(names.get(&privacy::repository(repository)));
+            session.repository = Some(names.get(repository));
         }
         names.update(&mut session.workspace_sha256, meta.workspace_sha256.as_deref());
         names.update(&mut agent.agent_type, meta.agent_type.as_deref());

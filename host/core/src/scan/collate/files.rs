@@ -11,7 +11,10 @@ use crate::scan::row::NativeRecord;
 
 impl<O: Observer> Collator<'_, O> {
     pub(super) fn file(&self, current: &mut CurrentSource, path: &NativePath) {
-        current.shown_files.push(self.setting.plan.shown(path));
+        // Totals name no file, and making a path fit to be shown takes time.
+        let is_shown = !self.privacy.wants().figures_only || self.observer.wants_native();
+        let shown = if is_shown { self.setting.plan.shown(path) } else { String::new() };
+        current.shown_files.push(shown);
         current.files.push(path.clone());
     }
 

@@ -28,13 +28,14 @@ use super::progress::Stage;
 use super::scope::{PassScope, Setting};
 use super::session_table::SessionTable;
 use crate::index::{AgentIndex, HarnessIndex, SourceIndex};
-use crate::privacy::Privacy;
+use crate::privacy::{MetadataCheck, Privacy};
 use crate::report::{Collector, DiagnosticCode, PendingDiagnostic};
 
 pub struct Collator<'a, O> {
     setting: Setting<'a>,
     scope: &'a PassScope,
     privacy: Privacy,
+    metadata: MetadataCheck,
     observer: &'a mut O,
     progress: Box<dyn Stage>,
     ledger: Ledger,
@@ -79,6 +80,7 @@ impl<'a, O: Observer> Collator<'a, O> {
             setting,
             scope,
             privacy,
+            metadata: MetadataCheck::new(privacy),
             observer,
             progress,
             ledger: Ledger::default(),
@@ -153,6 +155,9 @@ impl<'a, O: Observer> Collator<'a, O> {
         current: &mut CurrentSource,
         message: &mut Message<'_>,
     ) -> Result<(), O::Error> {
+        if !current.dedup_only {
+            self.metadata.apply(message);
+        }
         if let Some((agent, call_id)) = self.early_result(current, message) {
             let oldest = current.early_results.hold(agent, call_id, message);
             return self.deliver_early(current, oldest);
