@@ -8,23 +8,25 @@ use std::path::{Component, Path, PathBuf};
 
 use tempfile::TempDir;
 
+use crate::platform;
+
 /// A temporary folder that stands in for the root, so that paths outside the home keep their place.
 ///
 /// A home also holds credentials, which is why it is not copied whole.
 pub(super) struct HomeCopy(TempDir);
 
 impl HomeCopy {
-    /// Copies `files`, and their neighbours whose names begin with theirs. All paths are absolute.
-    pub(super) fn create(files: &BTreeSet<PathBuf>) -> io::Result<Self> {
+    /// Copies `files`, and their neighbours whose names begin with theirs, to a new folder in
+    /// `parent`. All of `files` are absolute.
+    pub(super) fn create(files: &BTreeSet<PathBuf>, parent: &Path) -> io::Result<Self> {
         let mut builder = tempfile::Builder::new();
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-        let home_copy = Self(builder.prefix("harnesslens-").tempdir()?);
+        platform::make_private(&mut builder);
+        let home_copy = Self(builder.prefix("harnesslens-").tempdir_in(parent)?);
 
         let folders: BTreeSet<_> = files.iter().filter_map(|file| file.parent()).collect();
         for folder in folders {
             let Ok(entries) = fs::read_dir(folder) else { continue };
-            fs::create_dir_all(home_copy.path(folder))?;
+            home_copy.create_folders(folder)?;
             for entry in entries {
                 let path = entry?.path();
                 if goes_with(&path, files) {
@@ -37,9 +39,22 @@ impl HomeCopy {
 
     fn copy_entry(&self, path: &Path) -> io::Result<()> {
         if path.is_dir() {
-            fs::create_dir_all(self.path(path))?;
+            self.create_folders(path)?;
         } else if let Some(Ok(mut original)) = path.is_file().then(|| File::open(path)) {
-            io::copy(&mut original, &mut File::create(self.path(path))?)?;
+            io::copy(&mut original, &mut platform::create_private_file(&self.path(path))?)?;
+        }
+        Ok(())
+    }
+
+    /// Makes the copy of the folder `original`, and those above it. It never makes the temporary
+    /// folder again, which a host removes when it gets a signal.
+    fn create_folders(&self, original: &Path) -> io::Result<()> {
+        let mut folder = self.0.path().to_owned();
+        for name in self.path(original).iter().skip(self.0.path().iter().count()) {
+            folder.push(name);
+            if !folder.is_dir() {
+                platform::create_private_folder(&folder)?;
+            }
         }
         Ok(())
     }
@@ -61,6 +76,8 @@ impl HomeCopy {
 fn goes_with(path: &Path, files: &BTreeSet<PathBuf>) -> bool {
     let nearest = files.range::<Path, _>((Bound::Unbounded, Bound::Included(path))).next_back();
     nearest.is_some_and(|file| {
+        // This drops each `.`, which `path` lacks.
+        let file: PathBuf = file.components().collect();
         path.as_os_str().as_encoded_bytes().starts_with(file.as_os_str().as_encoded_bytes())
     })
 }

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::error::Error;
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
@@ -21,7 +21,7 @@ const KINDS: usize = 6;
 pub(super) fn check(adapter: &mut dyn Endpoint, home: &Path) -> Result<(), Box<dyn Error>> {
     let home = dunce::canonicalize(home).unwrap_or_else(|_| home.to_owned());
     let readers = readers(adapter, &home)?;
-    let home_copy = HomeCopy::create(&readers.keys().cloned().collect())?;
+    let home_copy = HomeCopy::create(&readers.keys().cloned().collect(), &env::temp_dir())?;
     let files: Vec<_> = readers.iter().filter(|(file, _)| home_copy.path(file).is_file()).collect();
     if files.is_empty() {
         return Err(format!("the adapter reads no file in {}", home.display()).into());

@@ -59,7 +59,7 @@ use std::path::Path;
 
 pub use self::reading::{Reading, Seen};
 pub use self::report::{Check, Finding, Report};
-pub use self::suite::examine;
+pub use self::suite::{examine, examine_in};
 use crate::abi::ModuleRef;
 use crate::{Adapter, Source};
 

@@ -1,6 +1,7 @@
 //! Runs every check on a home, one source at a time.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::env;
 use std::path::{Path, PathBuf};
 
 use super::accounting::{self, RecordCounter};
@@ -20,10 +21,24 @@ pub fn examine(
     home: &Path,
     count: &dyn Fn(&Source, &Path) -> Option<u64>,
 ) -> Report {
+    examine_in(adapter, manifest, home, count, &env::temp_dir())
+}
+
+/// Like [`examine`], with the copy of the home made in the folder `temporary`.
+///
+/// The copy is removed on return. A host that handles signals gives a folder that it removes then.
+pub fn examine_in(
+    adapter: &mut dyn Endpoint,
+    manifest: &Manifest,
+    home: &Path,
+    count: &dyn Fn(&Source, &Path) -> Option<u64>,
+    temporary: &Path,
+) -> Report {
     let mut suite = Suite {
         adapter,
         manifest,
         count,
+        temporary,
         report: Report::default(),
         files: BTreeSet::new(),
         fingerprints: Vec::new(),
@@ -45,6 +60,7 @@ struct Suite<'s> {
     adapter: &'s mut dyn Endpoint,
     manifest: &'s Manifest,
     count: RecordCounter<'s>,
+    temporary: &'s Path,
     report: Report,
     /// Every file that the adapter accounted for.
     files: BTreeSet<PathBuf>,
@@ -126,7 +142,7 @@ impl Suite<'_> {
     }
 
     fn check_copy(&mut self, home: &Path) -> Result<(), String> {
-        let home_copy = HomeCopy::create(&self.files)
+        let home_copy = HomeCopy::create(&self.files, self.temporary)
             .map_err(|error| format!("the home could not be copied: {error}"))?;
         let copies =
             answer::discover(self.adapter, &home_copy.path(home)).map_err(failed("discover"))?;

@@ -1,7 +1,8 @@
 use std::ffi::OsStr;
-use std::fs::File;
+use std::fs::{DirBuilder, File, Permissions};
 use std::io;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use rustix::fs::{Mode, OFlags};
@@ -17,4 +18,16 @@ pub(crate) fn open_without_blocking(path: &Path) -> io::Result<File> {
 
 pub(crate) fn is_impossible_name(_: &io::Error) -> bool {
     false
+}
+
+pub(crate) fn make_private(folder: &mut tempfile::Builder<'_, '_>) {
+    folder.permissions(Permissions::from_mode(0o700));
+}
+
+pub(crate) fn create_private_folder(path: &Path) -> io::Result<()> {
+    DirBuilder::new().mode(0o700).create(path)
+}
+
+pub(crate) fn create_private_file(path: &Path) -> io::Result<File> {
+    File::options().write(true).create(true).truncate(true).mode(0o600).open(path)
 }

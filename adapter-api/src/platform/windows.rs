@@ -1,5 +1,5 @@
 use std::ffi::OsString;
-use std::fs::File;
+use std::fs::{self, File};
 use std::io;
 use std::os::windows::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
@@ -32,6 +32,17 @@ pub(crate) fn open_without_blocking(path: &Path) -> io::Result<File> {
 /// A name from a transcript or a setting may hold `*`, `?` or `"`.
 pub(crate) fn is_impossible_name(error: &io::Error) -> bool {
     error.raw_os_error() == Some(ERROR_INVALID_NAME)
+}
+
+/// What is new takes the access list of the user's folder for temporary files, which is private.
+pub(crate) fn make_private(_: &mut tempfile::Builder<'_, '_>) {}
+
+pub(crate) fn create_private_folder(path: &Path) -> io::Result<()> {
+    fs::create_dir(path)
+}
+
+pub(crate) fn create_private_file(path: &Path) -> io::Result<File> {
+    File::create(path)
 }
 
 #[cfg(test)]
