@@ -9,6 +9,7 @@ use std::path::PathBuf;
 use clap::{CommandFactory, FromArgMatches, Parser};
 use clap_lex::OsStrExt;
 use harnesslens_core::Workers;
+use harnesslens_core::paths::expand_tilde;
 use harnesslens_core::registry::{self, Registry, SearchPath};
 
 use crate::args::{self, AnyHomes, Global};
@@ -44,11 +45,13 @@ fn parser(registry: &Registry) -> clap::Command {
 /// Runs the command that `arguments` give.
 pub fn run(arguments: &[OsString], workers: Workers) -> Result<Exit, Failure> {
     let AdapterFlags { folders, no_bundled } = AdapterFlags::pick_from(arguments);
-    let search_path = SearchPath { workers, named_folders: folders };
+    // The parser reports a `~` that cannot be expanded.
+    let named_folders = folders.into_iter().flat_map(expand_tilde).collect();
+    let search_path = SearchPath { workers, named_folders };
     let linked = if no_bundled { Vec::new() } else { registry::bundled_modules() };
     let registry = Registry::load(&search_path, linked)?;
 
-    let mut root = AnyHomes::accept(parser(&registry), arguments);
+    let mut root = args::expand_tildes(AnyHomes::accept(parser(&registry), arguments));
     let parsed = root.try_get_matches_from_mut(arguments);
     // `adapters` prints the refusals as part of its result.
     let is_about_adapters =

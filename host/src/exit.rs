@@ -54,9 +54,10 @@ pub enum Failure {
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         match error {
-            Error::UnknownHarness { .. } | Error::Unsupported { .. } | Error::InvalidTimeout(_) => {
-                Self::WrongUsage(error.to_string())
-            }
+            Error::UnknownHarness { .. }
+            | Error::Unsupported { .. }
+            | Error::UnknownUserHome { .. }
+            | Error::InvalidTimeout(_) => Self::WrongUsage(error.to_string()),
             Error::UnreadableHome { harness, path, cause, .. } => {
                 Self::Failed(format!("cannot read --{harness}-home {}: {cause}", path.display()))
             }

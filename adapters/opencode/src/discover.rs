@@ -73,7 +73,8 @@ fn databases(names: &Names, listing: &mut Listing<'_>) -> Vec<PathBuf> {
             files.extend(entry.path.file_name().map(OsString::from));
         }
     }
-    files.extend(listing.variable(names.variable).filter(|name| name != ":memory:"));
+    let chosen = listing.variable(names.variable).filter(|name| name != ":memory:");
+    files.extend(chosen.map(|name| listing.expand(name).into_os_string()));
 
     let mut seen = HashSet::new();
     files.retain(|name| seen.insert(home.join(name).canonicalize().unwrap_or(name.into())));

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use harnesslens_adapter_api::Capability;
 
+use crate::paths::UnknownHome;
 use crate::wording::listed;
 
 /// Why a request has no result.
@@ -60,6 +61,13 @@ pub enum Error {
         path: PathBuf,
         /// What the system said.
         cause: io::Error,
+    },
+    /// A variable that moves a harness's home starts with `~`, and the user's home is not known.
+    #[error("cannot use {variable}: {UnknownHome}")]
+    #[non_exhaustive]
+    UnknownUserHome {
+        /// The variable's name.
+        variable: String,
     },
     /// A workspace's path cannot be made absolute.
     #[error("cannot resolve the workspace: {0}")]

@@ -1,6 +1,22 @@
-//! Paths that may not exist yet.
+//! Paths that start with `~`, or may not exist yet.
 
+use std::env;
 use std::path::{self, Component, Path, PathBuf};
+
+/// A path starts with `~`, and nothing says what that stands for.
+#[derive(Debug, thiserror::Error)]
+#[error("`~` stands for your home folder, which is not known. Give the full path, or set {HOME}.")]
+pub struct UnknownHome;
+
+const HOME: &str = if cfg!(windows) { "USERPROFILE" } else { "HOME" };
+
+/// `path`, with a first component of `~` replaced by the user's home folder.
+pub fn expand_tilde(path: PathBuf) -> Result<PathBuf, UnknownHome> {
+    let Ok(below) = path.strip_prefix("~") else { return Ok(path) };
+    let mut expanded = env::home_dir().filter(|home| !home.starts_with("~")).ok_or(UnknownHome)?;
+    expanded.extend(below);
+    Ok(expanded)
+}
 
 /// Where `path` leads, or would lead once its folders were made.
 pub fn resolved(path: &Path) -> PathBuf {

@@ -5,9 +5,11 @@ mod content;
 mod global;
 mod harnesses;
 mod selection;
+mod tilde;
 
 pub use self::any_homes::AnyHomes;
 pub use self::content::ContentArgs;
 pub use self::global::{Format, Global};
 pub use self::harnesses::{HarnessArgs, add_harness_flags, needs};
 pub use self::selection::{FilesArgs, SelectionArgs};
+pub use self::tilde::expand_tildes;

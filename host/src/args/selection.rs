@@ -1,7 +1,7 @@
 //! The flags that choose sessions, the same on every command that reads them.
 
 use std::num::NonZero;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use clap::builder::NonEmptyStringValueParser;
@@ -14,8 +14,8 @@ use crate::exit::Failure;
 #[command(next_help_heading = "Selection", next_display_order = 100)]
 pub struct SelectionArgs {
     /// Only sessions that ran in this folder or below it
-    #[arg(long, value_name = "PATH", value_parser = NonEmptyStringValueParser::new())]
-    pub workspace: Option<String>,
+    #[arg(long, value_name = "PATH")]
+    pub workspace: Option<PathBuf>,
     /// Only this session; the start of an id is enough (repeatable)
     #[arg(long, value_name = "ID", value_parser = NonEmptyStringValueParser::new())]
     pub session_id: Vec<String>,
@@ -94,8 +94,8 @@ fn unreadable_time(flag: &str, text: &str) -> String {
     )
 }
 
-fn parse_workspace(path: &str) -> Result<Workspace, Failure> {
-    Workspace::new(path)
+fn parse_workspace(path: &Path) -> Result<Workspace, Failure> {
+    Workspace::new(&path.to_string_lossy())
         .map_err(|error| Failure::WrongUsage(format!("cannot resolve --workspace: {error}")))
 }
 

@@ -5,9 +5,9 @@ use std::{env, fs};
 
 use harnesslens_adapter_api::wire::Survey;
 use harnesslens_core::discover::Homes;
+use tempfile::TempDir;
 use harnesslens_core::index::HarnessIndex;
 use harnesslens_core::registry::Harnesses;
-use tempfile::TempDir;
 
 use crate::context::refuse_named_homes;
 use crate::demo;
@@ -29,20 +29,21 @@ pub struct WorkspaceContext {
 
 impl WorkspaceContext {
     /// `workspace` defaults to the working directory, and must exist.
-    pub fn new(workspace: Option<&str>, demo: bool) -> Result<Self, Failure> {
+    pub fn new(workspace: Option<&Path>, demo: bool) -> Result<Self, Failure> {
         if demo {
             return Self::demo(workspace);
         }
-        let given = workspace.unwrap_or(".");
+        let given = workspace.unwrap_or(Path::new("."));
         let real = fs::read_dir(given).and_then(|_| dunce::canonicalize(given));
         let workspace = real.map_err(|error| {
-            Failure::Failed(format!("cannot read the workspace {given}: {error}"))
+            Failure::Failed(format!("cannot read the workspace {}: {error}", given.display()))
         })?;
-        Ok(Self { workspace, recorded: given.into(), user_home: env::home_dir(), demo: None })
+        let recorded = given.to_string_lossy().into_owned();
+        Ok(Self { workspace, recorded, user_home: env::home_dir(), demo: None })
     }
 
-    fn demo(workspace: Option<&str>) -> Result<Self, Failure> {
-        if workspace.is_some_and(|given| Path::new(given) != DEMO_WORKSPACE) {
+    fn demo(workspace: Option<&Path>) -> Result<Self, Failure> {
+        if workspace.is_some_and(|given| given != DEMO_WORKSPACE) {
             let message =
                 format!("the demo has one workspace, {DEMO_WORKSPACE}. Leave out --workspace.");
             return Err(Failure::WrongUsage(message));

@@ -11,6 +11,7 @@ use super::plan::Root;
 use super::wildcard;
 use crate::error::Error;
 use crate::index::HarnessIndex;
+use crate::paths::expand_tilde;
 use crate::registry::Harnesses;
 
 const THIS_SYSTEM: System = cfg_select! {
@@ -52,7 +53,7 @@ impl Homes {
                 homes.add_named(harness, adapter.manifest(), path)?;
             }
             if adapter.named_homes.is_empty() {
-                homes.add_declared(harness, adapter.manifest(), user_home);
+                homes.add_declared(harness, adapter.manifest(), user_home)?;
             }
         }
         let mut seen = HashSet::default();
@@ -77,7 +78,7 @@ impl Homes {
             cause,
         })?;
         let mut inner = Self::default();
-        inner.add_declared(harness, manifest, Some(path));
+        inner.add_declared(harness, manifest, Some(path))?;
         inner.found.retain(|home| obstacle::may_exist(&home.path));
         if inner.found.is_empty() {
             let user_home = user_home_above(path, manifest);
@@ -94,11 +95,11 @@ impl Homes {
         harness: HarnessIndex,
         manifest: &Manifest,
         user_home: Option<&Path>,
-    ) {
+    ) -> Result<(), Error> {
         for declared in &manifest.homes {
             let place = match user_home {
                 Some(user_home) => Some((user_home.to_owned(), declared.default.as_str())),
-                None => place_in_environment(declared),
+                None => place_in_environment(declared)?,
             };
             let Some((base, pattern)) = place else { continue };
             let is_usual_here = declared.system.is_none_or(|system| system == THIS_SYSTEM);
@@ -119,6 +120,7 @@ impl Homes {
                 sessions_only: declared.sessions_only,
             }));
         }
+        Ok(())
     }
 }
 
@@ -132,7 +134,8 @@ pub fn named_home(manifest: &Manifest, path: &Path) -> Result<Vec<PathBuf>, Erro
 /// Where a harness keeps its files unless the user names a folder.
 pub fn usual_homes(manifest: &Manifest) -> Vec<PathBuf> {
     let mut homes = Homes::default();
-    homes.add_declared(HarnessIndex::default(), manifest, None);
+    // A home whose place is not known has no path to give.
+    let _ = homes.add_declared(HarnessIndex::default(), manifest, None);
     homes.found.into_iter().map(|home| home.path).collect()
 }
 
@@ -150,19 +153,13 @@ fn user_home_above(home: &Path, manifest: &Manifest) -> Option<PathBuf> {
 }
 
 /// A folder, and the pattern below it.
-fn place_in_environment(declared: &Declared) -> Option<(PathBuf, &str)> {
+fn place_in_environment(declared: &Declared) -> Result<Option<(PathBuf, &str)>, Error> {
     for (variable, below) in &declared.moved_by {
         if let Some(value) = env::var_os(variable).filter(|value| !value.is_empty()) {
-            return Some((expand_tilde(value.into()), below));
+            let folder = expand_tilde(value.into())
+                .map_err(|_| Error::UnknownUserHome { variable: variable.clone() })?;
+            return Ok(Some((folder, below)));
         }
     }
-    Some((env::home_dir()?, &declared.default))
-}
-
-/// No shell expands a `~` that is quoted or set in a file, but harnesses do.
-fn expand_tilde(path: PathBuf) -> PathBuf {
-    match (path.strip_prefix("~"), env::home_dir()) {
-        (Ok(below), Some(user_home)) => user_home.join(below),
-        _ => path,
-    }
+    Ok(env::home_dir().map(|user_home| (user_home, declared.default.as_str())))
 }

@@ -5,13 +5,20 @@ use std::{env, fs, io};
 
 use super::origin::{Refusal, unreadable};
 use super::platform;
+use crate::paths::expand_tilde;
 use crate::worker::Workers;
 
 /// The folder of the user's own drop-ins.
 pub fn user_folder() -> Option<PathBuf> {
     let chosen = env::var_os("XDG_DATA_HOME").map(PathBuf::from);
-    let data = chosen.into_iter().chain(platform::data_folder()).find(|it| it.is_absolute())?;
+    let data = chosen.into_iter().chain(platform::data_folder()).find_map(absolute_folder)?;
     Some(data.join("harnesslens").join("adapters"))
+}
+
+/// The folder that a variable names, unless it is relative. It would then reach into whatever
+/// workspace the program is run in.
+fn absolute_folder(value: PathBuf) -> Option<PathBuf> {
+    expand_tilde(value).ok().filter(|folder| folder.is_absolute())
 }
 
 /// Where drop-ins are looked for, and what runs them.
@@ -26,9 +33,8 @@ impl SearchPath {
     /// All folders, in the order in which they are searched.
     pub(super) fn folders(&self) -> Vec<PathBuf> {
         let mut folders = self.named_folders.clone();
-        // A relative entry would reach into whatever workspace the program is run in.
         let variable = env::var_os("HARNESSLENS_ADAPTER_PATH").unwrap_or_default();
-        folders.extend(env::split_paths(&variable).filter(|folder| folder.is_absolute()));
+        folders.extend(env::split_paths(&variable).filter_map(absolute_folder));
         folders.extend(user_folder());
         if let Ok(program) = self.workers.program() {
             folders.extend(platform::program_libraries(&program));

@@ -3,8 +3,8 @@
 pub(super) mod table;
 
 use std::io::Write;
+use std::path::PathBuf;
 
-use clap::builder::NonEmptyStringValueParser;
 use harnesslens_adapter_api::Capability;
 use harnesslens_core::registry::Granted;
 use harnesslens_core::report::Diagnostic;
@@ -22,8 +22,7 @@ pub(super) const WORKSPACE_HELP: &str = "The project's folder [default: the curr
 #[derive(Debug, clap::Args)]
 pub struct Args {
     #[arg(long, value_name = "PATH", help = WORKSPACE_HELP)]
-    #[arg(value_parser = NonEmptyStringValueParser::new())]
-    workspace: Option<String>,
+    workspace: Option<PathBuf>,
     /// List a built-in sample configuration instead of your own
     #[arg(long)]
     demo: bool,
