@@ -24,6 +24,7 @@ use std::io::ErrorKind;
 use std::process::ExitCode;
 
 use harnesslens_core::Workers;
+use harnesslens_core::files::temporary;
 
 use crate::exit::{Exit, Failure};
 
@@ -37,9 +38,11 @@ fn main() -> ExitCode {
     }));
 
     let workers = Workers::in_this_program();
+    temporary::before_first(platform::clean_up_on_signals);
     // The shells of Windows leave `*.jsonl` for the program to expand.
     let arguments: Vec<OsString> = wild::args_os().collect();
     let exit = cli::run(&arguments, workers).unwrap_or_else(report_failure);
+    platform::end_if_signalled();
     ExitCode::from(exit as u8)
 }
 

@@ -1,13 +1,12 @@
 //! Standard input as a named file. It is copied, because adapters take paths and some read a file
 //! twice.
 
-use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use harnesslens_core::discover::TemporaryInput;
-use tempfile::TempDir;
+use harnesslens_core::files::{Temporary, private};
 
 use crate::exit::Failure;
 
@@ -30,10 +29,10 @@ pub fn substitute(files: &[PathBuf]) -> Result<(Vec<PathBuf>, Option<TemporaryIn
     Ok((files, stdin))
 }
 
-fn copy_stdin() -> io::Result<(TempDir, PathBuf)> {
-    let folder = TempDir::with_prefix("harnesslens-stdin-")?;
+fn copy_stdin() -> io::Result<(Temporary, PathBuf)> {
+    let folder = Temporary::folder("harnesslens-stdin-")?;
     let path = folder.path().join("stdin.jsonl");
-    let mut file = File::create(&path)?;
+    let mut file = private::create_file(&path)?;
     io::copy(&mut io::stdin().lock(), &mut file)?;
     // In a file that was just modified, an incomplete last line is taken to be still growing.
     // This input has ended, so such a line is damaged.

@@ -56,6 +56,9 @@ pub mod index;
 mod error;
 
 #[doc(hidden)]
+pub mod files;
+
+#[doc(hidden)]
 pub mod privacy;
 
 #[doc(hidden)]

@@ -31,7 +31,7 @@ pub struct Args {
 /// What an export did to its folder.
 #[derive(Serialize, JsonSchema)]
 pub struct Json<'a> {
-    /// The folder, as it was given.
+    /// The folder, as it was given, with a leading `~` expanded.
     output: String,
     /// The version of the files, which each has in its metadata.
     format_version: u32,
@@ -53,11 +53,12 @@ pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failur
     guard::refuse_inside(&args.output, &reader, &context.registry)?;
 
     let shown = args.output.display();
-    let folder = Folder::open(&args.output, || {
+    let privacy = args.content.privacy();
+    let folder = Folder::open(&args.output, privacy, || {
         output::eprint_line(format_args!("Waiting for another export to {shown} to end."));
     })?;
     let mut spill = Spill::new(&folder)?;
-    let outcome = reader.read_events(args.content.privacy(), &mut spill)?;
+    let outcome = reader.read_events(privacy, &mut spill)?;
     let partitions = export::merge(&folder, spill)?;
 
     let result = Json {

@@ -5,7 +5,7 @@ use std::{env, fs};
 
 use harnesslens_adapter_api::wire::Survey;
 use harnesslens_core::discover::Homes;
-use tempfile::TempDir;
+use harnesslens_core::files::Temporary;
 use harnesslens_core::index::HarnessIndex;
 use harnesslens_core::registry::Harnesses;
 
@@ -24,7 +24,7 @@ pub struct WorkspaceContext {
     /// The workspace as sessions may have recorded it.
     pub recorded: String,
     user_home: Option<PathBuf>,
-    demo: Option<TempDir>,
+    demo: Option<Temporary>,
 }
 
 impl WorkspaceContext {

@@ -1,5 +1,3 @@
-use std::fs::Permissions;
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::mpsc;
@@ -20,8 +18,4 @@ pub fn open_in_browser(page: &Path) -> Result<(), String> {
         Ok(Ok(status)) if !status.success() => Err(format!("{opener} ended with {status}")),
         _ => Ok(()),
     }
-}
-
-pub fn use_ordinary_permissions(builder: &mut tempfile::Builder<'_, '_>) {
-    builder.permissions(Permissions::from_mode(0o666));
 }

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use harnesslens_adapter_api::{NativePath, Source};
 use harnesslens_secrets::redact;
-use tempfile::TempDir;
 use typed_index_collections::TiVec;
 
 use super::obstacle;
+use crate::files::Temporary;
 use crate::index::{HarnessIndex, SourceIndex};
 use crate::privacy::PrivateName;
 use crate::registry::Harnesses;
@@ -55,9 +55,9 @@ pub struct NamedFile {
 #[derive(Debug)]
 pub enum TemporaryInput {
     /// The name stands for the folder.
-    Tree(TempDir, &'static str),
+    Tree(Temporary, &'static str),
     /// The name stands for the one file in the folder.
-    File(TempDir, &'static str),
+    File(Temporary, &'static str),
 }
 
 impl Root {
@@ -80,11 +80,11 @@ impl Plan {
     /// `path`, with a temporary folder replaced by the name of what it holds.
     pub fn without_temporary<'p>(&self, path: &'p Path) -> Cow<'p, Path> {
         match &self.temporary_input {
-            Some(TemporaryInput::Tree(folder, name)) => match path.strip_prefix(folder) {
+            Some(TemporaryInput::Tree(folder, name)) => match path.strip_prefix(folder.path()) {
                 Ok(below) => Path::new(name).join(below).into(),
                 Err(_) => path.into(),
             },
-            Some(TemporaryInput::File(folder, name)) if path.starts_with(folder) => {
+            Some(TemporaryInput::File(folder, name)) if path.starts_with(folder.path()) => {
                 Path::new(*name).into()
             }
             _ => path.into(),

@@ -7,7 +7,9 @@ use std::path::{Path, PathBuf};
 use super::error::{ExportError, FileContext};
 use super::partition::Partition;
 use super::read::PartitionFile;
+use crate::files::{self, Temporary, private};
 use crate::paths;
+use crate::privacy::Privacy;
 
 // Spark and Arrow pass over a name that starts with a dot, and `*.parquet` matches neither.
 const LOCK: &str = ".harnesslens.lock";
@@ -22,6 +24,8 @@ pub struct Folder {
     pub(super) partitions: Vec<Partition>,
     /// Parquet files that are no partition's. They are left alone, but engines will read them.
     pub other_files: Vec<PathBuf>,
+    /// Whether this export may add content, which those who share the folder have not seen.
+    adds_content: bool,
     /// The system releases the lock when the process ends. The file is never deleted, because two
     /// exports could then each lock a different one.
     _lock: File,
@@ -31,18 +35,25 @@ impl Folder {
     /// Makes the folder if need be, and locks it. `waiting` is called if another export has it.
     ///
     /// It fails if any partition is one that this version must not write.
-    pub fn open(path: &Path, waiting: impl FnOnce()) -> Result<Self, ExportError> {
+    pub fn open(
+        path: &Path,
+        privacy: Privacy,
+        waiting: impl FnOnce(),
+    ) -> Result<Self, ExportError> {
         let path = paths::resolved(path);
-        fs::create_dir_all(&path).writing(&path)?;
+        private::create_folders(&path).writing(&path)?;
         let _lock = lock(&path.join(LOCK), waiting).writing(&path)?;
-        let mut folder = Self { path, partitions: Vec::new(), other_files: Vec::new(), _lock };
+        let wants = privacy.wants();
+        let adds_content = wants.user_text || wants.command_text || wants.content || wants.details;
+        let mut folder =
+            Self { path, partitions: Vec::new(), other_files: Vec::new(), adds_content, _lock };
         folder.list(Path::new(""), 1)?;
         folder.partitions.sort();
         folder.other_files.sort();
         for partition in &folder.partitions {
             folder.read(partition)?;
         }
-        folder.discard_draft().writing(&folder.path)?;
+        folder.discard_stale_draft().writing(&folder.path)?;
         Ok(folder)
     }
 
@@ -65,32 +76,24 @@ impl Folder {
         if !self.partitions.contains(partition) && target.exists() {
             return Err(ExportError::Foreign { path: target });
         }
-        let replaced = self.draft(&target).writing(&target).and_then(|draft| {
-            let written = write(&draft, &target)?;
-            self.publish(draft, &target).writing(&target).map(|()| written)
-        });
-        if replaced.is_err() {
-            // The first error is the one to report, and the next export tries this again.
-            let _ = self.discard_draft();
-        }
-        replaced
+        let (draft, file) = Temporary::file_at(&self.path.join(DRAFT)).writing(&target)?;
+        let written = write(&file, &target)?;
+        self.publish(&draft, file, &target).writing(&target)?;
+        Ok(written)
     }
 
-    fn draft(&self, target: &Path) -> io::Result<File> {
-        let draft = File::create_new(self.path.join(DRAFT))?;
-        if let Ok(stored) = target.metadata() {
-            draft.set_permissions(stored.permissions())?;
+    fn publish(&self, draft: &Temporary, file: File, target: &Path) -> io::Result<()> {
+        file.sync_all()?;
+        if !self.adds_content
+            && let Ok(stored) = target.metadata()
+        {
+            files::copy_access(&stored, &file)?;
         }
-        Ok(draft)
-    }
-
-    fn publish(&self, draft: File, target: &Path) -> io::Result<()> {
-        draft.sync_all()?;
-        drop(draft);
+        drop(file);
         if let Some(parent) = target.parent() {
-            fs::create_dir_all(parent)?;
+            private::create_folders(parent)?;
         }
-        fs::rename(self.path.join(DRAFT), target)?;
+        fs::rename(draft.path(), target)?;
         // Windows cannot open a folder as a file. NTFS journals the rename.
         if cfg!(unix) {
             for folder in target.ancestors().skip(1).take(DEPTH) {
@@ -100,7 +103,8 @@ impl Folder {
         Ok(())
     }
 
-    fn discard_draft(&self) -> io::Result<()> {
+    /// Removes what an export that was killed has left.
+    fn discard_stale_draft(&self) -> io::Result<()> {
         match fs::remove_file(self.path.join(DRAFT)) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
             removed => removed,
@@ -129,7 +133,7 @@ impl Folder {
 }
 
 fn lock(path: &Path, waiting: impl FnOnce()) -> io::Result<File> {
-    let file = File::options().create(true).truncate(false).write(true).open(path)?;
+    let file = private::open_or_create_file(path)?;
     match file.try_lock() {
         Ok(()) => {}
         Err(TryLockError::WouldBlock) => {

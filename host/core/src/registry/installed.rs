@@ -7,10 +7,10 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use harnesslens_adapter_api::Manifest;
-use tempfile::TempDir;
 
 use super::plugin::Plugin;
 use super::{platform, search};
+use crate::files::Temporary;
 use crate::worker::Workers;
 
 /// Why the folder was not changed.
@@ -83,10 +83,10 @@ impl<'w> UserFolder<'w> {
     }
 
     /// Copies `library` into a temporary folder inside this one, and returns both.
-    fn stage(&self, library: &Path) -> Result<(TempDir, PathBuf), String> {
+    fn stage(&self, library: &Path) -> Result<(Temporary, PathBuf), String> {
         platform::create_folder(&self.path).map_err(|error| self.unwritable(&error))?;
         platform::trust_access(&self.path)?;
-        let staging = TempDir::with_prefix_in(".installing-", &self.path)
+        let staging = Temporary::folder_in(&self.path, ".installing-")
             .map_err(|error| self.unwritable(&error))?;
         let copy = staging.path().join(library.file_name().unwrap_or_default());
         copy_durably(library, &copy).map_err(|error| self.unwritable(&error))?;

@@ -6,13 +6,14 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use same_file::Handle;
-use tempfile::{NamedTempFile, TempPath};
+
+use crate::files::{Temporary, private};
 
 pub struct Library {
     pub path: PathBuf,
     file: Handle,
-    /// A copy of `file`, made once `path` no longer leads to it.
-    copy: Mutex<Option<TempPath>>,
+    /// A folder with a copy of `file`, made once `path` no longer leads to it.
+    copy: Mutex<Option<Temporary>>,
 }
 
 impl Library {
@@ -27,16 +28,21 @@ impl Library {
         }
         let mut copy = self.copy.lock().unwrap_or_else(PoisonError::into_inner);
         match &*copy {
-            Some(copy) => Ok(copy.to_path_buf()),
-            None => Ok(copy.insert(self.make_copy()?).to_path_buf()),
+            Some(folder) => Ok(copy_in(folder)),
+            None => Ok(copy_in(copy.insert(self.make_copy()?))),
         }
     }
 
-    fn make_copy(&self) -> io::Result<TempPath> {
-        let mut copy = NamedTempFile::with_suffix(DLL_SUFFIX)?;
+    fn make_copy(&self) -> io::Result<Temporary> {
+        let folder = Temporary::folder("harnesslens-adapter-")?;
+        let mut copy = private::create_file(&copy_in(&folder))?;
         let mut file = self.file.as_file();
         file.rewind()?;
         io::copy(&mut file, &mut copy)?;
-        Ok(copy.into_temp_path())
+        Ok(folder)
     }
+}
+
+fn copy_in(folder: &Temporary) -> PathBuf {
+    folder.path().join(format!("library{DLL_SUFFIX}"))
 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use harnesslens_adapter_api::{Capability, Manifest, conformance};
 use harnesslens_core::discover;
+use harnesslens_core::files::Temporary;
 use harnesslens_core::registry::Plugin;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -99,7 +100,11 @@ fn examine(mut plugin: &Plugin, homes: &AnyHomes) -> Result<Vec<Examined>, Failu
         check_home_flag(manifest, name)?;
         let mut found = Vec::new();
         for home in discover::named_home(manifest, folder)? {
-            let report = conformance::examine(&mut plugin, manifest, &home, &|_, _| None);
+            let copies = Temporary::folder("harnesslens-check-").map_err(|error| {
+                Failure::Failed(format!("cannot make a temporary folder: {error}"))
+            })?;
+            let report =
+                conformance::examine_in(&mut plugin, manifest, &home, &|_, _| None, copies.path());
             found.push(Examined::new(home.display().to_string(), report));
         }
         // A copy of a user's home need not have sessions in each of the harness's folders.
