@@ -21,7 +21,7 @@ fn pages() -> Vec<PathBuf> {
 }
 
 /// What the first group of `pattern` matches in `text`, each time.
-fn found(pattern: &str, text: &str) -> Vec<String> {
+pub fn found(pattern: &str, text: &str) -> Vec<String> {
     let pattern = RegexBuilder::new(pattern).unicode(false).build().unwrap();
     let matches = pattern.captures_iter(text.as_bytes());
     matches.map(|groups| String::from_utf8_lossy(&groups[1]).into_owned()).collect()

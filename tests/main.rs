@@ -5,6 +5,7 @@ mod demo;
 mod docs;
 mod drift;
 mod export;
+mod files;
 mod inspector;
 mod layers;
 mod plugins;

@@ -1,10 +1,11 @@
 //! An adapter that misbehaves as the name of its file says: `<moment>.<fault>`.
 //!
-//! The moments are `open`, `load`, `list` and `read`. With `manifest`, the fault is a broken rule.
-//! With `as`, the library is sound, and is named `as.<id>` or `as.<id>.<major version>`.
+//! The moments are `open`, `load`, `list`, `read` and `copy`. With `manifest`, the fault is a broken
+//! rule. With `as`, the library is sound, and is named `as.<id>` or `as.<id>.<major version>`.
 //!
 //! Each file in its home is a session, and says how many `calls` it has, of one output token each.
-//! The moment `read` comes after the calls of the file named `bad`.
+//! The moment `read` comes after the calls of the file named `bad`. The moment `copy` comes when
+//! a file is read in the copy that `adapters check` makes.
 
 use std::collections::HashMap;
 use std::fs::{self, File};
@@ -87,6 +88,9 @@ impl Adapter for Faulty {
         });
         if session == "bad" {
             misbehave("read");
+        }
+        if source.path.to_string_lossy().contains("harnesslens-check-") {
+            misbehave("copy");
         }
         Ok(())
     }
