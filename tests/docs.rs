@@ -174,7 +174,8 @@ fn unsafe_code_stays_at_the_boundary() {
         [
             "adapter-api/src/abi.rs",
             "host/core/src/worker/loader.rs",
-            "host/core/src/worker/platform/windows.rs"
+            "host/core/src/worker/platform/windows.rs",
+            "host/src/platform/signals.rs",
         ]
         .map(project)
     );

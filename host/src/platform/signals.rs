@@ -3,7 +3,7 @@
 use std::ffi::c_int;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock};
-use std::{io, thread};
+use std::{io, mem, ptr, thread};
 
 use harnesslens_core::files::temporary;
 use signal_hook::consts::{SIGALRM, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU};
@@ -17,8 +17,8 @@ const ENDING: [c_int; 8] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGALRM, SIGUSR1, 
 static RECEIVED: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
 
 pub fn clean_up_on_signals() -> io::Result<()> {
-    // A handler would undo `nohup`, so there is none unless the signal is known to end the process.
-    let handled = not_ignored(&ENDING).unwrap_or_default();
+    // A handler for a signal that is ignored would undo `nohup`.
+    let handled: Vec<c_int> = ENDING.into_iter().filter(|&signal| !is_ignored(signal)).collect();
     let mut signals = Signals::new(&handled)?;
     for signal in handled {
         flag::register_usize(signal, Arc::clone(&RECEIVED), signal as usize)?;
@@ -40,22 +40,12 @@ fn end_by(signal: c_int) {
     let _ = low_level::emulate_default_handler(signal);
 }
 
-/// Those of `signals` that this process does not ignore. Asking `sigaction` takes unsafe code.
-#[cfg(target_os = "linux")]
-fn not_ignored(signals: &[c_int]) -> Option<Vec<c_int>> {
-    let status = std::fs::read("/proc/self/status").ok()?;
-    let status = String::from_utf8_lossy(&status);
-    let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"))?;
-    let mask = u128::from_str_radix(mask.trim(), 16).ok()?;
-    Some(signals.iter().copied().filter(|signal| mask & (1 << (signal - 1)) == 0).collect())
-}
-
-/// The same, without `/proc`. A shell inherits the ignored signals, and cannot trap them.
-#[cfg(not(target_os = "linux"))]
-fn not_ignored(signals: &[c_int]) -> Option<Vec<c_int>> {
-    let script = r#"for signal do trap "echo $signal" $signal; kill -$signal $$; done"#;
-    let mut shell = std::process::Command::new("/bin/sh");
-    shell.env_clear().args(["-c", script, "sh"]).args(signals.iter().map(c_int::to_string));
-    let trapped = String::from_utf8(shell.output().ok()?.stdout).ok()?;
-    trapped.lines().map(|line| line.parse().ok()).collect()
+#[allow(unsafe_code, reason = "no safe call tells what a signal does")]
+fn is_ignored(signal: c_int) -> bool {
+    // SAFETY: Zeros are a valid `sigaction`. With no new action, the call only fills in the old.
+    unsafe {
+        let mut action: libc::sigaction = mem::zeroed();
+        libc::sigaction(signal, ptr::null(), &mut action) == 0
+            && action.sa_sigaction == libc::SIG_IGN
+    }
 }
