@@ -78,7 +78,8 @@ fn a_marker_changes_no_total_and_no_pairing() {
 fn names_with_spaces_and_accents_stay() {
     let ran = harnesslens("events").home(&session_of("Révision générale").home()).exits(0);
     assert!(!ran.stdout.contains("unprintable"), "{ran:?}");
-    for key in ["model", "tool_name", "file_path", "skill", "subagent_type", "branch", "workspace"] {
+    for key in ["model", "tool_name", "file_path", "skill", "subagent_type", "branch", "workspace"]
+    {
         assert!(ran.stdout.contains(&format!(r#""{key}":"Révision générale""#)), "{key}");
     }
 }

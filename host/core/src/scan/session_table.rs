@@ -39,6 +39,8 @@ pub struct Session {
     pub model_calls: u64,
     /// Whether it has an event of its own in the time window.
     pub in_window: bool,
+    /// Whether one of its workspaces is in the selected folder.
+    pub in_workspace: bool,
     /// Whether its figures are known to lack a part.
     pub partial: bool,
     /// Whether it belongs in the result. Final once the pass has ended.
@@ -215,8 +217,8 @@ impl SessionTable {
             session.selected &= in_window;
             if let Some(workspace) = &selection.workspace {
                 let hash = session.workspace_sha256.as_deref();
-                let is_held = session.workspaces.iter().any(|path| workspace.holds(path))
-                    || hash.is_some_and(|hash| workspace.has_hash(hash));
+                let is_held =
+                    session.in_workspace || hash.is_some_and(|hash| workspace.has_hash(hash));
                 if session.workspaces.is_empty() && in_window && !is_held {
                     without_workspace.insert(index);
                 }

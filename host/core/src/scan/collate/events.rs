@@ -2,7 +2,7 @@
 
 use harnesslens_adapter_api::Key;
 use harnesslens_adapter_api::event::{Body, Event, ToolCall};
-use harnesslens_adapter_api::wire::{Place, Scope};
+use harnesslens_adapter_api::wire::{Message, Place, Scope};
 
 use super::{Collator, CurrentSource};
 use crate::index::AgentIndex;
@@ -27,6 +27,19 @@ impl<O: Observer> Collator<'_, O> {
             if session.started.is_none() && source.session_id.is_some() {
                 session.started = source.started;
             }
+        }
+    }
+
+    /// Compares folders with the selected one as they are recorded, before a marker replaces any.
+    pub(super) fn match_workspace(&mut self, current: &CurrentSource, message: &Message<'_>) {
+        if let Some(selected) = &self.setting.selection.workspace
+            && let Message::Event((_, Event { body: Body::SessionMeta(meta), .. })) = message
+            && let Some(agent) = current.agent
+        {
+            let index = self.table[agent].session;
+            let session = &mut self.table[index];
+            session.in_workspace = session.in_workspace
+                || meta.workspaces.iter().any(|path| !path.is_empty() && selected.holds(path));
         }
     }
 

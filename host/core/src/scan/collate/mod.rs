@@ -156,6 +156,7 @@ impl<'a, O: Observer> Collator<'a, O> {
         message: &mut Message<'_>,
     ) -> Result<(), O::Error> {
         if !current.dedup_only {
+            self.match_workspace(current, message);
             self.metadata.apply(message);
         }
         if let Some((agent, call_id)) = self.early_result(current, message) {
