@@ -60,8 +60,12 @@ impl Account {
     }
 
     fn file(&mut self, number: u32) -> &mut FileAccount {
-        let file = self.files.iter_mut().rev().find(|file| file.number == number);
-        file.expect("a file number comes only from opening that file in this account")
+        // Nearly every record is of the file that was opened last.
+        let index = match self.files.last() {
+            Some(last) if last.number == number => Ok(self.files.len() - 1),
+            _ => self.files.binary_search_by_key(&number, |file| file.number),
+        };
+        &mut self.files[index.expect("a file number comes only from opening that file here")]
     }
 
     pub(crate) fn fail(&mut self, file: u32) {

@@ -85,7 +85,9 @@ impl Index {
 
     /// The workspaces of a conversation, in the order in which it used them.
     pub fn workspaces(&self, id: &str) -> Vec<String> {
-        self.workspaces.get(id).cloned().unwrap_or_default()
+        let mut seen = HashSet::new();
+        let recorded = self.workspaces.get(id).into_iter().flatten();
+        recorded.filter(|&path| seen.insert(path)).cloned().collect()
     }
 
     /// Whether a person is known to have typed into the conversation.
@@ -137,7 +139,7 @@ impl Index {
     fn add(&mut self, id: &str, workspace: &str) {
         let known = self.workspaces.entry(id.to_owned()).or_default();
         let path = path_in_url(workspace).into_owned();
-        if !path.is_empty() && !known.contains(&path) {
+        if !path.is_empty() && known.last() != Some(&path) {
             known.push(path);
         }
     }

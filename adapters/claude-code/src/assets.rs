@@ -1,5 +1,6 @@
 //! Where Claude Code's configuration is, and which of two assets with one name it takes.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use harnesslens_adapter_api::assets::config::{Config, Node, Syntax, is_same_path};
@@ -95,11 +96,12 @@ fn mcp_servers(config: &mut Config<'_, '_>, projects: &[PathBuf]) {
     let local = state.as_ref().map(|state| project_states(state, projects)).unwrap_or_default();
 
     let mut servers: Vec<Asset> = Vec::new();
+    let mut local_names = HashSet::new();
     for spelling in &local {
         for mut server in config.mcp_servers(spelling, "mcpServers") {
             server.scope = Scope::Local;
             // A server under two spellings of one folder does not shadow itself.
-            if servers.iter().all(|known| known.name != server.name) {
+            if local_names.insert(server.name.clone()) {
                 servers.push(server);
             }
         }
@@ -112,8 +114,9 @@ fn mcp_servers(config: &mut Config<'_, '_>, projects: &[PathBuf]) {
     if let Some(state) = &state {
         servers.extend(config.mcp_servers(state, "mcpServers"));
     }
+    let disabled: HashSet<_> = local.into_iter().flat_map(disabled_servers).collect();
     for server in &mut servers {
-        if local.iter().any(|spelling| disables_server(spelling, &server.name)) {
+        if disabled.contains(server.name.as_str()) {
             server.enabled = Some(false);
         }
     }
@@ -137,15 +140,10 @@ fn project_states<'n>(state: &'n Node, projects: &[PathBuf]) -> Vec<&'n Node> {
     states
 }
 
-fn disables_server(project_state: &Node, name: &str) -> bool {
-    for key in ["disabledMcpServers", "disabledMcpjsonServers"] {
-        if let Some(list) = project_state.get(key)
-            && list.items().iter().any(|item| item.text() == Some(name))
-        {
-            return true;
-        }
-    }
-    false
+fn disabled_servers(project_state: &Node) -> impl Iterator<Item = &str> {
+    let keys = ["disabledMcpServers", "disabledMcpjsonServers"];
+    let lists = keys.into_iter().filter_map(|key| project_state.get(key));
+    lists.flat_map(Node::items).filter_map(Node::text)
 }
 
 /// `.claude.json` lies beside the usual home, and inside one that has been moved.

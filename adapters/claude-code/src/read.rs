@@ -1,6 +1,6 @@
 //! Goes through the files of a source, and hands each row to the agent that it belongs to.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
 use harnesslens_adapter_api::{At, Emitter, Entry, Key, Record, Sink, Source, json, skip_reason};
@@ -24,6 +24,8 @@ struct Reader<'s> {
     source: &'s Source,
     main: Agent,
     subagents: BTreeMap<String, Agent>,
+    /// Those of them that have rows in the file that is being read.
+    in_file: BTreeSet<String>,
     chains: Chains,
 }
 
@@ -77,6 +79,7 @@ impl<'s> Reader<'s> {
             source,
             main: Agent::default(),
             subagents: BTreeMap::new(),
+            in_file: BTreeSet::new(),
             chains: Chains::default(),
         }
     }
@@ -108,9 +111,12 @@ impl<'s> Reader<'s> {
         let mut transcript =
             Transcript { owner, sidecar, rows: 0, has_begun: false, copying: false };
         out.lines(path, "transcript", |record, out| self.record(record, &mut transcript, out));
-        for agent in self.subagents.values_mut().chain([&mut self.main]) {
-            agent.finish(&mut self.session, out);
+        for id in std::mem::take(&mut self.in_file) {
+            if let Some(agent) = self.subagents.get_mut(&id) {
+                agent.finish(&mut self.session, out);
+            }
         }
+        self.main.finish(&mut self.session, out);
     }
 
     fn finish(mut self, out: &mut Sink<'_>) {
@@ -224,6 +230,9 @@ impl<'s> Reader<'s> {
         }
         let agent = if file.owner.is_some() || row.is_sidechain == Some(true) {
             let id = named.unwrap_or_else(|| self.chains.agent_of(row));
+            if !self.in_file.contains(id) {
+                self.in_file.insert(id.to_owned());
+            }
             match self.subagents.get_mut(id) {
                 Some(agent) => agent,
                 None => {
@@ -277,6 +286,7 @@ impl<'s> Reader<'s> {
         };
         let emitter = Emitter::new(at, key, time);
         session.progress.add_row(id, at, is_inherited, row.message.as_ref());
+        self.in_file.insert(id.to_owned());
         let agent = self.subagents.entry(id.to_owned());
         let agent = agent.or_insert_with(|| Agent::subagent(id, Sidecar::default()));
         agent.announce(emitter, outer, session.id, out);

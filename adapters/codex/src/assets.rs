@@ -1,5 +1,6 @@
 //! Where Codex's configuration is, and which of two assets with one name it takes.
 
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use harnesslens_adapter_api::assets::config::{Config, Node, Syntax, is_same_path};
@@ -71,7 +72,7 @@ fn subagents(
     let tables = settings.and_then(|file| file.get("agents")).into_iter().flat_map(Node::entries);
     let roles: Vec<_> = tables.filter(|(_, role)| role.is_table()).collect();
     let files = roles.iter().filter_map(|(_, role)| role.get("config_file")?.text());
-    let claimed: Vec<_> = files.map(|file| folder.join(file)).collect();
+    let claimed: HashSet<_> = files.map(|file| folder.join(file)).collect();
 
     let mut agents: Vec<_> =
         roles.iter().map(|(name, it)| it.asset(Kind::Subagent, name)).collect();
@@ -80,7 +81,7 @@ fn subagents(
         if let Some(name) = file.as_ref().and_then(|file| file.get("name")?.text()) {
             agent.name = name.into();
         }
-        if !claimed.iter().any(|path| *path == *agent.path) {
+        if !claimed.contains(&*agent.path) {
             agents.push(agent);
         }
     }
@@ -97,13 +98,42 @@ fn skills(
     folders.extend(projects.iter().map(|project| (Scope::Project, project.join(".agents"))));
     folders.extend(config.inventory().user_home().map(|user| (Scope::User, user.join(".agents"))));
     let switches = settings.iter().filter_map(|file| file.get("skills")?.get("config"));
-    let switches: Vec<_> = switches.flat_map(Node::items).collect();
+    let switches = Switches::new(switches.flat_map(Node::items).collect());
     for (scope, folder) in folders {
         let skills = config.skills(scope, &folder.join("skills"), SKILL_DEPTH, &["description"]);
         config.add(skills.into_iter().map(|skill| {
-            let switch = switches.iter().find(|switch| is_about(switch, &skill));
+            let switch = switches.first_about(&skill);
             skill.enabled(switch.and_then(|switch| switch.get("enabled")?.flag()))
         }));
+    }
+}
+
+/// The entries that switch skills on or off, each by a name or by a path.
+struct Switches<'n> {
+    entries: Vec<&'n Node>,
+    /// Indexes into `entries`, by their names and paths in lower case.
+    by_subject: HashMap<PathBuf, Vec<usize>>,
+}
+
+impl<'n> Switches<'n> {
+    fn new(entries: Vec<&'n Node>) -> Self {
+        let mut by_subject: HashMap<PathBuf, Vec<usize>> = HashMap::new();
+        for (index, entry) in entries.iter().enumerate() {
+            for subject in ["name", "path"].into_iter().filter_map(|key| entry.get(key)?.text()) {
+                by_subject.entry(subject.to_lowercase().into()).or_default().push(index);
+            }
+        }
+        Self { entries, by_subject }
+    }
+
+    fn first_about(&self, skill: &Asset) -> Option<&'n Node> {
+        let mut candidates: Vec<usize> = Vec::new();
+        for subject in skill.path.ancestors().take(2).chain([Path::new(&skill.name)]) {
+            let subject = subject.to_string_lossy().to_lowercase();
+            candidates.extend(self.by_subject.get(Path::new(&subject)).into_iter().flatten());
+        }
+        candidates.retain(|&index| is_about(self.entries[index], skill));
+        candidates.into_iter().min().map(|index| self.entries[index])
     }
 }
 

@@ -1,17 +1,14 @@
 //! How the threads of a home are related, where a rollout does not say so itself.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-use harnesslens_adapter_api::{Peek, Timestamp};
+use harnesslens_adapter_api::Peek;
 
 use crate::mend::FORMER_MAX_NESTING;
 use crate::name::Name;
 use crate::thread::{Role, Thread};
-
-/// A name's date is local, so its midnight can be a day and 14 hours from a moment on that date.
-const DATE_SLACK_MILLIS: u64 = 2 * 24 * 60 * 60 * 1000;
 
 /// The session of a subagent.
 pub(crate) struct Root {
@@ -88,74 +85,18 @@ impl<'f> Family<'f> {
         session
     }
 
-    /// The oldest known thread in the line of forks that leads to `id`.
-    pub fn first_ancestor(&self, id: &str) -> String {
-        let mut passed = HashSet::new();
-        let mut id = id.to_owned();
-        while passed.insert(id.clone())
-            && let Some(original) = self.thread(&id).and_then(|thread| thread.forked_from)
-        {
-            id = original;
-        }
-        id
-    }
-
     fn thread(&self, id: &str) -> Option<Thread> {
         self.files.get(id).map(|file| thread(file))
     }
 }
 
-/// Finds the subagents of one thread by the path that they were given, such as `/root/tests`.
-pub(crate) struct Children {
-    parent: String,
-    /// The rollouts that have not been looked at, each with the start of the day in its name.
-    unseen: Vec<(PathBuf, Option<Timestamp>)>,
-    found: Vec<Thread>,
-}
-
-impl Children {
-    pub fn new(parent: &str, files: Vec<PathBuf>) -> Self {
-        let mut unseen = Vec::new();
-        for file in files {
-            let day = Name::parse(&file).and_then(|name| name.midnight());
-            unseen.push((file, day));
-        }
-        Self { parent: parent.to_owned(), unseen, found: Vec::new() }
-    }
-
-    /// The id of the subagent at `agent_path`. A path can be used again, so the one that started
-    /// nearest to `time` is meant.
-    pub fn at(&mut self, agent_path: &str, time: Timestamp) -> Option<&str> {
-        for (file, _) in self.unseen.extract_if(.., |(_, day)| is_near(*day, time)) {
-            let thread = thread(&file);
-            if thread.parent() == Some(&self.parent) {
-                self.found.push(thread);
-            }
-        }
-        let named = self.found.iter().filter(|it| it.agent_path.as_deref() == Some(agent_path));
-        let nearest = named.min_by_key(|child| {
-            child.started.map_or(u64::MAX, |started| distance(started, time))
-        })?;
-        Some(&nearest.id)
-    }
-}
-
-fn thread(file: &Path) -> Thread {
+pub(crate) fn thread(file: &Path) -> Thread {
     Thread::read(file, &mut Peek::open(file))
 }
 
-fn thread_id(file: &Path) -> String {
+pub(crate) fn thread_id(file: &Path) -> String {
     match Name::parse(file) {
         Some(name) => name.thread,
         None => thread(file).id,
     }
-}
-
-/// Whether a rollout that is named after `day` can have begun at `time`.
-fn is_near(day: Option<Timestamp>, time: Timestamp) -> bool {
-    day.is_none_or(|day| distance(day, time) < DATE_SLACK_MILLIS)
-}
-
-fn distance(one: Timestamp, other: Timestamp) -> u64 {
-    one.millis().abs_diff(other.millis())
 }

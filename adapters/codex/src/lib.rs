@@ -22,6 +22,7 @@ mod name;
 mod outcome;
 mod read;
 mod record;
+mod relatives;
 mod stamp;
 mod thread;
 mod tool;

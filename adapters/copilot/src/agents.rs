@@ -8,6 +8,7 @@ use crate::call::UsageTracker;
 use crate::compaction::Compactions;
 use crate::reply::Replies;
 use crate::skill::Activations;
+use crate::store::Row;
 use crate::tool::Calls;
 
 #[derive(Default)]
@@ -21,27 +22,46 @@ pub(crate) struct Agent {
 #[derive(Default)]
 pub(crate) struct Agents {
     pub main: Agent,
-    subagents: BTreeMap<String, Agent>,
+    /// The subagents that have records in the present run.
+    active: BTreeMap<String, Agent>,
+    /// Those of earlier runs, for which nothing is left to settle.
+    idle: BTreeMap<String, Agent>,
 }
 
 impl Agents {
     /// Adds the subagent `id`, and says whether it is new.
     pub(crate) fn add(&mut self, id: &str) -> bool {
-        if self.subagents.contains_key(id) {
+        if self.active.contains_key(id) || self.idle.contains_key(id) {
             return false;
         }
-        let agent = self.subagents.entry(id.to_owned()).or_default();
+        let agent = self.active.entry(id.to_owned()).or_default();
         agent.replies.unmetered.caller.agent_id = Some(id.to_owned());
         true
     }
 
     pub(crate) fn get(&mut self, id: Option<&str>) -> &mut Agent {
-        id.and_then(|id| self.subagents.get_mut(id)).unwrap_or(&mut self.main)
+        if let Some((id, agent)) = id.and_then(|id| self.idle.remove_entry(id)) {
+            self.active.insert(id, agent);
+        }
+        id.and_then(|id| self.active.get_mut(id)).unwrap_or(&mut self.main)
     }
 
-    pub(crate) fn all(&mut self) -> impl Iterator<Item = (Option<&str>, &mut Agent)> {
-        let subagents = self.subagents.iter_mut().map(|(id, agent)| (Some(id.as_str()), agent));
+    /// The main agent, and the subagents of the present run.
+    pub(crate) fn in_run(&mut self) -> impl Iterator<Item = (Option<&str>, &mut Agent)> {
+        let subagents = self.active.iter_mut().map(|(id, agent)| (Some(id.as_str()), agent));
         [(None, &mut self.main)].into_iter().chain(subagents)
+    }
+
+    /// Sets the subagents aside, once all is settled for them.
+    pub(crate) fn end_run(&mut self) {
+        self.idle.extend(std::mem::take(&mut self.active));
+    }
+
+    /// The subagent that made the call in `row`.
+    fn subagent_of(&self, row: &Row) -> Option<String> {
+        let subagents = self.active.iter().chain(&self.idle);
+        let callers = subagents.filter(|(_, agent)| row.is_of(&agent.replies.unmetered.caller));
+        callers.map(|(id, _)| id).min().cloned()
     }
 
     /// Emits the calls that only the store has, at the record that shows their run to be over.
@@ -53,11 +73,13 @@ impl Agents {
         out: &mut Sink<'_>,
     ) {
         for row in tracker.store.take_before(end.time, out) {
-            let caller = self.all().find(|(_, agent)| row.is_of(&agent.replies.unmetered.caller));
-            out.enter(session_id, caller.as_ref().and_then(|(id, _)| *id));
-            tracker.stored_call(end.at, &row, caller.is_some(), out);
-            if let Some((_, agent)) = caller {
-                agent.replies.awaited.take_if(|turn| turn.time <= row.time());
+            let is_of_main = row.is_of(&self.main.replies.unmetered.caller);
+            let id = if is_of_main { None } else { self.subagent_of(&row) };
+            let is_known = is_of_main || id.is_some();
+            out.enter(session_id, id.as_deref());
+            tracker.stored_call(end.at, &row, is_known, out);
+            if is_known {
+                self.get(id.as_deref()).replies.awaited.take_if(|turn| turn.time <= row.time());
             }
         }
     }
@@ -65,7 +87,7 @@ impl Agents {
     /// Reports each turn whose request was sent, and whose answer is recorded nowhere.
     pub(crate) fn unanswered_turns(&mut self, session_id: &str, out: &mut Sink<'_>) {
         const WHAT: &str = "the reply in a turn whose run was killed or is still going";
-        for (id, agent) in self.all() {
+        for (id, agent) in self.in_run() {
             if let Some(turn) = agent.replies.awaited.take() {
                 out.enter(session_id, id);
                 turn.gap(Lack::Call, WHAT, out);

@@ -220,7 +220,7 @@ impl<'p> Reader<'p> {
         let total = Tally::from_shutdown(line.emitter.at, &line.data, out);
         let only_model = self.tracker.ledger.only_model_left(&total);
         let current_model = line.data.current_model.as_deref().filter(|it| total.has_model(it));
-        for (id, Agent { replies, .. }) in self.agents.all() {
+        for (id, Agent { replies, .. }) in self.agents.in_run() {
             let selected = current_model.filter(|_| id.is_none() && !replies.unmetered.is_auto());
             out.enter(&self.session.id, id);
             replies.unmetered.name(only_model.or(selected), &mut self.tracker.ledger, out);
@@ -234,7 +234,7 @@ impl<'p> Reader<'p> {
 
     /// Emits all that waits for a later record of the same run.
     fn end_run(&mut self, out: &mut Sink<'_>) {
-        for (id, agent) in self.agents.all() {
+        for (id, agent) in self.agents.in_run() {
             out.enter(&self.session.id, id);
             agent.calls.flush(out);
             agent.skills.flush(&self.bodies, out);
@@ -243,6 +243,7 @@ impl<'p> Reader<'p> {
             agent.replies.awaited = None;
             agent.replies.begin_turn();
         }
+        self.agents.end_run();
         self.tracker.ledger.end_run();
     }
 

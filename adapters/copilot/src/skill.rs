@@ -3,7 +3,7 @@
 //! The first activation holds the skill's body, and later ones its hash. The base directory and
 //! the list of files come afterwards, in the delivery record, so an activation waits for that.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 
 use harnesslens_adapter_api::event::System;
 use harnesslens_adapter_api::{Emitter, Sink, Str, Text};
@@ -31,7 +31,7 @@ impl Bodies {
 
 /// One agent's activations that have not been delivered yet.
 #[derive(Default)]
-pub(crate) struct Activations(Vec<Activation>);
+pub(crate) struct Activations(VecDeque<Activation>);
 
 struct Activation {
     emitter: Emitter<'static>,
@@ -62,7 +62,7 @@ impl Activations {
         let logged = skill.content.map(|body| bodies.add(&body));
         let content_id = logged.or(skill.content_id.map(String::from));
         let event = System::new(name.to_owned()).skill(skill.name.map(Str::into_owned));
-        self.0.push(Activation { emitter, event, content_id });
+        self.0.push_back(Activation { emitter, event, content_id });
     }
 
     pub(crate) fn deliver(
@@ -74,8 +74,8 @@ impl Activations {
         out: &mut Sink<'_>,
     ) {
         let mut text = delivered(delivery, bodies).map(|text| injected::in_wanted_form(text, out));
-        if let Some(index) = self.0.iter().position(|waiting| waiting.is_delivered_by(delivery)) {
-            let activation = self.0.remove(index);
+        let index = self.0.iter().position(|waiting| waiting.is_delivered_by(delivery));
+        if let Some(activation) = index.and_then(|index| self.0.remove(index)) {
             activation.emitter.emit(activation.event, text.take(), out);
         }
         emitter.emit(System::new(name), text, out);

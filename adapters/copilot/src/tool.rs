@@ -1,6 +1,6 @@
 //! Tool calls: their kinds, their files, and how they ended.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use harnesslens_adapter_api::event::{Status, System, ToolCall, ToolKind, ToolResult};
 use harnesslens_adapter_api::json::{self, Raw};
@@ -16,7 +16,11 @@ const TAIL_BYTES: usize = 512;
 #[derive(Default)]
 pub(crate) struct Calls {
     /// Those that have no result yet.
-    open: BTreeMap<Key, Open>,
+    open: HashMap<Key, Open>,
+    /// Those that have been held in the present run.
+    held: BTreeSet<Key>,
+    /// How many of the open ones have given each task.
+    tasks: HashMap<Key, usize>,
     /// Those whose start came before their request, and gave the event.
     unrequested: HashSet<Key>,
     /// Those whose result came before their start, or that never ran.
@@ -86,8 +90,7 @@ impl Calls {
 
     /// Whether `text` is the task of a subagent that is running. VS Code does not mark one.
     pub(crate) fn is_task(&self, text: &Text<'_>) -> bool {
-        let task = Some(Key::new(&text.decode()));
-        self.open.values().any(|open| open.task == task)
+        self.tasks.get(&Key::new(&text.decode())).is_some_and(|&calls| calls > 0)
     }
 
     /// A command that the user ran with `!`. It is no tool call of the model's.
@@ -109,10 +112,25 @@ impl Calls {
     }
 
     fn open(&mut self, request: &ToolRequest<'_>, open: Open, out: &mut Sink<'_>) {
-        let unanswered = self.open.insert(Key::new(&request.tool_call_id), open);
-        if let Some(held) = unanswered.and_then(|open| open.held) {
+        let key = Key::new(&request.tool_call_id);
+        if let Some(held) = self.close(key).and_then(|unanswered| unanswered.held) {
             held.emit(Status::Unobserved, out);
         }
+        if open.held.is_some() {
+            self.held.insert(key);
+        }
+        if let Some(task) = open.task {
+            *self.tasks.entry(task).or_default() += 1;
+        }
+        self.open.insert(key, open);
+    }
+
+    fn close(&mut self, key: Key) -> Option<Open> {
+        let open = self.open.remove(&key)?;
+        if let Some(calls) = open.task.and_then(|task| self.tasks.get_mut(&task)) {
+            *calls -= 1;
+        }
+        Some(open)
     }
 
     pub(crate) fn start(
@@ -148,8 +166,7 @@ impl Calls {
         out: &mut Sink<'_>,
     ) {
         let key = Key::new(&end.tool_call_id);
-        let Open { kind, by_user, has_started, held, .. } =
-            self.open.remove(&key).unwrap_or_default();
+        let Open { kind, by_user, has_started, held, .. } = self.close(key).unwrap_or_default();
         if kind.is_some() && !has_started {
             self.unstarted.insert(key);
         }
@@ -171,8 +188,10 @@ impl Calls {
 
     /// Emits the calls that are still held. They stay open, since a resume may answer them.
     pub(crate) fn flush(&mut self, out: &mut Sink<'_>) {
-        for held in self.open.values_mut().filter_map(|open| open.held.take()) {
-            held.emit(Status::Unobserved, out);
+        for key in std::mem::take(&mut self.held) {
+            if let Some(held) = self.open.get_mut(&key).and_then(|open| open.held.take()) {
+                held.emit(Status::Unobserved, out);
+            }
         }
     }
 }

@@ -18,6 +18,7 @@ mod header;
 mod project;
 mod read;
 mod record;
+mod registry;
 mod reply;
 mod tool;
 mod turns;

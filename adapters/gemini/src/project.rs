@@ -1,23 +1,13 @@
 //! The folders around a transcript: `<home>/tmp/<project>/chats`.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
-use harnesslens_adapter_api::{Sink, Str, json};
-use serde::Deserialize;
-use sha2::{Digest, Sha256};
+use harnesslens_adapter_api::Sink;
 
 use crate::header::Header;
+use crate::registry;
 
 const MAX_ROOT_BYTES: usize = 32 << 10;
-const MAX_REGISTRY_BYTES: usize = 16 << 20;
-
-/// `projects.json`, which maps each project's root to the name of its folder.
-#[derive(Deserialize)]
-struct Registry<'a> {
-    #[serde(borrow, default)]
-    projects: BTreeMap<Str<'a>, Str<'a>>,
-}
 
 /// The `chats` folder that holds a main transcript, or the folder of a subagent's.
 pub fn chats(transcript: &Path) -> Option<&Path> {
@@ -45,7 +35,7 @@ impl Project {
         let name = folder.and_then(Path::file_name).unwrap_or_default().to_string_lossy();
         let hashes = [Some(&*name), header.project_hash.as_deref()];
         let hash = hashes.into_iter().flatten().find(|hash| is_sha256(hash));
-        match home(transcript).and_then(|home| registered_root(home, &name, hash, out)) {
+        match home(transcript).and_then(|home| registry::root(home, &name, hash, out)) {
             Some(root) => Self { root: Some(root), hash: None },
             None => Self { root: None, hash: hash.map(str::to_ascii_lowercase) },
         }
@@ -58,31 +48,6 @@ fn marked_root(folder: &Path, out: &mut Sink<'_>) -> Option<String> {
     (!root.is_empty()).then_some(root)
 }
 
-/// The registry gives a folder's name for each root. An older folder is named by the root's hash.
-fn registered_root(
-    home: &Path,
-    folder: &str,
-    hash: Option<&str>,
-    out: &mut Sink<'_>,
-) -> Option<String> {
-    let path = home.join("projects.json");
-    let mut peek = out.consult(&path)?;
-    let json = peek.head(MAX_REGISTRY_BYTES);
-    let Ok(Registry { projects }) = json::parse(&json) else {
-        out.unreadable(&path, "it is not a list of projects");
-        return None;
-    };
-    if let Some((root, _)) = projects.iter().find(|(_, name)| **name == folder) {
-        return Some(root.to_string());
-    }
-    let hash = hash?;
-    projects.into_keys().find(|root| sha256(root).eq_ignore_ascii_case(hash)).map(String::from)
-}
-
 fn is_sha256(text: &str) -> bool {
     text.len() == 64 && text.bytes().all(|byte| byte.is_ascii_hexdigit())
-}
-
-fn sha256(text: &str) -> String {
-    format!("{:x}", Sha256::digest(text))
 }

@@ -1,5 +1,6 @@
 //! The subagents of one session that have files of their own, and the ways to find each.
 
+use std::cmp;
 use std::collections::{HashMap, HashSet};
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
@@ -146,8 +147,11 @@ impl<'s> Family<'s> {
 
     /// The file of the `index`th subagent of a run.
     pub fn in_run(&self, run_id: &str, index: usize) -> Option<Child> {
-        let folder = Path::new(run_id).join(format!("run-{index}"));
-        self.below(run_id).iter().copied().find(|&child| {
+        let name = format!("run-{index}");
+        let folder = Path::new(run_id).join(&name);
+        // Both lists hold the file. One is long if the run is large, the other if runs are many.
+        let shorter = cmp::min_by_key(self.below(run_id), self.below(&name), |files| files.len());
+        shorter.iter().copied().find(|&child| {
             self.file(child).path.parent().is_some_and(|above| above.ends_with(&folder))
         })
     }

@@ -4,7 +4,7 @@
 //! is then a `tool_call` event, which in older releases names no call id. Other calls have such an
 //! event too, before their result, so a failure is held until the model's next reply.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::mem;
 
 use harnesslens_adapter_api::event::{Status, ToolResult};
@@ -34,7 +34,25 @@ struct RecentCall {
     id: Str<'static>,
     name: Key,
     arguments: Option<Key>,
-    has_event: bool,
+}
+
+impl RecentCall {
+    fn signs(&self) -> [Sign; 3] {
+        [
+            Sign::Id(Key::new(&self.id)),
+            Sign::Input(self.name, self.arguments),
+            Sign::Tool(self.name),
+        ]
+    }
+}
+
+/// Something by which an event can name its call.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Sign {
+    Id(Key),
+    /// The tool's name and its arguments.
+    Input(Key, Option<Key>),
+    Tool(Key),
 }
 
 struct Failure {
@@ -53,6 +71,8 @@ pub struct OpenCalls {
     early_results: HashSet<Key>,
     failed_by_event: HashSet<Key>,
     recent: Vec<RecentCall>,
+    /// The index of each recent call that has had no event, once with each of its signs.
+    without_event: BTreeSet<(Sign, usize)>,
     /// Those of the recent calls whose result says that they succeeded.
     succeeded: HashSet<Key>,
     failures: Vec<Failure>,
@@ -64,12 +84,13 @@ impl OpenCalls {
         self.failed_by_event.remove(&id_key);
         self.open.insert(id_key, OpenCall { key, duration: None });
         if !self.early_results.remove(&id_key) {
-            self.recent.push(RecentCall {
+            let call = RecentCall {
                 id: id.to_owned().into(),
                 name: Key::new(&call.name),
                 arguments: arguments_key(call.args),
-                has_event: false,
-            });
+            };
+            self.without_event.extend(call.signs().map(|sign| (sign, self.recent.len())));
+            self.recent.push(call);
         }
     }
 
@@ -95,7 +116,9 @@ impl OpenCalls {
             open.duration = event.duration_ms;
         }
         let Some(call) = self.call_of(event) else { return };
-        self.recent[call].has_event = true;
+        for sign in self.recent[call].signs() {
+            self.without_event.remove(&(sign, call));
+        }
         if tool::recorded(event.status) == Status::Failed {
             let text = event.error.map(|error| out.keep(&error.to_text()));
             self.failures.push(Failure { emitter, call, duration: event.duration_ms, text });
@@ -106,16 +129,16 @@ impl OpenCalls {
     /// have changed those, and then the order decides.
     fn call_of(&self, event: &Telemetry<'_>) -> Option<usize> {
         if let Some(id) = &event.call_id {
-            return self.first_without_event(|call| call.id == *id);
+            return self.first_without_event(Sign::Id(Key::new(id)));
         }
         let name = Key::new(event.function_name.as_ref()?);
         let arguments = arguments_key(event.function_args);
-        self.first_without_event(|call| call.name == name && call.arguments == arguments)
-            .or_else(|| self.first_without_event(|call| call.name == name))
+        self.first_without_event(Sign::Input(name, arguments))
+            .or_else(|| self.first_without_event(Sign::Tool(name)))
     }
 
-    fn first_without_event(&self, fits: impl Fn(&RecentCall) -> bool) -> Option<usize> {
-        self.recent.iter().position(|call| !call.has_event && fits(call))
+    fn first_without_event(&self, sign: Sign) -> Option<usize> {
+        self.without_event.range((sign, 0)..=(sign, usize::MAX)).next().map(|&(_, index)| index)
     }
 
     /// The call that failed, where an event was matched to `call`. If that one has succeeded, the
@@ -146,6 +169,7 @@ impl OpenCalls {
             }
         }
         self.recent.clear();
+        self.without_event.clear();
         self.succeeded.clear();
     }
 }

@@ -4,7 +4,7 @@
 //! telemetry, and a parent can be deleted. No id joins them, so both are keyed by what they share:
 //! the agent, the token counts of a call, and a tool call's position after it.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use harnesslens_adapter_api::event::{ModelResponse, SessionMeta, UsageReport};
@@ -89,8 +89,6 @@ struct Subagent {
     rounds: Rounds,
     has_file: bool,
     prompt_tokens: u64,
-    /// Whether the result of the call that started it has been seen.
-    returned: bool,
 }
 
 /// The subagents of a session, as its main file shows them.
@@ -98,12 +96,14 @@ pub struct Subagents<'s> {
     session: &'s str,
     folder: Option<PathBuf>,
     agents: BTreeMap<String, Subagent>,
+    /// Those for which the result of the call that started them has not been seen.
+    running: BTreeSet<String>,
 }
 
 impl<'s> Subagents<'s> {
     pub fn new(transcript: &Path, session: &'s str) -> Self {
         let folder = discover::subagent_folder(transcript, session);
-        Self { session, folder, agents: BTreeMap::new() }
+        Self { session, folder, agents: BTreeMap::new(), running: BTreeSet::new() }
     }
 
     /// Enters the subagent `id`, and announces it if it is new. The event has the line's key, so
@@ -123,9 +123,9 @@ impl<'s> Subagents<'s> {
         let meta = SessionMeta::new().workspaces(&line.cwd).agent_type(name);
         emitter.emit(meta, None, out);
         let has_file = self.has_file(id, out);
-        let agent =
-            Subagent { rounds: Rounds::new(id), has_file, prompt_tokens: 0, returned: false };
+        let agent = Subagent { rounds: Rounds::new(id), has_file, prompt_tokens: 0 };
         self.agents.insert(id.to_owned(), agent);
+        self.running.insert(id.to_owned());
     }
 
     fn has_file(&self, id: &str, out: &mut Sink<'_>) -> bool {
@@ -194,8 +194,8 @@ impl<'s> Subagents<'s> {
             let sum = sum.filter(|sum| sum.input.is_some_and(|input| input > 0))?;
             self.by_sum(sum).or_else(|| self.report_sum(emitter, line, named, sum, out))?
         };
-        if let Some(agent) = self.agents.get_mut(&id) {
-            agent.returned = true;
+        if self.agents.contains_key(&id) {
+            self.running.remove(&id);
             out.enter(self.session, Some(&id));
             emitter.emit(SessionMeta::new().parent_call_id(Some(call_id)), None, out);
         }
@@ -205,8 +205,7 @@ impl<'s> Subagents<'s> {
 
     /// Older releases give a subagent a random id, which its result does not name.
     fn by_sum(&self, sum: Tokens) -> Option<String> {
-        let mut running = self.agents.iter().filter(|(_, agent)| !agent.returned);
-        running.find(|(_, agent)| Some(agent.prompt_tokens) == sum.input).map(|(id, _)| id.clone())
+        self.running.iter().find(|&id| Some(self.agents[id].prompt_tokens) == sum.input).cloned()
     }
 
     /// The sum counts only if nothing else can be a record of the same calls.
@@ -219,7 +218,7 @@ impl<'s> Subagents<'s> {
         out: &mut Sink<'_>,
     ) -> Option<String> {
         let has_files = self.folder.as_deref().is_some_and(|folder| out.exists(folder));
-        if has_files || self.agents.values().any(|agent| !agent.returned) {
+        if has_files || !self.running.is_empty() {
             return None;
         }
         out.enter(self.session, Some(&id));

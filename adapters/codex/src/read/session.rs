@@ -7,13 +7,13 @@ use harnesslens_adapter_api::json::TextOr;
 use harnesslens_adapter_api::{Key, Sink, Source, Timestamp};
 
 use super::inheritance::{Beginning, Inheritance};
-use crate::family::{Children, Family};
 use crate::key_chain::KeyChain;
+use crate::mend;
 use crate::record::{Meta, Turn};
+use crate::relatives::Relatives;
 use crate::stamp::{History, Stamp};
 use crate::thread::Thread;
 use crate::usage::UsageTracker;
-use crate::{home, mend};
 
 /// How the id of a turn begins that Codex copied from another harness's transcript.
 const IMPORTED_TURN: &str = "external-import-turn-";
@@ -31,7 +31,7 @@ pub(super) struct Session<'s> {
     in_imported_turn: bool,
     /// Whether it is a fork whose ancestors' `session_meta` the migration may have dropped.
     may_lack_ancestors: bool,
-    children: Option<Children>,
+    relatives: Option<Relatives>,
 }
 
 impl<'s> Session<'s> {
@@ -50,7 +50,7 @@ impl<'s> Session<'s> {
             inheritance: None,
             in_imported_turn: false,
             may_lack_ancestors: false,
-            children: None,
+            relatives: None,
         }
     }
 
@@ -76,9 +76,9 @@ impl<'s> Session<'s> {
     pub fn find_ancestors(&mut self, keys: &mut KeyChain) {
         if std::mem::take(&mut self.may_lack_ancestors)
             && keys.is_at_root()
-            && let Some(home) = home::around(self.file)
+            && let Some(relatives) = Relatives::new(self.file)
         {
-            let oldest = Family::new(&home::rollouts(&home)).first_ancestor(self.first_ancestor());
+            let oldest = relatives.first_ancestor(self.first_ancestor());
             if oldest != self.first_ancestor() {
                 keys.reroot(&oldest);
             }
@@ -87,11 +87,10 @@ impl<'s> Session<'s> {
 
     /// The id of the subagent that this thread started as `agent_path`, at about `time`.
     pub fn child_at(&mut self, agent_path: &str, time: Option<Timestamp>) -> Option<String> {
-        let children = self.children.get_or_insert_with(|| {
-            let files = home::around(self.file).map(|home| home::rollouts(&home));
-            Children::new(&self.thread.id, files.unwrap_or_default())
-        });
-        children.at(agent_path, time?).map(str::to_owned)
+        if self.relatives.is_none() {
+            self.relatives = Relatives::new(self.file);
+        }
+        self.relatives.as_ref()?.child(&self.thread.id, agent_path, time?)
     }
 
     /// Whose history the next record, which has this `ordinal`, is part of.

@@ -54,7 +54,7 @@ impl Total {
             None if self.carried_over && !expected => Advance::None("repeated_count"),
             None => Advance::Call,
             Some(_) if before.total() == Some(0) => {
-                self.seen.retain(|seen| *seen == level(total));
+                self.seen = [level(total)].into_iter().collect();
                 Advance::Call
             }
             // The total may also go on from an earlier value, if there is a reply to show for it.
