@@ -56,6 +56,20 @@ impl Asset {
     }
 }
 
+/// Where an asset is defined. It is the same for all harnesses that read the file.
+#[derive(PartialEq, Eq, Hash)]
+pub(super) struct Definition<'a> {
+    path: &'a str,
+    /// A line and a name. A whole file is one asset, whatever each harness names it.
+    entry: Option<(u64, &'a str)>,
+}
+
+impl<'a> Definition<'a> {
+    pub(super) fn new(path: &'a str, line: Option<u64>, name: &'a str) -> Self {
+        Self { path, entry: line.map(|line| (line, name)) }
+    }
+}
+
 /// A kind, as it is called in a sentence.
 pub fn noun(kind: Kind) -> &'static str {
     match kind {

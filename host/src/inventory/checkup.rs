@@ -6,6 +6,7 @@
 
 use std::collections::BTreeMap;
 
+use foldhash::HashSet;
 use harnesslens_adapter_api::assets::{Kind, Scope, Trace};
 use harnesslens_core::index::HarnessIndex;
 use harnesslens_core::privacy;
@@ -14,10 +15,10 @@ use harnesslens_core::select::Workspace;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::asset::Asset;
+use super::asset::{Asset, Definition};
 use super::finding::AssetFinding;
 use super::listing::HarnessAssets;
-use super::matching::{best_matches, is_built_in};
+use super::matching::{Matcher, is_built_in};
 use super::uses::{SessionUse, UseCounts};
 use super::workspace_context::WorkspaceContext;
 
@@ -97,13 +98,14 @@ impl<'a> Checkup<'a> {
         let AttributedUses { by_asset, not_configured } = self.attribute(listing, harness, uses);
 
         self.findings.extend(listing.findings(self.workspace_context));
+        let has_unread_file = listing.has_unread_file();
         for ((kind, name), counts) in not_configured {
             self.findings.push(AssetFinding::not_configured(
                 listing.harness,
                 kind,
                 name,
                 &counts,
-                listing.has_unread_file(),
+                has_unread_file,
             ));
         }
         for (asset, counts) in listing.assets.iter().zip(&by_asset) {
@@ -118,11 +120,13 @@ impl<'a> Checkup<'a> {
 
     /// Sorts the findings. Harnesses share files, so an asset is not unused if any of them uses it.
     pub fn finish(&mut self) {
-        for judged in &self.assets {
-            if judged.uses.is_some_and(|uses| uses > 0) {
-                self.findings.retain(|finding| !finding.reports_unused(&judged.asset));
+        let mut used = HashSet::default();
+        for JudgedAsset { asset, uses, .. } in &self.assets {
+            if uses.is_some_and(|uses| uses > 0) {
+                used.insert(Definition::new(&asset.path, asset.line, &asset.name));
             }
         }
+        self.findings.retain(|it| !it.unused_definition().is_some_and(|it| used.contains(&it)));
         AssetFinding::sort_and_dedup(&mut self.findings);
     }
 
@@ -134,20 +138,25 @@ impl<'a> Checkup<'a> {
     ) -> AttributedUses {
         let mut by_asset = vec![UseCounts::default(); listing.assets.len()];
         let mut not_configured: BTreeMap<_, UseCounts> = BTreeMap::new();
-        for used in uses {
-            let session = &self.table[used.session];
+        let matcher = Matcher::new(&listing.assets);
+        for of_session in uses.chunk_by(|a, b| a.session == b.session) {
+            let session = &self.table[of_session[0].session];
             if Some(session.harness) != harness {
                 continue;
             }
-            let matches = best_matches(&listing.assets, used, self.is_in_workspace(session));
-            for &index in &matches {
-                by_asset[index].add(used);
-            }
-            let needs_configuration =
-                listing.trace(used.kind).is_some_and(|trace| !is_built_in(trace, &used.name));
-            if matches.is_empty() && needs_configuration && self.is_at_workspace_root(session) {
-                let name = privacy::one_line(&used.name);
-                not_configured.entry((used.kind, name)).or_default().add(used);
+            let is_in_workspace = self.is_in_workspace(session);
+            let is_at_root = self.is_at_workspace_root(session);
+            for used in of_session {
+                let matches = matcher.best_matches(used, is_in_workspace);
+                for &index in &matches {
+                    by_asset[index].add(used);
+                }
+                let needs_configuration =
+                    listing.trace(used.kind).is_some_and(|trace| !is_built_in(trace, &used.name));
+                if matches.is_empty() && needs_configuration && is_at_root {
+                    let name = privacy::one_line(&used.name);
+                    not_configured.entry((used.kind, name)).or_default().add(used);
+                }
             }
         }
         AttributedUses { by_asset, not_configured }

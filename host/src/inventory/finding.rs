@@ -5,7 +5,7 @@ use harnesslens_core::wording::counted;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::asset::{Asset, noun};
+use super::asset::{Asset, Definition, noun};
 use super::uses::UseCounts;
 use super::workspace_context::WorkspaceContext;
 
@@ -149,14 +149,12 @@ impl AssetFinding {
         Self { kind: Some(kind), name: Some(name), ..finding }
     }
 
-    /// Whether this reports the definition of `asset` as unused, for any harness.
-    pub(super) fn reports_unused(&self, asset: &Asset) -> bool {
-        // A whole file is one asset, whatever each harness names it.
-        let is_same = asset.line.is_none() || self.name.as_ref() == Some(&asset.name);
-        self.code == AssetFindingCode::Unused
-            && self.path.as_ref() == Some(&asset.path)
-            && self.line == asset.line
-            && is_same
+    /// The definition that this reports as unused, if any.
+    pub(super) fn unused_definition(&self) -> Option<Definition<'_>> {
+        if self.code != AssetFindingCode::Unused {
+            return None;
+        }
+        Some(Definition::new(self.path.as_deref()?, self.line, self.name.as_deref()?))
     }
 
     /// Sorts by the fields in their order, which puts the gravest first, and removes repeats.

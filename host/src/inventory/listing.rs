@@ -62,12 +62,13 @@ impl<'r> HarnessAssets<'r> {
         request: &Request<'_>,
         workspace_context: &WorkspaceContext,
     ) -> Result<(), String> {
+        self.assets.sort();
         let from_earlier_homes = self.assets.len();
         harness.ask(request, |message| match message {
             Message::Asset(asset) => {
                 // The workspace's assets are listed again with each home.
                 let asset = Asset::new(self.harness, asset, workspace_context);
-                if !self.assets[..from_earlier_homes].contains(&asset) {
+                if self.assets[..from_earlier_homes].binary_search(&asset).is_err() {
                     self.assets.push(asset);
                 }
             }

@@ -1,5 +1,6 @@
 //! Finds the asset that a name in a session refers to.
 
+use foldhash::HashMap;
 use harnesslens_adapter_api::assets::{Kind, Scope, Trace};
 
 use super::asset::Asset;
@@ -16,35 +17,54 @@ struct Mismatch {
     kind_differs: bool,
 }
 
-/// The indexes of the assets that match `used` best. There are several only if the harness offers
-/// more than one under a name. Outside the workspace, only the user's assets apply.
-pub fn best_matches(assets: &[Asset], used: &SessionUse, is_in_workspace: bool) -> Vec<usize> {
-    let mut candidates = Vec::new();
-    for (index, asset) in assets.iter().enumerate() {
-        if (is_in_workspace || asset.scope == Scope::User)
-            && let Some(mismatch) = compare(asset, used)
-        {
-            candidates.push((index, mismatch));
-        }
-    }
-    let least = candidates.iter().map(|&(_, mismatch)| mismatch).min();
-    candidates.retain(|&(_, mismatch)| Some(mismatch) == least);
-    candidates.into_iter().map(|(index, _)| index).collect()
+/// One harness's assets, by their names and aliases.
+pub struct Matcher<'a> {
+    assets: &'a [Asset],
+    /// Indexes into `assets`, by a normalized name.
+    by_name: HashMap<String, Vec<usize>>,
 }
 
-/// `None` if `asset` cannot be what was used.
+impl<'a> Matcher<'a> {
+    pub fn new(assets: &'a [Asset]) -> Self {
+        let mut by_name: HashMap<String, Vec<usize>> = HashMap::default();
+        for (index, asset) in assets.iter().enumerate() {
+            for name in asset.aliases.iter().chain([&asset.name]) {
+                let namesakes = by_name.entry(normalized(name)).or_default();
+                if namesakes.last() != Some(&index) {
+                    namesakes.push(index);
+                }
+            }
+        }
+        Self { assets, by_name }
+    }
+
+    /// The indexes of the assets that match `used` best. There are several only if the harness
+    /// offers more than one under a name. Outside the workspace, only the user's assets apply.
+    pub fn best_matches(&self, used: &SessionUse, is_in_workspace: bool) -> Vec<usize> {
+        let mut candidates = Vec::new();
+        for &index in self.by_name.get(&normalized(&used.name)).into_iter().flatten() {
+            let asset = &self.assets[index];
+            if (is_in_workspace || asset.scope == Scope::User)
+                && let Some(mismatch) = compare(asset, used)
+            {
+                candidates.push((index, mismatch));
+            }
+        }
+        let least = candidates.iter().map(|&(_, mismatch)| mismatch).min();
+        candidates.retain(|&(_, mismatch)| Some(mismatch) == least);
+        candidates.into_iter().map(|(index, _)| index).collect()
+    }
+}
+
+/// `None` if `asset`, which has the name or alias that was used, is of another kind.
 fn compare(asset: &Asset, used: &SessionUse) -> Option<Mismatch> {
     // Events record the use of a command as that of a skill.
     let is_command_as_skill = asset.kind == Kind::Command && used.kind == Kind::Skill;
     if asset.kind != used.kind && !is_command_as_skill {
         return None;
     }
-    let name_matches = is_same_name(&asset.name, &used.name);
-    if !name_matches && !asset.aliases.iter().any(|alias| is_same_name(alias, &used.name)) {
-        return None;
-    }
     Some(Mismatch {
-        only_alias_matches: !name_matches,
+        only_alias_matches: !is_same_name(&asset.name, &used.name),
         spelling_differs: asset.name != *used.name,
         is_shadowed: asset.shadowed_by.is_some(),
         is_disabled: !asset.enabled,
@@ -64,6 +84,10 @@ pub fn is_built_in(trace: &Trace, name: &str) -> bool {
 /// when it becomes part of a tool's name.
 fn is_same_name(a: &str, b: &str) -> bool {
     a.chars().map(normalize).eq(b.chars().map(normalize))
+}
+
+fn normalized(name: &str) -> String {
+    name.chars().map(normalize).collect()
 }
 
 fn normalize(character: char) -> char {
