@@ -1,7 +1,7 @@
 //! Writes a file so that it is either whole or as it was before.
 
-use std::fs;
-use std::io::{self, Write};
+use std::fs::{self, File};
+use std::io;
 use std::path::{self, Path};
 
 use harnesslens_core::files::{self, Temporary};
@@ -14,11 +14,15 @@ pub enum Access {
     AsBefore,
 }
 
-/// Puts `text` at `path`. If that is a link, the file that it leads to is replaced.
-pub fn replace(path: &Path, text: &str, access: Access) -> io::Result<()> {
+/// Puts what `write` writes at `path`. If that is a link, the file that it leads to is replaced.
+pub fn replace(
+    path: &Path,
+    access: Access,
+    write: impl FnOnce(&mut File) -> io::Result<()>,
+) -> io::Result<()> {
     let path = dunce::canonicalize(path).or_else(|_| path::absolute(path))?;
     let (draft, mut file) = Temporary::file_in(path.parent().unwrap_or(&path), ".harnesslens-")?;
-    file.write_all(text.as_bytes())?;
+    write(&mut file)?;
     file.sync_all()?;
     if access == Access::AsBefore
         && let Ok(old) = fs::metadata(&path)

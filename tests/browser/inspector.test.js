@@ -233,3 +233,11 @@ test("of 5,000 calls in a page under 5 MB, only a stretch is drawn and the last 
     assert.ok((await page.locator("*").count()) < 5000);
   });
 });
+
+test("the overview and the session say that steps are left out", () =>
+  onPage(inspect(["--demo", "--max-steps", "5"]), {}, async (page) => {
+    const notice = page.locator(".notice", { hasText: "Steps left out" });
+    assert.match(await notice.textContent(), /include [\d,]+ steps .* --max-steps 0/);
+    await openFirstSession(page);
+    assert.equal(await notice.count(), 1);
+  }));

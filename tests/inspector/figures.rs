@@ -76,3 +76,19 @@ fn a_session_without_usage_keeps_its_steps_and_no_zeros() {
     assert_eq!(page.session()["totals"]["usage"]["input"], Value::Null);
     assert!(!items(&page.session()["tools"]).is_empty());
 }
+
+#[test]
+fn each_session_keeps_its_first_steps_and_the_rest_are_counted() {
+    let long = Transcript::new("long").wait(60).prompt("Go").answer("m", [1, 0, 0]).prompt("Again");
+    let home = home_of([long.answer("m", [2, 0, 0]), Transcript::new("short").prompt("Go")]);
+    let whole = Page::of_home(&home);
+    let cut = Page::of(harnesslens("inspector --max-steps 4").home(&home));
+    assert_eq!(items(&cut.session()["agents"][0]["steps"]).len(), 4);
+    assert_eq!(cut.session()["steps_left_out"], 2);
+    assert_eq!(cut.session()["totals"], whole.session()["totals"]);
+    assert_eq!(cut.data["sessions"][1], whole.data["sessions"][1]);
+    assert!(cut.stderr.contains("leaves out 2 steps"), "{}", cut.stderr);
+    assert_eq!((whole.session().get("steps_left_out"), &*whole.stderr), (None, ""));
+    let printed = harnesslens("inspector --max-steps 4 --json").home(&home).json();
+    assert_eq!(printed["steps_left_out"], 2);
+}

@@ -13,6 +13,7 @@ mod pairing;
 mod privacy;
 mod selection;
 mod side_files;
+mod size;
 mod snapshots;
 mod transcript;
 mod truth;

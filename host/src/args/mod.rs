@@ -5,6 +5,7 @@ mod content;
 mod global;
 mod harnesses;
 mod selection;
+mod steps;
 mod tilde;
 
 pub use self::any_homes::AnyHomes;
@@ -12,4 +13,5 @@ pub use self::content::ContentArgs;
 pub use self::global::{Format, Global};
 pub use self::harnesses::{HarnessArgs, add_harness_flags, needs};
 pub use self::selection::{FilesArgs, SelectionArgs};
+pub use self::steps::StepArgs;
 pub use self::tilde::expand_tildes;

@@ -2,19 +2,21 @@
 
 use std::fmt::Display;
 use std::io::Write;
+use std::num::NonZero;
 use std::path::{Path, PathBuf};
 
 use harnesslens_core::analysis::Aggregator;
 use harnesslens_core::analysis::timeline::Timelines;
 use harnesslens_core::report::Report;
-use harnesslens_core::scan::Reader;
+use harnesslens_core::scan::{Outcome, Reader};
+use harnesslens_core::select::Zone;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::args::{ContentArgs, Format, HarnessArgs, SelectionArgs, needs};
+use crate::args::{ContentArgs, Format, HarnessArgs, SelectionArgs, StepArgs, needs};
 use crate::context::Context;
 use crate::exit::{Exit, Failure};
-use crate::inspector::{self, Destination, Page};
+use crate::inspector::{Destination, Page};
 use crate::output::{self, Out, units};
 use crate::{guard, platform};
 
@@ -29,6 +31,8 @@ pub struct Args {
     /// Open the page in your browser
     #[arg(long)]
     open: bool,
+    #[command(flatten)]
+    steps: StepArgs,
     #[command(flatten)]
     selection: SelectionArgs,
     #[command(flatten)]
@@ -45,6 +49,9 @@ pub struct Json<'a> {
     sessions: usize,
     /// How many older sessions match the selection, and are beyond its limit.
     sessions_left_out: usize,
+    /// How many steps of its sessions are beyond `--max-steps`, if any. The totals count them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    steps_left_out: Option<NonZero<u64>>,
     #[serde(flatten)]
     report: &'a Report,
 }
@@ -62,20 +69,25 @@ pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failur
     let destination = destination(&args.output)?;
     let mut reader = context.open_homes(&granted.harnesses, &args.selection)?;
     guard::refuse_inside(destination.path(), &reader, &context.registry)?;
-    let matching = count_and_limit(&mut reader);
-    let mut observers = (Aggregator::new(Some(&reader.selection.zone)), Timelines::default());
-    let Ok(outcome) = reader.read_events(privacy, &mut observers);
-    let (aggregator, timelines) = observers;
+    let zone = reader.selection.zone.clone();
+    let Reading { aggregator, timelines, outcome, matching } =
+        read_newest(&mut reader, args, &zone);
 
     let page = Page::new(&reader, &outcome, &aggregator, timelines, privacy, matching);
-    let html = inspector::html(&page).map_err(|error| unwritable(&args.output, error))?;
-    destination.write(&html).map_err(|error| unwritable(&args.output, error))?;
+    destination.write(&page).map_err(|error| unwritable(&args.output, error))?;
 
     let path = &destination.path().to_string_lossy();
     let sessions = page.sessions.len();
     let sessions_left_out = page.sessions_left_out;
+    let steps_left_out = NonZero::new(page.steps_left_out());
     if format == Format::Json {
-        out.json(&Json { path, sessions, sessions_left_out, report: &outcome.report })?;
+        out.json(&Json {
+            path,
+            sessions,
+            sessions_left_out,
+            steps_left_out,
+            report: &outcome.report,
+        })?;
     } else {
         out.line(path)?;
     }
@@ -84,6 +96,12 @@ pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failur
         let older = units::counted(sessions_left_out as u64, "older session");
         output::eprint_line(format_args!(
             "note: the page leaves out {older}; --limit {matching} holds all"
+        ));
+    }
+    if let Some(steps) = steps_left_out {
+        let steps = units::counted(steps.get(), "step");
+        output::eprint_line(format_args!(
+            "note: the page leaves out {steps}, which its totals include; --max-steps 0 holds all"
         ));
     }
     if args.open
@@ -105,15 +123,39 @@ fn destination(given: &Path) -> Result<Destination, Failure> {
     Destination::resolve(given).map_err(|error| unwritable(given, error))
 }
 
-/// Counts the sessions that match, which requires reading them all, and then sets the limit.
-fn count_and_limit(reader: &mut Reader<'_>) -> usize {
+/// What the page is made from.
+struct Reading<'z> {
+    aggregator: Aggregator<'z>,
+    timelines: Timelines,
+    outcome: Outcome,
+    /// How many sessions the selection has without its limit.
+    matching: usize,
+}
+
+/// Sets the limit if more sessions match than the page holds, and reads those within it.
+fn read_newest<'z>(reader: &mut Reader<'_>, args: &Args, zone: &'z Zone) -> Reading<'z> {
     let given = reader.selection.limit.take();
+    // A source nearly always holds one session, so with few sources one reading is likely enough.
+    if given.is_none() && reader.plan.sources.len() <= DEFAULT_LIMIT {
+        let all = read(reader, args, zone);
+        if all.matching <= DEFAULT_LIMIT {
+            return all;
+        }
+    }
     let matching = reader.read_outcome().table.newest_first().len();
     reader.selection.limit = match given {
         None if matching > DEFAULT_LIMIT => Some(DEFAULT_LIMIT),
         _ => given,
     };
-    matching
+    Reading { matching, ..read(reader, args, zone) }
+}
+
+fn read<'z>(reader: &Reader<'_>, args: &Args, zone: &'z Zone) -> Reading<'z> {
+    let mut observers = (Aggregator::new(Some(zone)), args.steps.timelines());
+    let Ok(outcome) = reader.read_events(args.content.privacy(), &mut observers);
+    let (aggregator, timelines) = observers;
+    let matching = outcome.table.newest_first().len();
+    Reading { aggregator, timelines, outcome, matching }
 }
 
 fn unwritable(path: &Path, error: impl Display) -> Failure {

@@ -1,7 +1,11 @@
 //! Joins the figures, the style and the script into one document.
 
+use std::io::{self, BufWriter, Write};
+
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use serde::Serialize;
+use serde_json::ser::{Formatter, Serializer};
 use sha2::{Digest, Sha256};
 
 use super::Page;
@@ -38,8 +42,8 @@ const MODULES: &[&str] = &[
     include_str!("page/main.js"),
 ];
 
-/// The whole file. Its policy lets this style and this script run, and nothing else load.
-pub fn html(page: &Page<'_>) -> serde_json::Result<String> {
+/// Writes the whole file. Its policy lets this style and this script run, and nothing else load.
+pub fn write(page: &Page<'_>, out: &mut impl Write) -> io::Result<()> {
     let style = style();
     let script = script();
     let policy = format!(
@@ -48,14 +52,33 @@ pub fn html(page: &Page<'_>) -> serde_json::Result<String> {
         hash_source(&style),
         hash_source(&script),
     );
-    // Only `<` can end the element or open a comment in it, and JSON has it only inside strings.
-    let data = serde_json::to_string(page)?.replace('<', "\\u003c");
-    // The data goes in last, so that nothing in it is taken for a placeholder.
-    Ok(TEMPLATE
+    let frame = TEMPLATE
         .replace("{{policy}}", &policy)
         .replace("{{style}}", &style)
-        .replace("{{script}}", &script)
-        .replace("{{data}}", &data))
+        .replace("{{script}}", &script);
+    let (before, after) = frame.split_once("{{data}}").expect("the template has a place for data");
+    let mut out = BufWriter::with_capacity(64 << 10, out);
+    out.write_all(before.as_bytes())?;
+    page.serialize(&mut Serializer::with_formatter(&mut out, InScriptElement))?;
+    out.write_all(after.as_bytes())?;
+    out.flush()
+}
+
+/// Compact JSON without `<`, which alone can end the element or open a comment in it.
+struct InScriptElement;
+
+impl Formatter for InScriptElement {
+    fn write_string_fragment<W: Write + ?Sized>(
+        &mut self,
+        out: &mut W,
+        mut text: &str,
+    ) -> io::Result<()> {
+        while let Some((before, after)) = text.split_once('<') {
+            write!(out, "{before}\\u003c")?;
+            text = after;
+        }
+        out.write_all(text.as_bytes())
+    }
 }
 
 fn style() -> String {

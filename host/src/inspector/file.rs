@@ -3,6 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use super::{Page, document};
 use crate::replace::{Access, replace};
 
 /// Where the page goes: an absolute path without links, in a folder that exists.
@@ -28,7 +29,7 @@ impl Destination {
     }
 
     /// Leaves either the whole page, or what was there before.
-    pub fn write(&self, html: &str) -> io::Result<()> {
-        replace(&self.0, html, Access::OwnerOnly)
+    pub fn write(&self, page: &Page<'_>) -> io::Result<()> {
+        replace(&self.0, Access::OwnerOnly, |file| document::write(page, file))
     }
 }

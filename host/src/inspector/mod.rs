@@ -1,8 +1,9 @@
 //! The Inspector: one HTML file that holds its figures, and the script that draws them.
 //!
-//! [`Page`] gathers the figures from the analysis that `stats` and `show` use, and [`html`] wraps
-//! them in the files under `page/`. The script computes no figure that a command also reports.
+//! [`Page`] gathers the figures from the analysis that `stats` and `show` use, and `document`
+//! wraps them in the files under `page/`. The script computes no figure that a command also reports.
 
+mod agents;
 mod document;
 mod file;
 mod session;
@@ -19,7 +20,6 @@ use harnesslens_core::report::{Accounting, Diagnostic, Gap, Topic};
 use harnesslens_core::scan::{Outcome, Reader};
 use serde::Serialize;
 
-pub use self::document::html;
 pub use self::file::Destination;
 use self::session::PageSession;
 use self::splits::Splits;
@@ -42,13 +42,13 @@ pub struct Page<'a> {
     accounting: &'a Accounting,
     not_recorded: &'a [Gap],
     notices: Vec<Notice>,
-    pub sessions: Vec<PageSession>,
+    pub sessions: Vec<PageSession<'a>>,
 }
 
 impl<'a> Page<'a> {
     /// `matching` is the number of sessions that the selection has without its limit.
     pub fn new(
-        reader: &Reader<'a>,
+        reader: &'a Reader<'_>,
         outcome: &'a Outcome,
         aggregator: &Aggregator<'_>,
         mut timelines: Timelines,
@@ -64,7 +64,7 @@ impl<'a> Page<'a> {
         for summary in aggregator.sessions(reader, outcome) {
             let timelines = timelines.take(summary.index, table);
             let split = splits.take(&summary);
-            sessions.push(PageSession::new(summary, &timelines, split, zone));
+            sessions.push(PageSession::new(summary, timelines, split, zone));
         }
         let stats = aggregator.stats(outcome);
         let names =
@@ -85,6 +85,11 @@ impl<'a> Page<'a> {
             notices: report.diagnostics.iter().map(Notice::new).collect(),
             sessions,
         }
+    }
+
+    /// Of all its sessions together.
+    pub fn steps_left_out(&self) -> u64 {
+        self.sessions.iter().filter_map(|session| session.steps_left_out).map(u64::from).sum()
     }
 }
 

@@ -1,21 +1,24 @@
 //! One session, as the page holds it.
 
+use std::num::NonZero;
 use std::sync::Arc;
 
-use harnesslens_core::analysis::timeline::{self, Arrival, FileUse, Landmark, StepIndex, Timeline};
+use harnesslens_core::analysis::timeline::{
+    self, Arrival, FileUse, SessionTimelines, StepIndex, Timeline,
+};
 use harnesslens_core::analysis::{Counts, SessionSummary, Totals};
 use harnesslens_core::select::Zone;
 use serde::Serialize;
-use serde_json::Value;
 
+use super::agents::PageAgents;
 use super::splits::SessionSplit;
-use super::steps::{Clock, Encoder};
+use super::steps::Clock;
 
 const JUMPS: usize = 5;
 
 /// A session without the transcripts' paths, the repository's address and the ids of calls.
 #[derive(Serialize)]
-pub struct PageSession {
+pub struct PageSession<'z> {
     harness: String,
     session_id: Arc<str>,
     workspace: Option<Arc<str>>,
@@ -30,20 +33,10 @@ pub struct PageSession {
     jumps: Vec<PageJump>,
     repeated_reads: Vec<FileUse>,
     edited_files: Vec<FileUse>,
-    agents: Vec<PageAgent>,
-    /// The names that steps refer to by index.
-    names: Vec<String>,
-}
-
-#[derive(Serialize)]
-struct PageAgent {
-    agent_id: Option<Arc<str>>,
-    agent_type: Option<Arc<str>>,
-    origin: Option<StepIndex>,
-    counts: Option<Counts>,
-    landmarks: Vec<(usize, Landmark)>,
-    turns: Vec<Value>,
-    steps: Vec<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) steps_left_out: Option<NonZero<u64>>,
+    #[serde(flatten)]
+    agents: PageAgents<'z>,
 }
 
 #[derive(Serialize)]
@@ -65,28 +58,15 @@ struct PageJump {
     preceding_results: Vec<Arrival>,
 }
 
-impl PageSession {
+impl<'z> PageSession<'z> {
     pub(super) fn new(
         summary: SessionSummary,
-        timelines: &[Timeline],
-        mut split: SessionSplit,
-        zone: &Zone,
+        SessionTimelines { timelines, steps_left_out }: SessionTimelines,
+        split: SessionSplit,
+        zone: &'z Zone,
     ) -> Self {
         let started = summary.started.or(summary.totals.first_event);
         let started = started.map(|time| Clock(zone).read(time));
-        let mut encoder = Encoder::new(Clock(zone), started.unwrap_or(0));
-        let mut agents = Vec::new();
-        for (timeline, origin) in timelines.iter().zip(timeline::origins(timelines)) {
-            agents.push(PageAgent {
-                agent_id: timeline.agent_id.clone(),
-                agent_type: timeline.agent_type.clone(),
-                origin,
-                counts: split.by_agent.remove(timeline.agent_id.as_deref().unwrap_or("main")),
-                landmarks: timeline.landmarks(),
-                turns: timeline.turns().iter().map(Encoder::turn).collect(),
-                steps: timeline.steps.iter().map(|step| encoder.step(step)).collect(),
-            });
-        }
         let mut tools = Vec::new();
         for (tool_name, counts) in split.by_tool {
             tools.push(PageTool::new(tool_name, &counts));
@@ -102,11 +82,16 @@ impl PageSession {
             started,
             totals: summary.totals,
             tools,
-            jumps: jumps(timelines),
-            repeated_reads: timeline::repeated_reads(timelines),
-            edited_files: timeline::edited_files(timelines),
-            agents,
-            names: encoder.into_names(),
+            jumps: jumps(&timelines),
+            repeated_reads: timeline::repeated_reads(&timelines),
+            edited_files: timeline::edited_files(&timelines),
+            steps_left_out: NonZero::new(steps_left_out),
+            agents: PageAgents {
+                timelines,
+                counts: split.by_agent,
+                clock: Clock(zone),
+                started: started.unwrap_or(0),
+            },
         }
     }
 }

@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 
 /// Reads times as the seconds since 1970 on a wall clock in the zone, so that the page shows the
 /// same times wherever it is opened.
+#[derive(Clone, Copy)]
 pub struct Clock<'z>(pub &'z Zone);
 
 impl Clock<'_> {

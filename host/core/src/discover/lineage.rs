@@ -25,9 +25,12 @@ pub fn with_originals(
     }
 
     // Going from the last to the first, a family is met first through its latest wanted member.
+    let mut filled_harness = None;
     for latest in sources.keys().rev().filter(|&index| wanted[index]) {
         let planned = &sources[latest];
-        if planned.source.lineage.is_empty() && planned.source.bytes != Some(0) {
+        let may_copy_any = planned.source.lineage.is_empty() && planned.source.bytes != Some(0);
+        if may_copy_any && filled_harness != Some(planned.harness) {
+            filled_harness = Some(planned.harness);
             let first_of_harness = sources.partition_point(|other| other.harness < planned.harness);
             needed[first_of_harness..latest].fill(true);
         }

@@ -82,6 +82,7 @@ impl Outcome {
     /// The files that each selected session was read from, its subagents' included.
     pub fn files_by_session(&self) -> HashMap<SessionIndex, Vec<&Path>> {
         let mut by_session: HashMap<_, Vec<&Path>> = HashMap::default();
+        let mut listed = HashSet::default();
         for account in &self.accounts {
             for &session in &account.sessions {
                 if !self.table[session].selected {
@@ -89,7 +90,7 @@ impl Outcome {
                 }
                 let paths = by_session.entry(session).or_default();
                 for file in &account.files {
-                    if file.fate == Fate::Read && !paths.contains(&&*file.path) {
+                    if file.fate == Fate::Read && listed.insert((session, &*file.path)) {
                         paths.push(&file.path);
                     }
                 }

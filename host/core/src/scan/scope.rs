@@ -30,7 +30,8 @@ pub struct PassScope {
 
 enum SessionFilter {
     All,
-    Matching { whole_ids: Vec<String>, starts_of_ids: Vec<String> },
+    /// The whole ids are as they are shown.
+    Matching { whole_ids: HashSet<String>, starts_of_ids: Vec<String> },
     Only(HashSet<(HarnessIndex, String)>),
 }
 
@@ -40,12 +41,11 @@ impl PassScope {
         let sessions = if selection.session_ids.is_empty() {
             SessionFilter::All
         } else {
-            let (whole_ids, starts_of_ids) =
-                selection.session_ids.iter().cloned().partition(|id| {
-                    plan.sources
-                        .iter()
-                        .any(|planned| planned.source.session_id.as_ref() == Some(id))
-                });
+            let listed: HashSet<_> =
+                plan.sources.iter().filter_map(|it| it.source.session_id.as_ref()).collect();
+            let (whole_ids, starts_of_ids): (Vec<_>, _) =
+                selection.session_ids.iter().cloned().partition(|id| listed.contains(id));
+            let whole_ids = whole_ids.iter().map(|id| privacy::id(id).into_owned()).collect();
             SessionFilter::Matching { whole_ids, starts_of_ids }
         };
         let mut scope = Self { sources: TiVec::new(), sessions };
@@ -71,7 +71,7 @@ impl PassScope {
             SessionFilter::All => true,
             SessionFilter::Matching { whole_ids, starts_of_ids } => {
                 let shown = privacy::id(id);
-                whole_ids.iter().any(|whole| id == whole || shown == privacy::id(whole))
+                whole_ids.contains(&*shown)
                     || starts_of_ids
                         .iter()
                         .any(|start| id.starts_with(start) || shown.starts_with(start))

@@ -87,6 +87,8 @@ pub struct SessionTable {
     agents: TiVec<AgentIndex, Agent>,
     session_indexes: HashMap<(HarnessIndex, Arc<str>), SessionIndex>,
     agent_indexes: HashMap<(SessionIndex, Option<Arc<str>>), AgentIndex>,
+    /// What the sessions' `workspaces` hold.
+    known_workspaces: HashSet<(SessionIndex, Arc<str>)>,
     pub(super) names: Names,
 }
 
@@ -173,8 +175,9 @@ impl SessionTable {
         let session = &mut self.sessions[agent.session];
         let names = &mut self.names;
         for workspace in meta.workspaces.iter().filter(|workspace| !workspace.is_empty()) {
-            if !session.workspaces.iter().any(|known| **known == **workspace) {
-                session.workspaces.push(names.get(workspace));
+            let workspace = names.get(workspace);
+            if self.known_workspaces.insert((agent.session, Arc::clone(&workspace))) {
+                session.workspaces.push(workspace);
             }
         }
         if let (None, Some(repository)) = (&session.repository, &meta.repository) {

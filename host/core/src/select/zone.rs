@@ -8,7 +8,7 @@ use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 
 /// The zone in which days begin. The system's is looked up only if it is needed.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Zone(OnceLock<TimeZone>);
 
 impl Zone {

@@ -63,9 +63,10 @@ pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failur
     }
     let text = file.to_text().map_err(io::Error::other)?;
     match &args.output {
-        Some(path) => replace(path, &text, Access::AsBefore).map_err(|error| {
-            Failure::Failed(format!("cannot write {}: {error}", path.display()))
-        })?,
+        Some(path) => replace(path, Access::AsBefore, |file| file.write_all(text.as_bytes()))
+            .map_err(|error| {
+                Failure::Failed(format!("cannot write {}: {error}", path.display()))
+            })?,
         None => out.write_all(text.as_bytes())?,
     }
     for line in summary {

@@ -4,15 +4,16 @@ mod describe;
 mod table;
 
 use std::io::Write;
+use std::num::NonZero;
 
 use clap::builder::NonEmptyStringValueParser;
-use harnesslens_core::analysis::timeline::{self, Jump, Timeline, Timelines};
+use harnesslens_core::analysis::timeline::{self, Jump, SessionTimelines, Timeline};
 use harnesslens_core::analysis::{Aggregator, SessionSummary};
 use harnesslens_core::report::Report;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::args::{ContentArgs, Format, HarnessArgs, SelectionArgs, needs};
+use crate::args::{ContentArgs, Format, HarnessArgs, SelectionArgs, StepArgs, needs};
 use crate::context::Context;
 use crate::exit::{Exit, Failure};
 use crate::output::{self, Out, totals};
@@ -27,6 +28,8 @@ pub struct Args {
     #[arg(value_name = "SESSION", conflicts_with = "session_id", value_parser = NonEmptyStringValueParser::new())]
     session: String,
     #[command(flatten)]
+    steps: StepArgs,
+    #[command(flatten)]
     selection: SelectionArgs,
     #[command(flatten)]
     content: ContentArgs,
@@ -39,6 +42,10 @@ pub struct Json<'a> {
     session: &'a SessionSummary,
     /// The main agent's, then each subagent's.
     timelines: &'a [Timeline],
+    /// How many steps are beyond `--max-steps`, if any. The timelines and jumps lack them, and
+    /// `session` counts them. `--max-steps 0` keeps them all.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    steps_left_out: Option<NonZero<u64>>,
     largest_context_jumps: &'a [Jump],
     #[serde(flatten)]
     report: &'a Report,
@@ -49,7 +56,7 @@ pub fn run(mut args: Args, context: &Context, out: &mut Out) -> Result<Exit, Fai
     let format = context.global.format(&[Format::Table, Format::Json])?;
     args.selection.session_id = vec![args.session.clone()];
     let mut reader = context.open_homes(&granted.harnesses, &args.selection)?;
-    let mut observers = (Aggregator::new(None), Timelines::default());
+    let mut observers = (Aggregator::new(None), args.steps.timelines());
     let Ok(mut outcome) = reader.read_events(args.content.privacy(), &mut observers);
     if !outcome.table.any_selected() {
         // Only reading every session tells whether the id is a subagent's.
@@ -57,7 +64,7 @@ pub fn run(mut args: Args, context: &Context, out: &mut Out) -> Result<Exit, Fai
         let parents = reader.read_outcome().table.sessions_with_subagent(&args.session);
         if !parents.is_empty() {
             reader.selection.session_ids = parents;
-            observers = (Aggregator::new(None), Timelines::default());
+            observers = (Aggregator::new(None), args.steps.timelines());
             let Ok(of_parents) = reader.read_events(args.content.privacy(), &mut observers);
             outcome = of_parents;
         }
@@ -72,17 +79,20 @@ pub fn run(mut args: Args, context: &Context, out: &mut Out) -> Result<Exit, Fai
             return Err(failure);
         }
     };
-    let timelines = timelines.take(session.index, &outcome.table);
+    let SessionTimelines { timelines, steps_left_out } =
+        timelines.take(session.index, &outcome.table);
     let jumps = timeline::largest_jumps(&timelines, JUMPS);
     if format == Format::Json {
         out.json(&Json {
             session,
             timelines: &timelines,
+            steps_left_out: NonZero::new(steps_left_out),
             largest_context_jumps: &jumps,
             report: &outcome.report,
         })?;
     } else {
         table::print(session, &timelines, &jumps, &reader.selection.zone, out)?;
+        table::print_left_out(steps_left_out, out)?;
         totals::print_report(&outcome.report, out)?;
     }
     out.flush()?;

@@ -2,6 +2,7 @@
 
 use std::io;
 
+use foldhash::HashMap;
 use harnesslens_core::analysis::timeline::{Jump, StepKind, Timeline, Tool};
 use harnesslens_core::analysis::{SessionSummary, Time};
 use harnesslens_core::privacy::Excerpt;
@@ -31,9 +32,21 @@ pub fn print(
     totals::print(&session.totals, zone, out)?;
 
     let workspace = session.workspace.as_deref();
-    let waiting = timelines.iter().collect();
-    TimelinePrinter { waiting, workspace, zone, day: None, out }.print_all()?;
+    TimelinePrinter::new(timelines, workspace, zone, out).print_all()?;
     print_jumps(jumps, workspace, zone, out)
+}
+
+pub fn print_left_out(steps: u64, out: &mut Out) -> io::Result<()> {
+    if steps == 0 {
+        return Ok(());
+    }
+    let notice = format!(
+        "The timeline and the jumps leave out {}, which the totals include. \
+         --max-steps 0 keeps every step, and `harnesslens events` lists every event.",
+        units::counted(steps, "step"),
+    );
+    out.line("")?;
+    out.paragraph("", &notice)
 }
 
 fn print_header(session: &SessionSummary, out: &mut Out) -> io::Result<()> {
@@ -56,8 +69,10 @@ fn print_header(session: &SessionSummary, out: &mut Out) -> io::Result<()> {
 }
 
 struct TimelinePrinter<'a> {
-    /// The timelines that are yet to be printed.
-    waiting: Vec<&'a Timeline>,
+    /// In their order. One is taken out when it is printed.
+    waiting: Vec<Option<&'a Timeline>>,
+    /// Indexes into `waiting`, by the agent and the call that started them.
+    children: HashMap<(Option<&'a str>, &'a str), Vec<usize>>,
     workspace: Option<&'a str>,
     zone: &'a Zone,
     /// The date that was printed last.
@@ -66,9 +81,25 @@ struct TimelinePrinter<'a> {
 }
 
 impl<'a> TimelinePrinter<'a> {
+    fn new(
+        timelines: &'a [Timeline],
+        workspace: Option<&'a str>,
+        zone: &'a Zone,
+        out: &'a mut Out,
+    ) -> Self {
+        let mut children: HashMap<_, Vec<usize>> = HashMap::default();
+        for (index, timeline) in timelines.iter().enumerate() {
+            if let Some(call) = timeline.parent_call() {
+                children.entry(call).or_default().push(index);
+            }
+        }
+        let waiting = timelines.iter().map(Some).collect();
+        Self { waiting, children, workspace, zone, day: None, out }
+    }
+
     fn print_all(mut self) -> io::Result<()> {
-        while !self.waiting.is_empty() {
-            let timeline = self.waiting.remove(0);
+        for index in 0..self.waiting.len() {
+            let Some(timeline) = self.waiting[index].take() else { continue };
             self.out.line("")?;
             self.out.heading(subagent_title(timeline).unwrap_or_else(|| "Timeline".into()))?;
             self.timeline(timeline, 0)?;
@@ -76,15 +107,15 @@ impl<'a> TimelinePrinter<'a> {
         Ok(())
     }
 
-    fn timeline(&mut self, timeline: &Timeline, depth: usize) -> io::Result<()> {
+    fn timeline(&mut self, timeline: &'a Timeline, depth: usize) -> io::Result<()> {
         for step in &timeline.steps {
             let Some(description) = describe::step(step, self.workspace) else { continue };
             self.line(step.timestamp, depth, &description)?;
             let StepKind::Tool(tool) = &step.kind else {
-                self.quote(step.text.as_ref(), depth)?;
+                self.quote(step.text.as_deref(), depth)?;
                 continue;
             };
-            self.quote(tool.command.as_ref().or(step.text.as_ref()), depth)?;
+            self.quote(tool.command.as_deref().or(step.text.as_deref()), depth)?;
             if depth < MAX_NESTING {
                 for child in self.take_children(timeline, tool) {
                     let title = subagent_title(child).unwrap_or_default();
@@ -92,19 +123,16 @@ impl<'a> TimelinePrinter<'a> {
                     self.timeline(child, depth + 1)?;
                 }
             }
-            self.quote(tool.result_text.as_ref(), depth)?;
+            self.quote(tool.result_text.as_deref(), depth)?;
         }
         Ok(())
     }
 
     /// Takes the waiting timelines of the subagents that `parent` started with `call`.
-    fn take_children(&mut self, parent: &Timeline, call: &Tool) -> Vec<&'a Timeline> {
+    fn take_children(&mut self, parent: &'a Timeline, call: &'a Tool) -> Vec<&'a Timeline> {
         let Some(call_id) = call.call_id.as_deref() else { return Vec::new() };
-        let children = self.waiting.extract_if(.., |child| {
-            child.parent_agent_id == parent.agent_id
-                && child.parent_call_id.as_deref() == Some(call_id)
-        });
-        children.collect()
+        let children = self.children.remove(&(parent.agent_id.as_deref(), call_id));
+        children.into_iter().flatten().filter_map(|index| self.waiting[index].take()).collect()
     }
 
     fn line(

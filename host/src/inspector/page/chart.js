@@ -80,7 +80,7 @@ function layOut({ points, lanes, reach = 0 }, width, top) {
   points.forEach((point, index) => {
     const stack = (stacks[Math.floor(index / shared)] ??= { index, marks: [] });
     if (heights[index] > heights[stack.index]) stack.index = index;
-    stack.marks.push(...(point.marks ?? []));
+    for (const mark of point.marks ?? []) stack.marks.push(mark);
   });
   const highest = heights.reduce((a, b) => Math.max(a, b), Math.max(reach, 4));
   const tick = roundStep(highest / 5);

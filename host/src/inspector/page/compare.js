@@ -6,6 +6,7 @@ import { harnessName, page, projectName, shortId } from "./data.js";
 import { aside, attributed, card, el, link, picker } from "./dom.js";
 import { LANES, laneLabel, tokensOf } from "./figures.js";
 import { marksOf } from "./marks.js";
+import { stepsNotice } from "./notices.js";
 import { compareRoute, keyOf, sessionRoute, sessionWithKey } from "./routes.js";
 import { shown, table } from "./table.js";
 import { dayAndTime, dotted, duration, exact, percent } from "./units.js";
@@ -55,7 +56,13 @@ export function compareView(chosen) {
       contextChart(session, 0, marksOf(session), { reach }),
     );
   const tools = pair.map((session, index) => toolsCard(session, `Tools of ${SIDES[index]}`));
-  return [heading, el("div", "pair", pair.map(side)), measuresCard(pair), el("div", "pair", tools)];
+  return [
+    heading,
+    stepsNotice(pair),
+    el("div", "pair", pair.map(side)),
+    measuresCard(pair),
+    el("div", "pair", tools),
+  ];
 }
 
 /** @type {(pair: Session[], index: number) => HTMLElement} */

@@ -73,6 +73,7 @@
  * @property {Jump[]} jumps
  * @property {FileUse[]} repeated_reads
  * @property {FileUse[]} edited_files
+ * @property {number} [steps_left_out] Those beyond `--max-steps`, if any.
  * @property {Agent[]} agents
  * @property {string[]} names
  */

@@ -49,6 +49,19 @@ function wordGaps(only) {
     );
 }
 
+/** @param {Session[]} sessions */
+export function stepsNotice(sessions) {
+  const left = sessions.reduce((sum, session) => sum + (session.steps_left_out ?? 0), 0);
+  if (left === 0) return null;
+  return notice(
+    "warning",
+    "Steps left out",
+    `The totals and the table of tools include ${counted(left, "step")} that timelines, `,
+    "context charts, findings, and the lists of files and agents leave out. ",
+    "With --max-steps 0 the page holds every step.",
+  );
+}
+
 export function overviewNotices() {
   const about = (/** @type {Notice["topic"]} */ topic) =>
     page.notices.filter((it) => it.topic === topic).map(wordNotice);
@@ -60,6 +73,7 @@ export function overviewNotices() {
   if (page.totals.partial && !partial.length) partial.push("Some input could not be used.");
   return [
     left > 0 && notice("", "Left out", limit),
+    stepsNotice(page.sessions),
     page.windowed &&
       notice("", "Time window", "Only events inside --since and --until are counted."),
     listNotice("warning", "Partial totals", partial),

@@ -7,7 +7,7 @@ import { harnessName, page, projectName } from "./data.js";
 import { aside, attributed, el, link } from "./dom.js";
 import { tiles } from "./figures.js";
 import { marksOf } from "./marks.js";
-import { partialNotice } from "./notices.js";
+import { partialNotice, stepsNotice } from "./notices.js";
 import { compareRoute, sessionRoute } from "./routes.js";
 import { timelineCard } from "./timeline.js";
 import { dayAndTime, dotted } from "./units.js";
@@ -21,6 +21,7 @@ export function sessionView(session) {
   return [
     sessionHeading(session),
     partialNotice(session),
+    stepsNotice([session]),
     tiles(session.totals, "session"),
     answers(session, marks, reveal),
     contextCard(session, marks, reveal),

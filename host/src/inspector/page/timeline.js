@@ -47,9 +47,15 @@ export function timelineCard(session, marks) {
 
   /** @type {(agent: number) => Steps | undefined} */
   const enter = (agent) => {
-    const { origin } = agents[agent];
-    if (origin) return enter(origin.agent)?.reach(origin.step)?.enter(agent);
-    return agent === main ? turns : strays.enter(agent);
+    // A loop, because subagents can nest deeper than calls can.
+    const descent = [];
+    for (let origin = agents[agent].origin; origin; origin = agents[agent].origin) {
+      descent.push({ step: origin.step, child: agent });
+      agent = origin.agent;
+    }
+    let steps = agent === main ? turns : strays.enter(agent);
+    for (const { step, child } of descent.reverse()) steps = steps?.reach(step)?.enter(child);
+    return steps;
   };
   /** @type {Reveal} */
   const reveal = ({ agent, step }) => {

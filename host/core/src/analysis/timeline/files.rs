@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use harnesslens_adapter_api::event::ToolKind;
 use serde::Serialize;
@@ -12,7 +13,7 @@ use crate::analysis::figures::sum;
 /// The calls that named one file and did not fail.
 #[derive(Debug, Serialize)]
 pub struct FileUse {
-    pub file_path: String,
+    pub file_path: Arc<str>,
     pub tool_calls: u64,
     pub tool_result_bytes: Option<u64>,
 }
@@ -37,7 +38,7 @@ fn uses(timelines: &[Timeline], kinds: &[ToolKind]) -> Vec<FileUse> {
         }
         for path in tool.file_path.iter().chain(&tool.other_paths) {
             let file = by_path.entry(path).or_insert_with(|| FileUse {
-                file_path: path.clone(),
+                file_path: Arc::clone(path),
                 tool_calls: 0,
                 tool_result_bytes: None,
             });

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{StepKind, Timeline, Tool};
+use super::{Step, StepKind, Timeline, Tool};
 use crate::analysis::Time;
 
 /// A call whose prompt was larger than the one before.
@@ -25,47 +25,65 @@ pub struct Jump {
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Arrival {
-    pub tool_name: Option<String>,
-    pub file_path: Option<String>,
+    pub tool_name: Option<Arc<str>>,
+    pub file_path: Option<Arc<str>>,
     pub size: Option<u64>,
 }
 
 /// The `count` largest jumps of any agent, largest first.
 pub fn largest_jumps(timelines: &[Timeline], count: usize) -> Vec<Jump> {
-    let mut jumps: Vec<_> = timelines.iter().flat_map(jumps).collect();
-    jumps.sort_by_key(|jump| Reverse(jump.context_delta));
-    jumps.truncate(count);
+    let mut rises = Vec::new();
+    for timeline in timelines {
+        for (step, response) in timeline.conversation() {
+            if let Some(context_tokens) = response.context_tokens
+                && let Some(context_delta) = response.context_delta
+                && context_delta > 0
+            {
+                rises.push((context_delta, context_tokens, timeline, step));
+            }
+        }
+    }
+    rises.sort_by_key(|&(context_delta, ..)| Reverse(context_delta));
+    let mut jumps = Vec::new();
+    for (context_delta, context_tokens, timeline, step) in rises.into_iter().take(count) {
+        let timestamp = timeline.steps[step].timestamp;
+        jumps.push(Jump {
+            agent_id: timeline.agent_id.clone(),
+            step,
+            timestamp,
+            context_tokens,
+            context_delta,
+            preceding_results: new_results(&timeline.steps[..step], timestamp),
+        });
+    }
     jumps
 }
 
-fn jumps(timeline: &Timeline) -> Vec<Jump> {
-    let mut jumps = Vec::new();
-    let mut pending: Vec<&Tool> = Vec::new();
-    for (index, step) in timeline.steps.iter().enumerate() {
+/// The results in `earlier` that were there at `now`, and at no call in between. Largest first.
+fn new_results(earlier: &[Step], now: Option<Time>) -> Vec<Arrival> {
+    let mut arrivals = Vec::new();
+    let mut latest_call = None;
+    for step in earlier.iter().rev() {
         match &step.kind {
-            StepKind::Tool(tool) if tool.answered && !tool.nested => pending.push(tool),
-            StepKind::ModelResponse(response) if response.purpose.is_none() => {
-                let arrived = pending.extract_if(.., |tool| has_arrived(tool, step.timestamp));
-                let mut arrived: Vec<_> = arrived.map(Arrival::new).collect();
-                arrived.sort_by_key(|arrival| Reverse(arrival.size));
-                if let Some(context_tokens) = response.context_tokens
-                    && let Some(context_delta) = response.context_delta
-                    && context_delta > 0
-                {
-                    jumps.push(Jump {
-                        agent_id: timeline.agent_id.clone(),
-                        step: index,
-                        timestamp: step.timestamp,
-                        context_tokens,
-                        context_delta,
-                        preceding_results: arrived,
-                    });
+            StepKind::Tool(tool) if tool.answered && !tool.nested => {
+                let was_there = latest_call.is_some() && has_arrived(tool, latest_call);
+                if has_arrived(tool, now) && !was_there {
+                    arrivals.push(Arrival::new(tool));
                 }
+            }
+            StepKind::ModelResponse(response) if response.purpose.is_none() => {
+                // Every earlier result counts as there for a call without a time.
+                if step.timestamp.is_none() {
+                    break;
+                }
+                latest_call = latest_call.max(step.timestamp);
             }
             _ => {}
         }
     }
-    jumps
+    arrivals.reverse();
+    arrivals.sort_by_key(|arrival| Reverse(arrival.size));
+    arrivals
 }
 
 /// Whether the result of `tool` was there at `now`. That of a background command can come several

@@ -1,5 +1,7 @@
 //! The steps at which a context did something other than grow.
 
+use std::sync::Arc;
+
 use serde::Serialize;
 
 use super::{Response, StepKind, Timeline};
@@ -13,7 +15,7 @@ const LEAST_CACHE_LOSS: u64 = 1024;
 pub enum Landmark {
     /// A recorded compaction. The sizes are those of the calls on either side, or else its own.
     Compaction {
-        trigger: Option<String>,
+        trigger: Option<Arc<str>>,
         before: Option<u64>,
         after: Option<u64>,
     },
@@ -23,8 +25,8 @@ pub enum Landmark {
         after: u64,
     },
     ModelChange {
-        from: String,
-        to: String,
+        from: Arc<str>,
+        to: Arc<str>,
     },
     /// A call read less than half of what the call before it had left in the cache.
     CacheLoss {
@@ -85,7 +87,7 @@ fn shrink(call: &Response) -> Option<Landmark> {
 fn model_change(previous: &Response, call: &Response) -> Option<Landmark> {
     let from = previous.model.as_ref()?;
     let to = call.model.as_ref()?;
-    (from != to).then(|| Landmark::ModelChange { from: from.clone(), to: to.clone() })
+    (from != to).then(|| Landmark::ModelChange { from: Arc::clone(from), to: Arc::clone(to) })
 }
 
 fn lost_cache(previous: &Response, call: &Response) -> Option<u64> {

@@ -5,13 +5,15 @@ mod jumps;
 mod landmarks;
 mod nesting;
 mod step;
+#[cfg(test)]
+mod tests;
 mod turns;
 
 use std::collections::BTreeMap;
 use std::convert::Infallible;
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use harnesslens_adapter_api::Key;
 use harnesslens_adapter_api::event::Body;
 use schemars::JsonSchema;
@@ -25,7 +27,7 @@ pub use self::step::{Response, Step, StepKind, Tool, status_name};
 pub use self::turns::Turn;
 use super::Time;
 use crate::index::{AgentIndex, SessionIndex};
-use crate::scan::{Observer, Row, SessionTable};
+use crate::scan::{Names, Observer, Row, SessionTable};
 
 /// One agent's part of a session.
 #[derive(Debug, Serialize, JsonSchema)]
@@ -49,23 +51,74 @@ impl Timeline {
         })
     }
 
+    /// The id of the agent that started it, and of that agent's call.
+    pub fn parent_call(&self) -> Option<(Option<&str>, &str)> {
+        Some((self.parent_agent_id.as_deref(), self.parent_call_id.as_deref()?))
+    }
+
     /// The calls that make up the context curve, each with its index in the steps.
     fn conversation(&self) -> impl Iterator<Item = (usize, &Response)> {
         self.steps.iter().enumerate().filter_map(|(index, step)| match &step.kind {
             StepKind::ModelResponse(response) if response.purpose.is_none() => {
-                Some((index, response))
+                Some((index, &**response))
             }
             _ => None,
         })
     }
 }
 
+/// The timelines of one session.
+pub struct SessionTimelines {
+    /// The main agent's, then its subagents' as they began.
+    pub timelines: Vec<Timeline>,
+    /// The steps that were read after the limit was reached.
+    pub steps_left_out: u64,
+}
+
 /// Gathers the steps of every agent that it is shown.
-#[derive(Default)]
 pub struct Timelines {
-    steps: HashMap<SessionIndex, BTreeMap<AgentIndex, Vec<Step>>>,
-    /// The step of each tool call that has no result yet.
-    open: HashMap<Key, usize>,
+    /// For each session.
+    max_steps: usize,
+    sessions: HashMap<SessionIndex, SessionSteps>,
+    /// The step of each tool call that has no result yet. `None` if that step was left out.
+    open: HashMap<Key, Option<usize>>,
+    names: Names,
+}
+
+#[derive(Default)]
+struct SessionSteps {
+    by_agent: BTreeMap<AgentIndex, Vec<Step>>,
+    kept: usize,
+    left_out: u64,
+}
+
+impl SessionSteps {
+    /// Adds a step for `row`, and returns its index among its agent's, unless the session is full.
+    fn push(&mut self, row: &Row<'_>, kind: StepKind, max_steps: usize) -> Option<usize> {
+        if self.kept == max_steps {
+            self.left_out += 1;
+            return None;
+        }
+        self.kept += 1;
+        let steps = self.by_agent.entry(row.agent_index).or_default();
+        let timestamp = row.event.time.map(Time);
+        let sort_time = timestamp.or(steps.last().and_then(|last| last.sort_time));
+        let mut step = Step { timestamp, kind, size: None, text: None, sort_time };
+        // A tool's own size and text are those of its input.
+        if !matches!(row.event.body, Body::ToolResult(_)) {
+            step.size = row.event.size;
+            step.text = row.content.text.clone().map(Box::new);
+        }
+        steps.push(step);
+        Some(steps.len() - 1)
+    }
+
+    fn tool_mut(&mut self, agent: AgentIndex, index: usize) -> Option<&mut Tool> {
+        match &mut self.by_agent.get_mut(&agent)?.get_mut(index)?.kind {
+            StepKind::Tool(tool) => Some(tool),
+            _ => None,
+        }
+    }
 }
 
 impl Observer for Timelines {
@@ -75,42 +128,40 @@ impl Observer for Timelines {
         if row.replayed {
             return Ok(());
         }
-        let steps =
-            self.steps.entry(row.agent.session).or_default().entry(row.agent_index).or_default();
-        let timestamp = row.event.time.map(Time);
+        let steps = self.sessions.entry(row.agent.session).or_default();
         if let Body::ToolResult(result) = &row.event.body {
             let index = row.call.and_then(|call| self.open.remove(&call.id)).unwrap_or_else(|| {
-                let kind = StepKind::Tool(Box::new(Tool::new(row, Some(&result.call_id))));
-                steps.push(Step { timestamp, kind, size: None, text: None });
-                steps.len() - 1
+                let tool = Tool::new(row, Some(&result.call_id), &mut self.names);
+                steps.push(row, StepKind::Tool(Box::new(tool)), self.max_steps)
             });
-            if let Some(StepKind::Tool(tool)) = steps.get_mut(index).map(|step| &mut step.kind) {
+            if let Some(tool) = index.and_then(|index| steps.tool_mut(row.agent_index, index)) {
                 tool.answer(row, result);
             }
-        } else if let Some(kind) = StepKind::from_row(row) {
+        } else if let Some(kind) = StepKind::from_row(row, &mut self.names) {
+            let index = steps.push(row, kind, self.max_steps);
             if matches!(row.event.body, Body::ToolCall(_)) {
-                self.open.insert(row.id, steps.len());
+                self.open.insert(row.id, index);
             }
-            steps.push(Step {
-                timestamp,
-                kind,
-                size: row.event.size,
-                text: row.content.text.clone(),
-            });
         }
         Ok(())
     }
 }
 
 impl Timelines {
-    /// Takes the timelines of one session: the main agent's, then its subagents' as they began.
-    pub fn take(&mut self, session: SessionIndex, table: &SessionTable) -> Vec<Timeline> {
-        let agents = self.steps.remove(&session).unwrap_or_default();
+    /// Keeps the first `max_steps` steps that are read of each session, and counts the rest.
+    pub fn new(max_steps: usize) -> Self {
+        Self {
+            max_steps,
+            sessions: HashMap::default(),
+            open: HashMap::default(),
+            names: Names::default(),
+        }
+    }
+
+    pub fn take(&mut self, session: SessionIndex, table: &SessionTable) -> SessionTimelines {
+        let gathered = self.sessions.remove(&session).unwrap_or_default();
         let mut timelines = Vec::new();
-        for (agent, steps) in agents {
-            if steps.is_empty() {
-                continue;
-            }
+        for (agent, steps) in gathered.by_agent {
             timelines.push(Timeline {
                 agent_id: table[agent].id.clone(),
                 agent_type: table[agent].agent_type.clone(),
@@ -122,22 +173,26 @@ impl Timelines {
         timelines
             .sort_by_key(|timeline| (timeline.agent_id.is_some(), timeline.steps[0].timestamp));
         link_subagents(&mut timelines);
-        timelines
+        SessionTimelines { timelines, steps_left_out: gathered.left_out }
     }
 }
 
 /// Some formats record a subagent's origin on the child, and others on the parent's tool result.
 fn link_subagents(timelines: &mut [Timeline]) {
+    let named_calls: HashSet<_> =
+        timelines.iter().filter_map(|timeline| timeline.parent_call_id.clone()).collect();
     let mut by_child = HashMap::default();
     let mut by_call = HashMap::default();
     for timeline in &*timelines {
         for tool in timeline.tools() {
             let Some(call_id) = tool.call_id.as_deref() else { continue };
-            let origin = (timeline.agent_id.clone(), Arc::<str>::from(call_id));
+            let origin = || (timeline.agent_id.clone(), Arc::<str>::from(call_id));
             if let Some(child) = &tool.child_agent_id {
-                by_child.entry(child.clone()).or_insert(origin.clone());
+                by_child.entry(Arc::clone(child)).or_insert_with(origin);
             }
-            by_call.entry(call_id.to_owned()).or_insert(origin);
+            if let Some(call) = named_calls.get(call_id) {
+                by_call.entry(Arc::clone(call)).or_insert_with(origin);
+            }
         }
     }
     for timeline in timelines {
@@ -151,15 +206,8 @@ fn link_subagents(timelines: &mut [Timeline]) {
 }
 
 /// Sorts by time. A step without one keeps its place after the step before it.
-fn in_order(steps: Vec<Step>) -> Vec<Step> {
-    let mut latest = None;
-    let mut timed = Vec::with_capacity(steps.len());
-    for step in steps {
-        latest = step.timestamp.or(latest);
-        timed.push((latest, step));
-    }
-    timed.sort_by_key(|(time, _)| *time);
-    let mut steps: Vec<_> = timed.into_iter().map(|(_, step)| step).collect();
+fn in_order(mut steps: Vec<Step>) -> Vec<Step> {
+    steps.sort_by_cached_key(|step| step.sort_time);
 
     let mut compacted = false;
     for index in 0..steps.len() {

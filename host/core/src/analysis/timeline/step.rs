@@ -1,4 +1,8 @@
 //! One line of a timeline.
+//!
+//! A session can have a million, so names are shared, and what is large or rare is boxed.
+
+use std::sync::Arc;
 
 use harnesslens_adapter_api::Str;
 use harnesslens_adapter_api::event::{Body, Origin, Purpose, Status, ToolKind, ToolResult};
@@ -6,8 +10,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::analysis::{Lanes, Time};
-use crate::privacy::{self, Excerpt};
-use crate::scan::Row;
+use crate::privacy::Excerpt;
+use crate::scan::{Names, Row};
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Step {
@@ -19,7 +23,10 @@ pub struct Step {
     pub size: Option<u64>,
     /// Present only if a content flag asks for it. A tool's is its input.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub text: Option<Excerpt>,
+    pub text: Option<Box<Excerpt>>,
+    /// Its own time, or else that of the step that was read before it.
+    #[serde(skip)]
+    pub(super) sort_time: Option<Time>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -31,31 +38,31 @@ pub enum StepKind {
     },
     AssistantMessage,
     Thinking,
-    ModelResponse(Response),
+    ModelResponse(Box<Response>),
     UsageReport {
-        model: Option<String>,
-        usage: Lanes,
+        model: Option<Arc<str>>,
+        usage: Box<Lanes>,
     },
     /// A call with its result, or an action that the harness recorded beside the calls.
     Tool(Box<Tool>),
     Compaction {
-        trigger: Option<String>,
+        trigger: Option<Arc<str>>,
         tokens_before: Option<u64>,
         tokens_after: Option<u64>,
     },
     System {
-        subtype: String,
+        subtype: Arc<str>,
         /// Whether it is a prompt that a person sent in the middle of a turn.
         queued_prompt: bool,
     },
     Unknown {
-        native_type: String,
+        native_type: Arc<str>,
     },
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Response {
-    pub model: Option<String>,
+    pub model: Option<Arc<str>>,
     pub usage: Lanes,
     /// The three prompt lanes together.
     pub context_tokens: Option<u64>,
@@ -73,15 +80,15 @@ pub struct Response {
 
 #[derive(Debug, Clone, Default, Serialize, JsonSchema)]
 pub struct Tool {
-    pub call_id: Option<String>,
+    pub call_id: Option<Box<str>>,
     /// `null` for a result that answers no recorded call.
-    pub tool_name: Option<String>,
+    pub tool_name: Option<Arc<str>>,
     #[schemars(with = "Option<String>")]
     pub tool_kind: Option<ToolKind>,
-    pub file_path: Option<String>,
+    pub file_path: Option<Arc<str>>,
     /// Any further files that it changes.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub other_paths: Vec<String>,
+    pub other_paths: Vec<Arc<str>>,
     /// Whether it is no call of the model's, such as a command inside a script.
     pub nested: bool,
     pub answered: bool,
@@ -92,11 +99,11 @@ pub struct Tool {
     pub duration_ms: Option<u64>,
     pub result_size: Option<u64>,
     pub result_timestamp: Option<Time>,
-    pub child_agent_id: Option<String>,
+    pub child_agent_id: Option<Arc<str>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub command: Option<Excerpt>,
+    pub command: Option<Box<Excerpt>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub result_text: Option<Excerpt>,
+    pub result_text: Option<Box<Excerpt>>,
 }
 
 impl Tool {
@@ -104,13 +111,16 @@ impl Tool {
         self.status == status_name(Status::Failed)
     }
 
-    pub(super) fn new(row: &Row<'_>, call_id: Option<&str>) -> Self {
+    pub(super) fn new(row: &Row<'_>, call_id: Option<&str>, names: &mut Names) -> Self {
         Self {
-            call_id: call_id.map(str::to_owned),
-            tool_name: row.call.map(|call| call.name.to_string()),
+            call_id: call_id.map(Box::from),
+            tool_name: row.call.map(|call| Arc::clone(&call.name)),
             tool_kind: row.call.map(|call| call.kind),
-            file_path: row.call.and_then(|call| call.file_path.as_deref()).map(str::to_owned),
-            command: row.content.command.clone(),
+            file_path: row
+                .call
+                .and_then(|call| call.file_path.as_deref())
+                .map(|path| names.get(path)),
+            command: row.content.command.clone().map(Box::new),
             ..Self::default()
         }
     }
@@ -123,8 +133,8 @@ impl Tool {
         self.duration_ms = row.tool_duration_ms();
         self.result_size = row.event.size;
         self.result_timestamp = row.event.time.map(Time);
-        self.child_agent_id = owned(&result.child_agent_id);
-        self.result_text = row.content.text.clone();
+        self.child_agent_id = result.child_agent_id.as_deref().map(Arc::from);
+        self.result_text = row.content.text.clone().map(Box::new);
     }
 }
 
@@ -138,13 +148,13 @@ pub fn status_name(status: Status) -> Option<&'static str> {
 }
 
 impl StepKind {
-    pub(super) fn from_row(row: &Row<'_>) -> Option<Self> {
+    pub(super) fn from_row(row: &Row<'_>, names: &mut Names) -> Option<Self> {
         Some(match &row.event.body {
             Body::UserMessage(message) => Self::UserMessage { origin: message.origin },
             Body::AssistantMessage(_) => Self::AssistantMessage,
             Body::Thinking(_) => Self::Thinking,
-            Body::ModelResponse(response) => Self::ModelResponse(Response {
-                model: owned(&response.model),
+            Body::ModelResponse(response) => Self::ModelResponse(Box::new(Response {
+                model: shared(&response.model, names),
                 usage: response.usage.into(),
                 context_tokens: response.usage.prompt(),
                 context_window: response.context_window,
@@ -152,36 +162,37 @@ impl StepKind {
                 after_compaction: false,
                 purpose: response.purpose,
                 duration_ms: response.duration_ms,
-            }),
+            })),
             // An empty report is no step. Adapters send one only so that its copies are not counted.
-            Body::UsageReport(report) if report.usage.total() > Some(0) => {
-                Self::UsageReport { model: owned(&report.model), usage: report.usage.into() }
-            }
+            Body::UsageReport(report) if report.usage.total() > Some(0) => Self::UsageReport {
+                model: shared(&report.model, names),
+                usage: Box::new(report.usage.into()),
+            },
             Body::ToolCall(call) => Self::Tool(Box::new(Tool {
-                other_paths: call.other_paths.iter().map(|path| path.to_string()).collect(),
-                ..Tool::new(row, Some(&call.call_id))
+                other_paths: call.other_paths.iter().map(|path| names.get(path)).collect(),
+                ..Tool::new(row, Some(&call.call_id), names)
             })),
             Body::Compaction(compaction) => Self::Compaction {
-                trigger: owned(&compaction.trigger),
+                trigger: shared(&compaction.trigger, names),
                 tokens_before: compaction.tokens_before,
                 tokens_after: compaction.tokens_after,
             },
             Body::System(action) if action.tool_kind.is_some() => Self::Tool(Box::new(Tool {
-                tool_name: Some(privacy::name(&action.subtype).into()),
+                tool_name: Some(names.get(&action.subtype)),
                 tool_kind: action.tool_kind,
-                file_path: owned(&action.file_path),
+                file_path: shared(&action.file_path, names),
                 nested: true,
                 answered: true,
                 status: action.status.and_then(status_name),
                 exit_code: action.exit_code,
-                ..Tool::new(row, action.call_id.as_deref())
+                ..Tool::new(row, action.call_id.as_deref(), names)
             })),
             Body::System(system) => Self::System {
-                subtype: privacy::name(&system.subtype).into(),
+                subtype: names.get(&system.subtype),
                 queued_prompt: row.event.body.is_human_prompt(),
             },
             Body::Unknown(unknown) => {
-                Self::Unknown { native_type: privacy::name(&unknown.native_type).into() }
+                Self::Unknown { native_type: names.get(&unknown.native_type) }
             }
             _ => return None,
         })
@@ -195,6 +206,6 @@ impl StepKind {
     }
 }
 
-fn owned(name: &Option<Str<'_>>) -> Option<String> {
-    name.as_deref().map(str::to_owned)
+fn shared(name: &Option<Str<'_>>, names: &mut Names) -> Option<Arc<str>> {
+    name.as_deref().map(|name| names.get(name))
 }

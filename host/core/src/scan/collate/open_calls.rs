@@ -40,7 +40,8 @@ impl OpenCalls {
 
     /// The calls that were never answered, in the order in which they were made.
     pub fn close(&mut self) -> impl Iterator<Item = Call> + use<> {
-        let mut calls: Vec<_> = self.calls.drain().map(|(_, call)| call).collect();
+        // Draining would go through the room of the largest source again for every later one.
+        let mut calls: Vec<_> = std::mem::take(&mut self.calls).into_values().collect();
         calls.sort_unstable_by_key(|(order, _)| *order);
         calls.into_iter().map(|(_, call)| call)
     }
