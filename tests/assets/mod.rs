@@ -4,6 +4,7 @@ mod checkup;
 mod flaws;
 mod gate;
 mod inventory;
+mod limits;
 #[cfg(windows)]
 mod windows;
 

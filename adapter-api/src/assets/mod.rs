@@ -5,9 +5,11 @@
 
 #[cfg(feature = "config")]
 pub mod config;
+mod quota;
 
 use std::path::Path;
 
+use self::quota::Quota;
 use crate::NativePath;
 use crate::outbox::Outbox;
 use crate::schema::{growing_names, growing_struct};
@@ -91,7 +93,8 @@ growing_names! {
     pub enum Fault {
         /// The file or folder cannot be opened, is a broken link, or is no regular file.
         Unreadable = "unreadable",
-        /// The file is too large, or too deeply nested, to be parsed.
+        /// The file is too large, or too deeply nested, to be parsed. The subject, if there is one,
+        /// completes "over the limit of ".
         OverLimit = "over-limit",
         /// The file is not JSON as the harness accepts it.
         InvalidJson = "invalid-json",
@@ -127,7 +130,7 @@ growing_struct! {
         optional {
             /// The line, counting from 1.
             line: u64,
-            /// The name of a key or of a script. Never a value.
+            /// The name of a key, a script or a limit. Never a value.
             subject: String,
         }
     }
@@ -155,11 +158,13 @@ growing_struct! {
 pub struct Inventory<'h> {
     request: Survey,
     outbox: Outbox<'h>,
+    assets: Quota,
+    flaws: Quota,
 }
 
 impl<'h> Inventory<'h> {
     pub(crate) fn new(request: Survey, outbox: Outbox<'h>) -> Self {
-        Self { request, outbox }
+        Self { request, outbox, assets: Quota::assets(), flaws: Quota::flaws() }
     }
 
     /// The harness's folder, such as `~/.codex`. It may not exist.
@@ -179,12 +184,16 @@ impl<'h> Inventory<'h> {
 
     /// Lists an asset.
     pub fn add(&mut self, asset: Asset) {
-        self.outbox.send(&Message::Asset(asset));
+        if self.assets.admit(&asset.path) {
+            self.outbox.send(&Message::Asset(asset));
+        }
     }
 
     /// Reports something that is wrong.
     pub fn flaw(&mut self, flaw: Flaw) {
-        self.outbox.send(&Message::Flaw(flaw));
+        if self.flaws.admit(&flaw.path) {
+            self.outbox.send(&Message::Flaw(flaw));
+        }
     }
 
     /// Says what events show of the use of one kind of asset.
@@ -193,6 +202,9 @@ impl<'h> Inventory<'h> {
     }
 
     pub(crate) fn finish(mut self) {
+        for flaw in [self.assets, self.flaws].into_iter().filter_map(Quota::into_flaw) {
+            self.outbox.send(&Message::Flaw(flaw));
+        }
         self.outbox.flush();
     }
 }

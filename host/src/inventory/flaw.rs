@@ -7,8 +7,9 @@ use super::finding::{AssetFinding, AssetFindingCode};
 use super::workspace_context::WorkspaceContext;
 
 pub fn finding(harness: &str, flaw: &Flaw, workspace_context: &WorkspaceContext) -> AssetFinding {
-    let name = flaw.subject.as_deref().map(privacy::one_line);
-    let (code, message, remedy) = describe(flaw.fault, name.as_deref());
+    let subject = flaw.subject.as_deref().map(privacy::one_line);
+    let (code, message, remedy) = describe(flaw.fault, subject.as_deref());
+    let name = subject.filter(|_| flaw.fault != Fault::OverLimit);
     AssetFinding {
         path: Some(workspace_context.shown(&flaw.path)),
         line: flaw.line,
@@ -29,7 +30,12 @@ fn describe(fault: Fault, subject: Option<&str>) -> (AssetFindingCode, String, &
         ),
         Fault::OverLimit => (
             AssetFindingCode::UnreadableFile,
-            "it is over a limit: 64 MiB, 512 levels of nesting or a million files".into(),
+            match subject {
+                Some(limit) => format!("it is over the limit of {limit}"),
+                None => {
+                    "it is over a limit: 64 MiB, 512 levels of nesting or a million files".into()
+                }
+            },
             "Make it smaller. What it configures is not listed.",
         ),
         Fault::InvalidJson => (

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::Config;
 use super::front_matter::FrontMatter;
+use super::limit::FOLDER_ENTRIES;
 use crate::assets::{Asset, Fault, Flaw, Kind, Scope};
 use crate::{Entry, walk};
 
@@ -84,7 +85,7 @@ impl Config<'_, '_> {
             self.inventory.flaw(Flaw::new(Fault::Unreadable, path));
         }
         if walk.truncated {
-            self.inventory.flaw(Flaw::new(Fault::OverLimit, folder));
+            self.inventory.flaw(FOLDER_ENTRIES.flaw(folder));
         }
         walk.entries.retain(|entry| {
             let mut parts = entry.path.iter().rev().take(entry.depth);

@@ -5,10 +5,9 @@ use std::path::Path;
 
 use saphyr_parser::{Event, Parser};
 
+use super::limit::FRONT_MATTER_BYTES;
 use crate::assets::{Fault, Flaw};
 
-/// How much of a file is searched for the end of its front matter.
-const MAX_BYTES: u64 = 256 << 10;
 /// A longer name is taken to be content, and is not shown.
 const MAX_NAME_BYTES: usize = 100;
 
@@ -17,10 +16,14 @@ pub(super) struct FrontMatter(HashMap<String, String>);
 
 impl FrontMatter {
     pub(super) fn read(path: &Path) -> Result<Self, Flaw> {
-        let text = super::text(path, MAX_BYTES)?;
+        let text = super::text(path, FRONT_MATTER_BYTES.most)?;
         let lines: Vec<_> = text.lines().collect();
         let has_opening = lines.first().is_some_and(|line| is_fence(line));
         let end = lines.iter().skip(1).position(|line| is_fence(line));
+        if has_opening && end.is_none() {
+            let bytes = path.metadata().map_or(0, |metadata| metadata.len());
+            FRONT_MATTER_BYTES.check(usize::try_from(bytes).unwrap_or(usize::MAX), path)?;
+        }
         let Some(end) = end.filter(|_| has_opening) else {
             return Err(Flaw::new(Fault::NoFrontMatter, path).line(Some(1_u64)));
         };

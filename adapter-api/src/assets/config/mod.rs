@@ -5,7 +5,10 @@
 
 mod files;
 mod front_matter;
+mod limit;
 mod node;
+mod parse_json;
+mod parse_toml;
 mod plugin;
 mod script;
 mod secret;
@@ -16,13 +19,11 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use self::node::ConfigFile;
 pub use self::node::{Node, Syntax};
 use super::{Asset, Fault, Flaw, Inventory, Scope};
 use crate::NativePath;
 use crate::read::input::is_absence;
-
-/// The largest file that is parsed.
-const MAX_FILE_BYTES: u64 = 64 << 20;
 
 /// Reads configuration into an [`Inventory`].
 pub struct Config<'i, 'h> {
@@ -34,6 +35,15 @@ pub struct Config<'i, 'h> {
     /// The user's own configuration folders. They are not listed as the project's, even if they
     /// lie in the workspace.
     personal: Vec<PathBuf>,
+    taken: Taken,
+}
+
+/// What has been read so far, for the limits on all files together.
+#[derive(Default)]
+struct Taken {
+    bytes: usize,
+    values: usize,
+    entries: usize,
 }
 
 impl<'i, 'h> Config<'i, 'h> {
@@ -46,7 +56,7 @@ impl<'i, 'h> Config<'i, 'h> {
             .filter_map(|folder| dunce::canonicalize(folder).ok())
             .filter(|folder| !inventory.workspace().starts_with(folder))
             .collect();
-        Self { inventory, checking: false, variables, personal }
+        Self { inventory, checking: false, variables, personal, taken: Taken::default() }
     }
 
     /// For `checkup`: also reports missing scripts, and secrets in the project's files.
@@ -74,11 +84,8 @@ impl<'i, 'h> Config<'i, 'h> {
 
     /// Parses a file that holds a table. `None` if it is absent, or is reported as a flaw.
     pub fn open(&mut self, scope: Scope, path: &Path, syntax: Syntax) -> Option<Node> {
-        if self.size(scope, path)? > MAX_FILE_BYTES {
-            return self.reported(Err(Flaw::new(Fault::OverLimit, path)));
-        }
-        let parsed =
-            text(path, MAX_FILE_BYTES).and_then(|text| Node::parse(&text, syntax, scope, path));
+        let bytes = usize::try_from(self.size(scope, path)?).unwrap_or(usize::MAX);
+        let parsed = self.parse(scope, path, syntax, bytes);
         let root = self.reported(parsed)?;
         if self.checking
             && scope == Scope::Project
@@ -110,6 +117,31 @@ impl<'i, 'h> Config<'i, 'h> {
             }
             self.inventory.add(asset);
         }
+    }
+
+    fn parse(
+        &mut self,
+        scope: Scope,
+        path: &Path,
+        syntax: Syntax,
+        bytes: usize,
+    ) -> Result<Node, Flaw> {
+        let size_limit = if syntax == Syntax::Toml { limit::TOML_BYTES } else { limit::JSON_BYTES };
+        size_limit.check(bytes, path)?;
+        limit::ALL_BYTES.check(self.taken.bytes + bytes, path)?;
+        let text = text(path, size_limit.most)?;
+        let file = ConfigFile::new(&text, scope, path, self.taken.values);
+        let (root, values) = match syntax {
+            Syntax::Json => parse_json::parse(&file, false)?,
+            Syntax::Jsonc => parse_json::parse(&file, true)?,
+            Syntax::Toml => parse_toml::parse(&file)?,
+        };
+        if !root.is_table() {
+            return Err(root.flaw(Fault::WrongType, None));
+        }
+        self.taken.bytes += text.len();
+        self.taken.values += values;
+        Ok(root)
     }
 
     fn is_user_home(&self, folder: &Path) -> bool {
@@ -148,11 +180,18 @@ pub fn is_same_path(written: &str, path: &Path) -> bool {
 }
 
 /// The first `bytes` of a file. A byte order mark chooses the encoding, and is dropped.
-fn text(path: &Path, bytes: u64) -> Result<String, Flaw> {
+fn text(path: &Path, bytes: usize) -> Result<String, Flaw> {
     let mut raw = Vec::new();
     File::open(path)
-        .and_then(|file| file.take(bytes).read_to_end(&mut raw))
+        .and_then(|file| file.take(bytes as u64).read_to_end(&mut raw))
         .map_err(|_| Flaw::new(Fault::Unreadable, path))?;
+    if !raw.starts_with("\u{feff}".as_bytes()) {
+        // Most files need no decoding, and so no copy.
+        match String::from_utf8(raw) {
+            Ok(text) => return Ok(text),
+            Err(error) => raw = error.into_bytes(),
+        }
+    }
     Ok(encoding_rs::UTF_8.decode(&raw).0.into_owned())
 }
 

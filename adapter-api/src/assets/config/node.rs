@@ -1,14 +1,8 @@
 //! JSON and TOML as one tree, in which every value knows its file and line.
 
-use std::collections::BTreeMap;
+use std::cell::Cell;
 use std::path::Path;
 use std::rc::Rc;
-
-use jsonc_parser::common::Ranged;
-use jsonc_parser::errors::ParseErrorKind;
-use jsonc_parser::{CollectOptions, ParseOptions, ast};
-use toml::Spanned;
-use toml::de::{DeTable, DeValue};
 
 use crate::assets::{Asset, Fault, Flaw, Kind, Scope};
 
@@ -28,30 +22,42 @@ pub enum Syntax {
 pub struct Node {
     pub(super) value: Value,
     pub(super) scope: Scope,
-    file: Rc<Path>,
-    line: u64,
+    pub(super) file: Rc<Path>,
+    line: u32,
 }
 
 pub(super) enum Value {
-    Table(BTreeMap<String, Node>),
-    List(Vec<Node>),
-    Text(String),
+    /// Sorted by key. A map would take a kilobyte for the smallest table.
+    Table(Box<[(Box<str>, Node)]>),
+    List(Box<[Node]>),
+    Text(Box<str>),
     Flag(bool),
     Null,
     Other,
+}
+
+impl Value {
+    /// Of the `entries` that have the same key, the last is kept.
+    pub(super) fn table(mut entries: Vec<(Box<str>, Node)>) -> Self {
+        entries.reverse();
+        entries.sort_by(|a, b| a.0.cmp(&b.0));
+        entries.dedup_by(|a, b| a.0 == b.0);
+        Self::Table(entries.into())
+    }
 }
 
 impl Node {
     /// The value of `key`, if this is a table.
     pub fn get(&self, key: &str) -> Option<&Self> {
         let Value::Table(table) = &self.value else { return None };
-        table.get(key).filter(|node| !matches!(node.value, Value::Null))
+        let index = table.binary_search_by(|(known, _)| (**known).cmp(key)).ok()?;
+        Some(&table[index].1).filter(|node| !matches!(node.value, Value::Null))
     }
 
     /// The keys and values, sorted by key, if this is a table.
     pub fn entries(&self) -> impl Iterator<Item = (&str, &Self)> {
         let table = if let Value::Table(table) = &self.value { Some(table) } else { None };
-        table.into_iter().flatten().map(|(key, node)| (key.as_str(), node))
+        table.into_iter().flatten().map(|(key, node)| (&**key, node))
     }
 
     /// The items, if this is a list.
@@ -82,118 +88,43 @@ impl Node {
     pub(super) fn flaw(&self, fault: Fault, subject: Option<&str>) -> Flaw {
         Flaw::new(fault, &*self.file).line(Some(self.line)).subject(subject)
     }
-
-    /// The parsers' messages quote the file, so only their positions are kept.
-    pub(super) fn parse(
-        text: &str,
-        syntax: Syntax,
-        scope: Scope,
-        path: &Path,
-    ) -> Result<Self, Flaw> {
-        let line_ends = memchr::memchr_iter(b'\n', text.trim_end().as_bytes()).collect();
-        let file = ConfigFile { path: path.into(), scope, line_ends };
-        let root = match syntax {
-            Syntax::Json | Syntax::Jsonc => file.parse_json(text, syntax == Syntax::Jsonc)?,
-            Syntax::Toml => file.parse_toml(text)?,
-        };
-        if root.is_table() { Ok(root) } else { Err(root.flaw(Fault::WrongType, None)) }
-    }
 }
 
-struct ConfigFile {
-    path: Rc<Path>,
+/// A file that is being parsed.
+pub(super) struct ConfigFile<'t> {
+    pub text: &'t str,
+    pub path: Rc<Path>,
+    /// How many values the files before it hold.
+    pub earlier_values: usize,
     scope: Scope,
-    line_ends: Vec<usize>,
+    /// The offset that was last looked up, and its line.
+    counted: Cell<(usize, u32)>,
 }
 
-impl ConfigFile {
-    fn node(&self, offset: usize, value: Value) -> Node {
-        let line = self.line_ends.partition_point(|&end| end < offset) as u64 + 1;
+impl<'t> ConfigFile<'t> {
+    pub(super) fn new(text: &'t str, scope: Scope, path: &Path, earlier_values: usize) -> Self {
+        Self { text, path: path.into(), earlier_values, scope, counted: Cell::new((0, 1)) }
+    }
+
+    pub(super) fn node(&self, line: u32, value: Value) -> Node {
         Node { value, scope: self.scope, file: Rc::clone(&self.path), line }
     }
 
-    fn flaw(&self, offset: usize, fault: Fault) -> Flaw {
-        self.node(offset, Value::Null).flaw(fault, None)
+    /// The line of an `offset` that is not before the last one.
+    pub(super) fn line_at(&self, offset: usize) -> u32 {
+        let (counted, mut line) = self.counted.get();
+        line += line_ends(&self.text.as_bytes()[counted..offset]);
+        self.counted.set((offset, line));
+        line
     }
 
-    fn parse_json(&self, text: &str, comments: bool) -> Result<Node, Flaw> {
-        let options = ParseOptions {
-            allow_comments: comments,
-            allow_trailing_commas: comments,
-            allow_loose_object_property_names: false,
-            allow_missing_commas: false,
-            allow_single_quoted_strings: false,
-            allow_hexadecimal_numbers: false,
-            allow_unary_plus_numbers: false,
-            allow_bare_decimal_point_numbers: false,
-            allow_non_finite_numbers: false,
-            allow_extended_string_escapes: false,
-        };
-        match jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &options) {
-            Ok(parsed) => Ok(match parsed.value {
-                Some(value) => self.json(value.start(), value),
-                None => self.node(0, Value::Table(BTreeMap::new())),
-            }),
-            Err(error) => {
-                let too_deep = matches!(error.kind(), ParseErrorKind::NestingDepthExceeded);
-                let fault = if too_deep { Fault::OverLimit } else { Fault::InvalidJson };
-                Err(self.flaw(error.range().start, fault))
-            }
-        }
+    /// The parsers' messages quote the file, so only their positions are kept.
+    pub(super) fn flaw(&self, offset: usize, fault: Fault) -> Flaw {
+        let before = &self.text.as_bytes()[..offset.min(self.text.trim_end().len())];
+        Flaw::new(fault, &*self.path).line(Some(line_ends(before) + 1))
     }
+}
 
-    fn json(&self, offset: usize, value: ast::Value<'_>) -> Node {
-        let value = match value {
-            ast::Value::Object(object) => {
-                let mut table = BTreeMap::new();
-                for property in object.properties {
-                    let node = self.json(property.range.start, property.value);
-                    table.insert(property.name.into_string(), node);
-                }
-                Value::Table(table)
-            }
-            ast::Value::Array(array) => {
-                let items = array.elements.into_iter();
-                Value::List(items.map(|item| self.json(item.start(), item)).collect())
-            }
-            ast::Value::StringLit(it) => Value::Text(it.value.into_owned()),
-            ast::Value::BooleanLit(it) => Value::Flag(it.value),
-            ast::Value::NullKeyword(_) => Value::Null,
-            ast::Value::NumberLit(_) => Value::Other,
-        };
-        self.node(offset, value)
-    }
-
-    fn parse_toml(&self, text: &str) -> Result<Node, Flaw> {
-        match DeTable::parse(text) {
-            Ok(table) => Ok(self.toml(0, DeValue::Table(table.into_inner()))),
-            Err(error) => Err(match error.span() {
-                Some(span) => self.flaw(span.start, Fault::InvalidToml),
-                None => Flaw::new(Fault::InvalidToml, &*self.path),
-            }),
-        }
-    }
-
-    fn spanned_toml(&self, value: Spanned<DeValue<'_>>) -> Node {
-        self.toml(value.span().start, value.into_inner())
-    }
-
-    fn toml(&self, offset: usize, value: DeValue<'_>) -> Node {
-        let value = match value {
-            DeValue::Table(entries) => {
-                let mut table = BTreeMap::new();
-                for (key, item) in entries {
-                    table.insert(key.into_inner().into(), self.spanned_toml(item));
-                }
-                Value::Table(table)
-            }
-            DeValue::Array(items) => {
-                Value::List(items.into_iter().map(|item| self.spanned_toml(item)).collect())
-            }
-            DeValue::String(text) => Value::Text(text.into_owned()),
-            DeValue::Boolean(flag) => Value::Flag(flag),
-            _ => Value::Other,
-        };
-        self.node(offset, value)
-    }
+fn line_ends(text: &[u8]) -> u32 {
+    memchr::memchr_iter(b'\n', text).count() as u32
 }

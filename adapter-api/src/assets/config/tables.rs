@@ -2,9 +2,13 @@
 
 use std::path::Path;
 
+use super::limit::ALL_ENTRIES;
 use super::node::Value;
 use super::{Config, Node, script};
 use crate::assets::{Asset, Fault, Kind};
+
+/// An event's name is copied for each of its hooks, so a longer one is cut.
+const MAX_EVENT_BYTES: usize = 1 << 10;
 
 impl Config<'_, '_> {
     /// The MCP servers in the table that `parent` holds under `key`.
@@ -14,6 +18,9 @@ impl Config<'_, '_> {
 
     pub(super) fn servers_in(&mut self, table: &Node) -> Vec<Asset> {
         let mut servers = Vec::new();
+        if !self.admit_entries(table.entries().count(), table) {
+            return servers;
+        }
         for (name, _) in table.entries() {
             let Some(server) = self.table(table, name) else { continue };
             let enabled = server.get("enabled").and_then(Node::flag);
@@ -29,7 +36,15 @@ impl Config<'_, '_> {
     pub fn hooks(&mut self, parent: &Node, folder: Option<&Path>) -> Vec<Asset> {
         let all_off = parent.get("disableAllHooks").and_then(Node::flag) == Some(true);
         let mut hooks = Vec::new();
-        for (event, groups) in self.table(parent, "hooks").into_iter().flat_map(Node::entries) {
+        let Some(events) = self.table(parent, "hooks") else { return hooks };
+        // An event without handlers counts too, as it may give a flaw.
+        let entries =
+            events.entries().map(|(_, it)| it.items().iter().flat_map(handlers).count().max(1));
+        if !self.admit_entries(entries.sum(), events) {
+            return hooks;
+        }
+        for (event, groups) in events.entries() {
+            let event = &event[..event.floor_char_boundary(MAX_EVENT_BYTES)];
             // Harnesses keep their own state in this table too, but never in the shape of a hook.
             if groups.get("command").or(groups.get("hooks")).is_some() {
                 self.inventory.flaw(groups.flaw(Fault::WrongType, Some(event)));
@@ -50,6 +65,16 @@ impl Config<'_, '_> {
             }
         }
         hooks
+    }
+
+    /// Whether the `entries` of `table` are within the limit. If not, that is reported.
+    fn admit_entries(&mut self, entries: usize, table: &Node) -> bool {
+        let total = self.taken.entries + entries;
+        if self.reported(ALL_ENTRIES.check(total, &table.file)).is_none() {
+            return false;
+        }
+        self.taken.entries = total;
+        true
     }
 
     fn table<'n>(&mut self, parent: &'n Node, key: &str) -> Option<&'n Node> {
