@@ -6,10 +6,13 @@ use std::path::Path;
 
 use crate::event::Event;
 use crate::pack::{Packed, write};
+use crate::read::decompress;
 use crate::wire::{Code, Message, Place, Problem};
 
 /// Large enough to make a pipe write cheap, small enough to stay in the cache.
 const BATCH_BYTES: usize = 48 << 10;
+/// Room for one more message of the usual size.
+const SLACK_BYTES: usize = 4 << 10;
 
 thread_local! {
     /// The last buffer that this thread used, which saves allocating one for each source.
@@ -26,13 +29,18 @@ pub(crate) struct Outbox<'h> {
 impl<'h> Outbox<'h> {
     pub(crate) fn new(write: &'h mut dyn FnMut(&[u8]) -> bool) -> Self {
         let mut batch = SPARE_BUFFER.take();
-        batch.reserve(BATCH_BYTES + (4 << 10));
+        batch.reserve(BATCH_BYTES + SLACK_BYTES);
         Self { batch, write, closed: false, files: 0 }
     }
 
     pub(crate) fn send(&mut self, message: &Message<'_>) {
         message.pack(&mut self.batch);
         self.flush_if_full();
+    }
+
+    /// Makes room for a message that holds so many `bytes`. Growing to it would reserve twice that.
+    pub(crate) fn reserve(&mut self, bytes: usize) {
+        self.batch.reserve(bytes + SLACK_BYTES);
     }
 
     /// Sends the bytes of a [`Message::Event`], without moving the event into one.
@@ -75,8 +83,17 @@ impl<'h> Outbox<'h> {
     }
 
     pub(crate) fn unreadable(&mut self, file: u32, error: &io::Error) {
-        self.file_problem(file, Code::UnreadableFile, &error.to_string());
+        self.send(&Message::Problem(read_problem(error).place(Some(Place::new(file)))));
     }
+}
+
+/// What an `error` in reading a file is reported as.
+pub(crate) fn read_problem(error: &io::Error) -> Problem<'static> {
+    let problem = match error.kind() {
+        decompress::OVER_LIMIT => Problem::new(Code::LimitExceeded).subject(Some("zstd")),
+        _ => Problem::new(Code::UnreadableFile),
+    };
+    problem.cause(Some(error.to_string()))
 }
 
 impl Drop for Outbox<'_> {

@@ -12,13 +12,15 @@ use crate::json::{self, Raw};
 use crate::outbox::Outbox;
 use crate::read::input::OpenError;
 use crate::read::walk::{self, Entry};
-use crate::wire::{Code, Fate, Message, Native, Problem, Retraction, Scope};
+use crate::wire::{Code, Fate, Message, Native, Piece, Problem, Retraction, Scope};
 use crate::{Gap, Key, Peek, Text, Timestamp, Wants};
 
 /// How many lines back an event that is emitted late can still be given its details.
 const RECENT_LINES: usize = 256;
 /// How much of a string the drift scan is sent. It compares the values of short strings only.
 const NATIVE_STRING_BYTES: usize = 1 << 20;
+/// The largest document that the drift scan is sent in one piece.
+const WHOLE_NATIVE_BYTES: usize = 8 << 20;
 
 /// The reading of one source, handed to [`Adapter::read`](crate::Adapter::read).
 ///
@@ -196,6 +198,8 @@ impl<'h> Sink<'h> {
         let problem = if error.is_shape() && !(path.is_empty() && field.is_empty()) {
             let code = if error.is_missing() { Code::MissingField } else { Code::RetypedField };
             Problem::new(code).subject(Some(format!("{path}.{field}").trim_matches('.').to_owned()))
+        } else if error.is_too_many() {
+            Problem::new(Code::LimitExceeded).subject(Some("items")).cause(Some(error.to_string()))
         } else {
             let code = if error.is_too_deep() { Code::LimitExceeded } else { Code::DamagedRecord };
             Problem::new(code).cause(Some(error.to_string()))
@@ -227,8 +231,26 @@ impl<'h> Sink<'h> {
     pub fn native(&mut self, at: At, family: &'static str, json: &str) {
         if self.wants.native && !self.salvaged && json::validate(json).is_ok() {
             let json = json::shortened(json, NATIVE_STRING_BYTES);
+            self.outbox.reserve(json.len());
             self.outbox.send(&Message::Native(Native::new(self.account.place(at), family, json)));
         }
+    }
+
+    /// Does what [`Self::native`] does, in pieces if the document is large.
+    pub(crate) fn native_document(&mut self, at: At, family: &'static str, json: &str) {
+        if json.len() <= WHOLE_NATIVE_BYTES || !json.starts_with('{') {
+            return self.native(at, family, json);
+        }
+        if !self.wants.native || self.salvaged || json::validate(json).is_err() {
+            return;
+        }
+        // Only JSON that is not well-formed cannot be split.
+        let _ = json::split(json, NATIVE_STRING_BYTES, &mut |json::Piece { json, new, line }| {
+            let piece = (new.start > 0).then(|| Piece::new(new.start, new.end, line));
+            self.outbox.reserve(json.len());
+            let native = Native::new(self.account.place(at), family, json).piece(piece);
+            self.outbox.send(&Message::Native(native));
+        });
     }
 
     /// Accounts for a side file that was read with [`Peek`](crate::Peek).

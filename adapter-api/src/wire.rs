@@ -254,6 +254,25 @@ growing_struct! {
             /// Its JSON.
             json: Str<'a>,
         }
+        optional {
+            /// Set if it continues the record before it.
+            piece: Piece,
+        }
+    }
+}
+
+growing_struct! {
+    /// What is new in a [`Native`] that continues another. A large document is sent with its long
+    /// lists empty, and then again with each run of their items.
+    pub struct Piece {
+        required {
+            /// The offset in the JSON at which the items start.
+            start: usize,
+            /// The offset at which they end.
+            end: usize,
+            /// The line of the document on which they start.
+            line: u64,
+        }
     }
 }
 
@@ -263,7 +282,8 @@ growing_names! {
     pub enum Code {
         /// A record is not well-formed.
         DamagedRecord = "damaged-record",
-        /// A record, file or folder is over a limit.
+        /// A record, file or folder is over a limit. If there is a subject, it names the limit, and
+        /// what was refused is well-formed as far as is known.
         LimitExceeded = "limit-exceeded",
         /// A file or folder cannot be read.
         UnreadableFile = "unreadable-file",

@@ -1,6 +1,7 @@
 //! Tests of drift.
 
 mod baseline;
+mod limits;
 mod mutant;
 mod mutation;
 mod scan;

@@ -10,10 +10,10 @@ use crate::program::{
     Adapters, fixture, harnesslens, library, scenarios, scratch, with_slashes, write,
 };
 
-const LOG: &str = ".claude/projects/shop/one.jsonl";
+pub(super) const LOG: &str = ".claude/projects/shop/one.jsonl";
 
 /// A home with one Claude Code prompt for each release, with these further keys.
-fn prompts(records: &[(&str, Value)]) -> TempDir {
+pub(super) fn prompts(records: &[(&str, Value)]) -> TempDir {
     let lines = records.iter().enumerate().map(|(index, (release, more))| {
         let mut record = json!({
             "type": "user", "uuid": format!("u{index}"), "parentUuid": null, "sessionId": "one",
@@ -28,8 +28,8 @@ fn prompts(records: &[(&str, Value)]) -> TempDir {
     home
 }
 
-fn scan(home: impl AsRef<Path>, flags: &str, code: i32) -> Value {
-    harnesslens(&format!("drift scan --json {flags}")).home(home).exits(code).json()
+pub(super) fn scan(home: impl AsRef<Path>, flags: &str, code: i32) -> Value {
+    harnesslens(&format!("drift scan --json {flags}")).home(&home).exits(code).json()
 }
 
 #[test]

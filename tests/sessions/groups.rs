@@ -180,3 +180,21 @@ fn spellings_of_one_windows_folder_are_one_group() {
     let calls: Vec<_> = list(&stats["groups"]).iter().map(|group| &group["model_calls"]).collect();
     assert_eq!(calls, [2, 1, 1]);
 }
+
+#[test]
+fn names_past_the_limit_share_a_group_and_change_no_total() {
+    let calls = (0..100_002).map(|n| format!(r#"{{"type":"tool_use","id":"{n}","name":"T{n}"}}"#));
+    let calls = calls.collect::<Vec<_>>().join(",");
+    let message = format!(r#"{{"id":"m","role":"assistant","content":[{calls}]}}"#);
+    let record =
+        format!(r#"{{"type":"assistant","uuid":"u","sessionId":"s","message":{message}}}"#);
+    let home = scratch();
+    write(&home.path().join(".claude/projects/shop/s.jsonl"), record);
+    let ran = harnesslens("stats --by tool --format csv").home(&home).exits(0);
+    assert!(ran.stderr.contains("past the limit of 100000"), "{}", ran.stderr);
+    let mut rows = ran.stdout.lines().map(|line| line.split(',').collect::<Vec<_>>());
+    let calls = rows.next().unwrap().iter().position(|&name| name == "tool_calls").unwrap();
+    let counts: Vec<_> = rows.map(|row| (row[0], row[calls].parse().unwrap_or(0))).collect();
+    assert!(counts.contains(&("(other)", 2)));
+    assert_eq!(counts.iter().map(|(_, count)| count).sum::<u64>(), 100_002);
+}

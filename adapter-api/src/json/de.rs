@@ -8,7 +8,7 @@ use serde::{Deserialize, forward_to_deserialize_any};
 
 use super::lazy::{RAW, SPANNED, TEXT, TEXT_OR};
 use super::scan::Scanner;
-use super::{Error, MAX_DEPTH, unescape};
+use super::{Error, MAX_DEPTH, MAX_ITEMS, unescape};
 
 /// Parses all of `json`. The `Option`s that start at the `masked` offsets read as `None`.
 #[inline(always)]
@@ -16,7 +16,7 @@ pub(super) fn from_str<'a, T: Deserialize<'a>>(
     json: &'a str,
     masked: &[usize],
 ) -> Result<T, Error> {
-    let mut parser = Parser { scanner: Scanner::new(json), masked, depth: 0 };
+    let mut parser = Parser { scanner: Scanner::new(json), masked, depth: 0, items: 0 };
     let mut parsed = T::deserialize(&mut parser);
     and_check(&mut parsed, || parser.scanner.end());
     parsed
@@ -45,6 +45,7 @@ struct Parser<'a, 'm> {
     scanner: Scanner<'a>,
     masked: &'m [usize],
     depth: usize,
+    items: usize,
 }
 
 impl<'a> Parser<'a, '_> {
@@ -76,6 +77,12 @@ impl<'a> Parser<'a, '_> {
             self.scanner.expect(b',')?;
         }
         Ok(true)
+    }
+
+    #[inline(always)]
+    fn count_item(&mut self) -> Result<(), Error> {
+        self.items += 1;
+        if self.items > MAX_ITEMS { Err(Error::too_many()) } else { Ok(()) }
     }
 
     fn number<V: Visitor<'a>>(&mut self, visitor: V) -> Result<V::Value, Error> {
@@ -224,6 +231,7 @@ impl<'a> de::SeqAccess<'a> for Elements<'_, 'a, '_> {
         if !self.parser.has_next(b']', &mut self.first)? {
             return Ok(None);
         }
+        self.parser.count_item()?;
         seed.deserialize(&mut *self.parser).map(Some)
     }
 }
@@ -279,6 +287,10 @@ impl<'a> de::MapAccess<'a> for Members<'_, 'a, '_> {
 
     #[inline(always)]
     fn next_value_seed<S: DeserializeSeed<'a>>(&mut self, seed: S) -> Result<S::Value, Error> {
+        // A struct keeps only its declared fields, and a map keeps every entry.
+        if self.declared.is_empty() {
+            self.parser.count_item()?;
+        }
         on_error(seed.deserialize(&mut *self.parser), |error| self.locate(error))
     }
 }

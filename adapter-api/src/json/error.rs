@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::de::{Expected, Unexpected};
 
-use super::MAX_DEPTH;
+use super::{MAX_DEPTH, MAX_ITEMS};
 
 /// JSON that is malformed, or is not of the expected shape.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -24,6 +24,7 @@ enum Cause {
     Syntax { offset: usize },
     CutShort,
     TooDeep,
+    TooMany,
     WrongType,
     Missing,
     RepeatedKey,
@@ -45,6 +46,10 @@ impl Error {
 
     pub(super) fn too_deep() -> Self {
         Self::new(Cause::TooDeep)
+    }
+
+    pub(super) fn too_many() -> Self {
+        Self::new(Cause::TooMany)
     }
 
     pub(super) fn wrong_type() -> Self {
@@ -100,6 +105,10 @@ impl Error {
         self.0.cause == Cause::TooDeep
     }
 
+    pub(crate) fn is_too_many(&self) -> bool {
+        self.0.cause == Cause::TooMany
+    }
+
     /// The dotted path of the field that has the error; empty for the value as a whole.
     pub(crate) fn field(&self) -> String {
         self.0.fields.iter().rev().copied().collect::<Vec<_>>().join(".")
@@ -112,6 +121,7 @@ impl fmt::Display for Error {
             Cause::Syntax { offset } => write!(f, "invalid JSON at byte {}", offset + 1),
             Cause::CutShort => f.write_str("the JSON is cut short"),
             Cause::TooDeep => write!(f, "nested deeper than the limit of {MAX_DEPTH} levels"),
+            Cause::TooMany => write!(f, "its lists are over the limit of {MAX_ITEMS} items"),
             Cause::WrongType if self.0.fields.is_empty() => f.write_str("not of the expected type"),
             Cause::WrongType => write!(f, "`{}` is not of the expected type", self.field()),
             Cause::Missing => write!(f, "`{}` is missing", self.field()),

@@ -19,6 +19,7 @@ mod rewrite;
 pub(crate) mod scan;
 mod skim;
 mod skip;
+mod split;
 pub(crate) mod unescape;
 
 pub use harnesslens_adapter_derive::Skim;
@@ -33,10 +34,15 @@ use self::scan::Scanner;
 pub use self::skim::SKIM_IS_OFF;
 pub(crate) use self::skim::skim_or;
 pub use self::skim::{Skim, skim_by_parsing, skim_object, skip_member};
+pub(crate) use self::split::{Piece, split};
 use crate::Str;
 
 /// The deepest nesting that is decoded. Parts that are skipped may nest without limit.
 pub const MAX_DEPTH: usize = 512;
+
+/// The most items of lists and entries of maps that one parse decodes, in all. Decoded, a few bytes
+/// can take hundreds. Parts that are skipped may hold any number.
+const MAX_ITEMS: usize = 1_000_000;
 
 /// A value with more retyped fields than this is not the type that was asked for.
 const MAX_RETYPED: usize = 64;

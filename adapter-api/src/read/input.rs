@@ -8,6 +8,7 @@ use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
+use super::decompress::Decompressor;
 use crate::platform;
 
 /// The longest line that is read.
@@ -86,7 +87,7 @@ impl Input {
 
     fn unwrap_encodings(&mut self) -> io::Result<()> {
         if self.head(ZSTD_MAGIC.len())? == ZSTD_MAGIC {
-            self.reader = Box::new(zstd::Decoder::new(self.rewound())?);
+            self.reader = Box::new(Decompressor::new(self.rewound())?);
         }
         if matches!(self.head(2)?, [0xff, 0xfe] | [0xfe, 0xff]) {
             self.reader = Box::new(DecodeReaderBytesBuilder::new().build(self.rewound()));
@@ -118,6 +119,10 @@ impl Input {
             self.start = 0;
         }
         let room = self.end + self.step;
+        if self.buffer.capacity() < room {
+            // Doubling would reserve a gigabyte for the largest document.
+            self.buffer.try_reserve_exact(room + room / 4 - self.buffer.len())?;
+        }
         if self.buffer.len() < room {
             self.buffer.resize(room, 0);
         }

@@ -1,5 +1,6 @@
 //! Reads a file into records, counting each one and reporting the damaged.
 
+use std::io;
 use std::path::Path;
 use std::time::Duration;
 
@@ -9,6 +10,7 @@ use super::input::{self, FULL_READ_BYTES, Input, Line, MAX_RECORD_BYTES, OpenErr
 use super::salvage;
 use crate::account::{At, Outcome};
 use crate::json::{self, Raw, Skim};
+use crate::outbox::read_problem;
 use crate::wire::{Code, Fate, Message, Problem};
 use crate::{Sink, Str};
 
@@ -108,7 +110,7 @@ impl Sink<'_> {
                 Ok(None) => break,
                 Err(error) => {
                     let at = self.account.line(file, number);
-                    self.damaged(at, Code::UnreadableFile, &error.to_string());
+                    self.unread(at, &error);
                     break;
                 }
             }
@@ -137,7 +139,7 @@ impl Sink<'_> {
         let oversized = input.file_bytes > MAX_DOCUMENT_BYTES as u64;
         let bytes = if oversized { Ok(&[][..]) } else { input.head(MAX_DOCUMENT_BYTES + 1) };
         match bytes {
-            Err(error) => self.damaged(at, Code::UnreadableFile, &error.to_string()),
+            Err(error) => self.unread(at, &error),
             Ok(bytes) if oversized || bytes.len() > MAX_DOCUMENT_BYTES => {
                 self.damaged(at, Code::LimitExceeded, &over_limit("document", MAX_DOCUMENT_BYTES));
             }
@@ -146,7 +148,7 @@ impl Sink<'_> {
             }
             Ok(bytes) => {
                 let json = input::text(bytes);
-                self.native(at, family, &json);
+                self.native_document(at, family, &json);
                 let Err(syntax) = self.read_record(Record { at, json: &json }, read) else {
                     return;
                 };
@@ -222,14 +224,23 @@ impl Sink<'_> {
         line: &str,
         each: &mut impl FnMut(Record<'_>, &mut Self) -> Result<(), json::Error>,
     ) {
+        let Some(records) = salvage::whole_records(line) else {
+            let cause = format!("the line is over the limit of {} records", salvage::MAX_RECORDS);
+            return self.damaged(at, Code::LimitExceeded, &cause);
+        };
         self.salvaged = true;
-        for json in salvage::whole_records(line) {
+        for json in records {
             self.remember(at, json);
             // The line is already an error, whatever the adapter makes of this piece.
             let _ = each(Record { at, json }, self);
         }
         self.salvaged = false;
         self.well_formed = false;
+    }
+
+    fn unread(&mut self, at: At, error: &io::Error) {
+        self.account.book(at, Outcome::Error);
+        self.report(at, read_problem(error));
     }
 
     fn damaged(&mut self, at: At, code: Code, cause: &str) {

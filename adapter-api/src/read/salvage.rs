@@ -5,22 +5,33 @@
 
 use crate::json::{self, quotes, scan};
 
-/// The complete JSON objects on `line`, in order. It takes time linear in the line's length.
-pub(super) fn whole_records(line: &str) -> Vec<&str> {
+/// A crash leaves a few on a line, and a transcript that has lost its line ends some thousands.
+pub(super) const MAX_RECORDS: usize = 100_000;
+
+/// The complete JSON objects on `line`, in order, unless there are more than [`MAX_RECORDS`]. It
+/// takes time linear in the line's length.
+pub(super) fn whole_records(line: &str) -> Option<Vec<&str>> {
     let mut records = Vec::new();
     for mut rest in line.split('\0').filter(|piece| !piece.is_empty()) {
-        while let Some((record, after)) = leading(rest) {
+        while records.len() <= MAX_RECORDS
+            && let Some((record, after)) = leading(rest)
+        {
             records.push(record);
             rest = after;
         }
         let from_the_end = records.len();
-        while let Some((before, record)) = trailing(rest) {
+        while records.len() <= MAX_RECORDS
+            && let Some((before, record)) = trailing(rest)
+        {
             records.push(record);
             rest = before;
         }
+        if records.len() > MAX_RECORDS {
+            return None;
+        }
         records[from_the_end..].reverse();
     }
-    records
+    Some(records)
 }
 
 fn leading(text: &str) -> Option<(&str, &str)> {

@@ -10,7 +10,7 @@ use crate::outbox::Outbox;
 use crate::wire::Code;
 
 /// The most entries that one walk lists.
-const MAX_ENTRIES: usize = 1_000_000;
+pub(crate) const MAX_ENTRIES: usize = 1_000_000;
 
 /// A file or folder that a walk found.
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -9,12 +9,15 @@ mod scalars;
 
 use serde::Deserialize;
 
-use super::de;
 use super::quotes::past_plain_key;
 use super::skip::past_value;
+use super::{MAX_ITEMS, de};
 
 /// How deep lists, maps and boxes are followed. Only through them can a type recurse.
 const MAX_DEPTH: u8 = 16;
+/// An item takes two bytes or more, so JSON of this length is within [`MAX_ITEMS`]. Longer JSON is
+/// left to the deserializer, which counts.
+const MAX_BYTES: usize = 2 * MAX_ITEMS;
 
 /// Lets a fuzzer compare the two parsers on the private record types of adapters.
 #[cfg(feature = "_fuzzing")]
@@ -105,7 +108,9 @@ pub(crate) fn skim_or<'a, T: Skim<'a>, E>(
     }
     // The value is filled inside its `Result`, which saves copying a large record.
     let mut read = Ok(T::blank());
-    if !read.as_mut().is_ok_and(|value| value.skim(json, 0, MAX_DEPTH) == Some(json.len())) {
+    if json.len() > MAX_BYTES
+        || !read.as_mut().is_ok_and(|value| value.skim(json, 0, MAX_DEPTH) == Some(json.len()))
+    {
         read = otherwise();
     }
     read

@@ -13,6 +13,7 @@ use harnesslens_adapter_api::event::{Body, ToolKind};
 use jiff::civil::Date;
 
 use super::Dimension;
+use super::distinct_names::DistinctNames;
 use super::figures::Figures;
 use crate::index::{AgentIndex, SessionIndex};
 use crate::scan::{Call, Names, Observer, Row, SessionTable};
@@ -61,6 +62,7 @@ pub struct Aggregator<'z> {
     latest: usize,
     beginnings: HashMap<Actor, Beginning>,
     models: Names,
+    names: DistinctNames,
 }
 
 impl<'z> Aggregator<'z> {
@@ -74,6 +76,7 @@ impl<'z> Aggregator<'z> {
             latest: 0,
             beginnings: HashMap::default(),
             models: Names::default(),
+            names: DistinctNames::default(),
         }
     }
 
@@ -110,12 +113,24 @@ impl<'z> Aggregator<'z> {
                 .map(|call| (Arc::clone(&call.name), call.kind)),
         };
         if self.cells.get(self.latest).is_none_or(|(latest, _)| *latest != cell) {
-            self.latest = *self.indexes.entry(cell).or_insert_with_key(|cell| {
-                self.cells.push((cell.clone(), Figures::default()));
-                self.cells.len() - 1
-            });
+            self.latest = match self.indexes.get(&cell) {
+                Some(&index) => index,
+                None => self.add_cell(cell),
+            };
         }
         self.latest
+    }
+
+    /// Adds `cell`, unless its names are past the limit and make it one that is already there.
+    fn add_cell(&mut self, mut cell: CellKey) -> usize {
+        let tool = cell.tool.as_mut().map(|(name, _)| name);
+        for name in [cell.branch.as_mut(), cell.model.as_mut(), tool].into_iter().flatten() {
+            self.names.admit(name);
+        }
+        *self.indexes.entry(cell).or_insert_with_key(|cell| {
+            self.cells.push((cell.clone(), Figures::default()));
+            self.cells.len() - 1
+        })
     }
 
     /// Records where `actor` begins, unless it already began with an event that is no copy.
@@ -203,5 +218,9 @@ impl Observer for Aggregator<'_> {
     fn unanswered(&mut self, call: &Call) {
         let cell = self.cell_index(call.agent, call.time, call.branch.as_ref(), None, Some(call));
         self.cells[cell].1.unanswered += 1;
+    }
+
+    fn limit_met(&self) -> Option<String> {
+        self.names.limit_met()
     }
 }

@@ -1,6 +1,7 @@
 //! Makes figures from rows.
 
 mod aggregator;
+mod distinct_names;
 mod event_row;
 mod figures;
 mod file_report;

@@ -1,14 +1,18 @@
 //! One way in which records depart from a baseline, and how much that matters.
 
+use foldhash::HashSet;
 use harnesslens_adapter_api::wire::{Code, Problem};
 use schemars::JsonSchema;
 use semver::Version;
 use serde::Serialize;
 
 use super::object;
+use crate::wording::name_of;
 
 /// What stands for a name that could be user data.
 pub const WITHHELD: &str = "?";
+/// How many changes of one kind are listed for a harness. A new release brings some tens.
+pub const MAX_CHANGES: usize = 500;
 
 /// Gravest first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
@@ -25,7 +29,7 @@ pub enum Severity {
 }
 
 /// The kinds of finding, in order of rank. Later releases may add kinds.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 #[schemars(rename = "DriftKind")]
 #[non_exhaustive]
@@ -44,12 +48,15 @@ pub enum ChangeKind {
     AbsentField,
     DamagedRecord,
     NewerRelease,
+    OverLimit,
 }
 
 /// A difference from the baseline. It holds only names that are known not to be user data.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Change {
     pub kind: ChangeKind,
+    /// Whether it stands for all those of its kind that are past [`MAX_CHANGES`].
+    pub is_rest: bool,
     /// None for what the adapter reports by itself.
     pub shape: Option<String>,
     pub field: Option<String>,
@@ -63,15 +70,18 @@ pub struct Change {
 }
 
 /// What a change is about, for the kinds that an adapter can report too.
-enum Subject<'a> {
+#[derive(PartialEq, Eq, Hash)]
+pub enum Subject<'a> {
     Type(&'a str),
     Field(&'a str),
+    Rest(ChangeKind),
 }
 
 impl Change {
     pub fn new(kind: ChangeKind) -> Self {
         Self {
             kind,
+            is_rest: false,
             shape: None,
             field: None,
             found: None,
@@ -89,6 +99,12 @@ impl Change {
         Self { found: Some(found.to_owned()), ..self }
     }
 
+    /// What it is counted as past the limit. That keeps all that its severity depends on.
+    pub fn into_rest(self) -> Self {
+        let shape = self.shape.map(|_| object::ANY_KEY.to_owned());
+        Self { is_rest: true, shape, since: self.since, ..Self::new(self.kind) }
+    }
+
     /// An adapter's problem, if a change of format can cause it.
     pub fn reported(problem: &Problem<'_>, well_formed: bool) -> Option<Self> {
         let subject = Some(printable(problem.subject.as_deref().unwrap_or_default()));
@@ -102,26 +118,26 @@ impl Change {
             Code::UnknownType => Self { found: subject, ..Self::new(ChangeKind::UnknownType) },
             Code::DamagedRecord if well_formed => Self::new(ChangeKind::RejectedRecord),
             Code::DamagedRecord => Self::new(ChangeKind::DamagedRecord),
+            Code::LimitExceeded if problem.subject.is_some() => Self::new(ChangeKind::OverLimit),
             _ => return None,
         })
     }
 
-    /// Whether this change, found by the baseline, is the same one that the adapter `reported`.
-    pub fn explains(&self, reported: &Self) -> bool {
-        if self.shape.is_none() || reported.shape.is_some() {
-            return false;
-        }
-        match (self.subject(), reported.subject()) {
-            (Some(Subject::Type(name)), Some(Subject::Type(path)))
-            | (Some(Subject::Field(name)), Some(Subject::Field(path))) => {
-                ends_with_name(path, name)
+    /// Whether the adapter reported it, and it is one of those that the baseline has `found`.
+    pub fn repeats(&self, found: &HashSet<Subject<'_>>) -> bool {
+        match self.subject().filter(|_| self.shape.is_none()) {
+            Some(Subject::Type(path)) => endings(path).any(|it| found.contains(&Subject::Type(it))),
+            Some(Subject::Field(path)) => {
+                endings(path).any(|it| found.contains(&Subject::Field(it)))
             }
-            _ => false,
+            Some(rest) => found.contains(&rest),
+            None => false,
         }
     }
 
-    fn subject(&self) -> Option<Subject<'_>> {
+    pub fn subject(&self) -> Option<Subject<'_>> {
         match self.kind {
+            _ if self.is_rest => Some(Subject::Rest(self.kind)),
             ChangeKind::UnknownType => self.found.as_deref().map(Subject::Type),
             ChangeKind::RenamedField | ChangeKind::MissingField | ChangeKind::RetypedField => {
                 self.field.as_deref().map(Subject::Field)
@@ -137,7 +153,8 @@ impl Change {
             | ChangeKind::MissingField
             | ChangeKind::RetypedField
             | ChangeKind::RejectedRecord
-            | ChangeKind::UnknownType => Severity::Breaking,
+            | ChangeKind::UnknownType
+            | ChangeKind::OverLimit => Severity::Breaking,
             ChangeKind::NewValue | ChangeKind::NewType | ChangeKind::NewField => {
                 if validated {
                     Severity::Notice
@@ -158,6 +175,13 @@ impl Change {
         let expected = self.expected.as_deref().unwrap_or_default();
         let path = if shape.is_empty() { field.to_owned() } else { format!("{shape}.{field}") };
         let what = match self.kind {
+            _ if self.is_rest => format!(
+                "more findings of the kind `{}` than the limit of {MAX_CHANGES}, counted together",
+                name_of(self.kind)
+            ),
+            ChangeKind::OverLimit => {
+                "a record or a compressed file is over a limit, so not all of it was checked".into()
+            }
             ChangeKind::RenamedField => format!("`{path}` seems renamed to `{found}`"),
             ChangeKind::MissingField => format!("`{path}` is missing"),
             ChangeKind::RetypedField if found.is_empty() => format!("`{path}` has another type"),
@@ -182,10 +206,10 @@ impl Change {
     }
 }
 
-/// Whether `name` is the last of the names that an adapter has joined into `path`.
-fn ends_with_name(path: &str, name: &str) -> bool {
-    let before = path.strip_suffix(name);
-    before.is_some_and(|before| before.is_empty() || before.ends_with(['.', '/', ':', '=']))
+/// The ways in which `path` ends with whole names, of those that an adapter has joined into it.
+fn endings(path: &str) -> impl Iterator<Item = &str> {
+    let separators = path.match_indices(['.', '/', ':', '=']);
+    separators.map(|(at, _)| &path[at + 1..]).chain([path])
 }
 
 /// An adapter's path to a type or key, or [`WITHHELD`] if any part of it could be user data.

@@ -35,6 +35,7 @@ impl<'b> Comparer<'b> {
 
     pub fn record(&mut self, family: &str, json: &str, on_change: &mut OnChange<'_>) {
         let Some(object) = Object::parse(json.trim_start()) else { return };
+        let Ok(object) = object else { return on_change(Change::new(ChangeKind::OverLimit), json) };
         match self.shape(family) {
             Some(shape) => self.object(shape, &object, on_change),
             None => {
@@ -155,9 +156,13 @@ impl<'b> Comparer<'b> {
         {
             return;
         }
-        let (suffix, objects) = Object::all_in(value);
+        let suffix = Object::suffix(value);
         let Some(shape) = self.shape(&format!("{shape}.{key}{suffix}")) else { return };
-        for object in objects {
+        for object in Object::all_in(value) {
+            let Ok(object) = object else {
+                on_change(Change::new(ChangeKind::OverLimit), value);
+                continue;
+            };
             if inside == Inside::Shapes {
                 self.object(Rc::clone(&shape), &object, on_change);
             } else if let Some((field, field_rules)) =

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use foldhash::HashSet;
 use schemars::JsonSchema;
 use semver::Version;
 use serde::Serialize;
@@ -51,12 +52,10 @@ impl ChangeCounts {
     /// Drops what is no change in `release`, and what the adapter reports a second time.
     fn drop_redundant(&mut self, release: Option<&Version>) {
         self.changes.retain(|it, _| it.since.as_ref().is_none_or(|since| release >= Some(since)));
-        let mut repeated = Vec::new();
-        for reported in self.changes.keys().filter(|change| change.shape.is_none()) {
-            if self.changes.keys().any(|change| change.explains(reported)) {
-                repeated.push(reported.clone());
-            }
-        }
+        let by_baseline = self.changes.keys().filter(|change| change.shape.is_some());
+        let found = by_baseline.filter_map(Change::subject).collect();
+        let repeated: HashSet<_> =
+            self.changes.keys().filter(|change| change.repeats(&found)).cloned().collect();
         self.changes.retain(|change, _| !repeated.contains(change));
     }
 }

@@ -19,6 +19,9 @@ use crate::scan::{NativeRecord, Observer, Outcome, Reader, Row};
 
 /// Objects nested deeper than this are taken for data.
 const MAX_DEPTH: usize = 12;
+/// How many shapes, fields, values and releases one run adds to a harness's baseline. The largest
+/// whole baseline has a few thousand.
+const MAX_NEW_NAMES: usize = 20_000;
 
 /// Extends `baselines`, one for each granted harness, by the selected records. A harness without
 /// one is passed over.
@@ -27,13 +30,21 @@ pub fn learn(
     baselines: &TiSlice<HarnessIndex, Option<Baseline>>,
 ) -> (TiVec<HarnessIndex, Option<Baseline>>, Outcome) {
     let selected = &selected_sources(reader);
-    let (mut builder, outcome) = reader.read_totals(|| BaselineBuilder {
+    let (mut builder, mut outcome) = reader.read_totals(|| BaselineBuilder {
         selected,
         learners: baselines.iter().map(|it| it.clone().map(Learner::new)).collect(),
         current: None,
     });
     for account in outcome.accounts.iter().filter(|account| selected[account.source]) {
         builder.add_release(reader.plan.sources[account.source].harness, account.release.clone());
+    }
+    for (harness, learner) in builder.learners.iter_enumerated() {
+        if learner.as_ref().is_some_and(|learner| learner.new_names > MAX_NEW_NAMES) {
+            let message =
+                format!("the baseline lacks the new names past the limit of {MAX_NEW_NAMES}");
+            let id = reader.harnesses[harness].id();
+            outcome.report.add_limit_met(Some(id), message);
+        }
     }
     let learned = builder.learners.into_iter().map(|learner| learner?.finish());
     (learned.collect(), outcome)
@@ -48,8 +59,11 @@ struct BaselineBuilder<'a> {
 
 impl BaselineBuilder<'_> {
     fn add_release(&mut self, harness: HarnessIndex, release: Option<Version>) {
-        if let Some(learner) = &mut self.learners[harness] {
-            learner.baseline.releases.extend(release);
+        if let Some(learner) = &mut self.learners[harness]
+            && let Some(release) = release
+            && learner.admit(learner.baseline.releases.contains(&release))
+        {
+            learner.baseline.releases.insert(release);
         }
     }
 }
@@ -76,7 +90,7 @@ impl Observer for BaselineBuilder<'_> {
         self.current = self.selected[source].then(|| (harness, path.to_owned()));
         if self.current.is_some()
             && let Some(learner) = &mut self.learners[harness]
-            && let Some(object) = Object::parse(native.json.trim_start())
+            && let Some(Ok(object)) = Object::parse(native.json.trim_start())
             && object::is_word(&native.family)
         {
             learner.has_records = true;
@@ -88,17 +102,33 @@ impl Observer for BaselineBuilder<'_> {
 struct Learner {
     baseline: Baseline,
     rules_by_path: HashMap<String, FieldRules>,
+    /// For each shape, the keys that all its objects have had. Only these can turn out to be absent.
+    always_present: HashMap<String, Vec<String>>,
     has_records: bool,
+    /// Those past the limit included.
+    new_names: usize,
 }
 
 impl Learner {
     fn new(baseline: Baseline) -> Self {
-        Self { baseline, rules_by_path: HashMap::default(), has_records: false }
+        Self {
+            baseline,
+            rules_by_path: HashMap::default(),
+            always_present: HashMap::default(),
+            has_records: false,
+            new_names: 0,
+        }
     }
 
     /// The extended baseline, unless no record was read.
     fn finish(self) -> Option<Baseline> {
         if self.has_records { Some(self.baseline) } else { None }
+    }
+
+    /// Whether a name may be recorded.
+    fn admit(&mut self, is_known: bool) -> bool {
+        self.new_names += usize::from(!is_known);
+        is_known || self.new_names <= MAX_NEW_NAMES
     }
 
     /// Whether `key` of `shape` is a field's name, and not user data.
@@ -114,14 +144,25 @@ impl Learner {
             shape = format!("{shape}({variant})");
         }
         let is_new = !self.baseline.vocabulary.contains_key(&shape);
-        if depth > MAX_DEPTH || (is_new && object.looks_like_a_map()) {
+        if depth > MAX_DEPTH || (is_new && object.looks_like_a_map()) || !self.admit(!is_new) {
             return;
         }
         let members: Vec<_> =
             object.members().filter(|(key, _)| self.is_name(&shape, key)).collect();
         let present: BTreeSet<_> = members.iter().map(|(key, _)| *key).collect();
-        for (key, field) in self.fields(&shape) {
-            field.sometimes_absent |= !present.contains(key.as_str());
+        let always_present = self.always_present.entry(shape.clone());
+        let fields = self.baseline.vocabulary.entry(shape.clone()).or_default();
+        let always_present = always_present.or_insert_with(|| {
+            if is_new {
+                present.iter().map(|&key| key.to_owned()).collect()
+            } else {
+                fields.keys().cloned().collect()
+            }
+        });
+        for key in always_present.extract_if(.., |key| !present.contains(key.as_str())) {
+            if let Some(field) = fields.get_mut(&key) {
+                field.sometimes_absent = true;
+            }
         }
         for (key, value) in members {
             self.member(&shape, key, value, !is_new, depth);
@@ -134,23 +175,29 @@ impl Learner {
 
     /// If the key is new to a shape that was `seen_before`, the earlier objects lacked it.
     fn member(&mut self, shape: &str, key: &str, value: &str, seen_before: bool, depth: usize) {
+        let known = self.baseline.vocabulary.get(shape).and_then(|fields| fields.get(key));
+        let word = object::word(value);
+        let is_known_value =
+            known.zip(word.as_deref()).is_some_and(|(it, word)| it.values.contains(word));
+        if !self.admit(known.is_some()) {
+            return;
+        }
         let path = format!("{shape}.{key}");
         let rules = &self.baseline.rules;
         let field_rules =
             self.rules_by_path.entry(path.clone()).or_insert_with(|| rules.field_rules(&path));
         let FieldRules { inside, has_values, .. } = *field_rules;
 
+        let word = word.filter(|_| has_values && self.admit(is_known_value));
         let new = Field { sometimes_absent: seen_before, ..Field::default() };
         let field = self.fields(shape).entry(key.to_owned()).or_insert(new);
         field.types.insert(JsonType::from_json(value));
-        if has_values {
-            field.values.extend(object::word(value).map(|word| word.to_string()));
-        }
+        field.values.extend(word.map(|word| word.to_string()));
         if inside == Inside::Opaque {
             return;
         }
-        let (suffix, objects) = Object::all_in(value);
-        for object in objects {
+        let suffix = Object::suffix(value);
+        for object in Object::all_in(value).flatten() {
             let shape = format!("{path}{suffix}");
             if inside == Inside::Shapes {
                 self.object(shape, &object, depth + 1);

@@ -11,6 +11,7 @@ mod expected;
 mod field;
 mod findings;
 mod learn;
+mod limits;
 mod object;
 mod observer;
 mod pattern;

@@ -13,36 +13,46 @@ pub const ANY_KEY: &str = "*";
 /// A JSON object whose values are not decoded.
 pub struct Object<'a> {
     pub json: &'a str,
-    members: BTreeMap<Str<'a>, Option<Raw<'a>>>,
+    members: BTreeMap<Str<'a>, Raw<'a>>,
 }
 
+/// A list or an object has more entries than the parser decodes.
+pub struct TooLarge;
+
 impl<'a> Object<'a> {
-    pub fn parse(json: &'a str) -> Option<Self> {
+    /// The well-formed `json`, if it is an object.
+    pub fn parse(json: &'a str) -> Option<Result<Self, TooLarge>> {
         if JsonType::from_json(json) != JsonType::Object {
             return None;
         }
-        Some(Self { json, members: json::parse(json).ok()? })
+        Some(json::parse(json).map(|members| Self { json, members }).map_err(|_| TooLarge))
     }
 
-    /// The objects that `value` is or lists, and what that adds to the name of their shape.
-    pub fn all_in(value: &'a str) -> (&'static str, impl Iterator<Item = Self>) {
-        let (suffix, listed) = match JsonType::from_json(value) {
-            JsonType::Array => {
-                ("[]", json::parse::<Vec<Option<Raw<'a>>>>(value).unwrap_or_default())
-            }
-            _ => ("", Vec::new()),
+    /// What `value` adds to the name of the shape of the objects that it is or lists.
+    pub fn suffix(value: &str) -> &'static str {
+        if JsonType::from_json(value) == JsonType::Array { "[]" } else { "" }
+    }
+
+    /// The objects that `value` is or lists.
+    pub fn all_in(value: &'a str) -> impl Iterator<Item = Result<Self, TooLarge>> {
+        let (itself, listed) = match JsonType::from_json(value) {
+            JsonType::Array => match json::parse::<Vec<Raw<'a>>>(value) {
+                Ok(listed) => (None, listed),
+                Err(_) => (Some(Err(TooLarge)), Vec::new()),
+            },
+            _ => (Self::parse(value), Vec::new()),
         };
-        let listed = listed.into_iter().flatten().filter_map(|item| Self::parse(item.as_str()));
-        (suffix, Self::parse(value).into_iter().chain(listed))
+        let listed = listed.into_iter().filter_map(|item| Self::parse(item.as_str()));
+        itself.into_iter().chain(listed)
     }
 
     /// Each key, and the JSON of its value.
     pub fn members(&self) -> impl Iterator<Item = (&str, &'a str)> {
-        self.members.iter().map(|(key, value)| (&**key, value.map_or("null", Raw::as_str)))
+        self.members.iter().map(|(key, value)| (&**key, value.as_str()))
     }
 
     pub fn get(&self, key: &str) -> Option<&'a str> {
-        self.members.get(key).map(|value| value.map_or("null", Raw::as_str))
+        self.members.get(key).map(|value| value.as_str())
     }
 
     /// Whether it has `key`, or `key=value`.

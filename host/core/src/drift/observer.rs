@@ -5,7 +5,7 @@ use std::convert::Infallible;
 use std::mem;
 
 use harnesslens_adapter_api::event::Body;
-use harnesslens_adapter_api::wire::{Place, Problem};
+use harnesslens_adapter_api::wire::{Native, Place, Problem};
 use semver::Version;
 use typed_index_collections::{TiSlice, TiVec};
 
@@ -13,6 +13,7 @@ use super::change::Change;
 use super::compare::Comparer;
 use super::expected::Expected;
 use super::findings::{self, ChangeCounts, DriftFinding, RecordLocation};
+use super::limits::{DistinctChanges, DistinctReleases, MAX_RELEASES};
 use super::selected::selected_sources;
 use crate::index::{HarnessIndex, SourceIndex};
 use crate::report::release;
@@ -29,21 +30,30 @@ pub struct DriftScan {
 /// Compares the selected records with `expectations`, one for each granted harness.
 pub fn scan(reader: &Reader<'_>, expectations: &TiSlice<HarnessIndex, Expected>) -> DriftScan {
     let selected = &selected_sources(reader);
-    let (mut observer, outcome) = reader.read_totals(|| DriftObserver {
+    let (mut observer, mut outcome) = reader.read_totals(|| DriftObserver {
         selected,
         comparers: expectations.iter().map(|it| it.baseline.as_ref().map(Comparer::new)).collect(),
         harness_of: reader.plan.sources.iter().map(|planned| planned.harness).collect(),
+        changes: expectations.iter().map(|_| DistinctChanges::default()).collect(),
         ..DriftObserver::default()
     });
     observer.leave_source();
 
     // These are sources that record no release, or do so outside the time window.
-    let mut by_release = observer.by_release;
     for account in &outcome.accounts {
         if let Some(counts) = observer.without_release.remove(&account.source) {
             let harness = observer.harness_of[account.source];
-            by_release.entry((harness, account.release.clone())).or_default().absorb(counts);
+            observer.by_release.add(harness, account.release.clone(), counts);
         }
+    }
+    let ByRelease { counts: mut by_release, releases, rest } = observer.by_release;
+    for (harness, counts) in rest {
+        by_release.insert((harness, releases[&harness].rest.clone()), counts);
+        let message = format!(
+            "the releases past the limit of {MAX_RELEASES} are counted as the newest of them"
+        );
+        let id = reader.harnesses[harness].id();
+        outcome.report.add_limit_met(Some(id), message);
     }
     let mut seen = BTreeMap::<_, (u64, BTreeSet<_>)>::new();
     for ((harness, release), counts) in &by_release {
@@ -63,12 +73,32 @@ struct DriftObserver<'a> {
     selected: &'a TiSlice<SourceIndex, bool>,
     comparers: TiVec<HarnessIndex, Option<Comparer<'a>>>,
     harness_of: TiVec<SourceIndex, HarnessIndex>,
-    by_release: BTreeMap<(HarnessIndex, Option<Version>), ChangeCounts>,
+    changes: TiVec<HarnessIndex, DistinctChanges>,
+    by_release: ByRelease,
     /// The changes in each source that named no release.
     without_release: BTreeMap<SourceIndex, ChangeCounts>,
     source: Option<OpenSource>,
     /// A release that was named before the first record of this file.
     announced: Option<(String, Version)>,
+}
+
+#[derive(Default)]
+struct ByRelease {
+    counts: BTreeMap<(HarnessIndex, Option<Version>), ChangeCounts>,
+    releases: BTreeMap<HarnessIndex, DistinctReleases>,
+    /// The changes in the releases that are past the limit.
+    rest: BTreeMap<HarnessIndex, ChangeCounts>,
+}
+
+impl ByRelease {
+    fn add(&mut self, harness: HarnessIndex, release: Option<Version>, counts: ChangeCounts) {
+        let releases = self.releases.entry(harness).or_default();
+        if release.as_ref().is_none_or(|release| releases.admit(release)) {
+            self.counts.entry((harness, release)).or_default().absorb(counts);
+        } else {
+            self.rest.entry(harness).or_default().absorb(counts);
+        }
+    }
 }
 
 #[derive(Default)]
@@ -84,13 +114,13 @@ struct OpenSource {
 }
 
 impl DriftObserver<'_> {
-    fn enter(&mut self, index: SourceIndex, path: &str) -> Option<&mut OpenSource> {
+    fn enter(&mut self, index: SourceIndex, path: &str) {
         if self.source.as_ref().is_none_or(|source| source.index != index) {
             self.leave_source();
             self.source =
                 self.selected[index].then(|| OpenSource { index, ..OpenSource::default() });
         }
-        let source = self.source.as_mut()?;
+        let Some(source) = &mut self.source else { return };
         if source.path != path {
             source.path = path.to_owned();
             source.line = None;
@@ -99,15 +129,14 @@ impl DriftObserver<'_> {
                 self.begin_release(release);
             }
         }
-        self.source.as_mut()
     }
 
     /// Records that come before a source's first release belong to that one.
     fn begin_release(&mut self, release: Version) {
         let Some(source) = &mut self.source else { return };
         if let Some(ended) = source.release.replace(release) {
-            let key = (self.harness_of[source.index], Some(ended));
-            self.by_release.entry(key).or_default().absorb(mem::take(&mut source.earlier));
+            let harness = self.harness_of[source.index];
+            self.by_release.add(harness, Some(ended), mem::take(&mut source.earlier));
         }
     }
 
@@ -117,11 +146,10 @@ impl DriftObserver<'_> {
             return;
         };
         earlier.absorb(latest);
-        let counts = match release {
-            Some(_) => self.by_release.entry((self.harness_of[index], release)).or_default(),
-            None => self.without_release.entry(index).or_default(),
-        };
-        counts.absorb(earlier);
+        match release {
+            Some(_) => self.by_release.add(self.harness_of[index], release, earlier),
+            None => self.without_release.entry(index).or_default().absorb(earlier),
+        }
     }
 }
 
@@ -148,28 +176,36 @@ impl Observer for DriftObserver<'_> {
         let NativeRecord { harness, source, path, native } = *record;
         self.enter(source, path);
         let Some(source) = &mut self.source else { return };
-        source.earlier.absorb(mem::take(&mut source.latest));
-        source.line = native.place.line;
-        source.latest.records = 1;
-        if source.earlier.start.is_none() {
-            source.latest.start = Some(location(path, &native.place));
+        if native.piece.is_none() {
+            source.earlier.absorb(mem::take(&mut source.latest));
+            source.line = native.place.line;
+            source.latest.records = 1;
+            if source.earlier.start.is_none() {
+                source.latest.start = Some(location(path, &native.place));
+            }
         }
         let Some(comparer) = &mut self.comparers[harness] else { return };
+        let changes = &mut self.changes[harness];
         comparer.record(&native.family, &native.json, &mut |change, part| {
-            source.latest.add(change, || match location(path, &native.place) {
+            let Some(before) = new_text_before(part, native) else { return };
+            source.latest.add(changes.admit(change), || match location(path, &native.place) {
                 RecordLocation { line: None, pointer: None, path } => {
-                    RecordLocation { line: line_of(part, &native.json), pointer: None, path }
+                    let first = native.piece.as_ref().map_or(1, |piece| piece.line);
+                    let line = first + before.bytes().filter(|&byte| byte == b'\n').count() as u64;
+                    RecordLocation { line: Some(line), pointer: None, path }
                 }
                 location => location,
             });
         });
     }
 
-    fn problem(&mut self, source: SourceIndex, path: &str, problem: &Problem<'_>) {
-        let Some(source) = self.enter(source, path) else { return };
+    fn problem(&mut self, index: SourceIndex, path: &str, problem: &Problem<'_>) {
+        self.enter(index, path);
+        let Some(source) = &mut self.source else { return };
         let Some(place) = &problem.place else { return };
         let well_formed = source.latest.records > 0 && source.line == place.line;
         if let Some(change) = Change::reported(problem, well_formed) {
+            let change = self.changes[self.harness_of[index]].admit(change);
             source.latest.add(change, || location(path, place));
         }
     }
@@ -180,8 +216,14 @@ fn location(path: &str, place: &Place<'_>) -> RecordLocation {
     RecordLocation { path: path.to_owned(), line: place.line, pointer: pointer.map(str::to_owned) }
 }
 
-/// The line of `document` on which its slice `part` starts.
-fn line_of(part: &str, document: &str) -> Option<u64> {
-    let offset = part.as_ptr().addr().checked_sub(document.as_ptr().addr())?;
-    Some(document.get(..offset)?.bytes().filter(|&byte| byte == b'\n').count() as u64 + 1)
+/// The new text of `native` that comes before its slice `part`. `None` if `part` only repeats what
+/// an earlier piece has shown.
+fn new_text_before<'n>(part: &str, native: &'n Native<'_>) -> Option<&'n str> {
+    let json: &str = &native.json;
+    let offset = part.as_ptr().addr().wrapping_sub(json.as_ptr().addr());
+    match &native.piece {
+        Some(piece) if offset < piece.end => json.get(piece.start..offset),
+        Some(_) => None,
+        None => json.get(..offset),
+    }
 }

@@ -88,9 +88,11 @@ impl Collector {
         show_path: impl Fn(&Path) -> String,
     ) -> Report {
         let mut report = Report { partial: self.makes_partial(), ..Report::default() };
+        let limit = self.options.most_per_code;
         for (code, SameCode { mut listed, unlisted }) in self.by_code {
             if unlisted > 0 {
-                let message = format!("and {unlisted} more of this kind");
+                let message =
+                    format!("and {unlisted} more of this kind, past the limit of {limit}");
                 listed.push(PendingDiagnostic::new(code, message).count(unlisted));
             }
             for pending in listed {

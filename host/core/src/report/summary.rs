@@ -26,7 +26,16 @@ pub struct Report {
 impl Report {
     /// Adds a diagnostic about a harness as a whole, ahead of the others.
     pub(crate) fn add_first(&mut self, code: DiagnosticCode, harness: &str, message: String) {
-        let harness = Some(harness.to_owned());
+        self.insert_first(code, Some(harness), message);
+    }
+
+    /// Says that a limit made the result less detailed. No figure lacks a part because of it.
+    pub(crate) fn add_limit_met(&mut self, harness: Option<&str>, message: String) {
+        self.insert_first(DiagnosticCode::LimitExceeded, harness, message);
+    }
+
+    fn insert_first(&mut self, code: DiagnosticCode, harness: Option<&str>, message: String) {
+        let harness = harness.map(str::to_owned);
         let diagnostic =
             Diagnostic { code, harness, path: None, line: None, pointer: None, message, count: 1 };
         self.diagnostics.insert(0, diagnostic);

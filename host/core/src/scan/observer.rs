@@ -39,6 +39,11 @@ pub trait Observer {
 
     /// Takes a problem that an adapter has with the file `path` of `source`.
     fn problem(&mut self, _source: SourceIndex, _path: &str, _problem: &Problem<'_>) {}
+
+    /// The warning to give after the pass, if a limit made it count things together.
+    fn limit_met(&self) -> Option<String> {
+        None
+    }
 }
 
 /// For a pass of which only the outcome is needed.
@@ -91,5 +96,9 @@ impl<A: Observer, B: Observer<Error = A::Error>> Observer for (A, B) {
     fn problem(&mut self, source: SourceIndex, path: &str, problem: &Problem<'_>) {
         self.0.problem(source, path, problem);
         self.1.problem(source, path, problem);
+    }
+
+    fn limit_met(&self) -> Option<String> {
+        self.0.limit_met().or_else(|| self.1.limit_met())
     }
 }

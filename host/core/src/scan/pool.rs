@@ -150,8 +150,11 @@ impl BatchSender {
     }
 
     fn send(&mut self) {
-        self.bytes = 0;
-        self.open = self.open && self.chunks.send(mem::take(&mut self.chunk)).is_ok();
+        // The channel counts chunks, so a large one is followed by empty ones that stand for its size.
+        let places = (mem::take(&mut self.bytes) / CHUNK_BYTES).clamp(1, CHUNKS_AHEAD + 1);
+        for _ in 0..places {
+            self.open = self.open && self.chunks.send(mem::take(&mut self.chunk)).is_ok();
+        }
     }
 }
 

@@ -134,6 +134,10 @@ impl<'a> Reader<'a> {
             collator.take(source, event)
         })?;
         let (table, accounts) = collator.finish();
-        Ok(Outcome::new(setting, table, accounts))
+        let mut outcome = Outcome::new(setting, table, accounts);
+        if let Some(message) = observer.limit_met() {
+            outcome.report.add_limit_met(None, message);
+        }
+        Ok(outcome)
     }
 }
