@@ -16,7 +16,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        target: [frames, json, lines, skim]
+        target: [frames, json, lines, secrets, skim]
     steps:
       - uses: actions/checkout@v4
       - run: rustup toolchain install nightly --profile minimal
