@@ -4,11 +4,14 @@ use std::collections::BTreeMap;
 
 use harnesslens_adapter_api::Str;
 use harnesslens_adapter_api::json::{self, Raw};
+use harnesslens_secrets::holds_secret;
 
 use super::field::JsonType;
 
 /// Stands for every key of a map.
 pub const ANY_KEY: &str = "*";
+/// A single word can be a secret only as a token, and most words are too short for one.
+const SHORTEST_TOKEN_BYTES: usize = 16;
 
 /// A JSON object whose values are not decoded.
 pub struct Object<'a> {
@@ -89,6 +92,7 @@ pub fn is_word(text: &str) -> bool {
         && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_$.-".contains(&byte))
         && text.bytes().filter(u8::is_ascii_digit).count() <= 3
         && !text.contains("__")
+        && (text.len() < SHORTEST_TOKEN_BYTES || !holds_secret(text))
 }
 
 /// The string or number `value`, if it is fit to be printed and stored.
