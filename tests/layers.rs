@@ -102,9 +102,6 @@ fn the_core_knows_no_terminal_and_no_flag() {
         RegexBuilder::new(r#"(?m)^[^/\n]*"[^"\n]*\B--[a-z<{]"#).unicode(false).build().unwrap();
     let mut naming = files_in(&project("host/core/src"));
     naming.retain(|file| flag.is_match(&fs::read(file).unwrap()));
-    // The first looks for other programs' passwords, and the second has the workers' own argument.
-    assert_eq!(
-        naming,
-        ["privacy/redact.rs", "worker/launch.rs"].map(|it| project("host/core/src").join(it))
-    );
+    // That one has the workers' own argument.
+    assert_eq!(naming, [project("host/core/src/worker/launch.rs")]);
 }

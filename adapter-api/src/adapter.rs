@@ -8,8 +8,8 @@ use crate::{Listing, Manifest, Sink, Source};
 /// Teaches the host one harness.
 ///
 /// Implement the functions of each capability that the manifest declares. They may be called on
-/// several threads at once, and in several processes, so keep no state between calls. They must
-/// never write a file, run a program or open a connection.
+/// several threads at once, and in several processes, so no answer may depend on an earlier call.
+/// They must never write a file, run a program or open a connection.
 pub trait Adapter {
     /// Says what the adapter is and can do. It is called on every run, so it must do no I/O.
     fn manifest() -> Manifest;

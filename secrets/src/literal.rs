@@ -1,6 +1,5 @@
 //! Finds where a value ends.
 
-use crate::escapes::COVERED;
 use crate::line::{self, QUOTES};
 use crate::word::{is_in, leading};
 
@@ -54,7 +53,7 @@ pub fn bare<'t>(text: &'t str, stops: &[char], open_quote: Option<char>) -> &'t 
     for (at, character) in text.char_indices() {
         let is_gap = character.is_ascii_whitespace() && !(is_escaped && character == ' ');
         let ends_string = Some(character) == open_quote || line::ends_json_string(&text[at..]);
-        if is_gap || ends_string || character == COVERED || stops.contains(&character) {
+        if is_gap || ends_string || stops.contains(&character) {
             value = &text[..at];
             break;
         }

@@ -115,7 +115,8 @@ proptest! {
             json!({"password": password}).to_string(),
         ] {
             // These read as the end of a JSON string, or as a string with an escape.
-            prop_assume!(!["\",", "\"}", "\"]", "\"\\"].iter().any(|end| password.contains(end)));
+            prop_assume!(!["\",", "\"}", "\"]"].iter().any(|end| password.contains(end)));
+            prop_assume!(!password.split_once('"').is_some_and(|(_, rest)| rest.contains('\\')));
             for text in [Value::from(text.as_str()).to_string(), text] {
                 prop_assert!(!redact(&text).contains("Zq7x"), "{} gave {}", text, redact(&text));
             }

@@ -56,7 +56,7 @@ fn markup_and_placeholders_in_a_transcript_stay_data() {
     let markup = "</script><!--<script>{{script}}{{data}}";
     let home = home_of([Transcript::new("s").prompt(markup).tool(1, markup, markup, Err(markup))]);
     let page = Page::of(harnesslens("inspector --include-content").home(&home));
-    assert!(items(&page.session()["names"]).contains(&json!(markup)));
+    assert!(page.session()["agents"][0]["steps"].to_string().contains(markup));
     assert_eq!(page.html.matches("</script").count(), 2);
     assert!(!page.html.contains("<!--"));
 }

@@ -178,7 +178,7 @@ fn control_characters_are_never_printed_raw() {
         "sessions",
         "sessions --format paths",
         "sources --json",
-        "show s --include-content",
+        "show unprintable --include-content",
         "events --include-content --include-details",
     ] {
         let Ran { stdout, stderr, .. } = harnesslens(command).home(&home).exits(0);
