@@ -31,6 +31,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use crate::escapes::Decoded;
+use crate::word::Word;
 
 /// What stands in the place of a secret.
 pub const MARK: &str = "[REDACTED]";
@@ -54,6 +55,12 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
 
 /// Whether [`find`] finds anything.
 pub fn holds_secret(text: &str) -> bool {
+    // Every id of every event is checked. It is one word, which can only be a secret as a token.
+    if text.bytes().all(word::is_word_byte) {
+        let mut found = Found::new(text);
+        token::search(Word { before: "", text, after: "", gap: "" }, &mut found);
+        return !found.ranges.is_empty();
+    }
     !search(text, MAX_QUOTING).is_empty()
 }
 

@@ -1,6 +1,6 @@
 //! The cases of `secret.txt` and `plain.txt`, as written and as transcripts hold them.
 
-use harnesslens_secrets::{MARK, find, redact};
+use harnesslens_secrets::{MARK, find, holds_secret, redact};
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
@@ -44,6 +44,15 @@ fn check(wrap: impl Fn(&str) -> String) {
 #[test]
 fn exactly_the_marked_text_is_redacted() {
     check(str::to_owned);
+}
+
+#[test]
+fn a_case_or_a_word_of_one_holds_a_secret_if_one_is_found_in_it() {
+    for case in all_cases().iter().map(|case| unmarked(case)) {
+        for text in case.split_whitespace().chain([&*case]) {
+            assert_eq!(holds_secret(text), !find(text).is_empty(), "{text}");
+        }
+    }
 }
 
 #[test]

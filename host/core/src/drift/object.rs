@@ -10,8 +10,6 @@ use super::field::JsonType;
 
 /// Stands for every key of a map.
 pub const ANY_KEY: &str = "*";
-/// A single word can be a secret only as a token, and most words are too short for one.
-const SHORTEST_TOKEN_BYTES: usize = 16;
 
 /// A JSON object whose values are not decoded.
 pub struct Object<'a> {
@@ -92,7 +90,7 @@ pub fn is_word(text: &str) -> bool {
         && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_$.-".contains(&byte))
         && text.bytes().filter(u8::is_ascii_digit).count() <= 3
         && !text.contains("__")
-        && (text.len() < SHORTEST_TOKEN_BYTES || !holds_secret(text))
+        && !holds_secret(text)
 }
 
 /// The string or number `value`, if it is fit to be printed and stored.
