@@ -31,19 +31,22 @@ pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failur
         // The progress bar would be drawn across the events.
         reader.options.progress = Box::new(());
     }
-    let mut printer = EventPrinter {
-        out,
-        lines: json::Lines::default(),
-        include_replayed: args.include_replayed,
-    };
+    let mut printer =
+        EventPrinter { lines: json::Lines::new(out), include_replayed: args.include_replayed };
     let outcome = reader.read_events(args.content.privacy(), &mut printer)?;
+    printer.finish()?;
     context.conclude(&reader, &outcome, format, out)
 }
 
 struct EventPrinter<'o> {
-    out: &'o mut Out,
-    lines: json::Lines,
+    lines: json::Lines<&'o mut Out>,
     include_replayed: bool,
+}
+
+impl EventPrinter<'_> {
+    fn finish(self) -> io::Result<()> {
+        self.lines.finish()
+    }
 }
 
 impl Observer for EventPrinter<'_> {
@@ -51,7 +54,7 @@ impl Observer for EventPrinter<'_> {
 
     fn row(&mut self, row: &Row<'_>) -> io::Result<()> {
         if self.include_replayed || !row.replayed {
-            self.lines.write(self.out, &EventRow::new(row))?;
+            self.lines.write(&EventRow::new(row))?;
         }
         Ok(())
     }

@@ -8,6 +8,8 @@ use serde::Serialize;
 
 use super::is_unsafe;
 
+const BUFFER_BYTES: usize = 64 << 10;
+
 /// A command's result, under the version of the schema.
 #[derive(Serialize, JsonSchema)]
 pub struct Versioned<T> {
@@ -18,7 +20,7 @@ pub struct Versioned<T> {
 
 /// Writes the document as it is made, because it can be far larger than the result.
 pub(super) fn write_document(out: &mut impl Write, result: &impl Serialize) -> io::Result<()> {
-    let mut buffered = BufWriter::with_capacity(64 << 10, Escaping(out));
+    let mut buffered = BufWriter::with_capacity(BUFFER_BYTES, Escaping(out));
     serde_json::to_writer_pretty(&mut buffered, &Versioned { schema: SCHEMA, result })?;
     buffered.write_all(b"\n")?;
     buffered.flush()
@@ -39,18 +41,21 @@ impl<W: Write> Write for Escaping<W> {
     }
 }
 
-/// Writes JSON Lines.
-#[derive(Default)]
-pub struct Lines {
-    line: Vec<u8>,
-}
+/// Writes JSON Lines. A line goes out as it is made, because it can hold a very long text.
+pub struct Lines<W: Write>(BufWriter<Escaping<W>>);
 
-impl Lines {
-    pub fn write(&mut self, out: &mut impl Write, row: &impl Serialize) -> io::Result<()> {
-        self.line.clear();
-        serde_json::to_writer(&mut self.line, row)?;
-        write_escaped(out, &self.line)?;
-        out.write_all(b"\n")
+impl<W: Write> Lines<W> {
+    pub fn new(out: W) -> Self {
+        Self(BufWriter::with_capacity(BUFFER_BYTES, Escaping(out)))
+    }
+
+    pub fn write(&mut self, row: &impl Serialize) -> io::Result<()> {
+        serde_json::to_writer(&mut self.0, row)?;
+        self.0.write_all(b"\n")
+    }
+
+    pub fn finish(mut self) -> io::Result<()> {
+        self.0.flush()
     }
 }
 
