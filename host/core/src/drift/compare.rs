@@ -2,42 +2,36 @@
 //!
 //! Nothing is looked for below an unknown key or type: no rule says yet which part is user data.
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use foldhash::HashMap;
 
-use super::baseline::{Baseline, OTHER_KEYS};
+use super::baseline::Baseline;
 use super::change::{Change, ChangeKind, WITHHELD};
 use super::field::{Field, JsonType};
 use super::object::{self, ANY_KEY, Object};
 use super::rules::{Discriminator, FieldRules, Inside, Requirement};
+use super::shape::{Shape, ShapeField};
 
 /// Takes a change, and the part of the record that shows it.
 pub type OnChange<'n> = dyn FnMut(Change, &str) + 'n;
 
 pub struct Comparer<'b> {
     baseline: &'b Baseline,
-    shapes: HashMap<String, Rc<Shape<'b>>>,
-}
-
-/// A shape of the vocabulary, with the rules applied.
-struct Shape<'b> {
-    name: String,
-    discriminator: Option<Discriminator>,
-    fields: Option<BTreeMap<&'b str, (&'b Field, FieldRules)>>,
+    /// The known families that were met.
+    families: HashMap<String, Rc<Shape<'b>>>,
 }
 
 impl<'b> Comparer<'b> {
     pub fn new(baseline: &'b Baseline) -> Self {
-        Self { baseline, shapes: HashMap::default() }
+        Self { baseline, families: HashMap::default() }
     }
 
     pub fn record(&mut self, family: &str, json: &str, on_change: &mut OnChange<'_>) {
         let Some(object) = Object::parse(json.trim_start()) else { return };
         let Ok(object) = object else { return on_change(Change::new(ChangeKind::OverLimit), json) };
         match self.shape(family) {
-            Some(shape) => self.object(shape, &object, on_change),
+            Some(shape) => compare_object(shape, &object, on_change),
             None => {
                 let family = if object::is_word(family) { family } else { WITHHELD };
                 on_change(Change::new(ChangeKind::UnknownType).found(family), json);
@@ -45,134 +39,93 @@ impl<'b> Comparer<'b> {
         }
     }
 
-    fn shape(&mut self, name: &str) -> Option<Rc<Shape<'b>>> {
-        if let Some(shape) = self.shapes.get(name) {
+    fn shape(&mut self, family: &str) -> Option<Rc<Shape<'b>>> {
+        if let Some(shape) = self.families.get(family) {
             return Some(Rc::clone(shape));
         }
-        let Baseline { rules, vocabulary, .. } = self.baseline;
-        let discriminator = rules.discriminator(name);
-        // A list that was only ever seen empty can still hold blocks of an unknown type.
-        let holds_types = discriminator.is_some() && !name.ends_with(')');
-        if !holds_types && !self.baseline.knows(name) {
-            return None;
-        }
-        let fields = vocabulary.get(name).map(|fields| {
-            let mut with_rules = BTreeMap::new();
-            for (key, field) in fields {
-                with_rules
-                    .insert(key.as_str(), (field, rules.field_rules(&format!("{name}.{key}"))));
-            }
-            with_rules
-        });
-        let shape = Rc::new(Shape { name: name.to_owned(), discriminator, fields });
-        self.shapes.insert(name.to_owned(), Rc::clone(&shape));
+        let shape = Shape::new(self.baseline, family.to_owned())?;
+        self.families.insert(family.to_owned(), Rc::clone(&shape));
         Some(shape)
     }
+}
 
-    fn object(
-        &mut self,
-        mut shape: Rc<Shape<'b>>,
-        object: &Object<'_>,
-        on_change: &mut OnChange<'_>,
-    ) {
-        while let Some(Discriminator { key, is_subtype, state_without }) = &shape.discriminator {
-            let name = &shape.name;
-            let Some(value) = object.get(key) else {
-                if shape.fields.is_some() {
-                    break;
-                }
-                return on_change(Change::at(ChangeKind::MissingField, name, key), object.json);
+fn compare_object(mut shape: Rc<Shape<'_>>, object: &Object<'_>, on_change: &mut OnChange<'_>) {
+    while let Some(Discriminator { key, is_subtype, state_without }) = &shape.discriminator {
+        let name = &shape.name;
+        let Some(value) = object.get(key) else {
+            if shape.fields.is_some() {
+                break;
+            }
+            return on_change(Change::at(ChangeKind::MissingField, name, key), object.json);
+        };
+        let Some(variant) = shape.variant(value) else {
+            let is_text = JsonType::from_json(value) == JsonType::String;
+            let is_state = state_without
+                .as_ref()
+                .is_some_and(|keys| !keys.iter().any(|key| object.holds(key)));
+            let kind = if is_text && (*is_subtype || is_state) {
+                ChangeKind::NewValue
+            } else {
+                ChangeKind::UnknownType
             };
             let word = object::word(value);
-            let Some(variant) = word.as_ref().and_then(|it| self.shape(&format!("{name}({it})")))
-            else {
-                let is_text = JsonType::from_json(value) == JsonType::String;
-                let is_state = state_without
-                    .as_ref()
-                    .is_some_and(|keys| !keys.iter().any(|key| object.holds(key)));
-                let kind = if is_text && (*is_subtype || is_state) {
-                    ChangeKind::NewValue
-                } else {
-                    ChangeKind::UnknownType
-                };
-                let change = Change::at(kind, name, key).found(word.as_deref().unwrap_or(WITHHELD));
-                return on_change(change, object.json);
-            };
-            shape = variant;
-        }
-        self.members(&shape, object, on_change);
+            let change = Change::at(kind, name, key).found(word.as_deref().unwrap_or(WITHHELD));
+            return on_change(change, object.json);
+        };
+        shape = variant;
     }
+    compare_members(&shape, object, on_change);
+}
 
-    fn members(&mut self, shape: &Shape<'b>, object: &Object<'_>, on_change: &mut OnChange<'_>) {
-        let Some(fields) = &shape.fields else { return };
-        let mut unknown_keys = Vec::new();
-        for (key, value) in object.members() {
-            match fields.get(key).filter(|_| key != OTHER_KEYS) {
-                Some((field, field_rules)) => {
-                    KnownField { shape: &shape.name, key, field, field_rules }
-                        .check(value, object, on_change);
-                    self.descend(&shape.name, key, field_rules.inside, value, on_change);
-                }
-                None if object::is_key(key) => unknown_keys.push((key, value)),
-                None => {}
-            }
-        }
-        if !unknown_keys.is_empty() && object.looks_like_a_map() {
-            unknown_keys.clear();
-        }
-        let mut absent: Vec<_> = (fields.iter())
-            .filter(|(_, (field, field_rules))| {
-                !field.sometimes_absent || !field_rules.figures.is_empty()
-            })
-            .filter(|(key, _)| **key != OTHER_KEYS && object.get(key).is_none())
-            .map(|(key, (field, field_rules))| KnownField {
-                shape: &shape.name,
-                key,
-                field,
-                field_rules,
-            })
-            .collect();
-        pair_renames(&mut absent, &mut unknown_keys, object, on_change);
-        for known in absent {
-            if let Some(change) = known.change_if_absent(object) {
-                on_change(change, object.json);
-            }
-        }
-        for (key, value) in unknown_keys.into_iter().filter(|_| !fields.contains_key(OTHER_KEYS)) {
-            on_change(Change::at(ChangeKind::NewField, &shape.name, key), value);
+fn compare_members(shape: &Shape<'_>, object: &Object<'_>, on_change: &mut OnChange<'_>) {
+    let Some(fields) = &shape.fields else { return };
+    let mut unknown_keys = Vec::new();
+    for (key, value) in object.members() {
+        match fields.get(key) {
+            Some(field) => compare_value(shape, field, value, object, on_change),
+            None if object::is_key(key) => unknown_keys.push((key, value)),
+            None => {}
         }
     }
-
-    fn descend(
-        &mut self,
-        shape: &str,
-        key: &str,
-        inside: Inside,
-        value: &str,
-        on_change: &mut OnChange<'_>,
-    ) {
-        if inside == Inside::Opaque
-            || !matches!(JsonType::from_json(value), JsonType::Object | JsonType::Array)
-        {
-            return;
+    if !unknown_keys.is_empty() && object.looks_like_a_map() {
+        unknown_keys.clear();
+    }
+    unknown_keys.sort_by_key(|(key, _)| *key);
+    let mut absent: Vec<_> = (fields.expected.iter())
+        .filter(|key| object.get(key).is_none())
+        .filter_map(|key| Some(KnownField::new(shape, fields.get(key)?)))
+        .collect();
+    pair_renames(&mut absent, &mut unknown_keys, object, on_change);
+    for known in absent {
+        if let Some(change) = known.change_if_absent(object) {
+            on_change(change, object.json);
         }
-        let suffix = Object::suffix(value);
-        let Some(shape) = self.shape(&format!("{shape}.{key}{suffix}")) else { return };
-        for object in Object::all_in(value) {
-            let Ok(object) = object else {
-                on_change(Change::new(ChangeKind::OverLimit), value);
-                continue;
-            };
-            if inside == Inside::Shapes {
-                self.object(Rc::clone(&shape), &object, on_change);
-            } else if let Some((field, field_rules)) =
-                shape.fields.as_ref().and_then(|it| it.get(ANY_KEY))
-            {
-                for (_, value) in object.members() {
-                    let known = KnownField { shape: &shape.name, key: ANY_KEY, field, field_rules };
-                    known.check(value, &object, on_change);
-                    self.descend(&shape.name, ANY_KEY, field_rules.inside, value, on_change);
-                }
+    }
+    for (key, value) in unknown_keys.into_iter().filter(|_| !fields.is_open) {
+        on_change(Change::at(ChangeKind::NewField, &shape.name, key), value);
+    }
+}
+
+/// Compares the `value` that a field has in `object`, and all that it holds.
+fn compare_value<'b>(
+    shape: &Shape<'b>,
+    field: &ShapeField<'b>,
+    value: &str,
+    object: &Object<'_>,
+    on_change: &mut OnChange<'_>,
+) {
+    KnownField::new(shape, field).check(value, object, on_change);
+    let Some(below) = shape.below(field, value) else { return };
+    for object in Object::all_in(value) {
+        let Ok(object) = object else {
+            on_change(Change::new(ChangeKind::OverLimit), value);
+            continue;
+        };
+        if field.rules.inside == Inside::Shapes {
+            compare_object(Rc::clone(below), &object, on_change);
+        } else if let Some(any) = below.fields.as_ref().and_then(|fields| fields.get(ANY_KEY)) {
+            for (_, value) in object.members() {
+                compare_value(below, any, value, &object, on_change);
             }
         }
     }
@@ -206,7 +159,11 @@ struct KnownField<'m> {
     field_rules: &'m FieldRules,
 }
 
-impl KnownField<'_> {
+impl<'m> KnownField<'m> {
+    fn new(shape: &'m Shape<'_>, known: &'m ShapeField<'_>) -> Self {
+        Self { shape: &shape.name, key: known.key, field: known.field, field_rules: &known.rules }
+    }
+
     fn change(&self, kind: ChangeKind) -> Change {
         Change {
             figures: self.field_rules.figures.clone(),
@@ -254,6 +211,7 @@ impl KnownField<'_> {
             on_change(Change { expected, ..self.change(kind).found(found.name()) }, value);
         } else if self.field_rules.has_values
             && matches!(found, JsonType::String | JsonType::Number)
+            && !self.field.values.contains(value.trim_matches('"'))
         {
             let word = object::word(value);
             if word.as_deref().is_none_or(|word| !self.field.values.contains(word)) {

@@ -17,6 +17,7 @@ mod observer;
 mod pattern;
 mod rules;
 mod selected;
+mod shape;
 
 pub use self::baseline::{Baseline, Baselines};
 pub use self::change::{ChangeKind, Severity};

@@ -1,10 +1,11 @@
 //! Takes a record apart one level at a time, and tells its names from what could be user data.
 
-use std::collections::BTreeMap;
+use std::fmt;
 
 use harnesslens_adapter_api::Str;
 use harnesslens_adapter_api::json::{self, Raw};
 use harnesslens_secrets::holds_secret;
+use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 
 use super::field::JsonType;
 
@@ -14,7 +15,31 @@ pub const ANY_KEY: &str = "*";
 /// A JSON object whose values are not decoded.
 pub struct Object<'a> {
     pub json: &'a str,
-    members: BTreeMap<Str<'a>, Raw<'a>>,
+    members: Vec<(Str<'a>, Raw<'a>)>,
+}
+
+/// The members of an object, in the order in which they are written.
+struct Members<'a>(Vec<(Str<'a>, Raw<'a>)>);
+
+impl<'a> Deserialize<'a> for Members<'a> {
+    fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(Self(Vec::with_capacity(16)))
+    }
+}
+
+impl<'a> Visitor<'a> for Members<'a> {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'a>>(mut self, mut map: A) -> Result<Self, A::Error> {
+        while let Some(member) = map.next_entry()? {
+            self.0.push(member);
+        }
+        Ok(self)
+    }
 }
 
 /// A list or an object has more entries than the parser decodes.
@@ -26,7 +51,7 @@ impl<'a> Object<'a> {
         if JsonType::from_json(json) != JsonType::Object {
             return None;
         }
-        Some(json::parse(json).map(|members| Self { json, members }).map_err(|_| TooLarge))
+        Some(json::parse(json).map(|Members(members)| Self { json, members }).map_err(|_| TooLarge))
     }
 
     /// What `value` adds to the name of the shape of the objects that it is or lists.
@@ -53,7 +78,7 @@ impl<'a> Object<'a> {
     }
 
     pub fn get(&self, key: &str) -> Option<&'a str> {
-        self.members.get(key).map(|value| value.as_str())
+        self.members.iter().rfind(|(own, _)| **own == *key).map(|(_, value)| value.as_str())
     }
 
     /// Whether it has `key`, or `key=value`.
