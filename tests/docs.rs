@@ -154,6 +154,8 @@ fn the_host_names_no_harness_outside_its_list() {
         .iter()
         .flat_map(|it| files_in(&project(it)))
         .collect();
+    // Models share their names with harnesses.
+    naming.retain(|file| !file.ends_with("price/tests.rs"));
     // That one is a method of clap's.
     naming.retain(|file| !found(&names, &read(file).replace("augment_args", "")).is_empty());
     assert_eq!(naming, [project("host/bundled/src/lib.rs")]);

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::json::Raw;
 use crate::pack::packed_struct;
 use crate::schema::{growing_enum, growing_names, growing_struct};
-use crate::{Key, Str, Text, Timestamp, Usage};
+use crate::{Amount, Key, Str, Text, Timestamp, Usage};
 
 /// One thing that happened. Send it with [`Sink::emit`](crate::Sink::emit).
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -139,6 +139,8 @@ kinds! {
     System<'a> = "system",
     /// A record that the adapter does not know.
     Unknown<'a> = "unknown",
+    /// A cost that the harness recorded, and that no single call accounts for.
+    CostReport<'a> = "cost_report",
 }
 
 growing_struct! {
@@ -256,6 +258,12 @@ growing_struct! {
             duration_ms: u64,
             /// Set for a call outside the conversation, whose prompt is no part of the context curve.
             purpose: Purpose,
+            /// Who served it, such as `openai` or `amazon-bedrock`.
+            provider: Str<'a>,
+            /// The id under which its maker prices the model, if `model` is a name for display.
+            billed_model: Str<'a>,
+            /// Its cost in US dollars, as the harness recorded it.
+            recorded_usd: Amount,
         }
     }
 }
@@ -273,6 +281,28 @@ growing_struct! {
         optional {
             /// The model that used them.
             model: Str<'a>,
+            /// Who served them.
+            provider: Str<'a>,
+            /// The speed tier that they were billed at.
+            speed: Str<'a>,
+            /// The service tier that they were billed at.
+            service_tier: Str<'a>,
+            /// Their cost in US dollars, as the harness recorded it.
+            recorded_usd: Amount,
+        }
+    }
+}
+
+growing_struct! {
+    /// A recorded cost that no other event holds, such as what a running total has added. It is
+    /// sent only to a host that [wants](crate::Wants::billing) it.
+    pub struct CostReport<'a> {
+        required {
+            /// In US dollars, less any that another event has reported.
+            recorded_usd: Amount,
+            /// Where the figure comes from, as a short name such as `cost_state`.
+            #[serde(borrow)]
+            basis: Str<'a>,
         }
     }
 }

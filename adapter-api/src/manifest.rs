@@ -33,6 +33,9 @@ pub struct Manifest {
     /// Regular expressions for the parts of its file names that are content.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub private_names: Vec<String>,
+    /// Whether the harness records [`PlanLimits`](crate::PlanLimits).
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub records_plan_limits: bool,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) unseen: Vec<Unseen>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -106,6 +109,13 @@ impl Manifest {
     #[must_use]
     pub fn private_name(mut self, pattern: &str) -> Self {
         self.private_names.push(pattern.into());
+        self
+    }
+
+    /// Says that the harness records the limits of a plan. No other is read in search of them.
+    #[must_use]
+    pub fn records_plan_limits(mut self) -> Self {
+        self.records_plan_limits = true;
         self
     }
 

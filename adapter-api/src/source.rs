@@ -38,7 +38,20 @@ growing_struct! {
             /// other sources, or by sharing a session id. A source that copies nothing has a key of
             /// its own. With none, it may have copied from any older source.
             lineage: Key,
+            /// Every file and folder that its events come from, `path` included. If no file among
+            /// or below them has changed since a time window began, the host may leave the source
+            /// unread. With none, it is always read.
+            inputs: NativePath,
         }
+    }
+}
+
+impl Source {
+    /// Adds `path` to the [`inputs`](field@Self::inputs).
+    #[must_use]
+    pub fn path_as_input(mut self) -> Self {
+        self.inputs.push(self.path.clone());
+        self
     }
 }
 

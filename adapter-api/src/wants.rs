@@ -26,40 +26,47 @@ pub struct Wants {
     /// No more than this many bytes of a text, or of a string in details, will be used.
     pub text_limit: Option<usize>,
     /// Only the events that figures are made from: no assistant messages, no thinking, no plain
-    /// system events, no size but a tool result's, and no file paths, response ids, stop reasons or
-    /// tiers. The others are still accounted for.
+    /// system events, no size but a tool result's, and no file paths, response ids or stop reasons.
+    /// No tiers either, without [`Self::billing`]. The others are still accounted for.
     pub figures_only: bool,
     /// Every record, as a [`Native`](crate::wire::Native), for the host to compare with the baseline.
     pub native: bool,
     /// Corrections to what earlier releases of the adapter have exported.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub retractions: bool,
+    /// All that a cost depends on, and each [`CostReport`](crate::event::CostReport).
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub billing: bool,
+    /// The [`PlanLimits`](crate::PlanLimits) that records state.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub plan_limits: bool,
 }
 
 // A library built for 1.0 may require these. A new field is optional, as older hosts lack it.
 packed_struct! {
     Wants
     required [user_text command_text content details delivered text_limit figures_only native]
-    optional [retractions]
+    optional [retractions billing plan_limits]
 }
 
 impl Wants {
-    /// All text, whole, and every native record as details.
+    /// Every event, with all its text, and its native record as details.
     pub fn everything() -> Self {
-        Self { content: true, details: true, ..Self::default() }
+        Self { content: true, details: true, billing: true, ..Self::default() }
     }
 
     /// Whether an event of this kind is sent at all.
     #[inline]
     pub(crate) fn includes_event(&self, body: &Body<'_>) -> bool {
-        !self.figures_only
-            || match body {
-                Body::AssistantMessage(_) | Body::Thinking(_) => false,
-                Body::System(system) => {
-                    body.is_human_prompt() || system.skill.is_some() || system.tool_kind.is_some()
-                }
-                _ => true,
+        match body {
+            Body::CostReport(_) => self.billing,
+            _ if !self.figures_only => true,
+            Body::AssistantMessage(_) | Body::Thinking(_) => false,
+            Body::System(system) => {
+                body.is_human_prompt() || system.skill.is_some() || system.tool_kind.is_some()
             }
+            _ => true,
+        }
     }
 
     /// Whether the size of an event of this kind is worked out.
@@ -74,8 +81,10 @@ impl Wants {
             Body::ModelResponse(call) => {
                 call.response_id = None;
                 call.stop_reason = None;
-                call.speed = None;
-                call.service_tier = None;
+                if !self.billing {
+                    call.speed = None;
+                    call.service_tier = None;
+                }
             }
             Body::ToolCall(call) => {
                 call.response_id = None;

@@ -8,7 +8,7 @@ use crate::assets::{Asset, Flaw, Trace};
 use crate::event::Event;
 use crate::pack::{Packed, Unpacker};
 use crate::schema::{growing_enum, growing_names, growing_struct};
-use crate::{Key, Lack, NativePath, Source, Str, Timestamp, Wants};
+use crate::{Key, Lack, NativePath, PlanLimits, Source, Str, Timestamp, Wants};
 
 /// Something that answers requests: a linked adapter, or a worker that has loaded one.
 pub trait Endpoint {
@@ -180,6 +180,8 @@ growing_enum! {
         Retraction(Retraction<'a>) = "retraction",
         /// What exports may call the current scope, if [`Wants::retractions`] is set.
         FormerScope(Scope<'a>) = "former_scope",
+        /// The limits of a plan, if [`Wants::plan_limits`] is set.
+        PlanLimits(PlanLimits<'a>) = "plan_limits",
     }
 }
 

@@ -44,6 +44,12 @@ impl From<rusqlite::Error> for Refusal {
     }
 }
 
+/// The files that a change to the database at `path` goes to, for a source's `inputs`.
+pub fn files(path: &Path) -> [PathBuf; 2] {
+    let path = dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    [with_suffix(&path, "-wal"), path]
+}
+
 /// Runs `query` in one transaction, and again if the database changed under it.
 ///
 /// It can read only `tables`, because harnesses keep credentials in the same file.

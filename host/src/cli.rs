@@ -21,7 +21,7 @@ use crate::output::{self, Out};
 const EXAMPLES: &str = "\
 Examples:
   harnesslens stats --demo                     try it on built-in sessions
-  harnesslens stats --by day,model --since 7d  where last week's tokens went
+  harnesslens stats --by day,model --since 7d  what last week cost
   harnesslens sessions --workspace .           the runs in this project
 
 Exit codes: 0 done, 1 findings, 2 wrong usage or a refused capability,
@@ -53,10 +53,10 @@ pub fn run(arguments: &[OsString], workers: Workers) -> Result<Exit, Failure> {
 
     let mut root = args::expand_tildes(AnyHomes::accept(parser(&registry), arguments));
     let parsed = root.try_get_matches_from_mut(arguments);
-    // `adapters` prints the refusals as part of its result.
-    let is_about_adapters =
-        parsed.as_ref().is_ok_and(|matches| matches.subcommand_name() == Some("adapters"));
-    if !is_about_adapters {
+    let name = parsed.as_ref().ok().and_then(|matches| matches.subcommand_name());
+    let is_about_adapters = name == Some("adapters");
+    // `adapters` prints the refusals as part of its result, and `statusline` never warns.
+    if !is_about_adapters && name != Some("statusline") {
         for refusal in registry.refused() {
             output::eprint_line(format_args!(
                 "warning: refused {}: {}",

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use harnesslens_core::Report;
 use harnesslens_core::discover::{Input, Plan, TemporaryInput};
+use harnesslens_core::price::{self, Prices};
 use harnesslens_core::registry::{Harnesses, Registry, SearchPath};
 use harnesslens_core::report::DiagnosticOptions;
 use harnesslens_core::scan::{Outcome, ReadOptions, Reader};
@@ -56,11 +57,11 @@ impl Context {
         is_demo: bool,
     ) -> Result<Reader<'h>, Failure> {
         if !is_demo {
-            return Ok(Reader::open(harnesses, selection, Input::Homes, self.read_options())?);
+            return Ok(Reader::open(harnesses, selection, Input::Homes, self.read_options()?)?);
         }
         let home = demo::unpack()?;
         let mut reader =
-            Reader::open(harnesses, selection, Input::UserHome(home.path()), self.read_options())?;
+            Reader::open(harnesses, selection, Input::UserHome(home.path()), self.read_options()?)?;
         reader.plan.temporary_input = Some(TemporaryInput::Tree(home, demo::NAME));
         Ok(reader)
     }
@@ -78,7 +79,7 @@ impl Context {
         let selection = args.selection.resolve()?;
         let (files, stdin) = stdin::substitute(&args.files)?;
         let mut reader =
-            Reader::open(harnesses, selection, Input::Files(&files), self.read_options())?;
+            Reader::open(harnesses, selection, Input::Files(&files), self.read_options()?)?;
         reader.plan.temporary_input = stdin;
         // Stop here, because totals of zero would look like a valid result.
         if reader.plan.has_only_failed_files() {
@@ -89,12 +90,16 @@ impl Context {
         Ok(reader)
     }
 
-    fn read_options(&self) -> ReadOptions {
-        ReadOptions {
+    pub fn read_options(&self) -> Result<ReadOptions, Failure> {
+        // A broken link is reported, and not taken for no file.
+        let usual = price::usual_file().filter(|path| path.symlink_metadata().is_ok());
+        let prices = self.global.prices.as_deref().or(usual.as_deref()).map(Prices::load);
+        Ok(ReadOptions {
+            prices: prices.transpose()?.unwrap_or_default(),
             threads: self.global.threads,
             diagnostics: self.diagnostic_options(),
             progress: Box::new(TerminalProgress::new()),
-        }
+        })
     }
 
     /// Prints the diagnostics that follow a result in `format`, and returns their exit code.

@@ -3,6 +3,7 @@
 use std::io;
 
 use harnesslens_core::export::ExportError;
+use harnesslens_core::price::PriceError;
 use harnesslens_core::registry::InstallError;
 use harnesslens_core::report::Level;
 use harnesslens_core::{Diagnostic, Error};
@@ -70,6 +71,12 @@ impl From<ExportError> for Failure {
     fn from(error: ExportError) -> Self {
         let advice = if error.needs_another_folder() { ", or give another --output." } else { "" };
         Self::Failed(format!("{error}{advice}"))
+    }
+}
+
+impl From<PriceError> for Failure {
+    fn from(error: PriceError) -> Self {
+        Self::Failed(error.to_string())
     }
 }
 

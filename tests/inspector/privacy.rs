@@ -5,7 +5,7 @@ use base64::prelude::BASE64_STANDARD;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::{Page, Transcript, between, home_of, items};
+use super::{Page, Transcript, between, home_of};
 use crate::program::{fixture, harnesses, harnesslens};
 
 #[test]

@@ -1,7 +1,7 @@
 //! How the types of fields are packed.
 
 use super::{Packed, Unpacker, write};
-use crate::{Key, NativePath, Str, Text, Timestamp};
+use crate::{Amount, Key, NativePath, Str, Text, Timestamp};
 
 /// Each line has a type, its blank, how to write it, and how to read it.
 macro_rules! scalars {
@@ -37,6 +37,7 @@ scalars! {
     String = Self::new(), |text, out| write::text(out, text), |input| input.text()?.into();
     Str<'a> = "".into(), |text, out| write::text(out, text), |input| input.text()?.into();
     Text<'a> = "".into(), |text, out| pack_text(text, out), |input| input.text()?.into();
+    Amount = Self(0), |amount, out| write::unsigned(out, amount.0), |input| Self(input.integer()?);
     Key = Self([0; 16]),
         |key, out| write::binary(out, &key.0),
         |input| Self(input.bytes()?.try_into().ok()?);

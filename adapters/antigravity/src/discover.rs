@@ -73,6 +73,7 @@ fn source(ancestry: &Ancestry, session_id: String, family: &Family) -> Option<So
         .part(Some(family.encode()))
         .started(head.started)
         .bytes(Some(outlines.iter().map(|outline| outline.bytes).fold(0, u64::saturating_add)))
+        .inputs(outlines.iter().filter_map(|outline| outline.transcript.parent()))
         .lineage([Key::new(&session_id)]);
     Some(source.session_id(Some(session_id)))
 }

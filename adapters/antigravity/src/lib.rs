@@ -13,6 +13,7 @@ mod family;
 mod folder;
 mod mend;
 mod message;
+mod model;
 mod note;
 mod outcome;
 mod pairing;

@@ -14,7 +14,7 @@ use crate::outcome::Outcome;
 use crate::pairing::{Answer, Launched, OpenCall, Pairing, slots_after};
 use crate::record::{Kind, Step};
 use crate::tool::Tool;
-use crate::{mend, message, tool, usage};
+use crate::{mend, message, model, tool, usage};
 
 pub(crate) struct Conversation {
     key: Key,
@@ -203,9 +203,11 @@ impl Conversation {
             usage::check_absent(line.record, out);
         }
         let recorded = step.model.as_deref().filter(|model| !model.is_empty());
+        let model = recorded.or(self.selected_model.as_deref());
         let response = ModelResponse::new(usage.unwrap_or_default())
             .response_id(Some(&id))
-            .model(recorded.or(self.selected_model.as_deref()));
+            .model(model)
+            .billed_model(model.map(model::billed));
         line.emitter.emit(response, None, out);
         if usage.is_none() {
             line.emitter.gap(Lack::Usage, "the usage of a model call", out);
@@ -242,7 +244,9 @@ fn checkpoint(line: &StepLine<'_, '_>, out: &mut Sink<'_>) {
     match usage::lanes(line.step, line.record, out) {
         Some(usage) => {
             let purpose = if is_compaction { Purpose::Compaction } else { Purpose::Other };
-            let call = ModelResponse::new(usage).model(line.step.model.as_ref());
+            let model = line.step.model.as_deref();
+            let call =
+                ModelResponse::new(usage).model(model).billed_model(model.map(model::billed));
             line.emitter.emit(call.purpose(Some(purpose)), None, out);
         }
         None if is_compaction => {

@@ -50,7 +50,7 @@ pub(crate) fn named_id(path: &Path) -> (String, bool) {
 
 fn source(path: &Path, home: Option<&Path>) -> Source {
     let mut peek = Peek::open(path);
-    let source = peek.source();
+    let source = peek.source().path_as_input();
     let opening = Opening::find(&mut peek, source.bytes.unwrap_or(0));
     let (named_id, is_backup) = named_id(path);
     let is_copy = is_backup || opening.is_fork();

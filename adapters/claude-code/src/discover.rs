@@ -99,7 +99,8 @@ fn may_be_folder(path: &Path) -> bool {
 
 fn with_folder(source: Source, has_folder: bool) -> Source {
     let contents = if has_folder { Contents::FileAndFolder } else { Contents::File };
-    source.part(contents.part())
+    let subagents = contents.subagents(&source.path);
+    source.part(contents.part()).path_as_input().inputs(subagents)
 }
 
 /// The source has no lineage, because a subagent may repeat rows of the main file that is gone.
@@ -117,6 +118,6 @@ fn folder_without_main_file(folder: &Entry, home: &Path) -> Option<Source> {
         return None;
     }
     let started = starts.into_iter().min().flatten();
-    let source = Source::new(&folder.path).part(Contents::Folder.part());
+    let source = Source::new(&folder.path).part(Contents::Folder.part()).path_as_input();
     Some(source.session_id(Some(folder.name())).started(started))
 }

@@ -49,7 +49,10 @@ impl HeadRow<'_> {
             }
             RowKind::Attachment => enveloped && self.attachment.is_some(),
             RowKind::System => enveloped && self.is_boundary(),
-            RowKind::Bookkeeping(_) | RowKind::Progress | RowKind::QueueOperation => {
+            RowKind::Bookkeeping(_)
+            | RowKind::Progress
+            | RowKind::QueueOperation
+            | RowKind::CostState => {
                 self.session_id.is_some() || self.leaf_uuid.is_some() || self.snapshot.is_some()
             }
             RowKind::State | RowKind::Unknown => false,

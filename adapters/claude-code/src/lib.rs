@@ -11,6 +11,7 @@
 //! - `discover` lists sources, by the names in `layout` and the first lines that `head` reads.
 //! - `read` hands each row, shaped in `record`, to an `agent`, which turns it into events.
 //! - `usage`, `tokens`, `relay` and `side_call` count model calls.
+//! - `cost` reports the cost that the harness recorded.
 //! - `prompt`, `wording` and `queue` tell which messages a person sent.
 //! - `tool` and `outcome` read tool calls and their results.
 //! - `family`, `progress` and `chains` find subagents and their parents.
@@ -22,6 +23,7 @@ mod agent_id;
 mod assets;
 mod attachment;
 mod chains;
+mod cost;
 mod discover;
 mod facts;
 mod family;

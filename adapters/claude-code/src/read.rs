@@ -7,6 +7,7 @@ use harnesslens_adapter_api::{At, Emitter, Entry, Key, Record, Sink, Source, jso
 
 use crate::agent::Agent;
 use crate::chains::Chains;
+use crate::cost::Costs;
 use crate::family::Family;
 use crate::layout::{self, ANY_DEPTH};
 use crate::part::{self, Contents};
@@ -27,6 +28,7 @@ struct Reader<'s> {
     /// Those of them that have rows in the file that is being read.
     in_file: BTreeSet<String>,
     chains: Chains,
+    costs: Costs,
 }
 
 /// The state of the file that is being read.
@@ -81,6 +83,7 @@ impl<'s> Reader<'s> {
             subagents: BTreeMap::new(),
             in_file: BTreeSet::new(),
             chains: Chains::default(),
+            costs: Costs::default(),
         }
     }
 
@@ -151,7 +154,7 @@ impl<'s> Reader<'s> {
         // release and have `type` near their start, so they can be skipped without being parsed.
         if !json.starts_with(r#"{"parentUuid""#) {
             match RowKind::from_line(record.find_str(&["type"]).as_deref(), json) {
-                kind @ (RowKind::Bookkeeping(_) | RowKind::QueueOperation) => {
+                kind @ (RowKind::Bookkeeping(_) | RowKind::QueueOperation | RowKind::CostState) => {
                     self.bookkeeping(record, kind, file, out);
                     return Ok(());
                 }
@@ -167,7 +170,7 @@ impl<'s> Reader<'s> {
         let parsed = record.skim::<Row<'_>>(out);
         let row = parsed.as_ref().map_err(Clone::clone)?;
         match RowKind::from_line(row.kind.as_deref(), json) {
-            kind @ (RowKind::Bookkeeping(_) | RowKind::QueueOperation) => {
+            kind @ (RowKind::Bookkeeping(_) | RowKind::QueueOperation | RowKind::CostState) => {
                 self.bookkeeping(record, kind, file, out);
             }
             RowKind::Progress => return self.progress(record.at, row, file, out),
@@ -186,6 +189,8 @@ impl<'s> Reader<'s> {
         match kind {
             RowKind::Bookkeeping(reason) => out.skip(record.at, reason),
             _ if file.owner.is_some() => out.skip(record.at, skip_reason::ECHO),
+            RowKind::CostState if !file.has_begun => out.skip(record.at, "running_total"),
+            RowKind::CostState => self.costs.total(record, self.session.id, &self.source.path, out),
             _ => self.main.queue_operation(record, out),
         }
     }
@@ -218,7 +223,11 @@ impl<'s> Reader<'s> {
             None => Key::new(self.session.id).and(named.unwrap_or_default()).nth(file.rows),
         };
         if kind == RowKind::Assistant {
-            file.copying = row.copied_from(self.session.id).is_some();
+            let copied_from = row.copied_from(self.session.id);
+            file.copying = copied_from.is_some();
+            if file.owner.is_none() {
+                self.costs.reply(row, copied_from);
+            }
         }
         let emitter = Emitter::new(at, key, row.timestamp);
         let is_inherited = self.is_inherited(row, file);

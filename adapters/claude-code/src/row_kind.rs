@@ -13,6 +13,7 @@ pub(crate) enum RowKind {
     /// What a tool or a subagent has done so far.
     Progress,
     QueueOperation,
+    CostState,
     /// The harness's own state, in a line of any shape. No figure is made from it.
     State,
     /// No part of the conversation, and skipped for this reason.
@@ -33,8 +34,7 @@ impl RowKind {
             "progress" => Self::Progress,
             "queue-operation" => Self::QueueOperation,
             "last-prompt" | "call-started" | "tools-used" => Self::Bookkeeping(skip_reason::ECHO),
-            // It is inherited by forks, written twice, and absent from a run that was killed.
-            "cost-state" => Self::Bookkeeping("running_total"),
+            "cost-state" => Self::CostState,
             "summary" | "ai-title" | "custom-title" | "tag" | "agent-name" | "agent-color"
             | "pr-link" => Self::Bookkeeping(skip_reason::LABEL),
             "mode" | "permission-mode" | "atis-latch" | "agent-setting" | "worktree-state" => {

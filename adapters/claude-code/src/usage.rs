@@ -114,8 +114,8 @@ impl Responses {
         let mut response = tokens::own_call(emitter.at, message, out);
         // A held response owns its strings, so leave out the unwanted ones to save allocations.
         if out.wants().figures_only {
-            response.speed = None;
-            response.service_tier = None;
+            response.speed.take_if(|speed| *speed == "standard");
+            response.service_tier.take_if(|tier| *tier == "standard");
         } else {
             response = response.response_id(name).stop_reason(message.stop_reason.as_ref());
         }
@@ -363,7 +363,10 @@ fn report_growth(
 ) {
     if let Some((key, growth)) = late_rows::grow(emitter.key, reported, recorded.usage) {
         exported.confirm(Kind::UsageReport, key, growth);
-        let report = UsageReport::new(growth, "late_row").model(recorded.model.as_ref());
+        let report = UsageReport::new(growth, "late_row")
+            .model(recorded.model.as_ref())
+            .speed(recorded.speed.as_ref())
+            .service_tier(recorded.service_tier.as_ref());
         emitter.key(key).emit(report, None, out);
     }
 }

@@ -78,4 +78,5 @@ fn source(file: &Path, home: &Path, root_above: impl FnOnce(&str) -> Root) -> So
         .started(thread.started)
         .copied_from_home(thread.forked_from.is_some().then_some(home))
         .lineage(kin)
+        .path_as_input()
 }

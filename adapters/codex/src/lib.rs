@@ -17,6 +17,7 @@ mod discover;
 mod family;
 mod home;
 mod key_chain;
+mod limits;
 mod mend;
 mod name;
 mod outcome;
@@ -43,6 +44,7 @@ impl Adapter for Codex {
             .capability(Capability::SessionAnalysis)
             .capability(Capability::AssetInventory)
             .capability(Capability::Checkup)
+            .records_plan_limits()
             .last_validated("0.177.3")
             .home(Home::new(".codex").moved_by("CODEX_HOME", ""))
             .unseen("*", "**.encrypted_content", "only the model's server can read it")

@@ -18,13 +18,13 @@ use self::session::Session;
 use crate::calls::Calls;
 use crate::key_chain::{KeyChain, saying};
 use crate::record::{
-    Activity, Bare, Compacted, Completed, Kind, Line, Meta, Notice, TokenCount, Turn, Wrapping,
-    native_type,
+    Activity, Applied, Bare, Compacted, Completed, Kind, Line, Meta, Notice, TokenCount, Turn,
+    Wrapping, native_type,
 };
 use crate::stamp::Stamp;
 use crate::thread::Thread;
 use crate::usage::UsageTracker;
-use crate::{home, mend};
+use crate::{home, limits, mend};
 
 /// How the id of a turn begins that the migration made up, for a release that recorded none.
 const MIGRATED_TURN: &str = "rollout-";
@@ -94,6 +94,13 @@ impl Reader<'_> {
 
         match kind {
             Kind::Skipped(reason) => out.skip(record.at, reason),
+            Kind::Settings => {
+                let line: Line<Applied<'_>> = record.skim(out)?;
+                if let Some(settings) = line.payload.thread_settings {
+                    self.tracker.apply(settings);
+                }
+                out.skip(record.at, skip_reason::BOOKKEEPING);
+            }
             Kind::SideState => {
                 mend::unknown(record, &mut self.keys, out);
                 out.skip(record.at, skip_reason::BOOKKEEPING);
@@ -264,6 +271,9 @@ impl Reader<'_> {
         record: Record<'_>,
         out: &mut Sink<'_>,
     ) {
+        if let Some(recorded) = count.rate_limits.filter(|_| out.wants().plan_limits) {
+            limits::report(stamp, recorded, count.info.as_ref(), out);
+        }
         if let Some(counters) = count.info {
             return self.tracker.count(stamp, counters, &mut self.keys, out);
         }

@@ -32,6 +32,7 @@ pub(crate) struct Meta<'a> {
     pub cwd: Option<Str<'a>>,
     pub runtime_workspace_roots: Option<Vec<Str<'a>>>,
     pub cli_version: Option<Str<'a>>,
+    pub model_provider: Option<Str<'a>>,
     pub git: Option<Git<'a>>,
     pub base_instructions: Option<TextOr<'a, Block<'a>>>,
     pub agent_path: Option<Str<'a>>,
@@ -47,6 +48,21 @@ pub(crate) struct Git<'a> {
     #[serde(borrow)]
     pub branch: Option<Str<'a>>,
     pub repository_url: Option<Str<'a>>,
+}
+
+/// The payload of a `thread_settings_applied`.
+#[derive(Deserialize, Skim)]
+pub(crate) struct Applied<'a> {
+    #[serde(borrow)]
+    pub thread_settings: Option<Settings<'a>>,
+}
+
+#[derive(Deserialize, Skim)]
+pub(crate) struct Settings<'a> {
+    #[serde(borrow)]
+    pub model_provider_id: Option<Str<'a>>,
+    /// Absent for the standard tier.
+    pub service_tier: Option<Str<'a>>,
 }
 
 /// A `turn_context` or a `task_started`.
@@ -282,6 +298,7 @@ pub(crate) struct TokenCount<'a> {
     /// `null` before the first call.
     #[serde(borrow)]
     pub info: Option<Counters<'a>>,
+    pub rate_limits: Option<Raw<'a>>,
 }
 
 #[derive(Deserialize, Skim)]

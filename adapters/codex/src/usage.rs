@@ -14,7 +14,7 @@ use harnesslens_adapter_api::{At, Key, Sink, Str, Usage, UsageKeys, skip_reason}
 
 use self::total::{Advance, Total};
 use crate::key_chain::KeyChain;
-use crate::record::{Compacted, Counters, Tokens, Turn, UsageRecord};
+use crate::record::{Compacted, Counters, Settings, Tokens, Turn, UsageRecord};
 use crate::stamp::Stamp;
 
 const RECORD_KEYS: UsageKeys = keys_at("payload.usage");
@@ -30,6 +30,8 @@ const fn keys_at(path: &'static str) -> UsageKeys {
 #[derive(Default)]
 pub(crate) struct UsageTracker {
     model: Option<Str<'static>>,
+    provider: Option<Str<'static>>,
+    service_tier: Option<Str<'static>>,
     context_window: Option<u64>,
     total: Total,
     stage: Stage,
@@ -91,6 +93,16 @@ impl UsageTracker {
     /// Notes that the running total starts at a parent's, whose calls are not in this file.
     pub fn continue_parent(&mut self) {
         self.total.carry_over();
+    }
+
+    pub fn use_provider(&mut self, provider: Option<Str<'_>>) {
+        self.provider = provider.map(Str::into_owned).or(self.provider.take());
+    }
+
+    /// Takes the settings of the calls that follow.
+    pub fn apply(&mut self, settings: Settings<'_>) {
+        self.use_provider(settings.model_provider_id);
+        self.service_tier = settings.service_tier.map(Str::into_owned);
     }
 
     /// Notes the start of a turn or, in older releases, of a request.
@@ -257,6 +269,8 @@ impl UsageTracker {
         stamp.time = reply.and_then(|reply| reply.time).or(stamp.time);
         response.model = response.model.or_else(|| self.model.clone());
         response.context_window = self.context_window;
+        response.provider.clone_from(&self.provider);
+        response.service_tier.clone_from(&self.service_tier);
         self.held = Some(HeldCall { stamp, key, response, replied: reply.is_some() });
     }
 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use harnesslens_adapter_api::{Entry, Key, Listing, Peek, Source, Timestamp, json};
-use harnesslens_adapter_sqlite::Refusal;
+use harnesslens_adapter_sqlite::{Refusal, files};
 
 use crate::kind::Kind;
 use crate::{store, vscode};
@@ -40,7 +40,11 @@ pub(crate) fn identify(file: &Path) -> Option<Source> {
 }
 
 fn with_store(source: Source, has_store: bool) -> Source {
-    if has_store { source.part(Some(WITH_STORE)) } else { source }
+    if !has_store {
+        return source;
+    }
+    let store = store_above(&source.path);
+    source.part(Some(WITH_STORE)).inputs(store.as_deref().into_iter().flat_map(files))
 }
 
 /// The store, if it may have rows for `source`.
@@ -115,6 +119,7 @@ fn look(file: &Path) -> (Source, bool) {
     let session_id = opening.session_id.unwrap_or_else(|| id_in_path(file));
     let source = peek
         .source()
+        .path_as_input()
         .lineage([Key::new(&session_id)].into_iter().chain(first_key))
         .session_id(Some(session_id))
         .started(opening.started.or(first_time))

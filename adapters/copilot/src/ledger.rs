@@ -9,11 +9,11 @@
 use std::collections::BTreeMap;
 use std::mem;
 
-use harnesslens_adapter_api::event::UsageReport;
+use harnesslens_adapter_api::event::{CostReport, UsageReport};
 use harnesslens_adapter_api::{At, Emitter, Lack, Sink, Usage};
 
 use crate::record::Shutdown;
-use crate::{mend, usage};
+use crate::{billing, mend, usage};
 
 /// The earliest release whose shutdown totals were seen to include earlier runs.
 const FIRST_KNOWN_CUMULATIVE: [u64; 3] = [1, 0, 88];
@@ -55,13 +55,14 @@ impl ByModel {
     }
 }
 
-/// A number of calls, and their tokens.
+/// A number of calls, their tokens and their cost.
 #[derive(Default, Clone)]
 pub(crate) struct Tally {
     calls: u64,
     in_transcript: ByModel,
     /// What the store adds to that.
     in_store: ByModel,
+    nano_credits: f64,
 }
 
 impl Tally {
@@ -72,6 +73,7 @@ impl Tally {
         let mut tally = Self::default();
         for (model, metrics) in shutdown.model_metrics.iter().flatten() {
             let calls = metrics.requests.as_ref().and_then(|requests| requests.count);
+            tally.nano_credits += metrics.nano_credits.unwrap_or(0.0);
             match &metrics.usage {
                 Some(tokens) => {
                     let usage = usage::lanes(at, tokens, &usage::SHUTDOWN_KEYS, out);
@@ -79,6 +81,10 @@ impl Tally {
                 }
                 None => out.missing(at, "data.modelMetrics.*.usage"),
             }
+        }
+        // The models' own figures come first, since they are of the same calls as the tokens.
+        if tally.nano_credits == 0.0 {
+            tally.nano_credits = shutdown.total_nano_aiu.unwrap_or(0.0);
         }
         tally
     }
@@ -101,6 +107,7 @@ impl Tally {
         sum.calls = sum.calls.saturating_add(other.calls);
         sum.in_transcript.add_all(&other.in_transcript);
         sum.in_store.add_all(&other.in_store);
+        sum.nano_credits += other.nano_credits;
         sum
     }
 
@@ -175,6 +182,11 @@ impl Ledger {
         self.run.is_unmetered = true;
     }
 
+    /// A cost that an event has from a usage record.
+    pub(crate) fn charged(&mut self, nano_credits: f64) {
+        self.run.tally.nano_credits += nano_credits;
+    }
+
     /// Tokens that an event has from the store alone.
     pub(crate) fn stored(&mut self, model: Option<&str>, usage: Usage) {
         self.run.tally.in_store.add(model.unwrap_or_default(), usage);
@@ -223,6 +235,9 @@ impl Ledger {
         }
         let covered = self.covered_by(&total);
         let has_rest = self.report(emitter, &total, &covered.tally, out);
+        if let Some(rest) = billing::dollars(total.nano_credits - covered.tally.nano_credits) {
+            emitter.emit(CostReport::new(rest, "shutdown_remainder"), None, out);
+        }
         let mut run = mem::take(&mut self.run);
         if !covered.is_certain && (has_rest || !run.unmeasured.is_empty()) {
             out.not_recorded(emitter.at, "whether the totals of a shutdown include earlier runs");

@@ -11,6 +11,7 @@
 
 mod agents;
 mod assets;
+mod billing;
 mod call;
 mod compaction;
 mod discover;
@@ -46,6 +47,7 @@ impl Adapter for Copilot {
             .capability(Capability::SessionAnalysis)
             .capability(Capability::AssetInventory)
             .capability(Capability::Checkup)
+            .records_plan_limits()
             .last_validated("1.0.102")
             .home(Home::new(".copilot").moved_by("COPILOT_HOME", ""))
             .homes(vscode::homes())

@@ -239,6 +239,10 @@ pub(crate) struct Tokens<'a> {
     pub duration: Option<f64>,
     pub interaction_type: Option<Str<'a>>,
     pub copilot_usage: Option<Billing<'a>>,
+    /// Whether the call was made with the user's own key.
+    pub is_byok: Option<bool>,
+    pub model_provider: Option<Str<'a>>,
+    pub quota_snapshots: Option<Raw<'a>>,
 }
 
 #[derive(Deserialize, Skim)]
@@ -246,6 +250,7 @@ pub(crate) struct Tokens<'a> {
 pub(crate) struct Billing<'a> {
     #[serde(borrow)]
     pub token_details: Option<Vec<BilledTokens<'a>>>,
+    pub total_nano_aiu: Option<f64>,
 }
 
 #[derive(Deserialize, Skim)]
@@ -274,10 +279,13 @@ pub(crate) struct Shutdown<'a> {
     #[serde(borrow)]
     pub model_metrics: Option<BTreeMap<Str<'a>, ModelMetrics<'a>>>,
     pub current_model: Option<Str<'a>>,
+    pub total_nano_aiu: Option<f64>,
 }
 
 #[derive(Deserialize, Skim)]
 pub(crate) struct ModelMetrics<'a> {
+    #[serde(rename = "totalNanoAiu")]
+    pub nano_credits: Option<f64>,
     pub requests: Option<Requests>,
     #[serde(borrow)]
     pub usage: Option<Spanned<'a, Tokens<'a>>>,

@@ -10,7 +10,7 @@ use harnesslens_adapter_api::{Emitter, Sink, Text, skip_reason};
 use crate::call::{Unmetered, UnmeteredCalls, UsageTracker};
 use crate::compaction::Compactions;
 use crate::record::{Reasoning, ReasoningBlock, Reply, Tokens};
-use crate::{mend, usage};
+use crate::{billing, mend, usage};
 
 /// One agent's replies.
 #[derive(Default)]
@@ -61,7 +61,11 @@ impl Replies {
     ) {
         let usage = usage::lanes(emitter.at, tokens, &usage::CALL_KEYS, out);
         tracker.ledger.metered_call(tokens.model.as_deref(), usage);
+        tracker.ledger.charged(tokens.nano_credits());
         tracker.store.note_usage_record();
+        if let Some(quotas) = tokens.quota_snapshots.filter(|_| out.wants().plan_limits) {
+            billing::report_quotas(emitter, quotas, out);
+        }
         let purpose = match tokens.interaction_type.as_deref() {
             Some("conversation-compaction") => Some(Purpose::Compaction),
             Some("conversation-sampling" | "conversation-background") => Some(Purpose::Other),

@@ -4,6 +4,7 @@ use harnesslens_adapter_api::event::ModelResponse;
 use harnesslens_adapter_api::json::Spanned;
 use harnesslens_adapter_api::{At, Sink, Usage, UsageKeys};
 
+use crate::billing;
 use crate::record::Tokens;
 
 const PROMPT_AND_OUTPUT: &[&str] = &["inputTokens", "outputTokens"];
@@ -74,4 +75,6 @@ pub(crate) fn response<'a>(usage: Usage, tokens: &'a Tokens<'_>) -> ModelRespons
         .context_window(tokens.max_prompt_tokens)
         .stop_reason(tokens.finish_reason.as_ref())
         .duration_ms(tokens.duration.map(|millis| millis as u64))
+        .provider(tokens.provider())
+        .recorded_usd(billing::dollars(tokens.nano_credits()))
 }

@@ -80,6 +80,7 @@ fn source(path: &Path, session: Option<String>) -> Source {
     // An import names only a file, which may itself be an import, so it has no lineage.
     let lineage = (!header.is_import).then(|| Key::new(&session));
     peek.source()
+        .path_as_input()
         .session_id(Some(session))
         .started(header.started)
         .lineage(lineage)

@@ -27,6 +27,7 @@ pub struct SessionRow<'a> {
     agent: Option<Str<'a>>,
     title: Option<Str<'a>>,
     time_created: Option<Timestamp>,
+    pub cost: Option<f64>,
     tokens_input: Option<u64>,
     tokens_output: Option<u64>,
     tokens_reasoning: Option<u64>,

@@ -72,7 +72,7 @@ fn add(listing: &mut Listing<'_>, entries: &[Entry], accept: impl Fn(&Look) -> b
         };
         let sizes = subagents.iter().filter_map(|file| Some(file.metadata().ok()?.len()));
         source.bytes = Some(sizes.chain(source.bytes).fold(0, u64::saturating_add));
-        Some(source)
+        Some(source.inputs([file.as_path()]).inputs(subagents.iter().copied()))
     });
 }
 

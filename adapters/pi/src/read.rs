@@ -246,7 +246,8 @@ fn other<'a>(
             let tokens = entry.usage.ok_or_else(|| json::Error::missing("usage"))?;
             usage = usage::lanes(emitter.at, &tokens, &usage::ENTRY_KEYS, out);
             let basis = entry.kind.unwrap_or("usage_entry".into());
-            emitter.emit(UsageReport::new(usage, basis).model(entry.model), None, out);
+            let report = UsageReport::new(usage, basis).model(entry.model).provider(entry.provider);
+            emitter.emit(report.recorded_usd(tokens.usd()), None, out);
         }
         _ => emitter.unknown(kind, out),
     }
@@ -267,6 +268,7 @@ fn summary_call(
         return Usage::new();
     };
     let usage = usage::lanes(emitter.at, tokens, &usage::ENTRY_KEYS, out);
-    emitter.emit(ModelResponse::new(usage).purpose(Some(purpose)), None, out);
+    let call = ModelResponse::new(usage).purpose(Some(purpose)).recorded_usd(tokens.usd());
+    emitter.emit(call, None, out);
     usage
 }

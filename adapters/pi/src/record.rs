@@ -48,7 +48,7 @@ pub struct SummaryEntry<'a> {
     #[serde(borrow)]
     pub summary: Option<Text<'a>>,
     pub tokens_before: Option<u64>,
-    pub usage: Option<Spanned<'a, Tokens>>,
+    pub usage: Option<Spanned<'a, Tokens<'a>>>,
     /// An extension wrote the summary, with or without a model.
     pub from_hook: Option<bool>,
 }
@@ -58,7 +58,8 @@ pub struct UsageEntry<'a> {
     #[serde(borrow)]
     pub kind: Option<Str<'a>>,
     pub model: Option<Str<'a>>,
-    pub usage: Option<Spanned<'a, Tokens>>,
+    pub provider: Option<Str<'a>>,
+    pub usage: Option<Spanned<'a, Tokens<'a>>>,
 }
 
 /// A `custom_message` or a `context_edit`.
@@ -79,9 +80,10 @@ pub struct Message<'a> {
     /// For a reply, the start of its request.
     pub timestamp: Option<Timestamp>,
     pub duration_ms: Option<u64>,
-    pub usage: Option<Spanned<'a, Tokens>>,
+    pub usage: Option<Spanned<'a, Tokens<'a>>>,
 
     pub model: Option<Str<'a>>,
+    pub provider: Option<Str<'a>>,
     pub response_model: Option<Str<'a>>,
     pub response_id: Option<Str<'a>>,
     pub stop_reason: Option<Str<'a>>,
@@ -131,11 +133,14 @@ pub struct NestedCall<'a> {
 
 #[derive(Deserialize, Skim)]
 #[serde(rename_all = "camelCase")]
-pub struct Tokens {
+pub struct Tokens<'a> {
     pub input: Option<u64>,
     pub output: Option<u64>,
     pub cache_read: Option<u64>,
     pub cache_write: Option<u64>,
     pub cache_write_1h: Option<u64>,
     pub reasoning: Option<u64>,
+    /// Dollars by lane with their `total`, or for a subagent just that number.
+    #[serde(borrow)]
+    pub cost: Option<Raw<'a>>,
 }

@@ -1,7 +1,7 @@
 //! Pi's usage object, whose counts are already the four lanes.
 
 use harnesslens_adapter_api::json::Spanned;
-use harnesslens_adapter_api::{At, Sink, Usage, UsageKeys};
+use harnesslens_adapter_api::{Amount, At, Sink, Usage, UsageKeys};
 
 use crate::record::Tokens;
 
@@ -12,8 +12,8 @@ const OTHERS: &[&str] =
 pub const MESSAGE_KEYS: UsageKeys = UsageKeys::new("message.usage", LANES).unused(OTHERS);
 pub const ENTRY_KEYS: UsageKeys = UsageKeys::new("usage", LANES).unused(OTHERS);
 
-impl From<&Tokens> for Usage {
-    fn from(tokens: &Tokens) -> Self {
+impl From<&Tokens<'_>> for Usage {
+    fn from(tokens: &Tokens<'_>) -> Self {
         Usage::new()
             .input(tokens.input)
             .output(tokens.output)
@@ -24,8 +24,25 @@ impl From<&Tokens> for Usage {
     }
 }
 
+impl Tokens<'_> {
+    pub fn usd(&self) -> Option<Amount> {
+        let cost = self.cost?;
+        Amount::positive(cost.get(&["total"]).unwrap_or(cost).parse().ok()?)
+    }
+
+    /// The cost of what is left of these tokens beyond `counted`. It is known only if that is all.
+    pub fn usd_beyond(&self, counted: Usage) -> Option<Amount> {
+        self.usd().filter(|_| counted.total().unwrap_or(0) == 0)
+    }
+}
+
 /// The lanes of `tokens`, with a warning for each that is not there.
-pub fn lanes(at: At, tokens: &Spanned<'_, Tokens>, keys: &UsageKeys, out: &mut Sink<'_>) -> Usage {
+pub fn lanes(
+    at: At,
+    tokens: &Spanned<'_, Tokens<'_>>,
+    keys: &UsageKeys,
+    out: &mut Sink<'_>,
+) -> Usage {
     let counts = [tokens.input, tokens.output, tokens.cache_read, tokens.cache_write];
     out.check_usage_if_incomplete(at, tokens.raw, keys, &counts);
     Usage::from(&tokens.value)

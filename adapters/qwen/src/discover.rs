@@ -30,7 +30,8 @@ pub fn discover(listing: &mut Listing<'_>) {
     let files = listing.walk(&tmp, 3);
     listing.add_each(&files, |file| {
         let is_session = file.name().starts_with("session-") && file.name().ends_with(".json");
-        (section(file)? == "chats" && is_session).then(|| legacy::source(&file.path).0)
+        (section(file)? == "chats" && is_session)
+            .then(|| legacy::source(&file.path).0.path_as_input())
     });
 }
 
@@ -39,7 +40,7 @@ fn add_transcripts(projects: &Path, listing: &mut Listing<'_>) -> Vec<Entry> {
     let mut files = listing.walk(projects, 3 + SUBAGENT_DEPTH);
     files
         .retain(|file| matches!(section(file), Some("chats" | "subagents")) && is_transcript(file));
-    listing.add_each(&files, |file| Some(source(&file.path)));
+    listing.add_each(&files, |file| Some(source(&file.path).path_as_input()));
     files
 }
 

@@ -62,6 +62,9 @@ pub mod files;
 pub mod privacy;
 
 #[doc(hidden)]
+pub mod price;
+
+#[doc(hidden)]
 pub mod select;
 
 #[doc(hidden)]
@@ -91,7 +94,7 @@ pub mod export;
 pub use harnesslens_adapter_api::{Capability, Key, Manifest, Timestamp, event};
 
 #[doc(inline)]
-pub use crate::analysis::{Counts, Lanes, Latency, Peak, SessionSummary, Time, Totals};
+pub use crate::analysis::{Cost, Counts, Lanes, Latency, Peak, SessionSummary, Time, Totals};
 pub use crate::api::{Adapters, EventRef, Query, Reported};
 #[doc(inline)]
 pub use crate::drift::{ChangeKind, DriftFinding, RecordLocation, Severity};

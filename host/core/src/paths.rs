@@ -18,6 +18,23 @@ pub fn expand_tilde(path: PathBuf) -> Result<PathBuf, UnknownHome> {
     Ok(expanded)
 }
 
+/// The folder that a variable names, unless it is relative. It would then reach into whatever
+/// workspace the program is run in.
+pub(crate) fn absolute_folder(value: PathBuf) -> Option<PathBuf> {
+    expand_tilde(value).ok().filter(|folder| folder.is_absolute())
+}
+
+/// Where the user's programs keep their settings.
+pub(crate) fn config_folder() -> Option<PathBuf> {
+    let chosen = env::var_os("XDG_CONFIG_HOME").map(PathBuf::from);
+    let usual = if cfg!(windows) {
+        env::var_os("APPDATA").map(PathBuf::from)
+    } else {
+        Some("~/.config".into())
+    };
+    chosen.into_iter().chain(usual).find_map(absolute_folder)
+}
+
 /// Where `path` leads, or would lead once its folders were made.
 pub fn resolved(path: &Path) -> PathBuf {
     let mut real = PathBuf::new();

@@ -23,6 +23,9 @@ pub struct Global {
     /// List every warning, not a summary
     #[arg(long, global = true)]
     pub verbose: bool,
+    /// Your own prices, or newer price data [default: prices.toml, if you have one]
+    #[arg(long, global = true, value_name = "FILE")]
+    pub prices: Option<PathBuf>,
     /// Read on this many threads [default: one for each core]
     #[arg(long, global = true, value_name = "N")]
     pub threads: Option<NonZero<usize>>,

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use clap::builder::NonEmptyStringValueParser;
 use harnesslens_core::report::release;
-use harnesslens_core::select::{Selection, Window, WindowError, Workspace, Zone};
+use harnesslens_core::select::{Horizon, Selection, Window, WindowError, Workspace, Zone};
 
 use crate::exit::Failure;
 
@@ -25,6 +25,9 @@ pub struct SelectionArgs {
     /// Only events up to then; a date includes its whole day
     #[arg(long, value_name = "TIME")]
     pub until: Option<String>,
+    /// With --since, also read the files that were last changed before then
+    #[arg(long)]
+    pub read_all: bool,
     /// The zone of days and times, such as Europe/Paris [default: local]
     #[arg(long, value_name = "ZONE", allow_hyphen_values = true)]
     pub timezone: Option<String>,
@@ -62,6 +65,7 @@ impl SelectionArgs {
             workspace,
             session_ids: self.session_id.clone(),
             window,
+            horizon: Horizon::of(window).filter(|_| !self.read_all),
             limit: self.limit.map(NonZero::get),
             harness_version: self
                 .harness_version

@@ -58,4 +58,8 @@ impl Observer for EventPrinter<'_> {
         }
         Ok(())
     }
+
+    fn wants_prices(&self) -> bool {
+        true
+    }
 }

@@ -9,11 +9,13 @@ mod drift;
 mod events;
 mod export;
 mod inspector;
+mod limits;
 mod schema;
 mod sessions;
 mod show;
 mod sources;
 mod stats;
+mod statusline;
 
 use clap::Subcommand;
 
@@ -25,6 +27,10 @@ use crate::output::Out;
 pub enum Command {
     #[command(flatten)]
     Analysis(Analysis),
+    /// How near your plan's limits are, as last recorded. As table or json
+    Limits(limits::Args),
+    /// One line for a harness's status bar: model, cost, context and cache
+    Statusline(statusline::Args),
     /// Write one self-contained HTML report of where tokens went and what failed
     Inspector(inspector::Args),
     /// Add events to a folder of Parquet files, for a warehouse
@@ -48,7 +54,7 @@ pub enum Command {
 
 #[derive(Debug, Subcommand)]
 pub enum Analysis {
-    /// Totals: prompts, calls, failures, tokens and context. As table, json or csv
+    /// Totals: tokens, cost, calls, failures and context. As table, json or csv
     Stats(stats::Args),
     /// List sessions, newest first. As table, json, csv or paths (their files)
     Sessions(sessions::Args),
@@ -70,9 +76,11 @@ impl Command {
                 Analysis::Sessions(args) => sessions::run(&args, context, out),
                 Analysis::Show(args) => show::run(args, context, out),
                 Analysis::Events(args) => events::run(&args, context, out),
-                Analysis::Sources(args) => sources::run(&args, context, out),
+                Analysis::Sources(args) => sources::run(args, context, out),
                 Analysis::Detect(args) => detect::run(&args, context, out),
             },
+            Self::Limits(args) => limits::run(&args, context, out),
+            Self::Statusline(args) => statusline::run(&args, context, out),
             Self::Inspector(args) => inspector::run(&args, context, out),
             Self::Export(args) => export::run(&args, context, out),
             Self::Drift(args) => drift::run(&args, context, out),

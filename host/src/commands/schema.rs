@@ -8,7 +8,8 @@ use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 
 use super::{
-    adapters, assets, checkup, detect, drift, export, inspector, sessions, show, sources, stats,
+    adapters, assets, checkup, detect, drift, export, inspector, limits, sessions, show, sources,
+    stats,
 };
 use crate::args::Format;
 use crate::context::Context;
@@ -19,13 +20,14 @@ use crate::output::json::Versioned;
 type Describe = fn(&mut SchemaGenerator) -> Schema;
 
 /// Every JSON output, under the name of its command.
-const OUTPUTS: [(&str, Describe); 15] = [
+const OUTPUTS: [(&str, Describe); 16] = [
     ("events", EventRow::json_schema),
     ("stats", Versioned::<stats::Json<'_>>::json_schema),
     ("sessions", Versioned::<sessions::Json<'_>>::json_schema),
     ("show", Versioned::<show::Json<'_>>::json_schema),
     ("sources", Versioned::<sources::Json<'_>>::json_schema),
     ("detect", Versioned::<detect::Json<'_>>::json_schema),
+    ("limits", Versioned::<limits::Json<'_>>::json_schema),
     ("inspector", Versioned::<inspector::Json<'_>>::json_schema),
     ("export", Versioned::<export::Json<'_>>::json_schema),
     ("drift-scan", Versioned::<drift::scan::Json<'_>>::json_schema),

@@ -3,7 +3,8 @@
 use std::io;
 
 use foldhash::HashSet;
-use harnesslens_core::analysis::{Aggregator, Dimension, SessionSummary};
+use harnesslens_core::analysis::{Aggregator, Cost, Dimension, SessionSummary};
+use harnesslens_core::price::PriceBasis;
 use harnesslens_core::report::Report;
 use harnesslens_core::scan::{Outcome, Reader};
 use schemars::JsonSchema;
@@ -12,9 +13,9 @@ use serde::Serialize;
 use crate::args::{Format, HarnessArgs, SelectionArgs, needs};
 use crate::context::Context;
 use crate::exit::{Exit, Failure};
-use crate::output::table::Column::{Figure, Path, Whole};
+use crate::output::table::Column::{Figure, Path, Spare, Whole};
 use crate::output::table::{Table, cells};
-use crate::output::{Out, csv, units};
+use crate::output::{Out, cost, csv, units};
 
 /// The fewest characters of an id that the table shows.
 const SHORT_ID: usize = 8;
@@ -31,6 +32,7 @@ pub struct Args {
 pub struct Json<'a> {
     /// By the time at which they began, newest first.
     sessions: &'a [SessionSummary],
+    prices: &'a PriceBasis,
     #[serde(flatten)]
     report: &'a Report,
 }
@@ -43,12 +45,19 @@ pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failur
     let (aggregator, outcome) =
         reader.read_totals(|| Aggregator::new(None).only_for(&[Dimension::Model]));
     let sessions = aggregator.sessions(&reader, &outcome);
+    let prices = reader.options.prices.basis();
     match format {
-        Format::Json => out.json(&Json { sessions: &sessions, report: &outcome.report })?,
+        Format::Json => {
+            out.json(&Json { sessions: &sessions, prices: &prices, report: &outcome.report })?
+        }
         Format::Csv => print_csv(&sessions, out)?,
         Format::Paths => print_paths(&reader, &outcome, out)?,
         _ if sessions.is_empty() => {}
-        _ => print_table(&sessions, &reader, out)?,
+        _ => {
+            let total = aggregator.totals(&outcome).counts.cost;
+            print_table(&sessions, &total, &reader, out)?;
+            cost::print_notes(&total, &prices, out)?;
+        }
     }
     context.conclude(&reader, &outcome, format, out)
 }
@@ -81,10 +90,15 @@ fn print_csv(sessions: &[SessionSummary], out: &mut Out) -> io::Result<()> {
         ];
         rows.push((labels, &session.totals.counts));
     }
-    csv::write(out, names.map(str::to_owned), rows)
+    csv::write(out, names.map(str::to_owned), rows, None)
 }
 
-fn print_table(sessions: &[SessionSummary], reader: &Reader<'_>, out: &mut Out) -> io::Result<()> {
+fn print_table(
+    sessions: &[SessionSummary],
+    total: &Cost,
+    reader: &Reader<'_>,
+    out: &mut Out,
+) -> io::Result<()> {
     // A shortened id must also be unique among the sessions that the selection leaves out.
     let mut ids: Vec<&str> = sessions.iter().map(|session| &*session.session_id).collect();
     for planned in &reader.plan.sources {
@@ -97,9 +111,10 @@ fn print_table(sessions: &[SessionSummary], reader: &Reader<'_>, out: &mut Out) 
         ("Session", Whole),
         ("Harness", Whole),
         ("Started", Whole),
-        ("Calls", Figure),
-        ("Failed", Figure),
         ("Tokens", Figure),
+        ("Cost", Figure),
+        ("Calls", Spare),
+        ("Failed", Spare),
         ("Workspace", Path),
     ]);
     let any_partial = sessions.iter().any(|session| session.totals.partial);
@@ -111,9 +126,10 @@ fn print_table(sessions: &[SessionSummary], reader: &Reader<'_>, out: &mut Out) 
             unique_start(&session.session_id, &ids),
             session.harness.as_str(),
             units::minute(session.started, &reader.selection.zone),
+            units::or_dash(counts.usage.total().map(units::rounded)) + mark,
+            cost::cell(&counts.cost, total),
             counts.model_calls,
             counts.failed_tool_calls,
-            units::or_dash(counts.usage.total().map(units::rounded)) + mark,
             units::or_dash(session.workspace.as_deref()),
         ]);
     }

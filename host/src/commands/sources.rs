@@ -30,9 +30,11 @@ pub struct Json<'a> {
     report: &'a Report,
 }
 
-pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failure> {
+pub fn run(mut args: Args, context: &Context, out: &mut Out) -> Result<Exit, Failure> {
     let granted = args.harnesses.grant(&context.registry)?;
     let format = context.global.format(&[Format::Table, Format::Json])?;
+    // Every file is to be accounted for.
+    args.selection.read_all = true;
     let reader = context.open_homes(&granted.harnesses, &args.selection)?;
     let outcome = reader.read_outcome();
     let roots = file_report(&reader, &outcome);

@@ -35,6 +35,8 @@ pub struct Page<'a> {
     windowed: bool,
     pub sessions_left_out: usize,
     content: Option<IncludedContent>,
+    /// What the costs rest on, in words that name no file.
+    prices: String,
     totals: Totals,
     days: Vec<Group>,
     harnesses: Vec<Group>,
@@ -66,6 +68,8 @@ impl<'a> Page<'a> {
             let split = splits.take(&summary);
             sessions.push(PageSession::new(summary, timelines, split, zone));
         }
+        let basis = reader.options.prices.basis();
+        let own_prices = if basis.file.is_some() { ", with a file of own prices" } else { "" };
         let stats = aggregator.stats(outcome);
         let names =
             harnesses.iter().map(|harness| (harness.id(), &*harness.manifest().display_name));
@@ -76,6 +80,7 @@ impl<'a> Page<'a> {
             windowed: reader.selection.window.is_bounded(),
             sessions_left_out: matching.saturating_sub(sessions.len()),
             content: IncludedContent::new(privacy),
+            prices: format!("an estimate at list prices of {}{own_prices}", basis.date),
             totals: stats.totals,
             days: aggregator.groups(&[Dimension::Day], table, harnesses),
             harnesses: aggregator.groups(&[Dimension::Harness], table, harnesses),

@@ -77,8 +77,8 @@ impl<'a> Encoder<'a> {
                 self.message(time, step, &format!("System: {subtype}"))
             }
             StepKind::ModelResponse(response) => self.response(time, response),
-            StepKind::UsageReport { model, usage } => {
-                json!(["u", time, self.name_index(model.as_deref()), usage.total()])
+            StepKind::UsageReport { model, usage, cost_usd } => {
+                json!(["u", time, self.name_index(model.as_deref()), usage.total(), cost_usd])
             }
             StepKind::Tool(tool) => self.tool(time, tool, step),
             StepKind::Compaction { tokens_before, tokens_after, .. } => {
@@ -106,6 +106,7 @@ impl<'a> Encoder<'a> {
             response.context_window,
             response.duration_ms,
             self.name_index(purpose),
+            response.cost_usd,
         ])
     }
 

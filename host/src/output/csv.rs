@@ -7,25 +7,34 @@ use harnesslens_core::analysis::Counts;
 use super::printable;
 
 /// Writes one row for each pair of labels and counts. An empty cell means not recorded.
+///
+/// With `partial`, a last column has that in every row.
 pub fn write<'a>(
     out: &mut impl Write,
     label_names: impl IntoIterator<Item = String>,
     rows: impl IntoIterator<Item = (Vec<Option<String>>, &'a Counts)>,
+    partial: Option<bool>,
 ) -> io::Result<()> {
     let mut csv = csv::Writer::from_writer(Vec::new());
     let mut header: Vec<String> = label_names.into_iter().collect();
-    for (name, _) in COLUMNS {
+    for (name, _) in COUNT_COLUMNS {
         header.push(name.to_owned());
     }
+    header.extend(OTHER_COLUMNS.map(|(name, _)| name.to_owned()));
+    header.extend(partial.map(|_| "partial".to_owned()));
     csv.write_record(header)?;
     for (labels, counts) in rows {
         let mut record = Vec::new();
         for label in labels {
             record.push(escape_formulas(&label.unwrap_or_default()));
         }
-        for (_, get_count) in COLUMNS {
+        for (_, get_count) in COUNT_COLUMNS {
             record.push(get_count(counts).map(|count| count.to_string()).unwrap_or_default());
         }
+        for (_, get_text) in OTHER_COLUMNS {
+            record.push(get_text(counts).unwrap_or_default());
+        }
+        record.extend(partial.map(|partial| partial.to_string()));
         csv.write_record(record)?;
     }
     out.write_all(&csv.into_inner().map_err(|error| error.into_error())?)
@@ -33,7 +42,7 @@ pub fn write<'a>(
 
 type GetCount = fn(&Counts) -> Option<u64>;
 
-const COLUMNS: [(&str, GetCount); 16] = [
+const COUNT_COLUMNS: [(&str, GetCount); 16] = [
     ("sessions", |counts| Some(counts.sessions)),
     ("subagents", |counts| counts.subagents),
     ("human_prompts", |counts| Some(counts.human_prompts)),
@@ -50,6 +59,16 @@ const COLUMNS: [(&str, GetCount); 16] = [
     ("reasoning_tokens", |counts| counts.usage.reasoning),
     ("tool_time_ms", |counts| counts.tool_time_ms),
     ("tool_result_bytes", |counts| counts.tool_result_bytes),
+];
+
+type GetText = fn(&Counts) -> Option<String>;
+
+const OTHER_COLUMNS: [(&str, GetText); 5] = [
+    ("cache_creation_1h", |counts| Some(counts.usage.cache_creation_1h?.to_string())),
+    ("cost_usd", |counts| Some(counts.cost.usd?.to_string())),
+    ("unpriced_calls", |counts| Some(counts.cost.unpriced_calls.to_string())),
+    ("unpriced_models", |counts| Some(escape_formulas(&counts.cost.unpriced_models.join("|")))),
+    ("recorded_usd", |counts| Some(counts.cost.recorded_usd?.to_string())),
 ];
 
 /// A leading apostrophe keeps a spreadsheet from reading a cell as a formula. Where the list

@@ -1,5 +1,6 @@
 //! Prints results to standard output, and everything else to standard error.
 
+pub mod cost;
 pub mod csv;
 pub mod diagnostics;
 pub mod json;

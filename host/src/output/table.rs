@@ -1,4 +1,5 @@
-//! Tables that fit the terminal: first by shortening long names, then by rounding counts.
+//! Tables that fit the terminal: by shortening long names, then by rounding counts, and at last by
+//! leaving out columns.
 
 use std::io;
 
@@ -9,6 +10,8 @@ use super::{Out, printable, units};
 const GAP: usize = 2;
 /// Counts are rounded before a name is cut shorter than this.
 const READABLE_WIDTH: usize = 18;
+/// Spare columns are left out before a name is cut shorter than this.
+const SHORT_WIDTH: usize = 12;
 /// No name is cut shorter than this.
 const LEAST_WIDTH: usize = 6;
 
@@ -23,6 +26,8 @@ pub enum Column {
     Path,
     /// Aligned to the right.
     Figure,
+    /// A figure that is left out if there is no room for it. The last goes first.
+    Spare,
 }
 
 pub enum Cell {
@@ -90,13 +95,25 @@ impl Table {
         self.rows.push(cells.into_iter().collect());
     }
 
-    pub fn print(&self, out: &mut Out) -> io::Result<()> {
+    pub fn print(mut self, out: &mut Out) -> io::Result<()> {
+        self.drop_spare_columns(out.width);
         let lines = self.lines(out.width);
         out.heading(&lines[0])?;
         for line in &lines[1..] {
             out.line(line)?;
         }
         Ok(())
+    }
+
+    fn drop_spare_columns(&mut self, room: usize) {
+        while let Some(last) = self.columns.iter().rposition(|&column| column == Column::Spare)
+            && is_too_wide(&self.widths(&self.texts(units::rounded), room, SHORT_WIDTH), room)
+        {
+            self.columns.remove(last);
+            for row in &mut self.rows {
+                row.remove(last);
+            }
+        }
     }
 
     fn lines(&self, room: usize) -> Vec<String> {
@@ -161,10 +178,10 @@ fn fit(text: &str, column: Column, width: usize) -> String {
     let text = match column {
         Column::Name => shortened(text, width),
         Column::Path => reversed(&shortened(&reversed(text), width)),
-        Column::Whole | Column::Figure => text.to_owned(),
+        Column::Whole | Column::Figure | Column::Spare => text.to_owned(),
     };
     let padding = " ".repeat(width.saturating_sub(text.width()));
-    if column == Column::Figure { padding + &text } else { text + &padding }
+    if matches!(column, Column::Figure | Column::Spare) { padding + &text } else { text + &padding }
 }
 
 /// `text`, or its start and an ellipsis, in `width` columns.

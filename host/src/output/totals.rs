@@ -6,12 +6,16 @@ use harnesslens_core::analysis::{Counts, Latency, Totals};
 use harnesslens_core::report::Report;
 use harnesslens_core::select::Zone;
 
-use super::Out;
 use super::units::{self, counted, exact, or_dash};
+use super::{Out, cost};
 
 pub fn print(totals: &Totals, zone: &Zone, out: &mut Out) -> io::Result<()> {
     print_counts(totals, out)?;
     out.line("")?;
+    if let Some(recorded) = totals.counts.cost.recorded_usd {
+        let recorded = format!("{} where a harness recorded one", units::dollars(recorded));
+        out.paragraph("Recorded cost ", &recorded)?;
+    }
     for (name, value) in [
         ("Failures", Some(failures(&totals.counts))),
         ("Tool latency", totals.tool_latency.map(latency)),
@@ -24,11 +28,25 @@ pub fn print(totals: &Totals, zone: &Zone, out: &mut Out) -> io::Result<()> {
     Ok(())
 }
 
-/// Prints the counts of events on the left, and those of tokens on the right.
+/// Prints the cost and the tokens on the left, and the counts of events on the right.
 fn print_counts(totals: &Totals, out: &mut Out) -> io::Result<()> {
     let counts = &totals.counts;
     let usage = counts.usage;
+    let partial = if totals.partial { " (partial)" } else { "" };
+    out.heading(format_args!(
+        "{:19}{:>17}",
+        format!("Cost{partial}"),
+        cost::estimate(&counts.cost)
+    ))?;
     let left = [
+        (format!("Tokens{partial}"), usage.total()),
+        ("  Input".into(), usage.input),
+        ("  Output".into(), usage.output),
+        ("    of it reasoning".into(), usage.reasoning),
+        ("  Cache read".into(), usage.cache_read),
+        ("  Cache write".into(), usage.cache_creation),
+    ];
+    let right = [
         ("Sessions", Some(counts.sessions)),
         ("Subagents", counts.subagents),
         ("Human prompts", Some(counts.human_prompts)),
@@ -36,18 +54,10 @@ fn print_counts(totals: &Totals, out: &mut Out) -> io::Result<()> {
         ("Tool calls", Some(counts.tool_calls)),
         ("Compactions", Some(counts.compactions)),
     ];
-    let right = [
-        ("Input", usage.input),
-        ("Output", usage.output),
-        ("  of it reasoning", usage.reasoning),
-        ("Cache read", usage.cache_read),
-        ("Cache write", usage.cache_creation),
-        (if totals.partial { "Tokens (partial)" } else { "Tokens" }, usage.total()),
-    ];
-    for ((name, count), (lane, tokens)) in left.into_iter().zip(right) {
-        let count = or_dash(count.map(exact));
+    for ((lane, tokens), (name, count)) in left.into_iter().zip(right) {
         let tokens = or_dash(tokens.map(exact));
-        out.line(format_args!("{name:14}{count:>11}      {lane:17}{tokens:>17}"))?;
+        let count = or_dash(count.map(exact));
+        out.line(format_args!("{lane:19}{tokens:>17}      {name:14}{count:>11}"))?;
     }
     Ok(())
 }
@@ -93,6 +103,13 @@ pub fn print_report(report: &Report, out: &mut Out) -> io::Result<()> {
     if accounting.replayed_events > 0 {
         let copies = counted(accounting.replayed_events, "copied event");
         out.line(format_args!("Not counted again: {copies}."))?;
+    }
+    if accounting.sources_before_window > 0 {
+        let older = counted(accounting.sources_before_window, "transcript");
+        out.paragraph(
+            "",
+            &format!("Not read, as last changed before --since: {older}. --read-all reads them."),
+        )?;
     }
     if report.partial {
         out.line("The totals are partial:")?;

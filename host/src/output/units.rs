@@ -15,6 +15,15 @@ pub fn rounded(count: u64) -> String {
     if count < 1000 { count.to_string() } else { scaled(count, ["k", "M", "B", "T"]) }
 }
 
+/// `$1,234.56`
+pub fn dollars(usd: f64) -> String {
+    let cents = (usd * 100.0).round() as u64;
+    if cents == 0 && usd > 0.0 {
+        return "<$0.01".into();
+    }
+    format!("${}.{:02}", exact(cents / 100), cents % 100)
+}
+
 /// `12.3 kB`
 pub fn bytes(count: u64) -> String {
     if count < 1000 { format!("{count} B") } else { scaled(count, [" kB", " MB", " GB", " TB"]) }
@@ -75,6 +84,12 @@ mod tests {
             ["999", "1.00k", "10.0k", "100k", "999k", "1.00M", "1.23B"]
         );
         assert_eq!(exact(1_002_030), "1,002,030");
+    }
+
+    #[test]
+    fn a_small_cost_does_not_read_as_none() {
+        let costs = [0.0, 0.0049, 0.005, 999.999, 1234.5];
+        assert_eq!(costs.map(dollars), ["$0.00", "<$0.01", "$0.01", "$1,000.00", "$1,234.50"]);
     }
 
     #[test]

@@ -167,6 +167,7 @@ impl<'s> Session<'s> {
                 && meta.history_mode.as_deref() == Some("paginated")
                 && meta.history_base.is_none();
         }
+        tracker.use_provider(meta.model_provider.clone());
         if meta.history_base.is_some() {
             tracker.continue_parent();
         }

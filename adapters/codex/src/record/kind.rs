@@ -25,6 +25,7 @@ pub(crate) enum Kind {
     Activity(Activity, Wrapping),
     UsageRecord,
     TokenCount,
+    Settings,
     Compacted,
     /// Something that the harness did, and its name.
     Notice(&'static str),
@@ -194,9 +195,8 @@ impl Kind {
             | "collab_resume_end"
             | "dynamic_tool_call_request"
             | "dynamic_tool_call_response" => ECHO,
-            "thread_settings_applied" | "thread_name_updated" | "thread_goal_updated" => {
-                BOOKKEEPING
-            }
+            "thread_settings_applied" => Self::Settings,
+            "thread_name_updated" | "thread_goal_updated" => BOOKKEEPING,
             _ => NOTICES.into_iter().find(|name| *name == tag).map_or(Self::Unknown, Self::Notice),
         }
     }

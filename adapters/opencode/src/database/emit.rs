@@ -91,7 +91,7 @@ impl<'p> Store<'p> {
         let second = rows.v2.session.as_ref().map(|row| self.row(SESSION_V2, row, out));
         let second = second.as_ref().and_then(|row| row.parse::<SessionRow<'_>>(out));
         if let Some(row) = &second {
-            session.remainder = Remainder::new(row.value.totals());
+            session.remainder = Remainder::new(row.value.totals(), row.value.cost);
             match first {
                 Some(_) => out.skip(row.at, "upgraded"),
                 None => session.announce(row, &facts(&row.value, rows), out),
@@ -100,7 +100,8 @@ impl<'p> Store<'p> {
 
         self.messages(rows, &mut session, out);
         if let Some((row, usage)) = second.zip(session.remainder.usage()) {
-            let report = UsageReport::new(usage, "session_remainder");
+            let report =
+                UsageReport::new(usage, "session_remainder").recorded_usd(session.remainder.usd());
             // It gets the session's start time, which is when the call for the title is made.
             let created = row.value.facts().created;
             row.emitter(Key::new(&rows.id), created).emit(report, None, out);

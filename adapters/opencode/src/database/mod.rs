@@ -8,7 +8,7 @@ mod schema;
 use std::path::Path;
 
 use harnesslens_adapter_api::{Sink, Source};
-use harnesslens_adapter_sqlite::{Refusal, snapshot};
+use harnesslens_adapter_sqlite::{Refusal, files, snapshot};
 
 use self::emit::Store;
 use self::schema::{Schema, TABLES};
@@ -27,9 +27,10 @@ pub fn sources(path: &Path) -> Vec<Source> {
         let bytes = path.metadata().map_or(0, |file| file.len());
         return vec![Selection::Database.source(path).bytes(Some(bytes))];
     }
+    let inputs = files(path);
     let sources = tree::trees(&outlines).into_iter().map(|tree| {
         let source = Selection::Rows { root: tree.root.into() }.source(path);
-        tree.describe(source)
+        tree.describe(source).inputs(&inputs)
     });
     sources.collect()
 }

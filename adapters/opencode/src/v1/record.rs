@@ -18,6 +18,7 @@ pub struct Message<'a> {
     pub provider: Option<Str<'a>>,
     pub path: Option<Folders<'a>>,
     pub tokens: Option<Spanned<'a, Tokens<'a>>>,
+    pub cost: Option<f64>,
     pub finish: Option<Str<'a>>,
     pub error: Option<Failure<'a>>,
     /// `true` on a compaction's reply. On a user's message it is an object of file diffs.
@@ -72,6 +73,7 @@ pub struct Part<'a> {
     pub auto: Option<bool>,
     /// The usage of a `step-finish`, and why it ended.
     pub tokens: Option<Spanned<'a, Tokens<'a>>>,
+    pub cost: Option<f64>,
     pub reason: Option<Str<'a>>,
 }
 

@@ -4,7 +4,7 @@ use harnesslens_adapter_api::event::{
     AssistantMessage, Body, Compaction, ModelResponse, Purpose, System, Thinking,
 };
 use harnesslens_adapter_api::json::{self, Raw};
-use harnesslens_adapter_api::{Key, Sink, Text, Usage};
+use harnesslens_adapter_api::{Amount, Key, Sink, Text, Usage};
 
 use super::Turn;
 use super::record::Part;
@@ -24,7 +24,7 @@ pub fn read(turn: &Turn<'_>, session: &mut Session<'_>, out: &mut Sink<'_>) {
     }
     // The upgrade to version 2 adds up all these messages, a fork's copies among them.
     match &message.tokens {
-        Some(tokens) => session.remainder.deduct(tokens),
+        Some(tokens) => session.remainder.deduct(tokens, turn.message.value.cost),
         None => session.remainder.forget(),
     }
     let caller = calls(turn, overlap(turn, session), out);
@@ -124,7 +124,7 @@ fn call(turn: &Turn<'_>, counts: Counts, overlap: Overlap, out: &mut Sink<'_>) {
     // A message ends only when its tools have, so with tools its length is not the call's.
     let end = message.completed().filter(|_| parts_of(turn, &["tool"]).next().is_none());
     let error = message.error.as_ref().and_then(|error| error.name.as_ref());
-    let response = response(turn, usage)
+    let response = response(turn, usage, message.cost)
         .response_id(Some(turn.id))
         .stop_reason(message.finish.as_ref().or(error))
         .duration_ms(end.zip(context.created).and_then(|(end, start)| end.since(start)));
@@ -145,8 +145,9 @@ fn steps(turn: &Turn<'_>, overlap: Overlap, out: &mut Sink<'_>) {
         let counts = Counts::read(step.at, step.value.tokens.as_ref(), out);
         let usage = counts.lanes(overlap);
         let response_id = if index == 0 { Some(turn.id) } else { None };
-        let response =
-            response(turn, usage).response_id(response_id).stop_reason(step.value.reason.as_ref());
+        let response = response(turn, usage, step.value.cost)
+            .response_id(response_id)
+            .stop_reason(step.value.reason.as_ref());
         let emitter = turn.context.emitter(step).key(call_key(turn, index, counts));
         emitter.emit(response, None, out);
         if counts.is_blank() {
@@ -165,10 +166,14 @@ fn call_key(turn: &Turn<'_>, step: usize, counts: Counts) -> Key {
     }
 }
 
-fn response<'t>(turn: &'t Turn<'_>, usage: Usage) -> ModelResponse<'t> {
+fn response<'t>(turn: &'t Turn<'_>, usage: Usage, cost: Option<f64>) -> ModelResponse<'t> {
     let message = &turn.message.value;
     let purpose = if message.is_summary() { Some(Purpose::Compaction) } else { None };
-    ModelResponse::new(usage).model(message.model.as_ref()).purpose(purpose)
+    ModelResponse::new(usage)
+        .model(message.model.as_ref())
+        .provider(message.provider.as_ref())
+        .recorded_usd(cost.and_then(Amount::positive))
+        .purpose(purpose)
 }
 
 fn opening<'t>(turn: &'t Turn<'_>) -> Option<&'t Part<'t>> {

@@ -93,7 +93,7 @@ impl<'r> Reader<'r> {
             }
             _ => {
                 if let Some(tokens) = &message.value.tokens {
-                    session.remainder.deduct(tokens);
+                    session.remainder.deduct(tokens, message.value.cost);
                 }
             }
         }

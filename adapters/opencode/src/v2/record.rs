@@ -56,6 +56,7 @@ pub struct Message<'a> {
     pub model: Option<Model<'a>>,
     pub content: Option<Vec<Spanned<'a, Item<'a>>>>,
     pub tokens: Option<Spanned<'a, Tokens<'a>>>,
+    pub cost: Option<f64>,
     pub finish: Option<Str<'a>>,
     pub error: Option<Failure<'a>>,
     /// How far a compaction or a command has come.

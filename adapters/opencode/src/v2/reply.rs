@@ -3,7 +3,7 @@
 use harnesslens_adapter_api::event::{
     AssistantMessage, Body, Compaction, ModelResponse, Purpose, System, Thinking,
 };
-use harnesslens_adapter_api::{Lack, Sink, Text, Usage, json};
+use harnesslens_adapter_api::{Amount, Lack, Sink, Text, Usage, json};
 
 use super::record::Item;
 use super::{History, Turn};
@@ -108,8 +108,13 @@ fn usage(turn: &Turn<'_>, is_due: bool, overlap: Overlap, out: &mut Sink<'_>) ->
 }
 
 fn response<'t>(turn: &'t Turn<'_>, usage: Option<Usage>) -> ModelResponse<'t> {
-    let model = turn.message.value.model.as_ref().and_then(|model| model.id.as_ref());
-    ModelResponse::new(usage.unwrap_or_default()).response_id(Some(turn.row.id)).model(model)
+    let message = &turn.message.value;
+    let model = message.model.as_ref();
+    ModelResponse::new(usage.unwrap_or_default())
+        .response_id(Some(turn.row.id))
+        .model(model.and_then(|model| model.id.as_ref()))
+        .provider(model.and_then(|model| model.provider.as_ref()))
+        .recorded_usd(message.cost.and_then(Amount::positive))
 }
 
 fn content(

@@ -111,6 +111,8 @@ impl<'s> Agent<'s> {
         let response = ModelResponse::new(usage)
             .response_id(Some(&response_id))
             .model(message.response_model.as_ref().or(message.model.as_ref()))
+            .provider(message.provider.as_ref())
+            .recorded_usd(message.usage.as_ref().and_then(|tokens| tokens.usd()))
             .stop_reason(message.stop_reason.as_ref())
             .duration_ms(message.duration_ms.or(elapsed.filter(|&elapsed| elapsed > 0)));
         emitter.emit(response, None, out);
@@ -194,20 +196,21 @@ impl<'s> Agent<'s> {
         let result = tool::result(&call_id, message, output.as_ref(), subagents.have_all_failed);
         emitter.emit(result.child_agent_id(subagents.first_agent_id.as_deref()), output, out);
 
-        let Some(own) = &message.usage else {
+        let Some(tokens) = &message.usage else {
             if subagents.lacks_usage {
                 emitter.not_recorded("the usage of a subagent", out);
             }
             return Ok(subagents.counted);
         };
         // A tool that reports its model work may also show that work as subagents.
-        let own = usage::lanes(emitter.base.at, own, &usage::MESSAGE_KEYS, out);
+        let own = usage::lanes(emitter.base.at, tokens, &usage::MESSAGE_KEYS, out);
         if let Some(beyond_results) = usage::remainder(own, subagents.counted) {
             let rest = beyond_results.minus(subagents.completed);
             if rest != beyond_results {
                 mend::lowered_report(emitter.base, out);
             }
-            emitter.emit(UsageReport::new(rest, "tool_result"), None, out);
+            let usd = tokens.usd_beyond(own.minus(rest));
+            emitter.emit(UsageReport::new(rest, "tool_result").recorded_usd(usd), None, out);
         }
         Ok(own.max(subagents.counted))
     }

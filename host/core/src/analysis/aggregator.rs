@@ -1,4 +1,4 @@
-//! Adds events up in cells: one for each combination of agent, day, branch, model and tool.
+//! Adds events up in cells: one for each combination of agent, day or hour, branch, model and tool.
 //!
 //! Every total, split and group is a sum of cells. So groups always add up to the totals, and a
 //! session can still be left out after it has been read.
@@ -13,6 +13,7 @@ use harnesslens_adapter_api::event::{Body, ToolKind};
 use jiff::civil::Date;
 
 use super::Dimension;
+use super::cost::Metering;
 use super::distinct_names::DistinctNames;
 use super::figures::Figures;
 use crate::index::{AgentIndex, SessionIndex};
@@ -24,6 +25,7 @@ use crate::select::Zone;
 pub struct CellKey {
     pub agent: AgentIndex,
     pub day: Option<Date>,
+    pub hour: Option<i8>,
     pub branch: Option<Arc<str>>,
     pub model: Option<Arc<str>>,
     pub tool: Option<(Arc<str>, ToolKind)>,
@@ -47,6 +49,7 @@ struct Beginning {
 /// The optional dimensions by which cells are kept apart.
 #[derive(Clone, Copy)]
 struct SplitBy {
+    hour: bool,
     branch: bool,
     model: bool,
     tool: bool,
@@ -61,6 +64,8 @@ pub struct Aggregator<'z> {
     /// The cell of the last event, which is often that of the next.
     latest: usize,
     beginnings: HashMap<Actor, Beginning>,
+    /// For the sessions that do not record all their tokens call by call.
+    meterings: HashMap<SessionIndex, Metering>,
     models: Names,
     names: DistinctNames,
 }
@@ -70,28 +75,26 @@ impl<'z> Aggregator<'z> {
     pub fn new(zone: Option<&'z Zone>) -> Self {
         Self {
             zone,
-            split_by: SplitBy { branch: true, model: true, tool: true },
+            split_by: SplitBy { hour: false, branch: true, model: true, tool: true },
             cells: Vec::new(),
             indexes: HashMap::default(),
             latest: 0,
             beginnings: HashMap::default(),
+            meterings: HashMap::default(),
             models: Names::default(),
             names: DistinctNames::default(),
         }
     }
 
-    /// Leaves branch, model and tool unattributed unless they are `needed`, for far fewer cells.
+    /// Splits by hour, branch, model and tool only if they are `needed`, for far fewer cells.
     pub fn only_for(self, needed: &[Dimension]) -> Self {
         let split_by = SplitBy {
+            hour: needed.contains(&Dimension::Hour),
             branch: needed.contains(&Dimension::Branch),
             model: needed.contains(&Dimension::Model),
             tool: needed.contains(&Dimension::Tool),
         };
         Self { split_by, ..self }
-    }
-
-    fn day(&self, time: Option<Timestamp>) -> Option<Date> {
-        Some(self.zone?.civil(time?).date())
     }
 
     /// Finds or adds the cell of an event.
@@ -103,9 +106,11 @@ impl<'z> Aggregator<'z> {
         model: Option<&str>,
         call: Option<&Call>,
     ) -> usize {
+        let civil = self.zone.zip(time).map(|(zone, time)| zone.civil(time));
         let cell = CellKey {
             agent,
-            day: self.day(time),
+            day: civil.map(|civil| civil.date()),
+            hour: civil.filter(|_| self.split_by.hour).map(|civil| civil.hour()),
             branch: branch.filter(|_| self.split_by.branch).cloned(),
             model: model.filter(|_| self.split_by.model).map(|model| self.models.get(model)),
             tool: call
@@ -166,6 +171,8 @@ impl<'z> Aggregator<'z> {
             });
             let sum = &mut sums[sum].1;
             sum.merge(figures);
+            let metering = self.meterings.get(&table[cell.agent].session);
+            sum.cost.settle(&figures.cost, metering.copied().unwrap_or_default());
             let session_start = self.beginning_in(index, Actor::Session(table[cell.agent].session));
             if session_start.is_some() && session.has_conversation {
                 sum.sessions += 1;
@@ -175,7 +182,7 @@ impl<'z> Aggregator<'z> {
                 sum.subagents += 1;
             }
         }
-        sums.retain(|(_, figures)| !figures.is_empty());
+        sums.retain(|(_, figures)| !figures.is_empty() || figures.cost.has_recorded());
         sums
     }
 }
@@ -193,6 +200,13 @@ impl Observer for Aggregator<'_> {
             | Body::ToolResult(_)
             | Body::UserMessage(_)
             | Body::Compaction(_) => None,
+            // It is no activity, so nothing begins with it.
+            Body::CostReport(_) if !row.replayed => {
+                let cell =
+                    self.cell_index(agent, row.event.time, row.agent.branch.as_ref(), None, None);
+                self.cells[cell].1.cost.add(row);
+                return Ok(());
+            }
             _ if body.is_human_prompt() => None,
             _ => return Ok(()),
         };
@@ -211,6 +225,9 @@ impl Observer for Aggregator<'_> {
         }
         if !row.replayed {
             self.cells[cell].1.add(row);
+            if let Some(shown) = Metering::shown_by(body) {
+                self.meterings.entry(row.agent.session).or_default().add(shown);
+            }
         }
         Ok(())
     }
@@ -218,6 +235,10 @@ impl Observer for Aggregator<'_> {
     fn unanswered(&mut self, call: &Call) {
         let cell = self.cell_index(call.agent, call.time, call.branch.as_ref(), None, Some(call));
         self.cells[cell].1.unanswered += 1;
+    }
+
+    fn wants_prices(&self) -> bool {
+        true
     }
 
     fn limit_met(&self) -> Option<String> {

@@ -1,7 +1,7 @@
 //! An event as `events` prints it: one flat object, which repeats its session's facts.
 
-use harnesslens_adapter_api::Str;
 use harnesslens_adapter_api::event::{Body, Origin, Purpose, ToolKind};
+use harnesslens_adapter_api::{Amount, Str};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
@@ -68,7 +68,12 @@ pub struct Facts<'a> {
     pub response_id: Option<&'a str>,
     pub model: Option<&'a str>,
     pub usage: Option<Lanes>,
-    /// Where a usage report's figure comes from.
+    /// An estimate at list prices, in US dollars. Absent where there is no price.
+    pub cost_usd: Option<f64>,
+    /// The cost that the harness itself recorded.
+    pub recorded_usd: Option<f64>,
+    pub provider: Option<&'a str>,
+    /// Where a report's figure comes from.
     pub basis: Option<&'a str>,
     /// The three prompt lanes together.
     pub context_tokens: Option<u64>,
@@ -122,6 +127,8 @@ impl<'a> EventRow<'a> {
             tool_name: row.call.map(|call| &*call.name),
             tool_kind: row.call.map(|call| call.kind),
             file_path: row.call.and_then(|call| call.file_path.as_deref()),
+            cost_usd: row.cost_usd(),
+            recorded_usd: row.recorded_usd().map(Amount::to_f64),
             size: row.event.size,
             text: content.text.as_ref().map(|text| text.value().as_str()),
             text_truncated: truncated(&content.text),
@@ -176,6 +183,7 @@ impl<'a> Facts<'a> {
                 self.stop_reason = response.stop_reason.as_deref();
                 self.speed = response.speed.as_deref();
                 self.service_tier = response.service_tier.as_deref();
+                self.provider = response.provider.as_deref();
                 self.purpose = response.purpose;
                 self.duration_ms = response.duration_ms;
             }
@@ -183,7 +191,11 @@ impl<'a> Facts<'a> {
                 self.model = report.model.as_deref();
                 self.usage = Some(report.usage.into());
                 self.basis = Some(&report.basis);
+                self.provider = report.provider.as_deref();
+                self.speed = report.speed.as_deref();
+                self.service_tier = report.service_tier.as_deref();
             }
+            Body::CostReport(report) => self.basis = Some(&report.basis),
             Body::ToolCall(call) => {
                 self.call_id = Some(&call.call_id);
                 self.response_id = call.response_id.as_deref();

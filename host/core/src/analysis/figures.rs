@@ -7,6 +7,7 @@ use harnesslens_adapter_api::{Timestamp, Usage};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Serialize, Serializer};
 
+use super::cost::{Cost, CostSum};
 use crate::scan::Row;
 
 /// An instant in a result.
@@ -105,6 +106,8 @@ pub struct Counts {
     pub compactions: u64,
     /// The tokens.
     pub usage: Lanes,
+    /// What they cost.
+    pub cost: Cost,
     /// The time from tool calls to their results, added up.
     pub tool_time_ms: Option<u64>,
     /// The size of all tool results.
@@ -139,6 +142,7 @@ pub struct Figures {
     orphaned: u32,
     compactions: u32,
     pub usage: Usage,
+    pub cost: CostSum,
     result_bytes: Option<u64>,
     durations_ms: Vec<u32>,
     pub peak: Option<Peak>,
@@ -154,6 +158,7 @@ impl Figures {
         match &row.event.body {
             Body::ModelResponse(response) => {
                 self.model_calls += 1;
+                self.cost.add(row);
                 self.usage = self.usage.plus(response.usage);
                 if response.purpose.is_none()
                     && let Some(tokens) = response.usage.prompt()
@@ -162,7 +167,10 @@ impl Figures {
                     self.peak = self.peak.max(Some(peak));
                 }
             }
-            Body::UsageReport(report) => self.usage = self.usage.plus(report.usage),
+            Body::UsageReport(report) => {
+                self.usage = self.usage.plus(report.usage);
+                self.cost.add(row);
+            }
             Body::ToolCall(call) => {
                 self.tool_calls += 1;
                 self.subagents_started += u32::from(call.subagent_type.is_some());
@@ -193,6 +201,7 @@ impl Figures {
         self.orphaned += other.orphaned;
         self.compactions += other.compactions;
         self.usage = self.usage.plus(other.usage);
+        self.cost.merge(&other.cost);
         self.result_bytes = sum([self.result_bytes, other.result_bytes]);
         self.durations_ms.extend(&other.durations_ms);
         self.peak = self.peak.max(other.peak);
@@ -229,6 +238,7 @@ impl Figures {
             orphaned_tool_results: self.orphaned.into(),
             compactions: self.compactions.into(),
             usage: self.usage.into(),
+            cost: self.cost.to_cost(),
             tool_time_ms: sum(self.durations_ms.iter().map(|&ms| Some(ms.into()))),
             tool_result_bytes: self.result_bytes,
         }

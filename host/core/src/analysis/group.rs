@@ -15,6 +15,7 @@ use crate::scan::SessionTable;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Dimension {
+    Hour,
     Day,
     Week,
     Month,
@@ -31,7 +32,7 @@ pub enum Dimension {
 impl Dimension {
     pub fn is_time(self) -> bool {
         match self {
-            Self::Day | Self::Week | Self::Month => true,
+            Self::Hour | Self::Day | Self::Week | Self::Month => true,
             Self::Harness
             | Self::Model
             | Self::Workspace
@@ -51,6 +52,7 @@ impl Dimension {
     ) -> Option<GroupValue<'a>> {
         let session = table.session_of(cell.agent);
         Some(match self {
+            Self::Hour => GroupValue::Hour(cell.day?, cell.hour?),
             Self::Day => GroupValue::Day(cell.day?),
             Self::Week => {
                 let week = cell.day?.iso_week_date();
@@ -71,6 +73,7 @@ impl Dimension {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum GroupValue<'a> {
+    Hour(jiff::civil::Date, i8),
     Day(jiff::civil::Date),
     Week(i16, i8),
     Month(i16, i8),
@@ -80,6 +83,7 @@ enum GroupValue<'a> {
 impl GroupValue<'_> {
     fn label(self) -> String {
         match self {
+            Self::Hour(day, hour) => format!("{day}T{hour:02}:00"),
             Self::Day(day) => day.to_string(),
             Self::Week(year, week) => format!("{year:04}-W{week:02}"),
             Self::Month(year, month) => format!("{year:04}-{month:02}"),

@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::figures::{Figures, Latency, sum};
-use super::{Aggregator, Counts, Lanes, Peak, Time};
+use super::{Aggregator, Cost, Counts, Lanes, Peak, Time};
 use crate::index::SessionIndex;
 use crate::scan::{Outcome, Reader, SessionTable};
 
@@ -71,6 +71,7 @@ pub struct ModelUse {
     pub model: Option<Arc<str>>,
     pub model_calls: u64,
     pub usage: Lanes,
+    pub cost: Cost,
     pub peak_context: Option<Peak>,
 }
 
@@ -86,6 +87,7 @@ pub struct AgentUse {
     pub tool_calls: u64,
     pub failed_tool_calls: u64,
     pub usage: Lanes,
+    pub cost: Cost,
     pub peak_context: Option<Peak>,
 }
 
@@ -209,6 +211,7 @@ impl Aggregator<'_> {
                 model: model.clone(),
                 model_calls: figures.model_calls,
                 usage: figures.usage.into(),
+                cost: figures.cost.to_cost(),
                 peak_context: figures.peak,
             });
         }
@@ -231,6 +234,7 @@ impl Aggregator<'_> {
                 tool_calls: figures.tool_calls,
                 failed_tool_calls: figures.counts().failed_tool_calls,
                 usage: figures.usage.into(),
+                cost: figures.cost.to_cost(),
                 peak_context: figures.peak,
             });
         }

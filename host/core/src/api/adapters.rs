@@ -169,4 +169,8 @@ impl<B, F: FnMut(EventRef<'_>) -> ControlFlow<B>> Observer for EachEvent<F> {
             ControlFlow::Break(value) => Err(value),
         }
     }
+
+    fn wants_prices(&self) -> bool {
+        true
+    }
 }

@@ -42,6 +42,11 @@ impl<'a> EventRef<'a> {
         &self.0.event.body
     }
 
+    /// For a model call or a usage report: its cost in US dollars at list prices, if it has one.
+    pub fn cost_usd(self) -> Option<f64> {
+        self.0.cost_usd()
+    }
+
     /// What was said, thought, passed to a tool or returned by one, if the query was made
     /// [`with_text`](crate::Query::with_text).
     pub fn text(self) -> Option<&'a str> {

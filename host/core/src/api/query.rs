@@ -9,7 +9,7 @@ use crate::discover::Input;
 use crate::error::Error;
 use crate::privacy::Privacy;
 use crate::registry::HarnessChoice;
-use crate::select::{Selection, Window, Workspace};
+use crate::select::{Horizon, Selection, Window, Workspace};
 
 /// Which sessions to read. A new one has all sessions of the current user, and no content.
 #[derive(Debug, Clone, Default)]
@@ -22,6 +22,7 @@ pub struct Query {
     since: Option<Timestamp>,
     until: Option<Timestamp>,
     limit: Option<NonZero<usize>>,
+    read_all: bool,
     with_text: bool,
 }
 
@@ -85,6 +86,12 @@ impl Query {
         self
     }
 
+    /// Also reads the transcripts that were last changed before [`Self::since`].
+    pub fn read_all(mut self) -> Self {
+        self.read_all = true;
+        self
+    }
+
     /// Only the `count` newest of the sessions that match.
     pub fn limit(mut self, count: NonZero<usize>) -> Self {
         self.limit = Some(count);
@@ -107,10 +114,12 @@ impl Query {
 
     pub(super) fn selection(&self) -> Result<Selection, Error> {
         let workspace = self.workspace.as_deref().map(Workspace::new).transpose();
+        let window = Window::new(self.since, self.until);
         Ok(Selection {
             workspace: workspace.map_err(Error::Workspace)?,
             session_ids: self.session_ids.clone(),
-            window: Window::new(self.since, self.until),
+            window,
+            horizon: Horizon::of(window).filter(|_| !self.read_all),
             limit: self.limit.map(NonZero::get),
             ..Selection::default()
         })

@@ -1,5 +1,6 @@
 //! Finds what there is to read, and puts it in the order in which it is counted.
 
+mod age;
 mod files;
 mod homes;
 mod lineage;

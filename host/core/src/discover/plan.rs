@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
+use foldhash::HashSet;
 use harnesslens_adapter_api::{NativePath, Source};
 use harnesslens_secrets::redact;
 use typed_index_collections::TiVec;
@@ -19,6 +20,8 @@ use crate::report::{Collector, DiagnosticOptions, PendingDiagnostic, Report};
 pub struct Plan {
     /// By harness, then oldest first, so that an original comes before its copies.
     pub sources: TiVec<SourceIndex, PlannedSource>,
+    /// Those that were last changed before the time window, and are left unread.
+    pub too_old: HashSet<SourceIndex>,
     pub roots: Vec<Root>,
     pub files: Vec<NamedFile>,
     /// What went wrong while searching.

@@ -59,6 +59,7 @@ pub enum ColumnSource {
     Rendered(fn(&EventRow<'_>) -> Option<String>),
     Count(fn(&EventRow<'_>) -> Option<u64>),
     Integer(fn(&EventRow<'_>) -> Option<i64>),
+    Real(fn(&EventRow<'_>) -> Option<f64>),
     /// Milliseconds since 1970.
     Time(fn(&EventRow<'_>) -> Option<i64>),
     Flag(fn(&EventRow<'_>) -> Option<bool>),
@@ -75,6 +76,8 @@ pub enum MergeRule {
     Fact,
     /// As a fact, except that the counts of two copies that differ are never mixed.
     Tokens,
+    /// As the tokens, except that the same tokens take the price of the latest export.
+    Price,
     /// Fill it, or lengthen it if it was cut. A [`MergeRule::Cut`] column says whether it was.
     Content,
     /// Set it along with the content that it describes.
@@ -92,6 +95,7 @@ impl ExportColumn {
         let (physical, logical) = match self.source {
             Name(_) | Text(_) | Rendered(_) => (Physical::BYTE_ARRAY, Some(LogicalType::String)),
             Count(_) | Integer(_) => (Physical::INT64, None),
+            Real(_) => (Physical::DOUBLE, None),
             Time(_) => (Physical::INT64, Some(LogicalType::timestamp(true, TimeUnit::MILLIS))),
             Flag(_) => (Physical::BOOLEAN, None),
         };
@@ -100,8 +104,8 @@ impl ExportColumn {
     }
 }
 
-use ColumnSource::{Count, Flag, Integer, Name, Rendered, Text, Time};
-use MergeRule::{Content, Cut, Fact, Fixed, Local, Tokens};
+use ColumnSource::{Count, Flag, Integer, Name, Real, Rendered, Text, Time};
+use MergeRule::{Content, Cut, Fact, Fixed, Local, Price, Tokens};
 
 pub const COLUMNS: &[ExportColumn] = &[
     column("id", Fixed, Text(|e| Some(&e.id))),
@@ -163,6 +167,9 @@ pub const COLUMNS: &[ExportColumn] = &[
     column("source_path", Fixed, Name(|e| Some(e.source.path))),
     column("source_line", Fixed, Count(|e| e.source.line)),
     column("source_pointer", Fixed, Text(|e| e.source.pointer)),
+    column("provider", Fact, Name(|e| e.facts.provider)),
+    column("cost_usd", Price, Real(|e| e.facts.cost_usd)),
+    column("recorded_usd", Fact, Real(|e| e.facts.recorded_usd)),
 ];
 
 /// Where the column `name` is in [`COLUMNS`]. In a constant, a wrong name does not compile.

@@ -111,6 +111,9 @@ impl Spill {
                 ColumnSource::Integer(get) | ColumnSource::Time(get) => {
                     put_number(encoded, at, get(event))
                 }
+                ColumnSource::Real(get) => {
+                    put_number(encoded, at, get(event).map(|real| real.to_bits().cast_signed()));
+                }
                 ColumnSource::Flag(get) => put_number(encoded, at, get(event).map(i64::from)),
                 ColumnSource::Text(get) => put_text(encoded, at, get(event)),
                 ColumnSource::Rendered(get) => put_text(encoded, at, get(event).as_deref()),
@@ -163,6 +166,10 @@ impl Observer for Spill {
         Ok(())
     }
 
+    fn wants_prices(&self) -> bool {
+        true
+    }
+
     fn wants_retractions(&self) -> bool {
         true
     }
@@ -207,6 +214,7 @@ impl Spilled {
                 ColumnSource::Count(_) | ColumnSource::Integer(_) | ColumnSource::Time(_) => {
                     CellValue::Integer(number)
                 }
+                ColumnSource::Real(_) => CellValue::Real(f64::from_bits(number.cast_unsigned())),
                 ColumnSource::Flag(_) => CellValue::Flag(number != 0),
             };
         }

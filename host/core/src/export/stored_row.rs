@@ -73,6 +73,11 @@ impl StoredRow {
                     Ordering::Equal => is_empty,
                     Ordering::Less => false,
                 },
+                MergeRule::Price => match new.tokens.cmp(&stored.tokens) {
+                    Ordering::Greater => true,
+                    Ordering::Equal => !copy.0[at].is_null() && (is_empty || is_local),
+                    Ordering::Less => false,
+                },
             };
             if takes {
                 changed |= self.set(at, mem::take(&mut copy.0[at]));
@@ -104,7 +109,7 @@ impl StoredRow {
             changed |= self.set_cut(TEXT, false);
         }
         for (at, column) in COLUMNS.iter().enumerate() {
-            if matches!(column.rule, MergeRule::Fact | MergeRule::Tokens)
+            if matches!(column.rule, MergeRule::Fact | MergeRule::Tokens | MergeRule::Price)
                 || (column.rule == MergeRule::Local && is_local)
             {
                 changed |= self.set(at, corrected.0[at].clone());

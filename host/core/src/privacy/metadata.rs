@@ -38,6 +38,10 @@ impl MetadataCheck {
                 ids(&mut scope.agent_id);
             }
             Message::Problem(Problem { place: Some(place), .. }) => ids(&mut place.pointer),
+            Message::PlanLimits(set) => {
+                self.names(Shape::Title, &mut set.id);
+                self.names(Shape::Title, set.limits.iter_mut().map(|limit| &mut limit.name));
+            }
             Message::Native(native) => ids(&mut native.place.pointer),
             _ => {}
         }
@@ -52,16 +56,21 @@ impl MetadataCheck {
             Body::ModelResponse(response) => {
                 self.names(Shape::Model, &mut response.model);
                 self.event_ids(&mut response.response_id);
+                self.names(Shape::Title, &mut response.speed);
+                self.names(Shape::Title, &mut response.service_tier);
                 if self.prints_events {
                     self.names(Shape::Title, &mut response.stop_reason);
-                    self.names(Shape::Title, &mut response.speed);
-                    self.names(Shape::Title, &mut response.service_tier);
+                    self.names(Shape::Title, &mut response.provider);
                 }
             }
             Body::UsageReport(report) => {
                 self.names(Shape::Model, &mut report.model);
                 self.names(Shape::Type, [&mut report.basis]);
+                self.names(Shape::Title, &mut report.provider);
+                self.names(Shape::Title, &mut report.speed);
+                self.names(Shape::Title, &mut report.service_tier);
             }
+            Body::CostReport(report) => self.names(Shape::Type, [&mut report.basis]),
             Body::ToolResult(result) => {
                 self.event_ids([&mut result.call_id]);
                 ids(&mut result.child_agent_id);

@@ -210,7 +210,7 @@ mod tests {
             (
                 Model,
                 &[
-                    "Gemini 3.5 Flash (Medium)",
+                    "Model 3.5 Flash (Medium)",
                     "model-4-6[1m]",
                     "<synthetic>",
                     "hf.co/a/b-GGUF:Q4_K_M",

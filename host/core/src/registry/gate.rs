@@ -47,6 +47,12 @@ impl<'r> Harness<'r> {
         self.plugin.origin.path().is_some()
     }
 
+    /// Whether it was built with an API that keeps a call's tiers where only figures are wanted.
+    pub fn sends_tiers_with_figures(&self) -> bool {
+        let api = semver::Version::parse(&self.manifest().api_version);
+        api.is_ok_and(|api| (api.major, api.minor) >= (1, 3))
+    }
+
     /// Sends one request, and hands over each message of the answer.
     pub fn ask(
         &self,

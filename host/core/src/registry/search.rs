@@ -5,7 +5,7 @@ use std::{env, fs, io};
 
 use super::origin::{Refusal, unreadable};
 use super::platform;
-use crate::paths::expand_tilde;
+use crate::paths::absolute_folder;
 use crate::worker::Workers;
 
 /// The folder of the user's own drop-ins.
@@ -13,12 +13,6 @@ pub fn user_folder() -> Option<PathBuf> {
     let chosen = env::var_os("XDG_DATA_HOME").map(PathBuf::from);
     let data = chosen.into_iter().chain(platform::data_folder()).find_map(absolute_folder)?;
     Some(data.join("harnesslens").join("adapters"))
-}
-
-/// The folder that a variable names, unless it is relative. It would then reach into whatever
-/// workspace the program is run in.
-fn absolute_folder(value: PathBuf) -> Option<PathBuf> {
-    expand_tilde(value).ok().filter(|folder| folder.is_absolute())
 }
 
 /// Where drop-ins are looked for, and what runs them.

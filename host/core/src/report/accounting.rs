@@ -56,6 +56,8 @@ pub struct Accounting {
     pub unknown_events: u64,
     /// Sessions that `--workspace` left out because they record no workspace.
     pub sessions_without_workspace: u64,
+    /// Transcripts that were left unread, because they were last changed before the time window.
+    pub sources_before_window: u64,
 }
 
 impl Accounting {

@@ -54,6 +54,11 @@ impl Ledger {
         }
     }
 
+    /// Whether the limits with this `key` are the original. A source may state the same ones again.
+    pub fn enter_limits(&mut self, key: Key) -> bool {
+        *self.sources.entry(self.id(key, "plan_limits")).or_insert(self.source) == self.source
+    }
+
     pub fn original(&self, id: Key) -> Original {
         match self.sources.get(&id) {
             None => Original::Unseen,

@@ -4,7 +4,7 @@ use std::convert::Infallible;
 
 use harnesslens_adapter_api::wire::Problem;
 
-use super::row::{Call, NativeRecord, Renaming, Retraction, Row};
+use super::row::{Call, LimitsRecord, NativeRecord, Renaming, Retraction, Row};
 use crate::index::SourceIndex;
 
 /// Takes the events of a pass: by harness, oldest source first, and in the adapter's order.
@@ -17,6 +17,19 @@ pub trait Observer {
 
     /// Takes a counted tool call that its source never answers.
     fn unanswered(&mut self, _call: &Call) {}
+
+    /// Whether rows are to have their prices, and to include the reports of recorded costs.
+    fn wants_prices(&self) -> bool {
+        false
+    }
+
+    /// Whether to be given [`Self::plan_limits`].
+    fn wants_plan_limits(&self) -> bool {
+        false
+    }
+
+    /// Takes limits that were recorded in the time window, and are no copy.
+    fn plan_limits(&mut self, _record: &LimitsRecord<'_>) {}
 
     /// Whether to be given [`Self::native`] records.
     fn wants_native(&self) -> bool {
@@ -68,6 +81,19 @@ impl<A: Observer, B: Observer<Error = A::Error>> Observer for (A, B) {
     fn unanswered(&mut self, call: &Call) {
         self.0.unanswered(call);
         self.1.unanswered(call);
+    }
+
+    fn wants_prices(&self) -> bool {
+        self.0.wants_prices() || self.1.wants_prices()
+    }
+
+    fn wants_plan_limits(&self) -> bool {
+        self.0.wants_plan_limits() || self.1.wants_plan_limits()
+    }
+
+    fn plan_limits(&mut self, record: &LimitsRecord<'_>) {
+        self.0.plan_limits(record);
+        self.1.plan_limits(record);
     }
 
     fn wants_native(&self) -> bool {

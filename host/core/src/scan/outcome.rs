@@ -76,6 +76,7 @@ impl Outcome {
         let reported = accounts.iter().filter(|account| reported_sources[account.source]);
         report.accounting = account::add_up(plan, reported);
         report.accounting.sessions_without_workspace = left_out;
+        report.accounting.sources_before_window = plan.too_old.len() as u64;
         Self { table, report, accounts, reported_sources }
     }
 

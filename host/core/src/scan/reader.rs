@@ -4,6 +4,8 @@ use std::convert::Infallible;
 use std::num::NonZero;
 use std::thread;
 
+use typed_index_collections::TiVec;
+
 use super::collate::Collator;
 use super::observer::Observer;
 use super::outcome::Outcome;
@@ -12,22 +14,30 @@ use super::progress::Progress;
 use super::scope::{PassScope, Setting};
 use crate::discover::{self, Input, Plan};
 use crate::error::Error;
+use crate::index::HarnessIndex;
+use crate::price::Prices;
 use crate::privacy::Privacy;
-use crate::registry::Harnesses;
+use crate::registry::{Harness, Harnesses};
 use crate::report::DiagnosticOptions;
 use crate::select::Selection;
 
-/// How to read. None of it changes a figure.
+/// How to read.
 pub struct ReadOptions {
     /// The default is the number of cores.
     pub threads: Option<NonZero<usize>>,
     pub diagnostics: DiagnosticOptions,
     pub progress: Box<dyn Progress>,
+    pub prices: Prices,
 }
 
 impl Default for ReadOptions {
     fn default() -> Self {
-        Self { threads: None, diagnostics: DiagnosticOptions::default(), progress: Box::new(()) }
+        Self {
+            threads: None,
+            diagnostics: DiagnosticOptions::default(),
+            progress: Box::new(()),
+            prices: Prices::default(),
+        }
     }
 }
 
@@ -51,7 +61,14 @@ impl<'a> Reader<'a> {
         let threads = options.threads.or_else(|| thread::available_parallelism().ok());
         let threads = threads.map_or(1, NonZero::get);
         let _searching = options.progress.begin(None);
-        let plan = Plan::make(harnesses, input, threads)?;
+        let mut plan = Plan::make(harnesses, input, threads)?;
+        if let Some(horizon) = &selection.horizon {
+            plan.leave_out_before(horizon, threads);
+        }
+        // These would otherwise be kept for the whole run, and be sent back with each request.
+        for planned in &mut plan.sources {
+            planned.source.inputs = Vec::new();
+        }
         Ok(Self { harnesses, selection, plan, options, threads })
     }
 
@@ -107,16 +124,23 @@ impl<'a> Reader<'a> {
         let mut wants = privacy.wants();
         wants.native = observer.wants_native();
         wants.retractions = observer.wants_retractions();
+        wants.billing = observer.wants_prices();
+        wants.plan_limits = observer.wants_plan_limits();
         // A source that is read only for its ids must give the same kinds of event, and no content.
         let mut dedup_wants = Privacy::default().wants();
         dedup_wants.figures_only = wants.figures_only;
+        dedup_wants.billing = wants.billing;
+        dedup_wants.plan_limits = wants.plan_limits;
+        let sends_tiers: TiVec<HarnessIndex, bool> =
+            self.harnesses.iter().map(Harness::sends_tiers_with_figures).collect();
 
         let needed = discover::with_originals(&self.plan.sources, &scope.sources);
         let mut jobs = Vec::new();
         let mut bytes = 0_u64;
         for (index, planned) in self.plan.sources.iter_enumerated() {
             if needed[index] {
-                let wants = if scope.sources[index] { wants } else { dedup_wants };
+                let mut wants = if scope.sources[index] { wants } else { dedup_wants };
+                wants.figures_only &= !wants.billing || sends_tiers[planned.harness];
                 jobs.push(Job { index, planned, wants });
                 bytes = bytes.saturating_add(planned.source.bytes.unwrap_or(0));
             }
@@ -127,6 +151,7 @@ impl<'a> Reader<'a> {
             harnesses: self.harnesses,
             plan: &self.plan,
             selection: &self.selection,
+            prices: &self.options.prices,
             diagnostics: self.options.diagnostics,
         };
         let mut collator = Collator::new(setting, scope, privacy, observer, stage);

@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use harnesslens_adapter_api::event::{Body, Event, ToolKind};
 use harnesslens_adapter_api::wire::{Native, Place, Scope};
-use harnesslens_adapter_api::{Key, Timestamp};
+use harnesslens_adapter_api::{Amount, Key, PlanLimits, Timestamp};
 
 use super::session_table::{Agent, Session};
-use crate::index::{AgentIndex, HarnessIndex, SourceIndex};
+use crate::index::{AgentIndex, HarnessIndex, SessionIndex, SourceIndex};
+use crate::price::Price;
 use crate::privacy::Content;
 
 /// An event, with all that is known about it when it is read.
@@ -30,9 +31,26 @@ pub struct Row<'a> {
     pub call: Option<&'a Call>,
     /// For a response, how much its prompt has grown since the agent's last.
     pub context_delta: Option<i64>,
+    /// For a response or a usage report, if the observer wants prices.
+    pub price: Option<Price>,
 }
 
 impl Row<'_> {
+    /// The estimated cost, in dollars.
+    pub fn cost_usd(&self) -> Option<f64> {
+        Some(self.price.as_ref()?.usd()?.dollars())
+    }
+
+    /// The cost that the harness recorded.
+    pub fn recorded_usd(&self) -> Option<Amount> {
+        match &self.event.body {
+            Body::ModelResponse(response) => response.recorded_usd,
+            Body::UsageReport(report) => report.recorded_usd,
+            Body::CostReport(report) => Some(report.recorded_usd),
+            _ => None,
+        }
+    }
+
     /// For a tool result: the recorded duration, or else the time since its call.
     pub fn tool_duration_ms(&self) -> Option<u64> {
         let Body::ToolResult(result) = &self.event.body else { return None };
@@ -70,6 +88,13 @@ pub struct Renaming<'a> {
     pub former: &'a Scope<'a>,
     pub session_id: &'a str,
     pub agent_id: Option<&'a str>,
+}
+
+/// The limits of a plan, and where they were recorded.
+pub struct LimitsRecord<'a> {
+    pub harness: &'a str,
+    pub session: SessionIndex,
+    pub limits: &'a PlanLimits<'a>,
 }
 
 /// A record as the harness wrote it.

@@ -8,6 +8,7 @@ use typed_index_collections::TiVec;
 use super::session_table::SessionTable;
 use crate::discover::{Plan, PlannedSource};
 use crate::index::{HarnessIndex, SourceIndex};
+use crate::price::Prices;
 use crate::privacy;
 use crate::registry::Harnesses;
 use crate::report::DiagnosticOptions;
@@ -19,6 +20,7 @@ pub struct Setting<'a> {
     pub harnesses: &'a Harnesses<'a>,
     pub plan: &'a Plan,
     pub selection: &'a Selection,
+    pub prices: &'a Prices,
     pub diagnostics: DiagnosticOptions,
 }
 
@@ -31,7 +33,10 @@ pub struct PassScope {
 enum SessionFilter {
     All,
     /// The whole ids are as they are shown.
-    Matching { whole_ids: HashSet<String>, starts_of_ids: Vec<String> },
+    Matching {
+        whole_ids: HashSet<String>,
+        starts_of_ids: Vec<String>,
+    },
     Only(HashSet<(HarnessIndex, String)>),
 }
 
@@ -49,12 +54,14 @@ impl PassScope {
             SessionFilter::Matching { whole_ids, starts_of_ids }
         };
         let mut scope = Self { sources: TiVec::new(), sessions };
-        for planned in &plan.sources {
+        for (index, planned) in plan.sources.iter_enumerated() {
             let may_hold_one = match listed_session(planned) {
                 Some((harness, id)) => scope.has_session(harness, id),
                 None => true,
             };
-            scope.sources.push(may_hold_one && !planned.dedup_only);
+            scope
+                .sources
+                .push(may_hold_one && !planned.dedup_only && !plan.too_old.contains(&index));
         }
         scope
     }

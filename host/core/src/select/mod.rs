@@ -4,6 +4,8 @@ mod window;
 mod workspace;
 mod zone;
 
+use harnesslens_adapter_api::Timestamp;
+
 pub use self::window::{Window, WindowError};
 pub use self::workspace::{Components, Workspace};
 pub use self::zone::Zone;
@@ -15,11 +17,27 @@ pub struct Selection {
     /// Session ids, or their first characters.
     pub session_ids: Vec<String>,
     pub window: Window,
+    /// Without one, sources of any age are read.
+    pub horizon: Option<Horizon>,
     /// Keep only this many of the newest sessions.
     pub limit: Option<usize>,
     /// The release to assume for transcripts that record none.
     pub harness_version: Option<semver::Version>,
     pub zone: Zone,
+}
+
+/// Sources that were last changed safely before this time are left unread.
+#[derive(Debug)]
+pub struct Horizon {
+    pub since: Timestamp,
+    /// The ids of sessions that are read all the same.
+    pub sessions: Vec<String>,
+}
+
+impl Horizon {
+    pub fn of(window: Window) -> Option<Self> {
+        Some(Self { since: window.since()?, sessions: Vec::new() })
+    }
 }
 
 impl Selection {

@@ -53,6 +53,10 @@ impl Window {
         }
     }
 
+    pub fn since(self) -> Option<Timestamp> {
+        Timestamp::from_millis(self.since?)
+    }
+
     pub fn is_bounded(self) -> bool {
         self != Self::default()
     }

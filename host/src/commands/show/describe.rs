@@ -38,9 +38,9 @@ pub fn step(step: &Step, workspace: Option<&str>) -> Option<Description> {
         StepKind::AssistantMessage => Description::new("  Answer", size),
         StepKind::Thinking => Description::new("  Thinking", size),
         StepKind::ModelResponse(response) => model_call(response),
-        StepKind::UsageReport { model, usage } => Description::new(
+        StepKind::UsageReport { model, usage, cost_usd } => Description::new(
             format!("Usage reported for {}", model.as_deref().unwrap_or("the session")),
-            format!("{} tokens", or_dash(usage.total().map(exact))),
+            format!("{} tokens{}", or_dash(usage.total().map(exact)), cost(*cost_usd)),
         ),
         StepKind::Tool(tool) => tool_call(tool, workspace),
         StepKind::Compaction { trigger, tokens_before, tokens_after } => {
@@ -65,7 +65,17 @@ fn model_call(response: &Response) -> Description {
     let context = or_dash(response.context_tokens.map(exact));
     let change = context_change(response);
     let output = or_dash(response.usage.output.map(exact));
-    Description::new(label, format!("context {context}{change}  out {output}"))
+    let cost = cost(response.cost_usd);
+    Description::new(label, format!("context {context}{change}  out {output}{cost}"))
+}
+
+/// Most calls cost a few cents, so this has one more decimal than a total.
+fn cost(usd: Option<f64>) -> String {
+    match usd {
+        Some(usd) if usd > 0.0 && usd < 0.0005 => "  <$0.001".into(),
+        Some(usd) => format!("  ${usd:.3}"),
+        None => String::new(),
+    }
 }
 
 fn context_change(response: &Response) -> String {

@@ -9,6 +9,7 @@ use std::num::NonZero;
 use clap::builder::NonEmptyStringValueParser;
 use harnesslens_core::analysis::timeline::{self, Jump, SessionTimelines, Timeline};
 use harnesslens_core::analysis::{Aggregator, SessionSummary};
+use harnesslens_core::price::PriceBasis;
 use harnesslens_core::report::Report;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -16,7 +17,7 @@ use serde::Serialize;
 use crate::args::{ContentArgs, Format, HarnessArgs, SelectionArgs, StepArgs, needs};
 use crate::context::Context;
 use crate::exit::{Exit, Failure};
-use crate::output::{self, Out, totals};
+use crate::output::{self, Out, cost, totals};
 
 const JUMPS: usize = 5;
 /// How many of the sessions that an ambiguous id matches are named.
@@ -47,6 +48,7 @@ pub struct Json<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     steps_left_out: Option<NonZero<u64>>,
     largest_context_jumps: &'a [Jump],
+    prices: &'a PriceBasis,
     #[serde(flatten)]
     report: &'a Report,
 }
@@ -82,18 +84,21 @@ pub fn run(mut args: Args, context: &Context, out: &mut Out) -> Result<Exit, Fai
     let SessionTimelines { timelines, steps_left_out } =
         timelines.take(session.index, &outcome.table);
     let jumps = timeline::largest_jumps(&timelines, JUMPS);
+    let prices = reader.options.prices.basis();
     if format == Format::Json {
         out.json(&Json {
             session,
             timelines: &timelines,
             steps_left_out: NonZero::new(steps_left_out),
             largest_context_jumps: &jumps,
+            prices: &prices,
             report: &outcome.report,
         })?;
     } else {
         table::print(session, &timelines, &jumps, &reader.selection.zone, out)?;
         table::print_left_out(steps_left_out, out)?;
         totals::print_report(&outcome.report, out)?;
+        cost::print_notes(&session.totals.counts.cost, &prices, out)?;
     }
     out.flush()?;
     if args.content.privacy().wants().details {

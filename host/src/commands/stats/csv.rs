@@ -2,19 +2,24 @@
 
 use std::io;
 
-use harnesslens_core::analysis::{Counts, Dimension, Group};
+use harnesslens_core::analysis::{Dimension, Group, Totals};
 
 use crate::output::{Out, csv, name_of};
 
-pub fn print_totals(counts: &Counts, out: &mut Out) -> io::Result<()> {
-    csv::write(out, [], [(Vec::new(), counts)])
+pub fn print_totals(totals: &Totals, out: &mut Out) -> io::Result<()> {
+    csv::write(out, [], [(Vec::new(), &totals.counts)], Some(totals.partial))
 }
 
-pub fn print_groups(by: &[Dimension], groups: &[Group], out: &mut Out) -> io::Result<()> {
+pub fn print_groups(
+    by: &[Dimension],
+    groups: &[Group],
+    partial: bool,
+    out: &mut Out,
+) -> io::Result<()> {
     let mut rows = Vec::new();
     for group in groups {
         let labels = by.iter().map(|dimension| group.labels[dimension].clone()).collect();
         rows.push((labels, &group.counts));
     }
-    csv::write(out, by.iter().map(name_of), rows)
+    csv::write(out, by.iter().map(name_of), rows, Some(partial))
 }

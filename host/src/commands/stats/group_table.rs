@@ -2,16 +2,17 @@
 
 use std::io;
 
-use harnesslens_core::analysis::{Counts, Dimension, Group};
+use harnesslens_core::analysis::{Cost, Counts, Dimension, Group};
 
+use crate::output::table::Column::{Figure, Spare};
 use crate::output::table::{Cell, Column, Table, cells};
-use crate::output::{Out, name_of, units};
+use crate::output::{Out, cost, name_of, units};
 
 pub fn print(by: &[Dimension], groups: &[Group], totals: &Counts, out: &mut Out) -> io::Result<()> {
     let layout = Layout::new(by);
     let mut columns: Vec<_> = by.iter().copied().map(label_column).collect();
-    for &title in layout.titles() {
-        columns.push((title.to_owned(), Column::Figure));
+    for (title, column) in layout.columns() {
+        columns.push((title.to_owned(), column));
     }
     let mut table = Table::new(columns);
     for group in groups {
@@ -22,12 +23,12 @@ pub fn print(by: &[Dimension], groups: &[Group], totals: &Counts, out: &mut Out)
         for dimension in by {
             row.push(Cell::from(group.labels[dimension].as_deref().unwrap_or("(none)")));
         }
-        row.extend(layout.cells(&group.counts));
+        row.extend(layout.cells(&group.counts, &totals.cost));
         table.row(row);
     }
     let mut total_row = cells!["Total"];
     total_row.resize_with(by.len(), || Cell::from(""));
-    total_row.extend(layout.cells(totals));
+    total_row.extend(layout.cells(totals, &totals.cost));
     table.row(total_row);
     table.print(out)
 }
@@ -43,11 +44,12 @@ fn label_column(dimension: Dimension) -> (String, Column) {
     (title, column)
 }
 
-/// The figures that a table of groups has room for. JSON and CSV have them all.
+/// The figures that a table of groups shows, as far as there is room. JSON and CSV have them all.
 #[derive(Clone, Copy)]
 enum Layout {
     Tools,
-    Tokens,
+    /// Prompts and tool calls have no model, so they are left out.
+    Models,
     Everything,
 }
 
@@ -55,49 +57,59 @@ impl Layout {
     fn new(by: &[Dimension]) -> Self {
         if by.contains(&Dimension::Tool) {
             Self::Tools
-        } else if by == [Dimension::Model] || by.len() > 1 {
-            Self::Tokens
+        } else if by.contains(&Dimension::Model) {
+            Self::Models
         } else {
             Self::Everything
         }
     }
 
-    fn titles(self) -> &'static [&'static str] {
-        match self {
-            Self::Tools => &["Calls", "Failed", "Time", "Results", "Tokens"],
-            Self::Tokens => &["Calls", "Input", "Output", "Cache read", "Cache write"],
-            Self::Everything => {
-                &["Prompts", "Calls", "Tools", "Input", "Output", "Cache read", "Cache write"]
+    fn columns(self) -> Vec<(&'static str, Column)> {
+        let (always, if_room): (&[_], &[_]) = match self {
+            Self::Tools => (&["Calls", "Failed", "Time", "Results"], &["Tokens", "Cost"]),
+            Self::Models => {
+                (&["Tokens", "Cost"], &["Calls", "Input", "Output", "Cache read", "Cache write"])
             }
-        }
+            Self::Everything => (
+                &["Tokens", "Cost"],
+                &["Calls", "Input", "Output", "Cache read", "Cache write", "Prompts", "Tools"],
+            ),
+        };
+        let always = always.iter().map(|&title| (title, Figure));
+        always.chain(if_room.iter().map(|&title| (title, Spare))).collect()
     }
 
-    fn cells(self, counts: &Counts) -> Vec<Cell> {
+    fn cells(self, counts: &Counts, total: &Cost) -> Vec<Cell> {
         let [input, output, read, write] = counts.usage.additive();
+        let tokens = counts.usage.total();
+        let cost = cost::cell(&counts.cost, total);
         match self {
             Self::Tools => cells![
                 counts.tool_calls,
                 counts.failed_tool_calls,
                 units::or_dash(counts.tool_time_ms.map(units::duration)),
                 units::or_dash(counts.tool_result_bytes.map(units::bytes)),
-                counts.usage.total(),
+                tokens,
+                cost,
             ],
-            Self::Tokens => cells![counts.model_calls, input, output, read, write],
+            Self::Models => cells![tokens, cost, counts.model_calls, input, output, read, write],
             Self::Everything => cells![
-                counts.human_prompts,
+                tokens,
+                cost,
                 counts.model_calls,
-                counts.tool_calls,
                 input,
                 output,
                 read,
-                write
+                write,
+                counts.human_prompts,
+                counts.tool_calls,
             ],
         }
     }
 
-    /// Whether a row would show only dashes, as for prompts and tool calls, which have no model.
+    /// Whether a row would show only dashes.
     fn is_blank(self, counts: &Counts) -> bool {
-        matches!(self, Self::Tokens)
+        matches!(self, Self::Models)
             && counts.model_calls == Some(0)
             && counts.usage.total().is_none()
     }

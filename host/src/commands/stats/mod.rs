@@ -5,6 +5,7 @@ mod group_table;
 mod overview;
 
 use harnesslens_core::analysis::{Aggregator, Dimension, Group, Stats};
+use harnesslens_core::price::PriceBasis;
 use harnesslens_core::report::Report;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -12,7 +13,7 @@ use serde::Serialize;
 use crate::args::{FilesArgs, Format, HarnessArgs, needs};
 use crate::context::Context;
 use crate::exit::{Exit, Failure};
-use crate::output::{self, Out, totals};
+use crate::output::{self, Out, cost, totals};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -27,6 +28,7 @@ pub struct Args {
 
 #[derive(Debug, Clone, Copy, clap::ValueEnum)]
 enum GroupKey {
+    Hour,
     Day,
     Week,
     Month,
@@ -43,6 +45,7 @@ enum GroupKey {
 impl From<GroupKey> for Dimension {
     fn from(key: GroupKey) -> Self {
         match key {
+            GroupKey::Hour => Self::Hour,
             GroupKey::Day => Self::Day,
             GroupKey::Week => Self::Week,
             GroupKey::Month => Self::Month,
@@ -64,10 +67,11 @@ pub struct Json<'a> {
     stats: &'a Stats,
     /// The dimensions of `groups`.
     by: &'a [Dimension],
-    /// The zone of days, weeks and months, if one of those is a dimension.
+    /// The zone of hours, days, weeks and months, if one of those is a dimension.
     timezone: Option<String>,
     /// They add up to `totals`.
     groups: &'a [Group],
+    prices: &'a PriceBasis,
     #[serde(flatten)]
     report: &'a Report,
 }
@@ -86,6 +90,7 @@ pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failur
     let report = &outcome.report;
     let groups = aggregator.groups(&by, &outcome.table, reader.harnesses);
     let timezone = date_zone.map(|zone| zone.name());
+    let prices = reader.options.prices.basis();
 
     match format {
         Format::Json => out.json(&Json {
@@ -93,23 +98,26 @@ pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failur
             by: &by,
             timezone,
             groups: &groups,
+            prices: &prices,
             report,
         })?,
-        Format::Csv if by.is_empty() => {
-            csv::print_totals(&aggregator.totals(&outcome).counts, out)?
-        }
-        Format::Csv => csv::print_groups(&by, &groups, out)?,
+        Format::Csv if by.is_empty() => csv::print_totals(&aggregator.totals(&outcome), out)?,
+        Format::Csv => csv::print_groups(&by, &groups, report.partial, out)?,
         _ if !outcome.table.any_selected() => {}
         _ if by.is_empty() => {
-            overview::print(&aggregator.stats(&outcome), zone, out)?;
+            let stats = aggregator.stats(&outcome);
+            overview::print(&stats, zone, out)?;
             totals::print_report(report, out)?;
+            cost::print_notes(&stats.totals.counts.cost, &prices, out)?;
         }
         _ => {
-            group_table::print(&by, &groups, &aggregator.totals(&outcome).counts, out)?;
+            let counts = aggregator.totals(&outcome).counts;
+            group_table::print(&by, &groups, &counts, out)?;
             if let Some(timezone) = timezone {
                 out.line(format_args!("Dates are in {timezone}."))?;
             }
             totals::print_report(report, out)?;
+            cost::print_notes(&counts.cost, &prices, out)?;
         }
     }
     if format == Format::Csv && report.partial {

@@ -5,9 +5,9 @@ use std::io;
 use harnesslens_core::analysis::Stats;
 use harnesslens_core::select::Zone;
 
-use crate::output::table::Column::{Figure, Name, Whole};
+use crate::output::table::Column::{Figure, Name, Spare, Whole};
 use crate::output::table::{Table, cells};
-use crate::output::{Out, name_of, totals, units};
+use crate::output::{Out, cost, name_of, totals, units};
 
 /// How many rows each table shows. JSON has them all.
 const MOST_ROWS: usize = 10;
@@ -33,18 +33,30 @@ pub fn print(stats: &Stats, zone: &Zone, out: &mut Out) -> io::Result<()> {
 fn print_models(stats: &Stats, out: &mut Out) -> io::Result<()> {
     let mut table = Table::new([
         ("Model", Name),
+        ("Tokens", Figure),
+        ("Cost", Figure),
         ("Calls", Figure),
-        ("Input", Figure),
-        ("Output", Figure),
-        ("Cache read", Figure),
-        ("Cache write", Figure),
+        ("Input", Spare),
+        ("Output", Spare),
+        ("Cache read", Spare),
+        ("Cache write", Spare),
     ]);
     for model in stats.models.iter().take(MOST_ROWS) {
         let name = model.model.as_deref().unwrap_or("(not recorded)");
         let [input, output, read, write] = model.usage.additive();
-        table.row(cells![name, model.model_calls, input, output, read, write]);
+        let cost = cost::cell(&model.cost, &stats.totals.counts.cost);
+        table.row(cells![
+            name,
+            model.usage.total(),
+            cost,
+            model.model_calls,
+            input,
+            output,
+            read,
+            write
+        ]);
     }
-    print_top(&table, stats.models.len(), "model", out)
+    print_top(table, stats.models.len(), "model", out)
 }
 
 fn print_tools(stats: &Stats, out: &mut Out) -> io::Result<()> {
@@ -68,7 +80,7 @@ fn print_tools(stats: &Stats, out: &mut Out) -> io::Result<()> {
             units::or_dash(tool.tool_result_bytes.map(units::bytes)),
         ]);
     }
-    print_top(&table, stats.tools.len(), "tool", out)
+    print_top(table, stats.tools.len(), "tool", out)
 }
 
 fn print_tool_kinds(stats: &Stats, out: &mut Out) -> io::Result<()> {
@@ -83,28 +95,30 @@ fn print_agents(stats: &Stats, out: &mut Out) -> io::Result<()> {
     let mut table = Table::new([
         ("Agent", Name),
         ("Type", Name),
-        ("Calls", Figure),
-        ("Tools", Figure),
-        ("Failed", Figure),
         ("Tokens", Figure),
-        ("Peak", Figure),
+        ("Cost", Figure),
+        ("Calls", Figure),
+        ("Tools", Spare),
+        ("Failed", Spare),
+        ("Peak", Spare),
     ]);
     for agent in stats.agents.iter().take(MOST_ROWS) {
         table.row(cells![
             agent.agent_id.as_deref().unwrap_or("main"),
             units::or_dash(agent.agent_type.as_deref()),
+            agent.usage.total(),
+            cost::cell(&agent.cost, &stats.totals.counts.cost),
             agent.model_calls,
             agent.tool_calls,
             agent.failed_tool_calls,
-            agent.usage.total(),
             agent.peak_context.map(|peak| peak.tokens),
         ]);
     }
-    print_top(&table, stats.agents.len(), "agent", out)
+    print_top(table, stats.agents.len(), "agent", out)
 }
 
 /// Prints `table`, which holds the first of `total_rows` rows, and says how to see the others.
-fn print_top(table: &Table, total_rows: usize, dimension: &str, out: &mut Out) -> io::Result<()> {
+fn print_top(table: Table, total_rows: usize, dimension: &str, out: &mut Out) -> io::Result<()> {
     out.line("")?;
     table.print(out)?;
     if total_rows > MOST_ROWS {

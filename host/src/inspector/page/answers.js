@@ -4,7 +4,7 @@ import { card, el } from "./dom.js";
 import { laneBar, laneList, tokensOf } from "./figures.js";
 import { markList } from "./marks.js";
 import { stepsOf } from "./steps.js";
-import { counted, exact, percent, rounded } from "./units.js";
+import { counted, dollars, exact, percent, rounded } from "./units.js";
 
 /** @import { Session } from "./data.js" */
 /** @import { Mark, MarkKind, Reveal } from "./marks.js" */
@@ -109,10 +109,21 @@ function compactionAnswer({ totals: { compactions } }, shrinks) {
 }
 
 /** @param {Session} session @param {number} losses */
-function cacheAnswer({ totals: { usage, peak_context } }, losses) {
-  if (losses > 0) return verdict(`It lost the cache ${howOften(losses)}.`);
+function cacheAnswer({ totals: { usage, peak_context }, agents }, losses) {
+  if (losses > 0) return verdict(`It lost the cache ${howOften(losses)}.`, priceOfLosses(agents));
   if (usage.cache_read === null || !peak_context) return verdict("Not recorded for each call.");
   return verdict(usage.cache_read > 0 ? "No call lost the cache." : "No call read from a cache.");
+}
+
+/** @param {Session["agents"]} agents */
+function priceOfLosses(agents) {
+  const extras = agents
+    .flatMap(({ landmarks }) => landmarks)
+    .flatMap(([, landmark]) => (landmark.kind === "cache_loss" ? [landmark.extra_usd] : []));
+  const priced = extras.filter((usd) => usd !== null);
+  if (priced.length === 0) return false;
+  const sum = dollars(priced.reduce((sum, usd) => sum + usd));
+  return `That cost ${priced.length < extras.length ? "at least " : ""}${sum} more than reading it.`;
 }
 
 /** @param {number} count */

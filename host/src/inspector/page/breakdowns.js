@@ -2,7 +2,7 @@
 
 import { agentName, relativePath } from "./data.js";
 import { aside, button, card, el } from "./dom.js";
-import { laneBar, tokensOf } from "./figures.js";
+import { costColumn, laneBar, tokensOf } from "./figures.js";
 import { clockLabel, wordArrival } from "./marks.js";
 import { stepAt } from "./steps.js";
 import { figureColumn, table } from "./table.js";
@@ -107,10 +107,11 @@ export function agentsCard({ agents }, reveal) {
       cell: (it) => button("link", () => show(it), agentName(it)),
       order: agentName,
     },
-    figureColumn("Calls", (agent) => agent.counts?.model_calls || null),
+    figureColumn("Calls", (agent) => agent.counts?.model_calls || null, exact, "wide"),
     figureColumn("Tools", (agent) => agent.counts?.tool_calls, exact, "wide"),
     figureColumn("Failed", (agent) => agent.counts?.failed_tool_calls),
     figureColumn("Tokens", tokens),
+    costColumn((agent) => agent.counts?.cost),
     { title: "By lane", cell: (agent) => laneBar(agent.counts?.usage, most), classes: "wide bars" },
   ];
   return card("Agents", null, table(columns, agents, { sortedBy: "Tokens" }).node);

@@ -9,7 +9,7 @@ import { marksOf } from "./marks.js";
 import { stepsNotice } from "./notices.js";
 import { compareRoute, keyOf, sessionRoute, sessionWithKey } from "./routes.js";
 import { shown, table } from "./table.js";
-import { dayAndTime, dotted, duration, exact, percent } from "./units.js";
+import { dayAndTime, dollars, dotted, duration, exact, percent } from "./units.js";
 
 /** @import { Session, Totals } from "./data.js" */
 /** @import { Child } from "./dom.js" */
@@ -26,6 +26,8 @@ const measures = () => [
   ...LANES.map(
     (lane) => /** @type {Measure} */ ([laneLabel(lane), (totals) => totals.usage[lane.key]]),
   ),
+  ["Estimated cost", ({ cost }) => cost.usd, dollars],
+  ["Calls without a price", ({ cost }) => cost.unpriced_calls],
   ["Peak context", (totals) => totals.peak_context?.tokens],
   ["Prompts", (totals) => totals.human_prompts],
   ["Model calls", (totals) => totals.model_calls],
@@ -121,7 +123,7 @@ function wordRatio([a, b]) {
 
 /** @param {Count[]} values */
 function pairedBars(values) {
-  const most = Math.max(1, ...values.map((value) => value ?? 0));
+  const most = Math.max(...values.map((value) => value ?? 0)) || 1;
   return values.map((value) => {
     const part = el("i");
     part.style.width = `${(100 * (value ?? 0)) / most}%`;

@@ -10,6 +10,14 @@
  */
 
 /**
+ * @typedef {object} Cost
+ * @property {number | null} usd
+ * @property {number} unpriced_calls
+ * @property {string[]} unpriced_models
+ * @property {number | null} recorded_usd
+ */
+
+/**
  * @typedef {object} Counts
  * @property {number} sessions
  * @property {number | null} subagents
@@ -20,6 +28,7 @@
  * @property {number} unanswered_tool_calls
  * @property {number} compactions
  * @property {Lanes} usage
+ * @property {Cost} cost
  * @property {number | null} tool_time_ms
  */
 
@@ -43,7 +52,7 @@
  * @typedef {{kind: "compaction", trigger: string | null, before: number | null, after: number | null}
  *   | {kind: "shrink", before: number, after: number}
  *   | {kind: "model_change", from: string, to: string}
- *   | {kind: "cache_loss", tokens: number, idle_ms: number | null, model_changed: boolean, after_compaction: boolean}
+ *   | {kind: "cache_loss", tokens: number, extra_usd: number | null, idle_ms: number | null, model_changed: boolean, after_compaction: boolean}
  * } Landmark
  */
 
@@ -97,10 +106,11 @@
  * @property {boolean} windowed
  * @property {number} sessions_left_out
  * @property {{includes: string, redacted: boolean, max_chars: number | null} | null} content
+ * @property {string} prices What the costs rest on.
  * @property {Totals} totals
  * @property {(Counts & {day: string | null})[]} days
  * @property {(Counts & {harness: string})[]} harnesses
- * @property {{model: string | null, model_calls: number, usage: Lanes}[]} models
+ * @property {{model: string | null, model_calls: number, usage: Lanes, cost: Cost}[]} models
  * @property {{records: number, emitted: number, skipped: number, errors: number, files: number}} accounting
  * @property {{harness: string | null, message: string}[]} not_recorded
  * @property {Notice[]} notices

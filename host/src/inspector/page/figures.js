@@ -1,10 +1,11 @@
 // The pieces that show totals: tiles, and tokens by lane.
 
 import { attributed, el } from "./dom.js";
-import { shown } from "./table.js";
-import { NOT_RECORDED, counted, duration, exact, percent, rounded } from "./units.js";
+import { figureColumn, shown } from "./table.js";
+import { NOT_RECORDED, counted, dollars, duration, exact, percent, rounded } from "./units.js";
 
-/** @import { Lanes, Peak, Totals } from "./data.js" */
+/** @import { Cost, Lanes, Peak, Totals } from "./data.js" */
+/** @import { Column } from "./table.js" */
 /** @import { Count } from "./units.js" */
 
 /** @typedef {{key: "cache_read" | "cache_creation" | "input" | "output", title: string}} LaneName */
@@ -23,6 +24,27 @@ export const PROMPT_LANES = LANES.slice(0, 3);
 export function tokensOf(usage, lanes = LANES) {
   const recorded = lanes.flatMap(({ key }) => usage?.[key] ?? []);
   return recorded.length ? recorded.reduce((sum, count) => sum + count) : null;
+}
+
+/** With a `+` if it leaves out calls. @param {Cost | undefined} cost */
+export const estimate = (cost) =>
+  dollars(cost?.usd) + (cost?.usd != null && cost.unpriced_calls > 0 ? "+" : "");
+
+/**
+ * @template Row
+ * @param {(row: Row) => Cost | undefined} cost
+ * @returns {Column<Row>}
+ */
+export const costColumn = (cost) => ({
+  ...figureColumn("Cost", (/** @type {Row} */ row) => cost(row)?.usd),
+  cell: (row) => shown(estimate(cost(row))),
+});
+
+/** @param {Cost} cost */
+function costNote({ usd, unpriced_calls, recorded_usd }) {
+  if (unpriced_calls > 0) return `${counted(unpriced_calls, "call")} without a price`;
+  if (recorded_usd !== null) return `${dollars(recorded_usd)} recorded by the harness`;
+  return usd !== null && "at list prices";
 }
 
 /** The share of prompt tokens that came from the cache. @param {Lanes} usage */
@@ -80,6 +102,7 @@ export function tiles(totals, scope) {
     "dl",
     "tiles",
     tile("tokens", totals.partial ? "Tokens (partial)" : "Tokens", exact(tokens), reuse),
+    tile("cost", "Estimated cost", estimate(totals.cost), costNote(totals.cost)),
     scope === "overview"
       ? tile("sessions", "Sessions", exact(totals.sessions), prompts)
       : tile("wall_time", "Duration", duration(totals.wall_time_ms), toolTime),

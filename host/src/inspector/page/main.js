@@ -68,7 +68,7 @@ function colophon() {
     "aside",
     `harnesslens ${page.version} read ${counted(records, "record")} in ${counted(files, "file")}: `,
     `${exact(emitted)} used, ${exact(skipped)} skipped, ${exact(errors)} damaged. `,
-    `Times are in ${page.timezone}.`,
+    `Times are in ${page.timezone}. Cost is ${page.prices}; a subscription is billed otherwise.`,
   );
 }
 

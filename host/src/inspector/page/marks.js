@@ -3,7 +3,7 @@
 import { agentName, relativePath } from "./data.js";
 import { attributed, button, el, paged } from "./dom.js";
 import { stepAt, stepsOf } from "./steps.js";
-import { bytes, dayOf, dotted, duration, rounded, timeOfDay } from "./units.js";
+import { bytes, dayOf, dollars, dotted, duration, rounded, timeOfDay } from "./units.js";
 
 /** @import { Arrival, Landmark, Place, Session } from "./data.js" */
 /** @import { Count } from "./units.js" */
@@ -65,9 +65,10 @@ function wordLandmark(landmark) {
     case "model_change":
       return [MARKS.model_change.title, `${landmark.from} → ${landmark.to}`];
     case "cache_loss": {
-      const { tokens, idle_ms, model_changed, after_compaction } = landmark;
+      const { tokens, extra_usd, idle_ms, model_changed, after_compaction } = landmark;
       const detail = dotted(
         `${rounded(tokens)} not reused`,
+        extra_usd !== null && `${dollars(extra_usd)} more`,
         model_changed && "after a model change",
         after_compaction && "after a compaction",
         idle_ms !== null && idle_ms >= LONG_PAUSE_MS && `after a ${duration(idle_ms)} pause`,

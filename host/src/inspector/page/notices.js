@@ -62,6 +62,18 @@ export function stepsNotice(sessions) {
   );
 }
 
+function unpricedNotice() {
+  const { unpriced_calls: calls, unpriced_models: models } = page.totals.cost;
+  if (calls === 0) return null;
+  return notice(
+    "",
+    "No price",
+    `Costs leave out ${counted(calls, "call")}`,
+    models.length > 0 ? `, of these models: ${models.join(", ")}. ` : ". ",
+    "With --prices FILE they take prices of your own.",
+  );
+}
+
 export function overviewNotices() {
   const about = (/** @type {Notice["topic"]} */ topic) =>
     page.notices.filter((it) => it.topic === topic).map(wordNotice);
@@ -77,6 +89,7 @@ export function overviewNotices() {
     page.windowed &&
       notice("", "Time window", "Only events inside --since and --until are counted."),
     listNotice("warning", "Partial totals", partial),
+    unpricedNotice(),
     listNotice("warning", "Damage", about("damage")),
     listNotice("warning", "Format drift", about("drift")),
     listNotice("", "Notes", about("note")),

@@ -3,14 +3,14 @@
 import { chart, facts, laneFacts } from "./chart.js";
 import { harnessName, page, projectName, shortId } from "./data.js";
 import { aside, attributed, card, el, fill, link, picker } from "./dom.js";
-import { LANES, laneBar, laneList, tiles, tokensOf } from "./figures.js";
+import { LANES, costColumn, estimate, laneBar, laneList, tiles, tokensOf } from "./figures.js";
 import { glyph } from "./marks.js";
 import { overviewNotices } from "./notices.js";
 import { sessionRoute } from "./routes.js";
 import { figureColumn, shown, table } from "./table.js";
 import { NOT_RECORDED, counted, dayAndTime, dotted, exact, rounded } from "./units.js";
 
-/** @import { Lanes, Session } from "./data.js" */
+/** @import { Cost, Lanes, Session } from "./data.js" */
 /** @import { Column } from "./table.js" */
 
 const DAY_MS = 86_400_000;
@@ -88,9 +88,14 @@ function daysCard(active) {
       )
     : active;
   const describe = (/** @type {number} */ index) => {
-    const usage = byDay.get(days[index])?.usage;
+    const day = byDay.get(days[index]);
     const details =
-      usage && facts([["Tokens", exact(tokensOf(usage))], ...laneFacts(usage, LANES)]);
+      day &&
+      facts([
+        ["Tokens", exact(tokensOf(day.usage))],
+        ["Cost", estimate(day.cost)],
+        ...laneFacts(day.usage, LANES),
+      ]);
     return [el("b", "", days[index]), details ?? aside("No events")];
   };
   const points = days.map((day) => ({ label: day.slice(5), usage: byDay.get(day)?.usage }));
@@ -102,7 +107,7 @@ function daysCard(active) {
   );
 }
 
-/** @typedef {{name: string, model_calls: number | null, usage: Lanes}} Share */
+/** @typedef {{name: string, model_calls: number | null, usage: Lanes, cost: Cost}} Share */
 
 /** @type {(title: string, shares: Share[]) => HTMLElement} */
 function splitCard(title, shares) {
@@ -112,6 +117,7 @@ function splitCard(title, shares) {
     { title, cell: ({ name }) => shown(name), order: ({ name }) => name },
     figureColumn("Calls", (share) => share.model_calls || null),
     figureColumn("Tokens", (share) => tokensOf(share.usage)),
+    costColumn((share) => share.cost),
     { title: "By lane", cell: ({ usage }) => laneBar(usage, most), classes: "wide bars" },
   ];
   const body = shares.length
@@ -146,6 +152,7 @@ function sessionColumns() {
     figureColumn("Started", (session) => session.started, dayAndTime, "wide"),
     figureColumn("Calls", ({ totals }) => totals.model_calls, exact, "wide"),
     figureColumn("Tokens", sessionTokens),
+    costColumn(({ totals }) => totals.cost),
     { title: "By lane", cell: ({ totals }) => laneBar(totals.usage, most), classes: "wide bars" },
     figureColumn("Peak context", ({ totals }) => totals.peak_context?.tokens, exact, "wide"),
     marked("Failed", "failure", ({ totals }) => totals.failed_tool_calls, ""),

@@ -3,7 +3,7 @@
 import { attributed, el } from "./dom.js";
 import { cacheReuse, tokensOf } from "./figures.js";
 import { MARKS, glyph, wordFall } from "./marks.js";
-import { NOT_RECORDED, bytes, dotted, duration, exact, signed, timeOfDay } from "./units.js";
+import { NOT_RECORDED, bytes, dollars, dotted, duration, exact, signed, timeOfDay } from "./units.js";
 
 /** @import { Child } from "./dom.js" */
 /** @import { Mark } from "./marks.js" */
@@ -57,7 +57,7 @@ function wordStep(step) {
     case "usage":
       return {
         what: [`Usage reported for ${step.model ?? "the session"}, of no single call`],
-        figures: step.tokens == null ? NOT_RECORDED : `${exact(step.tokens)} tokens`,
+        figures: step.tokens == null ? NOT_RECORDED : dotted(`${exact(step.tokens)} tokens`, dollars(step.usd)),
       };
     case "tool":
       return wordTool(step);
@@ -70,11 +70,12 @@ function wordStep(step) {
 }
 
 /** @type {(call: Call) => Wording} */
-function wordCall({ model, purpose, usage, context, delta, ms }) {
+function wordCall({ model, purpose, usage, context, delta, ms, usd }) {
   const figures = dotted(
     `context ${exact(context)}${delta == null ? "" : ` (${signed(delta)})`}`,
     usage.cache_read !== null && `${cacheReuse(usage)} cached`,
     `output ${exact(usage.output)}`,
+    dollars(usd),
   );
   return {
     what: [dotted(model ?? "Model call", purpose)],

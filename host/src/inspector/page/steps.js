@@ -11,8 +11,8 @@ import { relativePath } from "./data.js";
 /**
  * @typedef {0
  *   | ["m", time: Count, label: number, size: Count, text: Excerpt]
- *   | ["r", time: Count, model: Count, lanes: [Lane, Lane, Lane, Lane], context: Count, delta: Count, window: Count, ms: Count, purpose: Count]
- *   | ["u", time: Count, model: Count, tokens: Count]
+ *   | ["r", time: Count, model: Count, lanes: [Lane, Lane, Lane, Lane], context: Count, delta: Count, window: Count, ms: Count, purpose: Count, usd: Count]
+ *   | ["u", time: Count, model: Count, tokens: Count, usd: Count]
  *   | ["t", time: Count, name: Count, outcome: Count, ms: Count, size: Count, file: Count, code: Count, nested: Count, input: Excerpt, result: Excerpt]
  *   | ["c", time: Count, before: Count, after: Count]
  * } PackedStep
@@ -22,8 +22,8 @@ import { relativePath } from "./data.js";
 
 /** @typedef {{index: number, time: Count}} Placed */
 /** @typedef {Placed & {kind: "message", label?: string, size: Count, text: Excerpt}} Message */
-/** @typedef {Placed & {kind: "response", model?: string, usage: Lanes, context: Count, delta: Count, window: Count, ms: Count, purpose?: string}} Call */
-/** @typedef {Placed & {kind: "usage", model?: string, tokens: Count}} UsageReport */
+/** @typedef {Placed & {kind: "response", model?: string, usage: Lanes, context: Count, delta: Count, window: Count, ms: Count, purpose?: string, usd: Count}} Call */
+/** @typedef {Placed & {kind: "usage", model?: string, tokens: Count, usd: Count}} UsageReport */
 /** @typedef {Placed & {kind: "tool", name?: string, outcome?: string, ms: Count, size: Count, file?: string, code?: string, nested: boolean, input: Excerpt, result: Excerpt}} Tool */
 /** @typedef {Placed & {kind: "compaction", before: Count, after: Count}} Compaction */
 /** @typedef {Message | Call | UsageReport | Tool | Compaction} Step */
@@ -46,14 +46,14 @@ export function stepAt(session, agent, index) {
       return { kind: "message", ...placed, label: named(label), size, text };
     }
     case "r": {
-      const [, , model, lanes, context, delta, window, ms, purpose] = packed;
+      const [, , model, lanes, context, delta, window, ms, purpose, usd] = packed;
       const [input, output, cache_read, cache_creation] = lanes;
       const usage = { input, output, cache_read, cache_creation };
       const names = { model: named(model), purpose: named(purpose) };
-      return { kind: "response", ...placed, ...names, usage, context, delta, window, ms };
+      return { kind: "response", ...placed, ...names, usage, context, delta, window, ms, usd };
     }
     case "u":
-      return { kind: "usage", ...placed, model: named(packed[2]), tokens: packed[3] };
+      return { kind: "usage", ...placed, model: named(packed[2]), tokens: packed[3], usd: packed[4] };
     case "t": {
       const [, , name, outcome, ms, size, path, code, nested, input, result] = packed;
       const file = path == null ? undefined : relativePath(session, session.names[path]);

@@ -1,7 +1,7 @@
 // A table that sorts by any column, and draws a few rows until it is asked for more.
 
 import { attributed, button, el, fill } from "./dom.js";
-import { NOT_RECORDED, exact } from "./units.js";
+import { NOT_RECORDED, NO_PRICE, exact } from "./units.js";
 
 /** @import { Child } from "./dom.js" */
 /** @import { Count } from "./units.js" */
@@ -16,7 +16,7 @@ import { NOT_RECORDED, exact } from "./units.js";
  */
 
 /** Sets a figure that was not recorded apart from those that were. @param {string} text */
-export const shown = (text) => (text === NOT_RECORDED ? el("span", "absent", text) : text);
+export const shown = (text) => (text === NOT_RECORDED || text === NO_PRICE ? el("span", "absent", text) : text);
 
 /**
  * @template Row

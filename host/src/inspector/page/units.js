@@ -3,8 +3,10 @@
 /** @typedef {number | null | undefined} Count */
 
 export const NOT_RECORDED = "not recorded";
+export const NO_PRICE = "no price";
 
 const GROUPED = new Intl.NumberFormat("en-US");
+const CURRENCY = new Intl.NumberFormat("en-US", { style: "currency", currency: "USD" });
 const COMPACT = new Intl.NumberFormat("en-US", {
   notation: "compact",
   maximumSignificantDigits: 3,
@@ -16,6 +18,12 @@ const ifRecorded = (word) => (value) => (value == null ? NOT_RECORDED : word(val
 export const exact = ifRecorded((count) => GROUPED.format(count));
 
 export const rounded = ifRecorded((count) => COMPACT.format(count).replace("K", "k"));
+
+/** @param {Count} usd */
+export function dollars(usd) {
+  if (usd == null) return NO_PRICE;
+  return usd > 0 && usd < 0.005 ? "<$0.01" : CURRENCY.format(usd);
+}
 
 export const bytes = ifRecorded((count) => {
   if (count < 1000) return `${count} B`;

@@ -36,7 +36,7 @@ pub struct Outcome<'a> {
     pub exit_code: Option<i64>,
     messages: Option<Vec<Raw<'a>>>,
     /// The sum of the messages' usage.
-    pub usage: Option<Tokens>,
+    pub usage: Option<Tokens<'a>>,
     pub session_file: Option<Str<'a>>,
     pub run_id: Option<Str<'a>>,
     pub index: Option<usize>,

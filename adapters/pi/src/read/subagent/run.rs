@@ -64,7 +64,7 @@ impl Run<'_> {
         self.start().emit(self.origin(), None, out);
         let counted = self.messages(&mut agent, self.emitter, family, out);
         if let Some(rest) = usage::remainder(total, counted) {
-            self.emitter.emit(UsageReport::new(rest, "subagent_remainder"), None, out);
+            self.report_remainder(rest, counted, out);
             if !has_messages {
                 self.emitter.not_recorded(CALLS, out);
             }
@@ -99,13 +99,22 @@ impl Run<'_> {
         if usage::remainder(total, in_messages).is_some() {
             mend::lowered_report(self.emitter.base, out);
             let rest = total.minus(in_file);
-            self.emitter.emit(UsageReport::new(rest, "subagent_remainder"), None, out);
+            self.report_remainder(rest, in_file, out);
             if rest.total() > Some(0) {
                 self.emitter.not_recorded(CALLS, out);
             }
         }
         summary.counted = summary.counted.plus(in_file.max(total));
         summary.first_agent_id.get_or_insert_with(|| family.agent_id(child).to_owned());
+    }
+
+    fn report_remainder(&self, rest: Usage, counted: Usage, out: &mut Sink<'_>) {
+        let usd = self.outcome.usage.as_ref().and_then(|tokens| tokens.usd_beyond(counted));
+        self.emitter.emit(
+            UsageReport::new(rest, "subagent_remainder").recorded_usd(usd),
+            None,
+            out,
+        );
     }
 
     /// Reads the messages in the result, and returns their usage.

@@ -10,7 +10,7 @@ use crate::analysis::figures::sum;
 /// Providers cache in blocks, so a shortfall below this is rounding.
 const LEAST_CACHE_LOSS: u64 = 1024;
 
-#[derive(Debug, PartialEq, Eq, Serialize)]
+#[derive(Debug, PartialEq, Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Landmark {
     /// A recorded compaction. The sizes are those of the calls on either side, or else its own.
@@ -32,6 +32,8 @@ pub enum Landmark {
     CacheLoss {
         /// What could have been read from the cache, and was not.
         tokens: u64,
+        /// What they cost more than reading them would have, if the call has a price.
+        extra_usd: Option<f64>,
         /// The time since the call before.
         idle_ms: Option<u64>,
         model_changed: bool,
@@ -49,6 +51,7 @@ impl Timeline {
             let change = model_change(previous, call);
             let loss = lost_cache(previous, call).map(|tokens| Landmark::CacheLoss {
                 tokens,
+                extra_usd: call.miss_penalty.map(|penalty| penalty * tokens as f64),
                 idle_ms: times.and_then(|(now, then)| now.0.since(then.0)),
                 model_changed: change.is_some(),
                 after_compaction: call.after_compaction,

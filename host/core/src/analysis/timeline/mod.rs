@@ -145,6 +145,10 @@ impl Observer for Timelines {
         }
         Ok(())
     }
+
+    fn wants_prices(&self) -> bool {
+        true
+    }
 }
 
 impl Timelines {

@@ -10,6 +10,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::analysis::{Lanes, Time};
+use crate::price::Price;
 use crate::privacy::Excerpt;
 use crate::scan::{Names, Row};
 
@@ -42,6 +43,8 @@ pub enum StepKind {
     UsageReport {
         model: Option<Arc<str>>,
         usage: Box<Lanes>,
+        /// An estimate at list prices. `null` where there is no price.
+        cost_usd: Option<f64>,
     },
     /// A call with its result, or an action that the harness recorded beside the calls.
     Tool(Box<Tool>),
@@ -64,6 +67,11 @@ pub enum StepKind {
 pub struct Response {
     pub model: Option<Arc<str>>,
     pub usage: Lanes,
+    /// An estimate at list prices. `null` where there is no price.
+    pub cost_usd: Option<f64>,
+    /// The dollars that each prompt token which missed the cache cost more than a hit.
+    #[serde(skip)]
+    pub(super) miss_penalty: Option<f64>,
     /// The three prompt lanes together.
     pub context_tokens: Option<u64>,
     pub context_window: Option<u64>,
@@ -156,6 +164,11 @@ impl StepKind {
             Body::ModelResponse(response) => Self::ModelResponse(Box::new(Response {
                 model: shared(&response.model, names),
                 usage: response.usage.into(),
+                cost_usd: row.cost_usd(),
+                miss_penalty: match &row.price {
+                    Some(Price::Known(_, rates)) => rates.miss_penalty(response.usage),
+                    _ => None,
+                },
                 context_tokens: response.usage.prompt(),
                 context_window: response.context_window,
                 context_delta: row.context_delta,
@@ -167,6 +180,7 @@ impl StepKind {
             Body::UsageReport(report) if report.usage.total() > Some(0) => Self::UsageReport {
                 model: shared(&report.model, names),
                 usage: Box::new(report.usage.into()),
+                cost_usd: row.cost_usd(),
             },
             Body::ToolCall(call) => Self::Tool(Box::new(Tool {
                 other_paths: call.other_paths.iter().map(|path| names.get(path)).collect(),

@@ -20,6 +20,8 @@ fn call(millis: Option<i64>, delta: i64, purpose: Option<Purpose>) -> Step {
     let response = Response {
         model: None,
         usage: Lanes::default(),
+        cost_usd: None,
+        miss_penalty: None,
         context_tokens: Some(100),
         context_window: None,
         context_delta: Some(delta),

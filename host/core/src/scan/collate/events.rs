@@ -88,6 +88,7 @@ impl<O: Observer> Collator<'_, O> {
             return Ok(());
         }
         let content = self.privacy.take_content(event);
+        let price = self.pricer.as_mut().and_then(|pricer| pricer.price(&event.body, event.time));
         self.observer.row(&Row {
             id,
             replayed,
@@ -101,6 +102,7 @@ impl<O: Observer> Collator<'_, O> {
             place,
             call,
             context_delta,
+            price,
         })
     }
 

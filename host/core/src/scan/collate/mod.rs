@@ -10,6 +10,7 @@ mod files;
 mod open_calls;
 mod overflow;
 mod pairing;
+mod plan_limits;
 
 use foldhash::HashMap;
 use harnesslens_adapter_api::NativePath;
@@ -28,6 +29,7 @@ use super::progress::Stage;
 use super::scope::{PassScope, Setting};
 use super::session_table::SessionTable;
 use crate::index::{AgentIndex, HarnessIndex, SourceIndex};
+use crate::price::Pricer;
 use crate::privacy::{MetadataCheck, Privacy};
 use crate::report::{Collector, DiagnosticCode, PendingDiagnostic};
 
@@ -36,6 +38,8 @@ pub struct Collator<'a, O> {
     scope: &'a PassScope,
     privacy: Privacy,
     metadata: MetadataCheck,
+    /// `None` if the observer wants no prices.
+    pricer: Option<Pricer<'a>>,
     observer: &'a mut O,
     progress: Box<dyn Stage>,
     ledger: Ledger,
@@ -81,6 +85,7 @@ impl<'a, O: Observer> Collator<'a, O> {
             scope,
             privacy,
             metadata: MetadataCheck::new(privacy),
+            pricer: observer.wants_prices().then(|| Pricer::new(setting.prices)),
             observer,
             progress,
             ledger: Ledger::default(),
@@ -170,6 +175,7 @@ impl<'a, O: Observer> Collator<'a, O> {
                 current.bytes_reported = current.bytes_reported.saturating_add(*bytes);
                 self.progress.advance(*bytes);
             }
+            Message::PlanLimits(limits) => self.plan_limits(current, limits),
             _ if current.dedup_only => {}
             Message::Scope(scope) => self.enter(current, scope),
             Message::File(path) => self.file(current, path),
