@@ -26,6 +26,7 @@ Engine = Callable[[str], list[Row]]
 QUERIES = {
     "Totals": [],
     "Tokens by month, harness and model": ["month", "harness", "model"],
+    "Cost by month and harness": ["month", "harness"],
     "Failures by tool": ["tool"],
 }
 
@@ -66,7 +67,13 @@ class Sample:
     def stats(self, keys: list[str]) -> list[Row]:
         groups = self.run("stats", "--by", ",".join(keys))["groups"] if keys else None
         rows = [self.run("stats")["totals"]] if groups is None else groups
-        return [{**row, **row["usage"], "month": row.get("month") or "undated"} for row in rows]
+        return [flat(row) for row in rows]
+
+
+def flat(row: Row) -> Row:
+    """A row of `stats`, under the names that the queries use."""
+    cents = round((row["cost"]["usd"] or 0) * 100)
+    return {**row, **row["usage"], "cents": cents, "month": row.get("month") or "undated"}
 
 
 def figures(rows: Iterable[Row], keys: list[str], names: list[str]) -> dict[object, int]:
