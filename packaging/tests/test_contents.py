@@ -14,6 +14,8 @@ import pytest
 
 from user import ROOT, VERSION, Packages, User
 
+LICENCES = ("LICENSE", "host/core/prices/LICENSE")
+
 
 def read_member(tarball: Path, name: str) -> bytes:
     with tarfile.open(tarball) as contents:
@@ -38,7 +40,8 @@ def test_the_wheel_has_the_licence_and_the_readme(user: User, packages: Packages
     with zipfile.ZipFile(packages.wheel) as wheel:
         wheel.extractall(user.home, [name for name in wheel.namelist() if ".dist-info/" in name])
     [info] = user.home.glob("*.dist-info")
-    assert (info / "licenses/LICENSE").read_bytes() == (ROOT / "LICENSE").read_bytes()
+    for licence in LICENCES:
+        assert (info / "licenses" / licence).read_bytes() == (ROOT / licence).read_bytes()
     metadata = PathDistribution(info).metadata
     assert metadata["License"] == "MIT"
     assert metadata["Description"].split() == (ROOT / "README.md").read_text("utf-8").split()
@@ -67,13 +70,14 @@ def test_the_platforms_package_is_for_this_platform_only(packages: Packages) -> 
 
 def test_the_npm_packages_have_the_licence_and_no_install_script(packages: Packages) -> None:
     for tarball in (packages.launcher, packages.platform):
-        assert read_member(tarball, "LICENSE") == (ROOT / "LICENSE").read_bytes()
+        for licence in LICENCES:
+            assert read_member(tarball, licence) == (ROOT / licence).read_bytes()
         assert "scripts" not in read_manifest(tarball)
 
 
 def test_the_archive_has_the_manual_and_no_bundled_adapter(user: User, packages: Packages) -> None:
     program = user.unpack(packages.archive)
-    for document in ("CONTRIBUTING.md", "LICENSE", "README.md", "SECURITY.md", "docs/install.md"):
+    for document in ("CONTRIBUTING.md", "README.md", "SECURITY.md", "docs/install.md", *LICENCES):
         assert (program.parents[1] / document).read_bytes() == (ROOT / document).read_bytes()
     # Away from its libraries, the program has only the adapters that were linked into it.
     moved = program.rename(user.home / program.name)

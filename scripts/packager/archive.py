@@ -8,10 +8,10 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from packager.project import NAME, ROOT, PackagingError, Project, cargo
+from packager.project import LICENSES, NAME, ROOT, PackagingError, Project, cargo, copy_files
 from packager.tarball import write_tarball
 
-DOCUMENTS = ["CONTRIBUTING.md", "LICENSE", "README.md", "SECURITY.md"]
+DOCUMENTS = ["CONTRIBUTING.md", "README.md", "SECURITY.md", *LICENSES]
 LIBRARY_SUFFIXES = (".so", ".dylib", ".dll")
 
 
@@ -69,8 +69,7 @@ def lay_out(project: Project, binaries: Binaries, folder: Path) -> None:
         library = adapters / f"{adapter}{built.suffix}"
         shutil.copyfile(built, library)
         check_loads(program, library)
-    for document in DOCUMENTS:
-        shutil.copyfile(ROOT / document, folder / document)
+    copy_files(DOCUMENTS, folder)
     shutil.copytree(ROOT / "docs", folder / "docs")
 
 

@@ -1,12 +1,11 @@
 """The npm tarballs: a launcher for every platform, and a package with one platform's program."""
 
 import json
-import shutil
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from packager.project import NAME, ROOT, PackagingError, Project
+from packager.project import LICENSES, NAME, ROOT, PackagingError, Project, copy_files
 from packager.tarball import write_tarball
 
 
@@ -50,7 +49,7 @@ def pack(
         folder = Path(stage, "package")
         (folder / "bin").mkdir(parents=True)
         (folder / "package.json").write_text(json.dumps(manifest, indent=2) + "\n", newline="\n")
-        shutil.copyfile(ROOT / "LICENSE", folder / "LICENSE")
+        copy_files(LICENSES, folder)
         for path, content in files.items():
             (folder / path).write_bytes(content)
         return write_tarball(folder, out / f"{name}-{project.version}.tgz")

@@ -2,12 +2,14 @@
 
 import json
 import os
+import shutil
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 NAME = "harnesslens"
+LICENSES = ["LICENSE", "host/core/prices/LICENSE"]
 
 
 class PackagingError(Exception):
@@ -18,6 +20,13 @@ def cargo(*arguments: str) -> str:
     """Returns cargo's output. Its progress and errors go to the terminal."""
     command = [os.environ.get("CARGO", "cargo"), *arguments]
     return subprocess.check_output(command, cwd=ROOT, encoding="utf-8")
+
+
+def copy_files(paths: list[str], folder: Path) -> None:
+    """Copies files of the project to the same paths below `folder`, so that links still lead."""
+    for path in paths:
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(ROOT / path, folder / path)
 
 
 @dataclass(frozen=True)
