@@ -80,7 +80,9 @@ impl Run {
     pub fn home(self, home: impl AsRef<Path>) -> Self {
         let home = home.as_ref();
         if cfg!(windows) {
-            self.env("USERPROFILE", home).env("LOCALAPPDATA", home.join(r"AppData\Local"))
+            self.env("USERPROFILE", home)
+                .env("APPDATA", home.join(r"AppData\Roaming"))
+                .env("LOCALAPPDATA", home.join(r"AppData\Local"))
         } else {
             self.env("HOME", home)
         }
@@ -166,7 +168,7 @@ pub fn native(path: &str) -> String {
 pub fn with_slashes(output: &str) -> String {
     match (cfg!(windows), output.starts_with('{')) {
         (false, _) => output.to_owned(),
-        (true, false) => output.replace('\\', "/"),
+        (true, false) => output.replace('\\', "/").replace("%APPDATA%", "~/.config"),
         (true, true) => output.replace(r"\\", "/"),
     }
 }

@@ -34,6 +34,7 @@ fn every_commands_json_fits_its_schema() {
         ("stats", harnesslens("stats")),
         ("sessions", harnesslens("sessions --demo")),
         ("show", harnesslens("show 0bc06811 --demo --include-content")),
+        ("limits", harnesslens("limits --demo")),
         ("sources", harnesslens("sources").home(&home)),
         ("detect", harnesslens("detect absent").arg(&transcript)),
         ("inspector", harnesslens("inspector --demo")),

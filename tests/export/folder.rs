@@ -96,6 +96,7 @@ fn value(field: &Field) -> Option<Value> {
         Field::Null => return None,
         Field::Bool(flag) => json!(flag),
         Field::Long(number) | Field::TimestampMillis(number) => json!(number),
+        Field::Double(number) => json!(number),
         Field::Str(text) => json!(text),
         other => json!(other.to_string()),
     })

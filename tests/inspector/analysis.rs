@@ -36,12 +36,20 @@ fn a_cache_is_lost_when_under_half_of_it_is_read() {
     });
     let expected = json!([
         {"kind": "cache_loss", "tokens": 4000 + 5000 - 1000, "idle_ms": 601_000,
-            "model_changed": false, "after_compaction": false},
+            "model_changed": false, "after_compaction": false, "extra_usd": null},
         {"kind": "model_change", "from": "m", "to": "n"},
         {"kind": "cache_loss", "tokens": 1000 + 8500, "idle_ms": 1000,
-            "model_changed": true, "after_compaction": false},
+            "model_changed": true, "after_compaction": false, "extra_usd": null},
     ]);
     assert_eq!(found, expected);
+}
+
+#[test]
+fn a_lost_cache_costs_what_writing_it_again_costs_beyond_reading_it() {
+    let model = "claude-haiku-4-5";
+    let found = landmarks(|it| it.answer(model, [0, 0, 8000]).answer(model, [0, 0, 9000]));
+    // A million tokens cost $1.25 to write, and $0.10 to read.
+    assert_eq!(found[0]["extra_usd"], 0.0092);
 }
 
 #[test]

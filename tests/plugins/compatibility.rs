@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::{assert_says, listed};
-use crate::program::{Run, files_in, harnesslens, library, project, with_slashes};
+use crate::program::{Run, files_in, harnesslens, library, project, scratch, with_slashes, write};
+use crate::script;
 
 fn with(id: &str, arguments: &str) -> Run {
     let run = harnesslens(arguments).arg("--no-bundled");
@@ -47,6 +48,26 @@ fn a_library_of_version_one_gives_its_totals() {
     let diagnostics = result["diagnostics"].to_string();
     assert_says(&diagnostics, "`old` is missing, and may now be `new`");
     assert!(!diagnostics.contains("unknown-message"), "{diagnostics}");
+}
+
+#[test]
+fn a_library_of_version_one_is_priced_by_its_tiers() {
+    let folder = scratch();
+    let prices = folder.path().join("prices.toml");
+    let rates = "models = { glacier = { input = 0, output = 100 }, \
+                 'glacier (fast)' = { input = 0, output = 1000 } }";
+    write(&prices, rates);
+    let result = with("frozen", "stats --json --ice-home .").arg("--prices").arg(prices).json();
+    // Two fast calls and a report have 20 output tokens each.
+    assert_eq!(result["totals"]["cost"]["usd"], 0.042);
+}
+
+#[test]
+fn a_library_that_would_leave_out_the_tiers_is_asked_for_whole_events() {
+    let call = json!({"call": "a", "output": 1000, "model": "glacier", "speed": "fast"});
+    let home = script::home(json!({"s": [call]}));
+    let stats = script::run("stats --json", &home).env("SCRIPTED_API_VERSION", "1.1.0").json();
+    assert_eq!(stats["totals"]["cost"]["unpriced_models"], json!(["glacier (fast)"]));
 }
 
 #[test]

@@ -9,7 +9,7 @@ use super::transcript::Transcript;
 use crate::program::{Run, fixture, harnesslens, scratch, write};
 
 const DIMENSIONS: &str =
-    "day week month harness model workspace repository branch session agent tool";
+    "hour day week month harness model workspace repository branch session agent tool";
 
 #[track_caller]
 fn assert_groups_add_up(home: &Path, by: &str) {
@@ -77,6 +77,13 @@ fn each_call_falls_on_its_own_day_in_the_zone() {
     assert_eq!(calls_by("day", stats("stats --timezone UTC+05:30")), json!([["2027-01-01", 3]]));
     assert_eq!(calls_by("week", stats("stats")), json!([["2026-W53", 3]]));
     assert_eq!(calls_by("month", stats("stats")), json!([["2026-12", 1], ["2027-01", 2]]));
+}
+
+#[test]
+fn an_hour_is_that_of_the_zone() {
+    let home = new_year().home();
+    let hours = calls_by("hour", harnesslens("stats --timezone Asia/Kolkata").home(&home));
+    assert_eq!(hours, json!([["2027-01-01T05:00", 2], ["2027-01-01T10:00", 1]]));
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod absence;
 mod copies;
+mod cost;
 mod exits;
 mod figures;
 mod gaps;
@@ -9,12 +10,15 @@ mod groups;
 mod homes;
 mod input;
 mod names;
+mod old_files;
 mod pairing;
+mod plan_limits;
 mod privacy;
 mod selection;
 mod side_files;
 mod size;
 mod snapshots;
+mod status_line;
 mod transcript;
 mod truth;
 mod warnings;

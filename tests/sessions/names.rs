@@ -65,8 +65,10 @@ fn content_or_a_secret_in_a_name_reaches_no_output() {
 
 #[test]
 fn a_marker_changes_no_total_and_no_pairing() {
-    let totals = |text| harnesslens("stats --json").home(&session_of(text).home()).json();
-    assert_eq!(totals("two\nlines")["totals"], totals("plain")["totals"]);
+    let stats = |text| harnesslens("stats --json").home(&session_of(text).home()).json();
+    let mut expected = stats("plain")["totals"].take();
+    expected["cost"]["unpriced_models"] = [MARKER].into();
+    assert_eq!(stats("two\nlines")["totals"], expected);
 
     let events = harnesslens("events").home(&session_of("two\nlines").home()).rows();
     let results: Vec<_> = events.into_iter().filter(|it| it["kind"] == "tool_result").collect();

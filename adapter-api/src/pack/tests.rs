@@ -8,9 +8,11 @@ use proptest::test_runner::{Config, RngSeed};
 use serde::Serialize;
 
 use super::{Packed, Unpacker};
-use crate::event::{Event, ModelResponse, Purpose, Status, ToolCall, ToolKind, ToolResult};
+use crate::event::{
+    CostReport, Event, ModelResponse, Purpose, Status, ToolCall, ToolKind, ToolResult,
+};
 use crate::wire::{Discover, Fate, Message, Place, Read, Request, Tally};
-use crate::{Key, NativePath, Source, Timestamp, Usage, Wants};
+use crate::{Amount, Key, NativePath, PlanLimit, PlanLimits, Source, Timestamp, Usage, Wants};
 
 #[track_caller]
 fn assert_agrees<T: Packed<'static> + Serialize + PartialEq + Debug>(value: &T) {
@@ -76,10 +78,12 @@ proptest! {
     ) {
         let (key, time) = (Key::new("k"), millis.and_then(Timestamp::from_millis));
         let usage = Usage::new().input(count).cache_creation_1h(size);
-        let response = ModelResponse::new(usage).model(one.clone());
+        let amount = count.map(Amount);
+        let response = ModelResponse::new(usage).model(one.clone()).recorded_usd(amount);
         let call = ToolCall::new("c", "n", ToolKind::SwitchMode).command(one.clone());
         for event in [
             Event::new(key, response.purpose(flag.then_some(Purpose::Other))),
+            Event::new(key, CostReport::new(amount.unwrap_or_default(), "total")),
             Event::new(key, call.other_paths(other.clone())),
             Event::new(key, ToolResult::new("c", Status::Failed).exit_code(exit_code)),
         ] {
@@ -89,12 +93,18 @@ proptest! {
         }
         let tally = Tally::new(0_u32, Fate::Read, 3_u64, 2_u64, 0_u64);
         assert_agrees(&Message::Tally(tally.skipped(count.map(|count| ("echo".into(), count)))));
+        if let Some(time) = time {
+            let limit = PlanLimit::new("week").used_percent(amount).unlimited(Some(flag));
+            let limits = PlanLimits::new(key, time).id(one.clone()).limits([limit]);
+            assert_agrees(&Message::PlanLimits(limits));
+        }
         assert_agrees(&Request::Discover(Discover::new("home", flag, 2_usize)));
         assert_agrees(&Request::Baseline(()));
 
         let source = Source::new("a").part(one).started(time).bytes(size).lineage([key]);
         let text_limit = count.map(|count| count as usize);
         let wants = Wants { text_limit, native: flag, retractions: flag, ..Wants::everything() };
-        assert_agrees(&Request::Read(Read::new(source, wants)));
+        let wants = Wants { billing: flag, plan_limits: flag, ..wants };
+        assert_agrees(&Request::Read(Read::new(source.inputs(other), wants)));
     }
 }

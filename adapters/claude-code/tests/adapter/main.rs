@@ -2,6 +2,7 @@
 
 mod calls;
 mod conversation;
+mod cost;
 mod files;
 mod mending;
 mod rows;

@@ -152,3 +152,19 @@ proptest! {
         prop_assert_eq!((bodies!(&reading, ModelResponse).len(), gaps(&reading)), (calls, lost));
     }
 }
+
+#[test]
+fn a_call_has_the_provider_and_tier_of_the_settings_before_it() {
+    let settings = |settings| {
+        line("event_msg", json!({"type": "thread_settings_applied", "thread_settings": settings}))
+    };
+    let rollout =
+        text(&rollouts("basic")[0]).replace(r#""source""#, r#""model_provider":"openai","source""#);
+    let mut lines: Vec<_> = rollout.split_inclusive('\n').map(str::to_owned).collect();
+    lines.insert(23, settings(json!({"model_provider_id": "azure"})));
+    lines.insert(18, settings(json!({"service_tier": "priority"})));
+    let reading = read_rollouts([lines.concat()]);
+    let calls = bodies!(&reading, ModelResponse);
+    let terms: Vec<_> = calls.iter().map(|it| json!([it.provider, it.service_tier])).collect();
+    assert_eq!(json!(terms), json!([["openai", null], ["openai", "priority"], ["azure", null]]));
+}

@@ -1,5 +1,6 @@
 //! The adapter's behaviour, event by event. The host's tests hold it to each fixture's totals.
 
+mod billing;
 mod conversation;
 mod files;
 mod store;

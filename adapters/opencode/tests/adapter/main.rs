@@ -2,6 +2,7 @@
 
 mod changed;
 mod copies;
+mod cost;
 mod events;
 mod live;
 mod releases;

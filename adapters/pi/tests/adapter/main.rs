@@ -1,5 +1,6 @@
 //! The Pi adapter, on its fixtures and on files made from them.
 
+mod cost;
 mod subagent_files;
 
 use std::collections::{BTreeMap, HashSet};

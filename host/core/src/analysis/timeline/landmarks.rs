@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::{Response, StepKind, Timeline};
 use crate::analysis::figures::sum;
+use crate::price::Usd;
 
 /// Providers cache in blocks, so a shortfall below this is rounding.
 const LEAST_CACHE_LOSS: u64 = 1024;
@@ -51,7 +52,9 @@ impl Timeline {
             let change = model_change(previous, call);
             let loss = lost_cache(previous, call).map(|tokens| Landmark::CacheLoss {
                 tokens,
-                extra_usd: call.miss_penalty.map(|penalty| penalty * tokens as f64),
+                extra_usd: call
+                    .miss_penalty
+                    .map(|penalty| Usd::from_dollars(penalty * tokens as f64).dollars()),
                 idle_ms: times.and_then(|(now, then)| now.0.since(then.0)),
                 model_changed: change.is_some(),
                 after_compaction: call.after_compaction,

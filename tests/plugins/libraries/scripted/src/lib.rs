@@ -27,16 +27,23 @@ struct Step {
     /// The name of a further file, whose lines are skipped.
     read: Option<String>,
     output: Option<u64>,
+    model: Option<String>,
+    /// Left out where only figures are wanted, as a library that was built for 1.0 or 1.1 does.
+    speed: Option<String>,
     day: Option<String>,
 }
 
 impl Adapter for Scripted {
     fn manifest() -> Manifest {
-        Manifest::new("scripted", "Scripted", "1.0.0")
+        let mut manifest = Manifest::new("scripted", "Scripted", "1.0.0")
             .capability(Capability::SessionAnalysis)
             .home(Home::new(".scripted").moved_by("SCRIPTED_HOME", ""))
             .homes(Home::in_app_data("Scripted*/*/logs"))
-            .private_name(r"about-([^/]+)\.jsonl")
+            .private_name(r"about-([^/]+)\.jsonl");
+        if let Ok(version) = std::env::var("SCRIPTED_API_VERSION") {
+            manifest.api_version = version;
+        }
+        manifest
     }
 
     fn discover(listing: &mut Listing<'_>) -> Result<(), Error> {
@@ -76,7 +83,9 @@ fn take(step: &Step, session: &str, at: At, out: &mut Sink<'_>) {
         out.formerly(former, step.former_agent.as_deref());
     }
     if let Some(id) = &step.call {
-        out.emit(at, Event::new(Key::new(id), ModelResponse::new(usage)).time(time));
+        let speed = step.speed.as_deref().filter(|_| !out.wants().figures_only);
+        let call = ModelResponse::new(usage).model(step.model.as_deref()).speed(speed);
+        out.emit(at, Event::new(Key::new(id), call).time(time));
     }
     if let Some(id) = &step.report {
         out.emit(at, Event::new(Key::new(id), UsageReport::new(usage, "total")).time(time));
