@@ -1,6 +1,7 @@
 //! The identity of an event, which is what makes it count once.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 
 use serde::de::{self, Deserialize, Deserializer, Visitor};
 use serde::{Serialize, Serializer};
@@ -21,7 +22,7 @@ use xxhash_rust::xxh3::xxh3_128;
 /// assert_ne!(second_block, Key::new("msg_01").nth(0));
 /// assert_ne!(Key::new("ab").and("c"), Key::new("a").and("bc"));
 /// ```
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Key(pub(crate) [u8; 16]);
 
 impl Key {
@@ -46,6 +47,14 @@ impl Key {
     #[must_use]
     pub fn with(self, other: Key) -> Self {
         Self(xxh3_128([self.0, other.0].as_flattened()).to_be_bytes())
+    }
+}
+
+// The derived one also hashes the length, and takes the hasher's slower path for slices.
+impl Hash for Key {
+    #[inline]
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        hasher.write_u128(u128::from_ne_bytes(self.0));
     }
 }
 

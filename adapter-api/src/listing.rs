@@ -13,7 +13,7 @@ use crate::{Peek, Source};
 
 /// Below this many items, starting a thread costs more than it saves.
 const MIN_ITEMS_PER_THREAD: usize = 128;
-/// Sources are sent after each round, because the host stops an adapter that is silent for long.
+/// The host hears from the adapter after each round, because it stops an adapter that is silent for long.
 const ITEMS_PER_ROUND: usize = 8192;
 
 /// The search of one home, handed to [`Adapter::discover`](crate::Adapter::discover).
@@ -100,6 +100,20 @@ impl<'h> Listing<'h> {
     /// Adds the source, if any, that `look` makes of each item, looking on several threads.
     pub fn add_each<T: Sync>(&mut self, items: &[T], look: impl Fn(&T) -> Option<Source> + Sync) {
         for round in items.chunks(ITEMS_PER_ROUND) {
+            for source in self.look_at_each(round, &look) {
+                self.add(source);
+            }
+        }
+    }
+
+    /// What `look` makes of each item, in their order, looking on several threads.
+    pub fn look_at_each<T: Sync, R: Send>(
+        &mut self,
+        items: &[T],
+        look: impl Fn(&T) -> Option<R> + Sync,
+    ) -> Vec<R> {
+        let mut found = Vec::with_capacity(items.len());
+        for round in items.chunks(ITEMS_PER_ROUND) {
             let share = round.len().div_ceil(self.request.threads.max(1)).max(MIN_ITEMS_PER_THREAD);
             let (own, others) = round.split_at(share.min(round.len()));
             thread::scope(|scope| {
@@ -108,17 +122,14 @@ impl<'h> Listing<'h> {
                     threads
                         .push(scope.spawn(|| items.iter().filter_map(&look).collect::<Vec<_>>()));
                 }
-                for source in own.iter().filter_map(&look) {
-                    self.add(source);
-                }
+                found.extend(own.iter().filter_map(&look));
                 for thread in threads {
-                    for source in thread.join().unwrap_or_else(|cause| panic::resume_unwind(cause))
-                    {
-                        self.add(source);
-                    }
+                    found.extend(thread.join().unwrap_or_else(|cause| panic::resume_unwind(cause)));
                 }
             });
+            self.outbox.flush();
         }
+        found
     }
 
     pub(crate) fn finish(mut self) {

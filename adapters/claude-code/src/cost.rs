@@ -7,7 +7,8 @@
 use std::path::{Path, PathBuf};
 
 use harnesslens_adapter_api::event::CostReport;
-use harnesslens_adapter_api::{Amount, Emitter, Key, Peek, Record, Sink, Timestamp, json, walk};
+use harnesslens_adapter_api::json::{self, Skim};
+use harnesslens_adapter_api::{Amount, Emitter, Key, Peek, Record, Sink, Timestamp, walk};
 use serde::Deserialize;
 
 use crate::layout;
@@ -16,7 +17,7 @@ use crate::record::{Row, SYNTHETIC};
 /// How many earlier totals one is compared with. More than one is needed only if runs overlap.
 const CANDIDATES: usize = 64;
 
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, Deserialize, Skim)]
 struct Total {
     #[serde(rename = "totalCostUSD")]
     usd: f64,
@@ -70,7 +71,7 @@ impl Costs {
         out: &mut Sink<'_>,
     ) {
         out.skip(record.at, "running_total");
-        let Ok(total) = record.raw().parse::<Total>() else { return };
+        let Ok(total) = json::skim::<Total>(record.raw().as_str()) else { return };
         if let Some(parent) = self.parent.take().filter(|_| self.totals.is_empty())
             && let Some(parents_file) = file_of(&parent, file)
         {
@@ -104,7 +105,7 @@ fn totals_before(file: &Path, time: Option<Timestamp>) -> Vec<Total> {
     let mut totals = Vec::new();
     Peek::open(file).find_line(usize::MAX, |line| {
         match &*json::find_str(line, &["type"])? {
-            "cost-state" => totals.extend(json::parse::<Total>(line)),
+            "cost-state" => totals.extend(json::skim::<Total>(line)),
             "assistant" if Timestamp::parse(&json::find_str(line, &["timestamp"])?)? > time? => {
                 return Some(());
             }

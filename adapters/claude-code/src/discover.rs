@@ -20,12 +20,13 @@ pub(crate) fn discover(listing: &mut Listing<'_>) {
     let home = listing.home().to_owned();
     let entries = listing.walk(&root, SESSION_DEPTH);
     let listed: HashSet<&OsStr> = entries.iter().map(|entry| entry.path.as_os_str()).collect();
-    let reused = reused_ids_in(&entries);
-    listing.add_each(&entries, |entry| {
-        let mut source = source_at(entry, &listed, &home)?;
+    let sources = listing.look_at_each(&entries, |entry| source_at(entry, &listed, &home));
+    // A folder has no size.
+    let reused = reused_ids::find(sources.iter().filter_map(|it| Some((it.bytes?, &*it.path))));
+    for mut source in sources {
         part::add_reused_ids(&mut source, &reused);
-        Some(source)
-    });
+        listing.add(source);
+    }
 }
 
 fn source_at(entry: &Entry, listed: &HashSet<&OsStr>, home: &Path) -> Option<Source> {
@@ -86,7 +87,9 @@ fn subagents_beside(session: &Source, project: &Path, home: &Path) -> Vec<Source
 
 fn reused_ids_in(entries: &[Entry]) -> Vec<String> {
     let transcripts = entries.iter().filter(|entry| layout::is_transcript(entry));
-    reused_ids::find(transcripts.map(|entry| entry.path.as_path()))
+    // An error is reported later, when the file is read.
+    let size = |entry: &Entry| entry.path.metadata().map_or(0, |metadata| metadata.len());
+    reused_ids::find(transcripts.map(|entry| (size(entry), entry.path.as_path())))
 }
 
 /// True also if the system cannot tell, so that reading the folder reports the error.

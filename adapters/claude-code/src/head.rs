@@ -117,11 +117,6 @@ impl Head {
         (head, source)
     }
 
-    pub(crate) fn finds_conversation(file: &Path) -> bool {
-        let (head, _) = Self::read(file, file);
-        head.opening.is_some()
-    }
-
     /// Reads one more row, and says whether enough is known to stop.
     fn add_row(&mut self, row: &HeadRow<'_>) -> bool {
         let kind = RowKind::from_type(row.kind.as_deref());

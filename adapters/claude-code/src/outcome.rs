@@ -67,6 +67,10 @@ impl<'a> Outcome<'a> {
 pub(crate) fn was_interrupted(outcome: Raw<'_>) -> bool {
     let json = outcome.as_str();
     let tail = &json[json.floor_char_boundary(json.len().saturating_sub(FLAG_BYTES))..];
+    // This is far quicker than splitting, and nearly always decides.
+    if !tail.contains("true") {
+        return false;
+    }
     let flag = tail.split_once(r#""interrupted":"#);
     flag.is_some_and(|(_, value)| value.trim_start().starts_with("true"))
 }

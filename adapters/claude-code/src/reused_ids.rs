@@ -20,21 +20,19 @@ const LINES: usize = 100;
 /// The most ids that are reported, since every source carries them.
 const IDS: usize = 16;
 
-/// The ids that look unique, and are seen on two calls in `files`.
-pub(crate) fn find<'f>(files: impl Iterator<Item = &'f Path>) -> Vec<String> {
-    let mut by_size = Vec::new();
-    for file in files {
-        // An error is reported later, when the file is read.
-        if let Ok(metadata) = file.metadata() {
-            by_size.push((metadata.len(), file));
-        }
+/// The ids that look unique, and are seen on two calls in `files`, each of which has its size.
+pub(crate) fn find<'f>(files: impl Iterator<Item = (u64, &'f Path)>) -> Vec<String> {
+    let mut by_size: Vec<_> = files.collect();
+    if by_size.len() > FILES {
+        by_size.select_nth_unstable(FILES);
+        by_size.truncate(FILES);
     }
     by_size.sort_unstable();
 
     let mut by_id: HashMap<String, FirstCall> = HashMap::new();
     let mut reused = BTreeSet::new();
     let mut is_direct = true;
-    let calls = by_size.iter().take(FILES).filter_map(|(_, file)| FirstCall::read(file));
+    let calls = by_size.iter().filter_map(|(_, file)| FirstCall::read(file));
     for (count, call) in (1..).zip(calls) {
         is_direct &= call.has_request_id;
         let is_reused =

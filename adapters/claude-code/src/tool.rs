@@ -94,7 +94,8 @@ impl Tools {
             out.missing(emitter.at, "message.content.name");
             return None;
         };
-        let emitter = emitter.key(call_key(emitter.key, id));
+        let id_key = Key::new(id);
+        let emitter = if is_unique(id) { emitter.key(id_key) } else { emitter.and(id) };
         let kind = kind_of(name);
         let mut hides_label = false;
         let call = ToolCall::new(id, name, kind).response_id(response);
@@ -131,7 +132,7 @@ impl Tools {
         if self.awaited.len() == REMEMBERED_TOOL_CALLS {
             self.awaited.pop_front();
         }
-        self.awaited.push_back((Key::new(id), awaited));
+        self.awaited.push_back((id_key, awaited));
         if awaited == Awaited::Spawn { Some(id) } else { None }
     }
 
@@ -148,9 +149,10 @@ impl Tools {
             out.missing(emitter.at, "message.content.tool_use_id");
             return None;
         };
-        let emitter = emitter.key(call_key(emitter.key, id));
+        let id_key = Key::new(id);
+        let emitter = if is_unique(id) { emitter.key(id_key) } else { emitter.and(id) };
         let recorded = row.and_then(|row| row.tool_use_result);
-        let (awaited, outcome) = self.close_call(id, recorded);
+        let (awaited, outcome) = self.close_call(id_key, recorded);
 
         let text = block.content.and_then(output);
         let flagged = block.is_error == Some(true) || block.content.is_some_and(is_server_error);
@@ -182,8 +184,7 @@ impl Tools {
     }
 
     /// Closes the call `id`, and reads its `toolUseResult` if that tells anything.
-    fn close_call<'a>(&mut self, id: &str, recorded: Option<Raw<'a>>) -> (Awaited, Outcome<'a>) {
-        let id = Key::new(id);
+    fn close_call<'a>(&mut self, id: Key, recorded: Option<Raw<'a>>) -> (Awaited, Outcome<'a>) {
         let index = self.awaited.iter().rposition(|(call, _)| *call == id);
         let awaited = match index.and_then(|index| self.awaited.remove(index)) {
             Some((_, awaited)) => awaited,
@@ -201,9 +202,8 @@ pub(crate) fn starts_subagent(call: &Block<'_>) -> bool {
 }
 
 /// Anthropic's ids are unique, but a gateway may number the calls afresh in every response.
-fn call_key(row: Key, id: &str) -> Key {
-    let unique = id.starts_with("toolu_") || id.starts_with("srvtoolu_");
-    if unique { Key::new(id) } else { row.and(id) }
+fn is_unique(id: &str) -> bool {
+    id.starts_with("toolu_") || id.starts_with("srvtoolu_")
 }
 
 /// The text in a result's content: a string, a list of blocks, or a server tool's object.

@@ -19,17 +19,25 @@ use crate::relay::{self, CallSigns, Turns};
 use crate::tokens::{self, ExtraCall};
 
 /// What the agents of a source know of each other's calls.
+#[derive(Default)]
 pub(crate) struct SeenCalls {
     /// The ids that are on two calls, however unique they look.
     reused_ids: HashSet<Key>,
     /// The calls that were checked for a placeholder. A later copy is not checked, because it may
     /// lack the last row.
     closed: HashSet<Key>,
+    /// Further ones. Most sources have no placeholder, so these are hashed only when one is met.
+    lately_closed: Vec<Key>,
 }
 
 impl SeenCalls {
     pub(crate) fn new<'i>(reused_ids: impl Iterator<Item = &'i str>) -> Self {
-        Self { reused_ids: reused_ids.map(Key::new).collect(), closed: HashSet::default() }
+        Self { reused_ids: reused_ids.map(Key::new).collect(), ..Self::default() }
+    }
+
+    fn is_closed(&mut self, call: Key) -> bool {
+        self.closed.extend(self.lately_closed.drain(..));
+        self.closed.contains(&call)
     }
 }
 
@@ -298,13 +306,14 @@ impl Call {
 
     /// Reports a gap if the output count is a placeholder. No later row can correct it.
     fn close(&self, seen: &mut SeenCalls, out: &mut Sink<'_>) {
-        if seen.closed.insert(self.key())
-            && let Some(written) = self.unfinished
+        if let Some(written) = self.unfinished
             && let Some(output) = self.usage.output
             && written.needs_more_than(output)
+            && !seen.is_closed(self.key())
         {
             self.first_row.key(self.key()).gap(Lack::Output, placeholder::WHAT, out);
         }
+        seen.lately_closed.push(self.key());
     }
 }
 

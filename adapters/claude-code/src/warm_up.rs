@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use harnesslens_adapter_api::event::SessionMeta;
-use harnesslens_adapter_api::{Emitter, Key, Sink};
+use harnesslens_adapter_api::{Emitter, Key, Peek, Sink, json};
 
-use crate::head::Head;
 use crate::layout;
 use crate::record::{self, Row};
+use crate::row_kind::RowKind;
 
 /// Whether `row`, the first of a subagent, is the task of a warm-up.
 pub(crate) fn is_task(row: &Row<'_>) -> bool {
@@ -26,8 +26,16 @@ pub(crate) fn emit_main_agent(
     out: &mut Sink<'_>,
 ) {
     let Some(main_file) = layout::main_file_beside(source, session) else { return };
-    if out.exists(&main_file) && !Head::finds_conversation(&main_file) {
+    if !has_conversation(&main_file) && out.exists(&main_file) {
         out.enter(session, None);
         emitter.key(Key::new(session).and("launch")).emit(SessionMeta::new(), None, out);
     }
+}
+
+fn has_conversation(file: &Path) -> bool {
+    let row = Peek::open(file).sniff(|line| {
+        let kind = RowKind::from_type(json::find_str(line, &["type"]).as_deref());
+        if kind.is_conversation() { Some(()) } else { None }
+    });
+    row.is_some()
 }
