@@ -1,19 +1,18 @@
 //! Counts every event once.
 
-use std::collections::hash_map::Entry;
-
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 use harnesslens_adapter_api::event::{Event, Kind};
 use harnesslens_adapter_api::{Key, Lack};
+
+use super::id_set::IdSet;
 
 /// The events that have been seen. Sources reach it oldest first, so the first is the original.
 #[derive(Default)]
 pub struct Ledger {
     harness: Option<Key>,
-    /// The number of the source that is being read.
-    source: u32,
-    /// For each id, the source that has the original.
-    sources: HashMap<Key, u32>,
+    /// The ids whose originals are in the source that is being read.
+    own: IdSet,
+    earlier: IdSet,
     gaps: HashSet<Key>,
 }
 
@@ -28,13 +27,11 @@ pub enum Original {
 impl Ledger {
     /// Turns to the next source. Ids of different harnesses never meet, so the last one's are let go.
     pub fn open(&mut self, harness: &str) {
-        self.source += 1;
         let harness = Some(Key::new(harness));
         if self.harness != harness {
-            self.harness = harness;
-            self.sources.clear();
-            self.gaps.clear();
+            *self = Self { harness, ..Self::default() };
         }
+        self.earlier.take_all_from(&mut self.own);
     }
 
     /// Users keep these ids in their exports, so how one is made can never change.
@@ -45,25 +42,27 @@ impl Ledger {
     /// The event's id, and whether it is a copy.
     pub fn enter(&mut self, event: &Event<'_>) -> (Key, bool) {
         let id = self.id(event.key, event.body.tag());
-        match self.sources.entry(id) {
-            Entry::Vacant(slot) if !event.replayed => {
-                slot.insert(self.source);
-                (id, false)
-            }
-            _ => (id, true),
-        }
+        let is_copy = event.replayed || self.earlier.contains(id) || !self.own.insert(id);
+        (id, is_copy)
     }
 
     /// Whether the limits with this `key` are the original. A source may state the same ones again.
     pub fn enter_limits(&mut self, key: Key) -> bool {
-        *self.sources.entry(self.id(key, "plan_limits")).or_insert(self.source) == self.source
+        let id = self.id(key, "plan_limits");
+        let is_original = !self.earlier.contains(id);
+        if is_original {
+            self.own.insert(id);
+        }
+        is_original
     }
 
     pub fn original(&self, id: Key) -> Original {
-        match self.sources.get(&id) {
-            None => Original::Unseen,
-            Some(&source) if source == self.source => Original::InThisSource,
-            Some(_) => Original::InAnotherSource,
+        if self.own.contains(id) {
+            Original::InThisSource
+        } else if self.earlier.contains(id) {
+            Original::InAnotherSource
+        } else {
+            Original::Unseen
         }
     }
 

@@ -6,6 +6,7 @@
 mod account;
 mod collate;
 mod gaps;
+mod id_set;
 mod ledger;
 mod observer;
 mod outcome;

@@ -20,6 +20,8 @@ const RUNS_PER_THREAD: usize = 3;
 const CHUNK_BYTES: usize = 96 << 10;
 /// How far a thread may get ahead of the delivery, in chunks.
 const CHUNKS_AHEAD: usize = 16;
+/// The same for a lone thread, whose every wait delays the result, as while the ledger grows.
+const CHUNKS_AHEAD_ALONE: usize = 96;
 /// An answer is held back until it has ended well, or has grown to this size. So an adapter that
 /// fails on a source leaves no part of it in the figures, unless the source is very long.
 const HELD_BYTES: usize = 4 << 20;
@@ -48,6 +50,7 @@ pub fn read<E>(
 ) -> Result<(), E> {
     let runs = runs(jobs);
     let threads = threads.min(runs.len());
+    let chunks_ahead = if runs.len() == 1 { CHUNKS_AHEAD_ALONE } else { CHUNKS_AHEAD };
     thread::scope(|scope| {
         // Leaving this closure drops the channels, which stops the threads.
         let (queue, waiting_runs) = unbounded();
@@ -63,7 +66,7 @@ pub fn read<E>(
         let mut started = VecDeque::new();
         loop {
             for run in runs.by_ref().take(RUNS_PER_THREAD * threads - started.len()) {
-                let (sender, receiver) = bounded(CHUNKS_AHEAD);
+                let (sender, receiver) = bounded(chunks_ahead);
                 queue.send((run, sender)).expect("this scope holds a receiver");
                 started.push_back((run, receiver));
             }
@@ -151,7 +154,7 @@ impl BatchSender {
 
     fn send(&mut self) {
         // The channel counts chunks, so a large one is followed by empty ones that stand for its size.
-        let places = (mem::take(&mut self.bytes) / CHUNK_BYTES).clamp(1, CHUNKS_AHEAD + 1);
+        let places = (mem::take(&mut self.bytes) / CHUNK_BYTES).clamp(1, CHUNKS_AHEAD_ALONE + 1);
         for _ in 0..places {
             self.open = self.open && self.chunks.send(mem::take(&mut self.chunk)).is_ok();
         }
