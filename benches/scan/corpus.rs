@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::Path;
+use std::time::{SystemTime, UNIX_EPOCH};
 
 use harnesslens_adapter_api::{Key, walk};
 use regex::{Captures, Regex};
@@ -14,6 +15,7 @@ const DEMO: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/demo/home");
 /// The year and month of every session in the demo.
 const DEMO_YEAR: u64 = 2026;
 const DEMO_MONTH: u64 = 9;
+const DEMO_LAST_DAY: u64 = 23;
 /// The copies are spread over this many months.
 const MONTHS: u64 = 48;
 
@@ -46,11 +48,11 @@ impl Corpus {
                     Self::OneFile => home.join(name),
                 };
                 fs::create_dir_all(path.parent().unwrap_or(home))?;
-                File::options()
-                    .create(true)
-                    .append(true)
-                    .open(path)?
-                    .write_all(nth_copy(&long_words, text, copies).as_bytes())?;
+                let mut file = File::options().create(true).append(true).open(path)?;
+                file.write_all(nth_copy(&long_words, text, copies).as_bytes())?;
+                if let Self::ManyFiles = self {
+                    file.set_modified(end_of(copies)?)?;
+                }
                 written += text.len() as u64;
             }
             copies += 1;
@@ -81,11 +83,22 @@ impl Corpus {
     }
 }
 
-/// `text` with new ids, and with its dates moved back by a number of months that depends on `copy`.
-fn nth_copy(long_words: &Regex, text: &str, copy: u64) -> String {
+/// The year and month of the sessions in `copy`.
+fn month_of(copy: u64) -> (u64, u64) {
     let months_since_year_zero = DEMO_YEAR * 12 + (DEMO_MONTH - 1) - copy % MONTHS;
-    let year = months_since_year_zero / 12;
-    let month = months_since_year_zero % 12 + 1;
+    (months_since_year_zero / 12, months_since_year_zero % 12 + 1)
+}
+
+/// When the last session in `copy` has ended.
+fn end_of(copy: u64) -> Result<SystemTime> {
+    let (year, month) = month_of(copy);
+    let end: jiff::Timestamp = format!("{year}-{month:02}-{DEMO_LAST_DAY}T23:59:59Z").parse()?;
+    Ok(UNIX_EPOCH + end.as_duration().unsigned_abs())
+}
+
+/// `text` with new ids, and with its dates moved back to the month of `copy`.
+fn nth_copy(long_words: &Regex, text: &str, copy: u64) -> String {
+    let (year, month) = month_of(copy);
     let mut text =
         long_words.replace_all(text, |word: &Captures<'_>| renumbered(&word[0], copy)).into_owned();
     for separator in ['-', '/'] {

@@ -16,7 +16,7 @@ use std::process::Command;
 use std::{env, fs};
 
 use clap::Parser;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use self::corpus::Corpus;
 use self::timing::Job;
@@ -82,10 +82,18 @@ fn compare(home: &Path, drop_ins: &Path, arguments: &Arguments) -> Result<()> {
     let with_drop_ins = harnesslens(home, "stats --by day --no-bundled --adapter-dir");
     jobs.push(Job::new("the same, drop-ins", with_drop_ins).arg(drop_ins));
     jobs.push(Job::new("sessions --limit 20", harnesslens(home, "sessions --limit 20")));
-    // These two time the reading of one small session, so a huge one is left out.
+    jobs.push(Job::new("drift scan", harnesslens(home, "drift scan")));
+    // These time the reading of a few small sessions, so a huge one is left out.
+    let status = tempfile::NamedTempFile::new()?;
     if fs::metadata(file)?.len() < 10_000_000 {
         jobs.push(Job::new("show ID", harnesslens(home, "show")).arg(id));
         jobs.push(Job::new("stats FILE", harnesslens(home, "stats")).arg(file));
+        let started = newest["started"].as_str().ok_or("its newest session has no time")?;
+        let day = started.split('T').next().unwrap_or(started);
+        jobs.push(Job::new("the newest day", harnesslens(home, "stats --by day --since")).arg(day));
+        fs::write(&status, json!({"session_id": id, "transcript_path": file}).to_string())?;
+        let status_line = Job::new("statusline", harnesslens(home, "statusline"));
+        jobs.push(status_line.input(status.path().to_owned()));
     }
     println!("\n{}", home.display());
     timing::measure(&mut jobs, arguments.runs.into())?;

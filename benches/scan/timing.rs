@@ -1,6 +1,8 @@
 //! Times commands in turn, so that a change in the machine's load falls on all of them.
 
 use std::ffi::OsStr;
+use std::fs::File;
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -11,6 +13,7 @@ use crate::Result;
 pub struct Job {
     name: &'static str,
     command: Command,
+    input: Option<PathBuf>,
     /// Shortest first.
     times: Vec<Duration>,
     peak_bytes: u64,
@@ -19,7 +22,7 @@ pub struct Job {
 impl Job {
     pub fn new(name: &'static str, mut command: Command) -> Self {
         command.stdout(Stdio::null()).stderr(Stdio::null());
-        Self { name, command, times: Vec::new(), peak_bytes: 0 }
+        Self { name, command, input: None, times: Vec::new(), peak_bytes: 0 }
     }
 
     pub fn arg(mut self, argument: impl AsRef<OsStr>) -> Self {
@@ -27,7 +30,15 @@ impl Job {
         self
     }
 
+    /// Gives each run this file on standard input.
+    pub fn input(self, file: PathBuf) -> Self {
+        Self { input: Some(file), ..self }
+    }
+
     fn run(&mut self) -> Result<Duration> {
+        if let Some(file) = &self.input {
+            self.command.stdin(File::open(file)?);
+        }
         let start = Instant::now();
         let ended = self.command.spawn()?.wait4()?;
         if !ended.status.success() {

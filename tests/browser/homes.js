@@ -28,13 +28,15 @@ class Transcript {
     return this.record({ type: "user", message: { role: "user", content }, ...fields });
   }
 
-  call(context, { name = "Read", file, model = "model-a", output = "ok", failed = false, result }) {
+  call(context, options) {
+    const { name = "Read", file, model = "model-a", output = "ok", failed = false } = options;
+    const { result, written = 900 } = options;
     const id = this.nextId;
     const content = [{ type: "tool_use", id, name, input: { file_path: file } }];
     const usage = {
       input_tokens: 5,
-      cache_read_input_tokens: context - 905,
-      cache_creation_input_tokens: 900,
+      cache_read_input_tokens: context - written - 5,
+      cache_creation_input_tokens: written,
       output_tokens: 240,
     };
     this.record({ type: "assistant", message: { id, role: "assistant", model, content, usage } });
@@ -85,6 +87,13 @@ export function crowdedHome() {
     main.call(9000 + n * 100, { name: "Agent", result: { agentId } });
   }
   return main.save(home);
+}
+
+/** A session whose second call writes 100,000 tokens to the cache again. */
+export function coldCacheHome() {
+  const cold = { model: "claude-haiku-4-5", written: 100_000 };
+  const transcript = new Transcript(START, { sessionId: "cold" }).user("Go on.");
+  return transcript.call(100_005, cold).call(100_005, cold).save(scratch());
 }
 
 export const undatedHome = () =>

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { statSync } from "node:fs";
 import { after, test } from "node:test";
 import { drawn, launch, navigate, visit } from "./browser.js";
-import { crowdedHome, homeSaying, largeHome, undatedHome } from "./homes.js";
+import { coldCacheHome, crowdedHome, homeSaying, largeHome, undatedHome } from "./homes.js";
 import { fixture, inspect, json } from "./program.js";
 
 const browser = await launch();
@@ -142,6 +142,21 @@ test("a compaction and an unexplained shrink differ in name and in look", async 
     });
   }
 });
+
+test("cost is that of stats, and says what it leaves out", () =>
+  onPage(demo, {}, async (page) => {
+    const { usd, unpriced_models } = json(["stats", "--demo"]).totals.cost;
+    assert.equal(await page.textContent("[data-figure=cost]"), `$${usd.toFixed(2)}+`);
+    assert.ok((await page.innerText(".notices")).includes(unpriced_models[0]));
+    assert.match(await page.innerText("body"), /estimate at list prices of \d{4}-/);
+  }));
+
+test("a lost cache has its price", () =>
+  onPage(inspect([], coldCacheHome()), {}, async (page) => {
+    await openFirstSession(page);
+    // A million tokens cost $1.25 to write, and $0.10 to read.
+    assert.match(await page.innerText("main"), /lost the cache once.*That cost \$0\.1[12] more/s);
+  }));
 
 test("a session without usage says so, and still has its tools", () =>
   onPage(inspect([], fixture("antigravity/older-build")), { width: 390 }, async (page) => {

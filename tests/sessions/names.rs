@@ -65,12 +65,12 @@ fn content_or_a_secret_in_a_name_reaches_no_output() {
 
 #[test]
 fn a_marker_changes_no_total_and_no_pairing() {
-    let stats = |text| harnesslens("stats --json").home(&session_of(text).home()).json();
-    let mut expected = stats("plain")["totals"].take();
+    let (plain, odd) = (session_of("plain").home(), session_of("two\nlines").home());
+    let mut expected = harnesslens("stats --json").home(&plain).json()["totals"].take();
     expected["cost"]["unpriced_models"] = [MARKER].into();
-    assert_eq!(stats("two\nlines")["totals"], expected);
+    assert_eq!(harnesslens("stats --json").home(&odd).json()["totals"], expected);
 
-    let events = harnesslens("events").home(&session_of("two\nlines").home()).rows();
+    let events = harnesslens("events").home(&odd).rows();
     let results: Vec<_> = events.into_iter().filter(|it| it["kind"] == "tool_result").collect();
     assert_eq!(column(&results, "tool_name"), [MARKER, "Read"]);
     assert_eq!(column(&results, "file_path"), [MARKER]);
@@ -78,7 +78,8 @@ fn a_marker_changes_no_total_and_no_pairing() {
 
 #[test]
 fn names_with_spaces_and_accents_stay() {
-    let ran = harnesslens("events").home(&session_of("Révision générale").home()).exits(0);
+    let home = session_of("Révision générale").home();
+    let ran = harnesslens("events").home(&home).exits(0);
     assert!(!ran.stdout.contains("unprintable"), "{ran:?}");
     for key in ["model", "tool_name", "file_path", "skill", "subagent_type", "branch", "workspace"]
     {

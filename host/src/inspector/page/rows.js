@@ -3,7 +3,16 @@
 import { attributed, el } from "./dom.js";
 import { cacheReuse, tokensOf } from "./figures.js";
 import { MARKS, glyph, wordFall } from "./marks.js";
-import { NOT_RECORDED, bytes, dollars, dotted, duration, exact, signed, timeOfDay } from "./units.js";
+import {
+  NOT_RECORDED,
+  bytes,
+  dollars,
+  dotted,
+  duration,
+  exact,
+  signed,
+  timeOfDay,
+} from "./units.js";
 
 /** @import { Child } from "./dom.js" */
 /** @import { Mark } from "./marks.js" */
@@ -57,7 +66,10 @@ function wordStep(step) {
     case "usage":
       return {
         what: [`Usage reported for ${step.model ?? "the session"}, of no single call`],
-        figures: step.tokens == null ? NOT_RECORDED : dotted(`${exact(step.tokens)} tokens`, dollars(step.usd)),
+        figures:
+          step.tokens == null
+            ? NOT_RECORDED
+            : dotted(`${exact(step.tokens)} tokens`, dollars(step.usd)),
       };
     case "tool":
       return wordTool(step);

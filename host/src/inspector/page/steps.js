@@ -53,7 +53,13 @@ export function stepAt(session, agent, index) {
       return { kind: "response", ...placed, ...names, usage, context, delta, window, ms, usd };
     }
     case "u":
-      return { kind: "usage", ...placed, model: named(packed[2]), tokens: packed[3], usd: packed[4] };
+      return {
+        kind: "usage",
+        ...placed,
+        model: named(packed[2]),
+        tokens: packed[3],
+        usd: packed[4],
+      };
     case "t": {
       const [, , name, outcome, ms, size, path, code, nested, input, result] = packed;
       const file = path == null ? undefined : relativePath(session, session.names[path]);

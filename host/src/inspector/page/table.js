@@ -16,7 +16,8 @@ import { NOT_RECORDED, NO_PRICE, exact } from "./units.js";
  */
 
 /** Sets a figure that was not recorded apart from those that were. @param {string} text */
-export const shown = (text) => (text === NOT_RECORDED || text === NO_PRICE ? el("span", "absent", text) : text);
+export const shown = (text) =>
+  text === NOT_RECORDED || text === NO_PRICE ? el("span", "absent", text) : text;
 
 /**
  * @template Row
