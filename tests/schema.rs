@@ -28,6 +28,7 @@ fn every_commands_json_fits_its_schema() {
     let (home, output) = (copy_of(&fixture("claude-code/damaged")), scratch());
     let transcript = files_in(home.path()).remove(0);
     let example = library("harnesslens-example");
+    let renamed = crate::drift::edited("pi/basic", &[("\"output\":", "\"completion\":")]);
     let runs = [
         ("stats", harnesslens("stats --demo --by day,model,tool")),
         ("stats", harnesslens("stats").home(&home)),
@@ -40,6 +41,8 @@ fn every_commands_json_fits_its_schema() {
         ("inspector", harnesslens("inspector --demo")),
         ("export", harnesslens("export --demo --output").arg(output.path())),
         ("drift-scan", harnesslens("drift scan --demo --harness-version 99")),
+        ("drift-repair", harnesslens("drift repair").home(&renamed)),
+        ("drift-accept", harnesslens("drift accept").home(&home)),
         ("assets", harnesslens("assets --demo")),
         ("checkup", harnesslens("checkup --demo")),
         (

@@ -91,6 +91,10 @@ impl Account {
         At { file, record: records.len() - 1, position }
     }
 
+    pub(crate) fn is_unaccounted(&mut self, at: At) -> bool {
+        self.file(at.file).records[at.record] == Outcome::Unaccounted
+    }
+
     pub(crate) fn book(&mut self, at: At, outcome: Outcome) {
         let booked = &mut self.file(at.file).records[at.record];
         *booked = outcome.max(*booked);

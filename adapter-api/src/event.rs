@@ -264,6 +264,11 @@ growing_struct! {
             billed_model: Str<'a>,
             /// Its cost in US dollars, as the harness recorded it.
             recorded_usd: Amount,
+            /// All its tokens by another of the harness's figures, such as a total beside the lanes
+            /// or the rise of a counter. The host reports a difference. 0 says that the harness
+            /// takes it for a part of an earlier call. On a call that is marked `replayed`, it has
+            /// the host check that the original is met, under the same key.
+            stated_total: u64,
         }
     }
 }

@@ -210,4 +210,6 @@ macro_rules! growing_names {
     };
 }
 
-pub(crate) use {growing_enum, growing_names, growing_struct};
+pub(crate) use growing_enum;
+pub(crate) use growing_names;
+pub(crate) use growing_struct;

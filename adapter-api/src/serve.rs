@@ -24,7 +24,7 @@ pub(crate) fn serve<A: Adapter>(
             outbox.flush();
         }
         Request::Read(request) => {
-            let mut sink = Sink::new(request.wants, outbox);
+            let mut sink = Sink::new(request.wants, request.repairs, outbox);
             A::read(&request.source, &mut sink)?;
             sink.finish();
         }

@@ -12,7 +12,7 @@ use crate::json::{self, Raw};
 use crate::outbox::Outbox;
 use crate::read::input::OpenError;
 use crate::read::walk::{self, Entry};
-use crate::wire::{Code, Fate, Message, Native, Piece, Problem, Retraction, Scope};
+use crate::wire::{Code, Fate, Message, Native, Piece, Problem, Repair, Retraction, Scope};
 use crate::{Gap, Key, Peek, Text, Timestamp, Wants};
 
 /// How many lines back an event that is emitted late can still be given its details.
@@ -39,10 +39,14 @@ pub struct Sink<'h> {
     /// Whether the current record was recovered from a damaged line. It may be an object nested in
     /// a larger record, so its problems are not reported.
     pub(crate) salvaged: bool,
+    /// Set by an unknown type that is the first thing to be made of its record.
+    pub(crate) unknown_record: Option<At>,
+    pub(crate) repairs: Vec<Repair>,
+    pub(crate) repaired_records: u64,
 }
 
 impl<'h> Sink<'h> {
-    pub(crate) fn new(wants: Wants, outbox: Outbox<'h>) -> Self {
+    pub(crate) fn new(wants: Wants, repairs: Vec<Repair>, outbox: Outbox<'h>) -> Self {
         Self {
             outbox,
             account: Account::default(),
@@ -51,6 +55,9 @@ impl<'h> Sink<'h> {
             recent_lines: VecDeque::new(),
             well_formed: false,
             salvaged: false,
+            unknown_record: None,
+            repairs,
+            repaired_records: 0,
         }
     }
 
@@ -84,6 +91,7 @@ impl<'h> Sink<'h> {
     #[inline(always)]
     pub fn emit(&mut self, at: At, mut event: Event<'_>) {
         self.account.book(at, Outcome::Emitted);
+        self.unknown_record = None;
         if self.wants.includes_event(&event.body) {
             self.send(at, &mut event);
         }
@@ -127,7 +135,9 @@ impl<'h> Sink<'h> {
     /// Emits an `unknown` event, and warns, for a type of record or block that is new.
     pub fn unknown(&mut self, at: At, key: Key, time: Option<Timestamp>, native_type: &str) {
         if !self.salvaged {
+            let is_first = self.account.is_unaccounted(at);
             self.emit(at, Event::new(key, Unknown::new(native_type)).time(time));
+            self.unknown_record = Some(at).filter(|_| is_first);
             self.report(at, Problem::new(Code::UnknownType).subject(Some(native_type)));
         }
     }
@@ -317,6 +327,9 @@ impl<'h> Sink<'h> {
     }
 
     pub(crate) fn finish(mut self) {
+        if self.repaired_records > 0 {
+            self.outbox.send(&Message::Repaired(self.repaired_records));
+        }
         for tally in self.account.tallies() {
             self.outbox.send(&Message::Tally(tally));
         }

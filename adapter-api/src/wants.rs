@@ -40,13 +40,16 @@ pub struct Wants {
     /// The [`PlanLimits`](crate::PlanLimits) that records state.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub plan_limits: bool,
+    /// Each [`StatedSum`](crate::StatedSum), and word of token counts in unknown records.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub audit: bool,
 }
 
 // A library built for 1.0 may require these. A new field is optional, as older hosts lack it.
 packed_struct! {
     Wants
     required [user_text command_text content details delivered text_limit figures_only native]
-    optional [retractions billing plan_limits]
+    optional [retractions billing plan_limits audit]
 }
 
 impl Wants {

@@ -5,10 +5,12 @@
 //! then a nil.
 
 use crate::assets::{Asset, Flaw, Trace};
+pub use crate::audit::tokens_within;
 use crate::event::Event;
 use crate::pack::{Packed, Unpacker};
+pub use crate::repair::{Repair, RepairAction, Step, StepKind};
 use crate::schema::{growing_enum, growing_names, growing_struct};
-use crate::{Key, Lack, NativePath, PlanLimits, Source, Str, Timestamp, Wants};
+use crate::{Key, Lack, NativePath, PlanLimits, Source, StatedSum, Str, Timestamp, Wants};
 
 /// Something that answers requests: a linked adapter, or a worker that has loaded one.
 pub trait Endpoint {
@@ -127,6 +129,10 @@ growing_struct! {
             /// What to send.
             wants: Wants,
         }
+        lists {
+            /// The user's rules for this harness, in the order in which they are applied.
+            repairs: Repair,
+        }
     }
 }
 
@@ -148,7 +154,6 @@ growing_struct! {
 
 growing_enum! {
     /// One part of an adapter's answer.
-    #[expect(clippy::large_enum_variant, reason = "nearly every message is an event")]
     pub enum Message<'a> {
         /// A folder that is searched, whether or not it exists.
         Root(NativePath) = "root",
@@ -182,6 +187,10 @@ growing_enum! {
         FormerScope(Scope<'a>) = "former_scope",
         /// The limits of a plan, if [`Wants::plan_limits`] is set.
         PlanLimits(PlanLimits<'a>) = "plan_limits",
+        /// The harness's own sum, and where it stands, if [`Wants::audit`] is set.
+        StatedSum((Place<'a>, StatedSum<'a>)) = "stated_sum",
+        /// How many records [`Read::repairs`] have changed, if any.
+        Repaired(u64) = "repaired",
     }
 }
 
@@ -244,6 +253,13 @@ growing_struct! {
     }
 }
 
+impl Place<'_> {
+    /// A copy that outlives the message.
+    pub fn to_static(&self) -> Place<'static> {
+        Place::new(self.file).line(self.line).pointer(self.pointer.as_deref().map(str::to_owned))
+    }
+}
+
 growing_struct! {
     /// A well-formed record as the harness wrote it, but for the end of any string over 1 MiB.
     pub struct Native<'a> {
@@ -299,6 +315,8 @@ growing_names! {
         RenamedField = "renamed-field",
         /// The transcript is sound, but shows that something was left out of it.
         NotRecorded = "not-recorded",
+        /// A record that is not understood holds token counts.
+        UncountedUsage = "uncounted-usage",
     } otherwise {
         /// A kind from a later version of this crate.
         Other = "other",
@@ -328,6 +346,8 @@ growing_struct! {
             lack: Lack,
             /// For a [`Gap`](crate::Gap): the time of the call.
             time: Timestamp,
+            /// How many tokens it is about.
+            tokens: u64,
         }
     }
 }

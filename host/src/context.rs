@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use harnesslens_core::Report;
 use harnesslens_core::discover::{Input, Plan, TemporaryInput};
+use harnesslens_core::drift::{Accepted, Repairs};
 use harnesslens_core::price::{self, Prices};
 use harnesslens_core::registry::{Harnesses, Registry, SearchPath};
 use harnesslens_core::report::DiagnosticOptions;
@@ -57,11 +58,20 @@ impl Context {
         is_demo: bool,
     ) -> Result<Reader<'h>, Failure> {
         if !is_demo {
-            return Ok(Reader::open(harnesses, selection, Input::Homes, self.read_options()?)?);
+            return Ok(Reader::open(
+                harnesses,
+                selection,
+                Input::Homes,
+                self.read_options(harnesses)?,
+            )?);
         }
         let home = demo::unpack()?;
-        let mut reader =
-            Reader::open(harnesses, selection, Input::UserHome(home.path()), self.read_options()?)?;
+        let mut reader = Reader::open(
+            harnesses,
+            selection,
+            Input::UserHome(home.path()),
+            self.read_options(harnesses)?,
+        )?;
         reader.plan.temporary_input = Some(TemporaryInput::Tree(home, demo::NAME));
         Ok(reader)
     }
@@ -78,8 +88,12 @@ impl Context {
         refuse_named_homes(harnesses, "a FILE")?;
         let selection = args.selection.resolve()?;
         let (files, stdin) = stdin::substitute(&args.files)?;
-        let mut reader =
-            Reader::open(harnesses, selection, Input::Files(&files), self.read_options()?)?;
+        let mut reader = Reader::open(
+            harnesses,
+            selection,
+            Input::Files(&files),
+            self.read_options(harnesses)?,
+        )?;
         reader.plan.temporary_input = stdin;
         // Stop here, because totals of zero would look like a valid result.
         if reader.plan.has_only_failed_files() {
@@ -90,12 +104,14 @@ impl Context {
         Ok(reader)
     }
 
-    pub fn read_options(&self) -> Result<ReadOptions, Failure> {
+    pub fn read_options(&self, harnesses: &Harnesses<'_>) -> Result<ReadOptions, Failure> {
         // A broken link is reported, and not taken for no file.
         let usual = price::usual_file().filter(|path| path.symlink_metadata().is_ok());
         let prices = self.global.prices.as_deref().or(usual.as_deref()).map(Prices::load);
         Ok(ReadOptions {
             prices: prices.transpose()?.unwrap_or_default(),
+            repairs: Repairs::load()?.compile(harnesses)?,
+            accepted: Accepted::load()?.0.warnings,
             threads: self.global.threads,
             diagnostics: self.diagnostic_options(),
             progress: Box::new(TerminalProgress::new()),
@@ -128,7 +144,7 @@ impl Context {
             let is_empty = reader.plan.sources.is_empty() && outcome.report.diagnostics.is_empty();
             nothing_found::explain(reader, is_empty || !self.is_brief(format));
         }
-        Ok(exit)
+        Ok(exit.max(Exit::after_selecting(reader, outcome)))
     }
 
     /// Whether standard error gets a summary. Formats other than the table are read by programs,

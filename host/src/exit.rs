@@ -2,10 +2,12 @@
 
 use std::io;
 
+use harnesslens_core::drift::UserFileError;
 use harnesslens_core::export::ExportError;
 use harnesslens_core::price::PriceError;
 use harnesslens_core::registry::InstallError;
 use harnesslens_core::report::Level;
+use harnesslens_core::scan::{Outcome, Reader};
 use harnesslens_core::{Diagnostic, Error};
 
 /// The process's exit code. Where several apply, the greatest is used.
@@ -29,6 +31,12 @@ impl Exit {
             Level::Defect | Level::Warning | Level::Note => Self::Done,
         });
         exits.max().unwrap_or(Self::Done)
+    }
+
+    /// The code that `--fail-if-empty` calls for.
+    pub fn after_selecting(reader: &Reader<'_>, outcome: &Outcome) -> Self {
+        let is_failure = reader.selection.needs_session && outcome.table.newest_first().is_empty();
+        if is_failure { Self::Findings } else { Self::Done }
     }
 }
 
@@ -76,6 +84,12 @@ impl From<ExportError> for Failure {
 
 impl From<PriceError> for Failure {
     fn from(error: PriceError) -> Self {
+        Self::Failed(error.to_string())
+    }
+}
+
+impl From<UserFileError> for Failure {
+    fn from(error: UserFileError) -> Self {
         Self::Failed(error.to_string())
     }
 }

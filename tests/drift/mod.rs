@@ -1,23 +1,28 @@
 //! Tests of drift.
 
+mod accept;
+mod audit;
 mod baseline;
 mod limits;
+mod meaning;
 mod mutant;
 mod mutation;
+mod renames;
+mod repair;
 mod scan;
 mod upgrade;
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::program::{copy_of, files_in, fixture};
+use crate::program::{copy_of, files_in, fixture, harnesslens};
 
 /// A copy of a scenario's home, with each text replaced wherever it stands.
 #[track_caller]
-fn edited(scenario: &str, edits: &[(&str, &str)]) -> TempDir {
+pub fn edited(scenario: &str, edits: &[(&str, &str)]) -> TempDir {
     let home = copy_of(&fixture(scenario));
     for (old, new) in edits {
         let changed = files_in(home.path()).iter().filter(|file| replace(file, old, new)).count();
@@ -40,6 +45,18 @@ fn replace(file: &Path, old: &str, new: &str) -> bool {
     let Ok(text) = fs::read_to_string(file) else { return false };
     fs::write(file, text.replace(old, new)).unwrap();
     text.contains(old)
+}
+
+/// Where the user of `home` keeps the file `name`.
+fn settings(home: impl AsRef<Path>, name: &str) -> PathBuf {
+    let folder = if cfg!(windows) { r"AppData\Roaming" } else { ".config" };
+    home.as_ref().join(folder).join("harnesslens").join(name)
+}
+
+/// The totals that `stats` gives for `home`.
+#[track_caller]
+fn totals(home: impl AsRef<Path>) -> Value {
+    harnesslens("stats --json").home(home).json()["totals"].take()
 }
 
 /// Each finding of a scan, as `severity: message`.

@@ -1,8 +1,8 @@
 //! Changes one field throughout a home, as a new release of its harness would.
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{fs, slice};
 
 use rusqlite::Connection;
 use serde_json::{Map, Value, json};
@@ -67,32 +67,58 @@ impl Home {
 
     /// Writes every file below `home`, with `change` made to each occurrence of its field.
     pub fn write(&self, home: &Path, change: Option<(Mutation, &str)>) {
-        for file in &self.0 {
-            let path = home.join(&file.path);
-            write(&path, &file.bytes);
-            let Some((mutation, target)) = change else { continue };
-            let mut lines: Vec<_> = file.bytes.split(|&it| it == b'\n').map(Vec::from).collect();
-            let mut rewritten = false;
-            for (slot, record) in &file.records {
-                let (mut record, mut changed) = (record.clone(), false);
+        self.rewrite(home, |mut record| {
+            if let Some((mutation, target)) = change {
                 visit(&mut record, "", &mut |field, object, key| {
                     if field == target {
                         mutation.apply(object, key);
-                        changed = true;
                     }
                 });
+            }
+            vec![record]
+        });
+    }
+
+    /// Writes every file below `home`, with what `change` makes of each record. Only a line can
+    /// become several. Returns whether anything has changed.
+    pub fn rewrite(&self, home: &Path, mut change: impl FnMut(Value) -> Vec<Value>) -> bool {
+        let mut is_changed = false;
+        for file in &self.0 {
+            let path = home.join(&file.path);
+            write(&path, &file.bytes);
+            let mut lines: Vec<_> = file.bytes.split(|&it| it == b'\n').map(Vec::from).collect();
+            let mut rewritten = false;
+            for (slot, record) in &file.records {
+                let changed = change(record.clone());
                 match slot {
-                    _ if !changed => continue,
-                    Slot::Whole => lines = vec![format!("{record:#}").into()],
-                    Slot::Line(index) => lines[*index] = record.to_string().into(),
-                    Slot::Row(table, id) => update(&path, table, id, &record),
+                    _ if changed == slice::from_ref(record) => continue,
+                    Slot::Whole => lines = vec![format!("{:#}", changed[0]).into()],
+                    Slot::Line(index) => {
+                        let texts: Vec<_> = changed.iter().map(Value::to_string).collect();
+                        lines[*index] = texts.join("\n").into();
+                    }
+                    Slot::Row(table, id) => update(&path, table, id, &changed[0]),
                 }
                 rewritten |= !matches!(slot, Slot::Row(..));
+                is_changed = true;
             }
             if rewritten {
                 write(&path, lines.join(&b'\n'));
             }
         }
+        is_changed
+    }
+}
+
+/// Calls `each` on every object in `value`, the innermost first.
+pub fn each_object(value: &mut Value, each: &mut dyn FnMut(&mut Map<String, Value>)) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(|item| each_object(item, each)),
+        Value::Object(object) => {
+            object.values_mut().for_each(|inner| each_object(inner, each));
+            each(object);
+        }
+        _ => {}
     }
 }
 

@@ -165,11 +165,12 @@ fn reports_put_breaking_findings_first_and_markdown_names_no_file() {
         ("2.2.0", json!({"flavour": 1, "scent": 1})),
         ("2.2.0", json!({"is_meta": true})),
     ]);
-    let print = |format| harnesslens("drift scan --format").arg(format).home(&home).exits(1).stdout;
-    let table = print("table").replace(home.path().to_str().unwrap(), "~");
+    let print =
+        |flags: &str| harnesslens(&format!("drift scan {flags}")).home(&home).exits(1).stdout;
+    let table = print("").replace(home.path().to_str().unwrap(), "~");
     let wanted = "\
-1 breaking, 2 additive, 1 notice. Figures may be wrong until the adapter is
-updated.
+claude-code: figures may be wrong
+  3 records of 2.1.358 to 2.2.0. No call could be audited.
 
 breaking: claude-code, first seen in 2.2.0 (validated: 2.1.358)
   1x transcript(user).isMeta seems renamed to is_meta; affects prompts  [1]:3
@@ -177,14 +178,25 @@ breaking: claude-code, first seen in 2.2.0 (validated: 2.1.358)
 additive: claude-code, first seen in 2.2.0 (validated: 2.1.358)
   1x new keys in transcript(user): flavour, scent  [1]:2
 
-notice: claude-code, first seen in 2.1.358 (validated: 2.1.358)
-  1x new key transcript(user).colour  [1]:1
-
 [1] ~/.claude/projects/shop/one.jsonl
-Scanned claude-code 2.1.358 to 2.2.0: 3 records
+1 breaking, 2 additive, 1 notice. --verbose lists them all.
+`harnesslens drift repair` makes rules that read renamed fields.
 ";
     assert_eq!(with_slashes(&table), wanted);
-    let markdown = print("markdown");
+    assert!(print("--verbose").contains("1x new key transcript(user).colour"));
+    let markdown = print("--format markdown --verbose");
     assert!(markdown.contains("| 1 | new key `transcript(user).colour` |"), "{markdown}");
     assert!(!markdown.contains(['/', '\\']), "{markdown}");
+}
+
+#[test]
+fn a_key_that_an_older_release_lacks_is_no_finding() {
+    let without_parent = |release| {
+        let home = prompts(&[(release, json!({}))]);
+        let log = home.path().join(LOG);
+        write(&log, std::fs::read_to_string(&log).unwrap().replace(r#""parentUuid":null,"#, ""));
+        findings(&scan(&home, "", 0))
+    };
+    assert_eq!(without_parent("2.0.0"), [""; 0]);
+    assert_eq!(without_parent("2.2.0"), ["notice: `transcript(user).parentUuid` is not written"]);
 }

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{assert_says, at, faulty, faulty_home, file_name};
-use crate::program::{Run, fixture, harnesslens, library, scratch};
+use crate::program::{Run, first_party_library, fixture, harnesses, harnesslens, library, scratch};
 
 fn check_example(arguments: &str) -> Run {
     harnesslens("adapters check").arg(library("harnesslens-example")).args(arguments.split(' '))
@@ -24,7 +24,7 @@ fn without_a_home_no_transcript_is_looked_for() {
     faulty(home.path(), "list.abort");
     let mut run = at(&home, "adapters check").arg(file_name("list.abort"));
     run.command.current_dir(&home);
-    assert_says(&run.exits(0).stdout, "Only loading and the manifest were checked.");
+    assert_says(&run.exits(0).stdout, "Only loading, the manifest and the baseline were checked.");
 }
 
 #[test]
@@ -55,4 +55,29 @@ fn a_home_without_transcripts_fails() {
 #[test]
 fn the_home_of_another_adapter_is_wrong_usage() {
     assert_says(&check_example("--pi-home .").exits(2).stderr, "Give --example-home");
+}
+
+#[test]
+fn a_baseline_that_is_malformed_or_has_a_rule_for_no_field_fails() {
+    let with_figure = |field: &str| {
+        let rules = json!({"figures": {"tokens": [field]}});
+        let baseline = json!({"rules": rules, "vocabulary": {"step": {"output": "number"}}});
+        json!({"baseline": 1, "harnesses": {"scripted": baseline}}).to_string()
+    };
+    let check = |baseline: &str| {
+        let run = harnesslens("adapters check --json").arg(library("harnesslens-test-scripted"));
+        run.env("SCRIPTED_BASELINE", baseline)
+    };
+    assert_eq!(check(&with_figure("step.output")).json()["passed"], true);
+    for (baseline, fault) in [(&*with_figure("step.outptu"), "`step.outptu`"), ("{", "malformed")] {
+        assert_says(&check(baseline).exits(1).json()["baseline_fault"].to_string(), fault);
+    }
+}
+
+#[test]
+fn the_first_party_baselines_are_valid() {
+    for id in harnesses() {
+        let result = harnesslens("adapters check --json").arg(first_party_library(id)).run().json();
+        assert_eq!(result["baseline_fault"], json!(null), "{id}");
+    }
 }

@@ -1,7 +1,7 @@
 //! Exit codes, and the errors that go with them.
 
 use super::transcript::Transcript;
-use crate::program::{Adapters, fixture, harnesses, harnesslens, write};
+use crate::program::{Adapters, copy_of, fixture, harnesses, harnesslens, write};
 
 const COMMANDS: [&str; 7] = [
     "stats --demo",
@@ -108,4 +108,39 @@ fn a_full_disk_exits_3_and_says_so() {
         run.command.stdout(std::fs::File::options().write(true).open("/dev/full").unwrap());
         assert!(run.exits(3).stderr.contains("cannot write the output"), "{command}");
     }
+}
+
+#[test]
+fn fail_if_empty_exits_1_only_if_no_session_is_selected() {
+    let commands = [
+        "stats",
+        "sessions",
+        "events",
+        "show aaaa",
+        "limits",
+        "sources",
+        "inspector",
+        "export --output history",
+        "drift scan",
+        "drift repair",
+        "drift accept",
+    ];
+    let home = copy_of(&fixture("codex/basic"));
+    for command in commands {
+        let run = |flags| harnesslens(&format!("{command} --fail-if-empty {flags}"));
+        run("").home(&home).exits(0);
+        run("--since 2030-01-01").home(&home).exits(1);
+        run("").exits(1);
+    }
+    harnesslens("checkup").exits(0);
+    harnesslens("checkup --fail-if-empty").exits(1);
+}
+
+#[test]
+fn a_session_id_that_no_session_has_is_a_warning() {
+    let stats = harnesslens("stats --json --demo --session-id 0bc06811 --session-id ffff").json();
+    assert_eq!(stats["totals"]["sessions"], 1);
+    assert_eq!(stats["diagnostics"].as_array().unwrap().len(), 1);
+    assert_eq!(stats["diagnostics"][0]["code"], "unknown-session");
+    assert!(stats["diagnostics"][0]["message"].as_str().unwrap().contains("`ffff`"));
 }

@@ -71,7 +71,7 @@ impl<'a> Scanner<'a> {
 
     /// Reads a string, and returns what stands between its quotes.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) fn string(&mut self) -> Result<&'a str, Error> {
+    pub(crate) fn string(&mut self) -> Result<&'a str, Error> {
         self.expect(b'"')?;
         let start = self.at;
         self.at = past_string(self.text.as_bytes(), start).ok_or_else(Error::cut_short)?;

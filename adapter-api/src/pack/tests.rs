@@ -11,8 +11,12 @@ use super::{Packed, Unpacker};
 use crate::event::{
     CostReport, Event, ModelResponse, Purpose, Status, ToolCall, ToolKind, ToolResult,
 };
-use crate::wire::{Discover, Fate, Message, Place, Read, Request, Tally};
-use crate::{Amount, Key, NativePath, PlanLimit, PlanLimits, Source, Timestamp, Usage, Wants};
+use crate::wire::{
+    Discover, Fate, Message, Place, Read, Repair, RepairAction, Request, Step, StepKind, Tally,
+};
+use crate::{
+    Amount, Key, NativePath, PlanLimit, PlanLimits, Source, StatedSum, Timestamp, Usage, Wants,
+};
 
 #[track_caller]
 fn assert_agrees<T: Packed<'static> + Serialize + PartialEq + Debug>(value: &T) {
@@ -98,13 +102,18 @@ proptest! {
             let limits = PlanLimits::new(key, time).id(one.clone()).limits([limit]);
             assert_agrees(&Message::PlanLimits(limits));
         }
+        let sum = StatedSum::new(key, "sum", usage).until(time).may_lack_calls(Some(flag));
+        assert_agrees(&Message::StatedSum((Place::new(0_u32), sum)));
+        assert_agrees(&Message::Repaired(count.unwrap_or(0)));
         assert_agrees(&Request::Discover(Discover::new("home", flag, 2_usize)));
         assert_agrees(&Request::Baseline(()));
 
         let source = Source::new("a").part(one).started(time).bytes(size).lineage([key]);
         let text_limit = count.map(|count| count as usize);
         let wants = Wants { text_limit, native: flag, retractions: flag, ..Wants::everything() };
-        let wants = Wants { billing: flag, plan_limits: flag, ..wants };
-        assert_agrees(&Request::Read(Read::new(source.inputs(other), wants)));
+        let wants = Wants { billing: flag, plan_limits: flag, audit: flag, ..wants };
+        let step = Step::new(StepKind::Type).key(other.clone());
+        let repair = Repair::new(RepairAction::Rename, "new").old(other.clone()).steps([step]);
+        assert_agrees(&Request::Read(Read::new(source.inputs(other), wants).repairs([repair])));
     }
 }

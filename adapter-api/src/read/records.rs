@@ -101,7 +101,7 @@ impl Sink<'_> {
                 Ok(Some(Line::Zeroed(bytes))) => {
                     let at = self.account.line(file, number);
                     self.damaged(at, Code::DamagedRecord, "the line holds NUL bytes");
-                    self.salvage(at, &input::text(bytes), &mut each);
+                    self.salvage(at, family, &input::text(bytes), &mut each);
                 }
                 Ok(Some(Line::TooLong)) => {
                     let at = self.account.line(file, number);
@@ -148,6 +148,7 @@ impl Sink<'_> {
             }
             Ok(bytes) => {
                 let json = input::text(bytes);
+                let Some(json) = self.repair(at, family, &json) else { return };
                 self.native_document(at, family, &json);
                 let Err(syntax) = self.read_record(Record { at, json: &json }, read) else {
                     return;
@@ -188,13 +189,17 @@ impl Sink<'_> {
     ) {
         if !record.json.starts_with('{') {
             self.damaged(record.at, Code::DamagedRecord, "the line is not a JSON object");
-            return self.salvage(record.at, record.json, each);
+            return self.salvage(record.at, family, record.json, each);
         }
+        let Some(json) = self.repair(record.at, family, record.json) else { return };
+        let record = Record { at: record.at, json: &json };
         self.native(record.at, family, record.json);
         self.remember(record.at, record.json);
         if let Err(syntax) = self.read_record(record, &mut *each) {
             self.reject(record.at, &syntax);
-            self.salvage(record.at, record.json, each);
+            self.salvage(record.at, family, record.json, each);
+        } else if self.unknown_record == Some(record.at) {
+            self.check_unread(record.at, record.json);
         }
     }
 
@@ -221,6 +226,7 @@ impl Sink<'_> {
     fn salvage(
         &mut self,
         at: At,
+        family: &'static str,
         line: &str,
         each: &mut impl FnMut(Record<'_>, &mut Self) -> Result<(), json::Error>,
     ) {
@@ -230,9 +236,10 @@ impl Sink<'_> {
         };
         self.salvaged = true;
         for json in records {
-            self.remember(at, json);
+            let Some(json) = self.repair(at, family, json) else { continue };
+            self.remember(at, &json);
             // The line is already an error, whatever the adapter makes of this piece.
-            let _ = each(Record { at, json }, self);
+            let _ = each(Record { at, json: &json }, self);
         }
         self.salvaged = false;
         self.well_formed = false;

@@ -213,13 +213,12 @@ impl<'e, 'a> Turn<'e, 'a> {
         }
         for (node, number) in self.nodes(ResponseKind::TokenUsage).zip(0..) {
             let response = match &node.token_usage {
-                Some(tokens) => ModelResponse::new(usage::lanes(
-                    tokens,
-                    &usage::RESPONSE_KEYS,
-                    self.emitter.at,
-                    out,
-                ))
-                .context_window(tokens.max_context_tokens.filter(|&window| window > 0)),
+                Some(tokens) => {
+                    let usage = usage::lanes(tokens, &usage::RESPONSE_KEYS, self.emitter.at, out);
+                    ModelResponse::new(usage)
+                        .context_window(tokens.max_context_tokens.filter(|&window| window > 0))
+                        .stated_total(usage::stated_total(tokens, usage))
+                }
                 None => {
                     out.missing(self.emitter.at, "exchange.response_nodes.token_usage");
                     ModelResponse::new(Usage::new())

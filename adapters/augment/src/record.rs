@@ -267,4 +267,9 @@ pub(crate) struct TokenUsage {
     pub cache_read_input_tokens: Option<u64>,
     pub cache_creation_input_tokens: Option<u64>,
     pub max_context_tokens: Option<u64>,
+    pub system_prompt_tokens: Option<u64>,
+    pub tool_definitions_tokens: Option<u64>,
+    pub chat_history_tokens: Option<u64>,
+    pub current_message_tokens: Option<u64>,
+    pub tool_result_tokens: Option<u64>,
 }

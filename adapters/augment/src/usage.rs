@@ -42,6 +42,28 @@ pub(crate) fn lanes(
     usage
 }
 
+/// The tokens of a call by the parts of its prompt. The parts may be estimates, so they are taken to
+/// agree with a prompt that is within a quarter of their sum.
+pub(crate) fn stated_total(tokens: &TokenUsage, usage: Usage) -> Option<u64> {
+    let mut parts = 0_u64;
+    for part in [
+        tokens.system_prompt_tokens?,
+        tokens.tool_definitions_tokens?,
+        tokens.chat_history_tokens?,
+        tokens.current_message_tokens?,
+        tokens.tool_result_tokens?,
+    ] {
+        parts = parts.saturating_add(part);
+    }
+    if parts == 0 || usage.cache_read.is_none() || usage.cache_creation.is_none() {
+        return None;
+    }
+    if usage.prompt()?.abs_diff(parts) <= parts / 4 {
+        return usage.total();
+    }
+    Some(parts.saturating_add(usage.output?))
+}
+
 /// Reports the tokens of a summarizing call, and returns its request id. It is no model response,
 /// because only a `token_usage` node is one.
 pub(crate) fn summarization<'a>(

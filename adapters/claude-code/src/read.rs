@@ -120,6 +120,7 @@ impl<'s> Reader<'s> {
             }
         }
         self.main.finish(&mut self.session, out);
+        self.costs.release(None, self.session.id, out);
     }
 
     fn finish(mut self, out: &mut Sink<'_>) {
@@ -222,6 +223,9 @@ impl<'s> Reader<'s> {
             Some(uuid) => Key::new(uuid),
             None => Key::new(self.session.id).and(named.unwrap_or_default()).nth(file.rows),
         };
+        if file.owner.is_none() {
+            self.costs.row(row, self.session.id, out);
+        }
         if kind == RowKind::Assistant {
             let copied_from = row.copied_from(self.session.id);
             file.copying = copied_from.is_some();

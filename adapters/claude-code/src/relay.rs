@@ -71,6 +71,23 @@ impl CallSigns {
         self.usage.prompt().is_some_and(|tokens| tokens > 0)
     }
 
+    /// Whether this row, which has another id than the `last`, still seems to be of the same call.
+    /// Without request ids the signs are weak, and count only in a drift scan.
+    pub(crate) fn repeat(&self, last: &Self, is_scan: bool) -> bool {
+        let is_same_request = match (self.request, last.request) {
+            (None, None) => {
+                let is_open = !last.has_ended || last.awaits_tools || self.block_index > Some(0);
+                is_scan && is_open && self.turns.all == last.turns.all
+            }
+            (this, last) => this == last,
+        };
+        is_same_request
+            && !(last.awaits_tools && self.ends_turn)
+            && self.turns.prompts == last.turns.prompts
+            && self.has_prompt_tokens()
+            && same_prompt(self.usage, last.usage)
+    }
+
     /// Whether this row begins another call than the `last` row with its id.
     ///
     /// Counts alone do not tell: they grow within a reply that uses a server's tools, and some

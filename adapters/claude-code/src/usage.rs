@@ -162,13 +162,20 @@ impl Responses {
 
     fn begin(&mut self, call: Call, seen: &mut SeenCalls, out: &mut Sink<'_>) {
         self.emit_held(out);
+        let is_repeat = self.calls.front().is_some_and(|last| {
+            last.id != call.id && call.last_row.repeat(&last.last_row, out.wants().native)
+        });
         if self.calls.len() == REMEMBERED_CALLS
             && let Some(oldest) = self.calls.pop_back()
         {
             oldest.close(seen, out);
         }
         self.calls.push_front(call);
-        self.held = Some(Held { response: ModelResponse::new(Usage::new()), extras: Vec::new() });
+        let mut response = ModelResponse::new(Usage::new());
+        if is_repeat {
+            response.stated_total = Some(0);
+        }
+        self.held = Some(Held { response, extras: Vec::new() });
     }
 
     /// Adds the tokens of a row to the call at `index`.

@@ -283,6 +283,7 @@ pub(crate) struct Tokens {
     pub cache_write_input_tokens: Option<u64>,
     pub output_tokens: Option<u64>,
     pub reasoning_output_tokens: Option<u64>,
+    pub total_tokens: Option<u64>,
 }
 
 #[derive(Deserialize, Skim)]
@@ -291,6 +292,8 @@ pub(crate) struct UsageRecord<'a> {
     pub response_id: Option<Str<'a>>,
     pub model: Option<Str<'a>>,
     pub usage: Option<Spanned<'a, Tokens>>,
+    /// The running total, this call included.
+    pub thread_token_usage: Option<Tokens>,
 }
 
 #[derive(Deserialize, Skim)]

@@ -34,6 +34,8 @@ pub(crate) struct UsageTracker {
     service_tier: Option<Str<'static>>,
     context_window: Option<u64>,
     total: Total,
+    /// The running total in the last `token_usage_record`.
+    thread_total: Option<u64>,
     stage: Stage,
     /// The first item of each reply that no call has accounted for yet.
     replies: Vec<(Stamp, Key)>,
@@ -153,6 +155,12 @@ impl UsageTracker {
     ) {
         let tokens = checked(stamp.at, record.usage, "payload.usage", &RECORD_KEYS, out);
         let usage = tokens.map(lanes).unwrap_or_default();
+        let running = record.thread_token_usage.and_then(|total| total.total_tokens);
+        let is_repeat = match running {
+            Some(1..) => running == self.thread_total,
+            _ => self.recorded == Some(usage) && self.replies.is_empty(),
+        };
+        self.thread_total = running;
         if self.counted.take() == Some(usage) {
             return out.skip(stamp.at, skip_reason::ECHO);
         }
@@ -160,7 +168,8 @@ impl UsageTracker {
         self.recorded = Some(usage);
         let response = ModelResponse::new(usage)
             .response_id(record.response_id.map(Str::into_owned))
-            .model(record.model.map(Str::into_owned));
+            .model(record.model.map(Str::into_owned))
+            .stated_total(if is_repeat { Some(0) } else { tokens.and_then(stated_total) });
         self.hold(stamp, key, response, out);
     }
 
@@ -176,6 +185,7 @@ impl UsageTracker {
         let last = checked(stamp.at, last, "payload.info.last_token_usage", &LAST_KEYS, out);
         let total = checked(stamp.at, total, "payload.info.total_token_usage", &TOTAL_KEYS, out);
         let Some(total) = total.or(last).map(lanes) else { return out.skip(stamp.at, "no_usage") };
+        let stated = last.and_then(stated_total);
         let last = last.map_or_else(|| self.total.rise_to(total), lanes);
 
         let is_cut = std::mem::take(&mut self.may_be_cut) && total.minus(last).total() > Some(0);
@@ -206,7 +216,8 @@ impl UsageTracker {
         }
         let precedes_reply = self.replies.is_empty();
         self.counted = Some(last);
-        self.hold(stamp, key, ModelResponse::new(last), out);
+        let stated = if let Advance::LesserCall(rise) = step { Some(rise) } else { stated };
+        self.hold(stamp, key, ModelResponse::new(last).stated_total(stated), out);
         if precedes_reply {
             self.stage = Stage::CountedReply;
         }
@@ -298,6 +309,10 @@ fn lanes(tokens: Tokens) -> Usage {
         .input_with_cache(tokens.input_tokens)
         .output(tokens.output_tokens)
         .reasoning(tokens.reasoning_output_tokens)
+}
+
+fn stated_total(tokens: Tokens) -> Option<u64> {
+    tokens.total_tokens.filter(|&total| total > 0)
 }
 
 fn counts(usage: Usage) -> [Option<u64>; 5] {

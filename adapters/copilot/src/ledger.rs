@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use std::mem;
 
 use harnesslens_adapter_api::event::{CostReport, UsageReport};
-use harnesslens_adapter_api::{At, Emitter, Lack, Sink, Usage};
+use harnesslens_adapter_api::{At, Emitter, Lack, Sink, StatedSum, Usage};
 
 use crate::record::Shutdown;
 use crate::{billing, mend, usage};
@@ -77,6 +77,7 @@ impl Tally {
             match &metrics.usage {
                 Some(tokens) => {
                     let usage = usage::lanes(at, tokens, &usage::SHUTDOWN_KEYS, out);
+                    usage::check_cache_within_input(at, tokens, usage, out);
                     tally.add(calls.unwrap_or(0), model, usage);
                 }
                 None => out.missing(at, "data.modelMetrics.*.usage"),
@@ -91,6 +92,11 @@ impl Tally {
 
     pub(crate) fn has_model(&self, model: &str) -> bool {
         self.in_transcript.0.contains_key(model)
+    }
+
+    fn usage(&self) -> Usage {
+        let models = self.in_transcript.0.values().chain(self.in_store.0.values());
+        models.copied().fold(Usage::new(), Usage::plus)
     }
 
     fn is_empty(&self) -> bool {
@@ -239,13 +245,18 @@ impl Ledger {
             emitter.emit(CostReport::new(rest, "shutdown_remainder"), None, out);
         }
         let mut run = mem::take(&mut self.run);
+        // Some releases start their totals again at a compaction.
+        let has_restarted = run.has_compacted && total.calls < covered.tally.calls;
+        let sum = StatedSum::new(emitter.key, "session.shutdown", total.usage());
+        let counted = covered.tally.usage().max(total.usage());
+        let may_lack_calls = has_restarted || !covered.is_certain || total.calls == 0;
+        out.stated_sum(emitter.at, sum.counted(Some(counted)).may_lack_calls(Some(may_lack_calls)));
         if !covered.is_certain && (has_rest || !run.unmeasured.is_empty()) {
             out.not_recorded(emitter.at, "whether the totals of a shutdown include earlier runs");
         }
         if !covered.includes_lost_runs {
             self.gaps.append(&mut self.lost_calls);
         }
-        // Some releases start their totals again at a compaction.
         if run.has_compacted && total.calls > 0 {
             let left_out = run.tally.calls.saturating_sub(total.calls);
             run.unmeasured.truncate(left_out.try_into().unwrap_or(usize::MAX));

@@ -2,7 +2,7 @@
 
 use harnesslens_adapter_api::event::ModelResponse;
 use harnesslens_adapter_api::json::Spanned;
-use harnesslens_adapter_api::{At, Sink, Usage, UsageKeys};
+use harnesslens_adapter_api::{At, Key, Sink, StatedSum, Usage, UsageKeys};
 
 use crate::billing;
 use crate::record::Tokens;
@@ -68,6 +68,22 @@ pub(crate) fn lanes(
     usage
 }
 
+/// `inputTokens` includes the cache lanes, so it cannot be less than they are.
+pub(crate) fn check_cache_within_input(
+    at: At,
+    tokens: &Tokens<'_>,
+    usage: Usage,
+    out: &mut Sink<'_>,
+) {
+    if let Some((stated, counted)) = tokens.input_tokens.zip(usage.prompt())
+        && counted > stated
+    {
+        let key = Key::new("inputTokens").nth(stated).nth(counted);
+        let sum = StatedSum::new(key, "inputTokens", Usage::new().input(Some(stated)));
+        out.stated_sum(at, sum.counted(Some(Usage::new().input(Some(counted)))));
+    }
+}
+
 pub(crate) fn response<'a>(usage: Usage, tokens: &'a Tokens<'_>) -> ModelResponse<'a> {
     ModelResponse::new(usage)
         .response_id(tokens.api_call_id.as_ref())
@@ -76,5 +92,8 @@ pub(crate) fn response<'a>(usage: Usage, tokens: &'a Tokens<'_>) -> ModelRespons
         .stop_reason(tokens.finish_reason.as_ref())
         .duration_ms(tokens.duration.map(|millis| millis as u64))
         .provider(tokens.provider())
+        .stated_total(
+            tokens.input_tokens.zip(tokens.output_tokens).map(|(a, b)| a.saturating_add(b)),
+        )
         .recorded_usd(billing::dollars(tokens.nano_credits()))
 }

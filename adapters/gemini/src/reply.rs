@@ -20,7 +20,8 @@ pub struct Spawn<'a> {
 
 /// What the latest version of a message says about its model call.
 enum CallUsage {
-    Counted(Usage),
+    /// With the harness's own total.
+    Counted(Usage, Option<u64>),
     /// Every count is zero, which the harness writes where the server sent none.
     Zeros,
     /// `tokens` is null: the reply ended before the server had counted.
@@ -85,14 +86,14 @@ impl Replies {
     pub fn finish(&mut self, out: &mut Sink<'_>) {
         let Some(Pending { emitter, id, model, call_usage }) = self.pending.take() else { return };
         let emitter = emitter.get();
-        let usage = match call_usage {
-            CallUsage::Counted(usage) => usage,
-            CallUsage::Zeros => Usage::new(),
+        let call = match call_usage {
+            CallUsage::Counted(usage, total) => ModelResponse::new(usage).stated_total(total),
+            CallUsage::Zeros => ModelResponse::new(Usage::new()),
             CallUsage::Unrecorded => return emitter.gap(Lack::Call, "the usage of a reply", out),
             CallUsage::Missing => return out.missing(emitter.at, "tokens"),
         };
         self.emitted.insert(emitter.key);
-        emitter.emit(ModelResponse::new(usage).response_id(Some(id)).model(model), None, out);
+        emitter.emit(call.response_id(Some(id)).model(model), None, out);
         if matches!(call_usage, CallUsage::Zeros) {
             emitter.gap(Lack::Usage, "the usage of a reply", out);
             // Stored exports hold the zeros.
@@ -128,7 +129,9 @@ impl Replies {
         }
         let call_usage = match &message.tokens {
             Some(tokens) if tokens.are_zeros() => CallUsage::Zeros,
-            Some(tokens) => CallUsage::Counted(usage::lanes(tokens, emitter.at, out)),
+            Some(tokens) => {
+                CallUsage::Counted(usage::lanes(tokens, emitter.at, out), tokens.stated_total())
+            }
             None if self.pending.is_some() => return,
             None if raw.get(&["tokens"]).is_some() => CallUsage::Unrecorded,
             // The harness makes up such a message for calls that it cannot attach to their reply,

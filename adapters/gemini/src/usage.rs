@@ -19,6 +19,10 @@ pub struct Tokens {
 }
 
 impl Tokens {
+    pub fn stated_total(&self) -> Option<u64> {
+        self.total.filter(|&total| total > 0)
+    }
+
     /// A real call has input, so two zeros mean that the server sent no counts.
     pub fn are_zeros(&self) -> bool {
         self.input == Some(0) && self.output == Some(0)

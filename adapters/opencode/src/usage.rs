@@ -71,6 +71,10 @@ impl Counts {
             .reasoning(stored.output.and(stored.reasoning))
     }
 
+    pub fn stated_total(self) -> Option<u64> {
+        self.total.filter(|&total| total > 0)
+    }
+
     /// Whether they are the zeros that a message holds until its usage arrives.
     pub fn is_blank(self) -> bool {
         self.lanes(Overlap::default()).total() == Some(0)

@@ -269,6 +269,6 @@ fn summary_call(
     };
     let usage = usage::lanes(emitter.at, tokens, &usage::ENTRY_KEYS, out);
     let call = ModelResponse::new(usage).purpose(Some(purpose)).recorded_usd(tokens.usd());
-    emitter.emit(call, None, out);
+    emitter.emit(call.stated_total(tokens.stated_total(emitter)), None, out);
     usage
 }

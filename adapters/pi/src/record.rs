@@ -140,6 +140,7 @@ pub struct Tokens<'a> {
     pub cache_write: Option<u64>,
     pub cache_write_1h: Option<u64>,
     pub reasoning: Option<u64>,
+    pub total_tokens: Option<u64>,
     /// Dollars by lane with their `total`, or for a subagent just that number.
     #[serde(borrow)]
     pub cost: Option<Raw<'a>>,

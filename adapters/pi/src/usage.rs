@@ -1,7 +1,7 @@
 //! Pi's usage object, whose counts are already the four lanes.
 
 use harnesslens_adapter_api::json::Spanned;
-use harnesslens_adapter_api::{Amount, At, Sink, Usage, UsageKeys};
+use harnesslens_adapter_api::{Amount, At, Emitter, Sink, Usage, UsageKeys};
 
 use crate::record::Tokens;
 
@@ -25,6 +25,11 @@ impl From<&Tokens<'_>> for Usage {
 }
 
 impl Tokens<'_> {
+    /// A marked copy has none, because the host would not find its original by the key.
+    pub fn stated_total(&self, emitter: Emitter<'_>) -> Option<u64> {
+        self.total_tokens.filter(|&total| total > 0 && !emitter.replayed)
+    }
+
     pub fn usd(&self) -> Option<Amount> {
         let cost = self.cost?;
         Amount::positive(cost.get(&["total"]).unwrap_or(cost).parse().ok()?)

@@ -84,7 +84,7 @@ impl Tokens {
 
     /// Emits the model call that has these counts, with a gap if they are zeros.
     pub fn emit(self, emitter: Emitter<'_>, response: ModelResponse<'_>, out: &mut Sink<'_>) {
-        emitter.emit(response, None, out);
+        emitter.emit(response.stated_total(self.total.filter(|&total| total > 0)), None, out);
         if self.are_zeros() {
             emitter.gap(Lack::Usage, "the usage of a call whose provider sent none", out);
         }

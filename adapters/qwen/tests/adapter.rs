@@ -132,7 +132,8 @@ fn a_call_joins_its_event_to_its_reply() {
         .response_id(Some("response-basic-2"))
         .model(Some("qwen3-coder"))
         .context_window(Some(200_000_u64))
-        .duration_ms(Some(500_u64));
+        .duration_ms(Some(500_u64))
+        .stated_total(Some(1100_u64));
     assert_eq!(responses(&reading).first(), Some(&first));
     assert_eq!(responses(&reading).len(), 3);
 }

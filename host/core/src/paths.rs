@@ -25,7 +25,7 @@ pub(crate) fn absolute_folder(value: PathBuf) -> Option<PathBuf> {
 }
 
 /// Where the user's programs keep their settings.
-pub(crate) fn config_folder() -> Option<PathBuf> {
+fn config_folder() -> Option<PathBuf> {
     let chosen = env::var_os("XDG_CONFIG_HOME").map(PathBuf::from);
     let usual = if cfg!(windows) {
         env::var_os("APPDATA").map(PathBuf::from)
@@ -33,6 +33,11 @@ pub(crate) fn config_folder() -> Option<PathBuf> {
         Some("~/.config".into())
     };
     chosen.into_iter().chain(usual).find_map(absolute_folder)
+}
+
+/// Where the user keeps the file `name` for harnesslens, whether or not there is one.
+pub(crate) fn config_file(name: &str) -> Option<PathBuf> {
+    Some(config_folder()?.join("harnesslens").join(name))
 }
 
 /// Where `path` leads, or would lead once its folders were made.

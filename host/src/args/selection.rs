@@ -40,6 +40,9 @@ pub struct SelectionArgs {
     /// Read built-in sample sessions instead of your own
     #[arg(long)]
     pub demo: bool,
+    /// Exit with 1 if no session is selected
+    #[arg(long)]
+    pub fail_if_empty: bool,
 }
 
 // The selection of a command that also takes files.
@@ -66,6 +69,7 @@ impl SelectionArgs {
             session_ids: self.session_id.clone(),
             window,
             horizon: Horizon::of(window).filter(|_| !self.read_all),
+            needs_session: self.fail_if_empty,
             limit: self.limit.map(NonZero::get),
             harness_version: self
                 .harness_version

@@ -51,7 +51,8 @@ pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failur
         print_table(&limits, &reader.selection.zone, out)?;
     }
     out.flush()?;
-    Ok(context.print_diagnostics(&outcome.report, format))
+    let exit = context.print_diagnostics(&outcome.report, format);
+    Ok(exit.max(Exit::after_selecting(&reader, &outcome)))
 }
 
 fn print_none(context: &Context, out: &mut Out) -> io::Result<()> {

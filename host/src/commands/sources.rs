@@ -48,7 +48,8 @@ pub fn run(mut args: Args, context: &Context, out: &mut Out) -> Result<Exit, Fai
         }
     }
     out.flush()?;
-    Ok(context.print_diagnostics(&outcome.report, format))
+    let exit = context.print_diagnostics(&outcome.report, format);
+    Ok(exit.max(Exit::after_selecting(&reader, &outcome)))
 }
 
 fn print_table(roots: &[RootReport<'_>], out: &mut Out) -> io::Result<()> {

@@ -14,6 +14,7 @@ pub fn advice(hint: Hint) -> &'static str {
     match hint {
         Hint::DescribeDrift => ", which `harnesslens drift scan` describes",
         Hint::CheckNewerRelease => "; `harnesslens drift scan` shows whether figures still hold",
+        Hint::RepairRename => "; `harnesslens drift repair` can read it under its new name",
         Hint::NameAsHome => "; give a harness's folder to --<id>-home",
         Hint::PipeFile => "; pipe it to `-` instead",
     }

@@ -111,13 +111,17 @@ pub fn print_report(report: &Report, out: &mut Out) -> io::Result<()> {
             &format!("Not read, as last changed before --since: {older}. --read-all reads them."),
         )?;
     }
+    if accounting.repaired_records > 0 {
+        let records = counted(accounting.repaired_records, "record");
+        out.line(format_args!("Repaired by your rules: {records}."))?;
+    }
     if report.partial {
         out.line("The totals are partial:")?;
         for gap in &report.not_recorded {
             out.paragraph("  ", &gap.message)?;
         }
         if report.diagnostics.iter().any(|diagnostic| diagnostic.code.policy().makes_partial) {
-            out.line("  some input could not be used; see the warnings")?;
+            out.line("  some input could not be used or trusted; see the warnings")?;
         }
     }
     Ok(())

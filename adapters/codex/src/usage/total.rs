@@ -27,6 +27,8 @@ pub(super) enum Advance {
     Call,
     /// A call, after at least one other whose count is lost.
     MissedCall,
+    /// A call that has raised the total by only this much, which is less than its own count.
+    LesserCall(u64),
 }
 
 impl Total {
@@ -65,6 +67,12 @@ impl Total {
                 Advance::Call
             }
             Some(current) if before.total() > current.total() => Advance::MissedCall,
+            Some(current) if before.total() < current.total() => {
+                match total.minus(current).total() {
+                    Some(rise) if !self.seen.contains(&level(before)) => Advance::LesserCall(rise),
+                    _ => Advance::Call,
+                }
+            }
             Some(_) => Advance::Call,
         };
         self.current = Some(total);

@@ -4,16 +4,18 @@
 //! tables in place. The originals are read and the copies skipped, because a copy lacks a summary's
 //! usage, all steps of a message but the last, and the times that keys are made from.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::path::Path;
 
 use harnesslens_adapter_api::event::UsageReport;
-use harnesslens_adapter_api::{At, Key, Sink, Timestamp};
+use harnesslens_adapter_api::{At, Key, Sink, Timestamp, json};
 use serde_json::Value;
 
 use super::rows::{MessageRows, Row, Rows, SessionRows};
 use super::schema::{
-    MESSAGE, PART, SESSION, SESSION_INPUT, SESSION_MESSAGE, SESSION_PART, SESSION_V2, Table,
+    MESSAGE, PART, SESSION, SESSION_INPUT, SESSION_MESSAGE, SESSION_PART, SESSION_TOTALS,
+    SESSION_V2, Table,
 };
 use crate::document::Document;
 use crate::record::{SessionFacts, SessionRow};
@@ -57,40 +59,56 @@ impl<'p> Store<'p> {
         }
     }
 
-    fn row<'r>(&mut self, table: Table, row: &'r Row, out: &mut Sink<'_>) -> Document<'r> {
+    /// `None` if the user's rules say that it holds nothing.
+    fn row<'r>(&mut self, table: Table, row: &'r Row, out: &mut Sink<'_>) -> Option<Document<'r>> {
         let at = self.count(format!("/{}/{}", table.name, row.id), out);
-        out.native(at, table.name, &row.json);
-        Document { at, json: row.json.as_str().into() }
+        let json = out.repair(at, table.name, &row.json)?;
+        out.native(at, table.name, &json);
+        Some(Document { at, json })
     }
 
-    /// The drift scan is shown a row of `session_message` with its type among the keys.
-    fn typed_row<'r>(&mut self, message: &'r MessageRows, out: &mut Sink<'_>) -> Document<'r> {
+    fn rows<'r>(&mut self, table: Table, rows: &'r [Row], out: &mut Sink<'_>) -> Vec<Document<'r>> {
+        rows.iter().filter_map(|row| self.row(table, row, out)).collect()
+    }
+
+    /// A row of `session_message`, and its type. The drift scan and the user's rules are shown the
+    /// type among the keys.
+    fn typed_row<'r>(
+        &mut self,
+        message: &'r MessageRows,
+        out: &mut Sink<'_>,
+    ) -> Option<(Document<'r>, Option<Kind>)> {
         let Row { id, json } = &message.row;
         let at = self.count(format!("/{}/{id}", SESSION_MESSAGE.name), out);
-        if out.wants().native
+        if (out.wants().native || out.has_repairs())
             && let Some(members) = json.trim_start().strip_prefix('{')
         {
             let type_name = Value::from(message.type_name.as_str());
             let comma = if members.trim_start().starts_with('}') { "" } else { "," };
-            out.native(
-                at,
-                SESSION_MESSAGE.name,
-                &format!("{{\"type\":{type_name}{comma}{members}"),
-            );
+            let typed = format!("{{\"type\":{type_name}{comma}{members}");
+            let repaired = out.repair(at, SESSION_MESSAGE.name, &typed)?;
+            out.native(at, SESSION_MESSAGE.name, &repaired);
+            if let Cow::Owned(json) = repaired {
+                let kind = json::find_str(&json, &["type"]).and_then(|name| Kind::parse(&name));
+                return Some((Document { at, json: json.into() }, kind));
+            }
         }
-        Document { at, json: json.as_str().into() }
+        Some((Document { at, json: json.as_str().into() }, Kind::parse(&message.type_name)))
     }
 
     fn session(&mut self, rows: &SessionRows, family: &mut Family, out: &mut Sink<'_>) {
         let mut session = family.enter(&rows.id, out);
-        let first = rows.v1.session.as_ref().map(|row| self.row(SESSION, row, out));
+        let first = rows.v1.session.as_ref().and_then(|row| self.row(SESSION, row, out));
         let first = first.as_ref().and_then(|row| row.parse::<SessionRow<'_>>(out));
         if let Some(row) = &first {
             session.announce(row, &facts(&row.value, rows), out);
         }
-        let second = rows.v2.session.as_ref().map(|row| self.row(SESSION_V2, row, out));
+        let second = rows.v2.session.as_ref().and_then(|row| self.row(SESSION_V2, row, out));
         let second = second.as_ref().and_then(|row| row.parse::<SessionRow<'_>>(out));
         if let Some(row) = &second {
+            for column in row.raw.into_iter().flat_map(|raw| SESSION_TOTALS.absent_from(raw)) {
+                out.missing(row.at, column);
+            }
             session.remainder = Remainder::new(row.value.totals(), row.value.cost);
             match first {
                 Some(_) => out.skip(row.at, "upgraded"),
@@ -99,6 +117,11 @@ impl<'p> Store<'p> {
         }
 
         self.messages(rows, &mut session, out);
+        if let Some(row) = &second
+            && let Some(sum) = session.remainder.stated_sum(Key::new(&rows.id))
+        {
+            out.stated_sum(row.at, sum);
+        }
         if let Some((row, usage)) = second.zip(session.remainder.usage()) {
             let report =
                 UsageReport::new(usage, "session_remainder").recorded_usd(session.remainder.usd());
@@ -107,12 +130,12 @@ impl<'p> Store<'p> {
             row.emitter(Key::new(&rows.id), created).emit(report, None, out);
         }
         for (table, orphans) in [(PART, &rows.v1.orphans), (SESSION_PART, &rows.v2.orphans)] {
-            for part in orphans {
-                self.row(table, part, out).orphan(out);
+            for part in self.rows(table, orphans, out) {
+                part.orphan(out);
             }
         }
         for row in &rows.inputs {
-            let at = self.row(SESSION_INPUT, row, out).at;
+            let Some(Document { at, .. }) = self.row(SESSION_INPUT, row, out) else { continue };
             out.unknown(at, unknown_key(SESSION_INPUT, rows, row), None, SESSION_INPUT.name);
         }
     }
@@ -148,7 +171,8 @@ impl<'p> Store<'p> {
 
     fn v1_message(&mut self, rows: &MessageRows, session: &mut Session<'_>, out: &mut Sink<'_>) {
         let message = self.row(MESSAGE, &rows.row, out);
-        let parts: Vec<_> = rows.parts.iter().map(|part| self.row(PART, part, out)).collect();
+        let parts = self.rows(PART, &rows.parts, out);
+        let Some(message) = message else { return skip_all(&parts, "unknown-role", out) };
         v1::read(&rows.row.id, rows.created, &message, &parts, session, out);
     }
 
@@ -161,18 +185,20 @@ impl<'p> Store<'p> {
         out: &mut Sink<'_>,
     ) -> Option<v2::StoredMessage<'r>> {
         let message = self.typed_row(rows, out);
-        let parts: Vec<_> =
-            rows.parts.iter().map(|part| self.row(SESSION_PART, part, out)).collect();
+        let parts = self.rows(SESSION_PART, &rows.parts, out);
+        let Some((message, kind)) = message else {
+            skip_all(&parts, "unknown-role", out);
+            return None;
+        };
         let key = unknown_key(SESSION_MESSAGE, session, &rows.row);
         let is_copy = upgrade.has_copied(rows);
         // Version 1 writes only switches here. Anything more may repeat its messages under other ids.
         let is_v1 = session.v2.session.is_none() && !session.v1.messages.is_empty();
-        let kind = Kind::parse(&rows.type_name).filter(|&kind| !is_v1 || kind == Kind::Switch);
+        let kind = kind.filter(|&kind| !is_v1 || kind == Kind::Switch);
         if kind.is_none() && !is_copy {
             out.unknown(message.at, key, None, &rows.type_name);
-            for part in &parts {
-                out.skip(part.at, "unknown-role");
-            }
+            out.check_unread(message.at, &message.json);
+            skip_all(&parts, "unknown-role", out);
             return None;
         }
         if session.v1.session.is_some() || !session.v1.messages.is_empty() {
@@ -217,6 +243,12 @@ impl<'r> Upgrade<'r> {
         let is_addition = Kind::parse(&message.type_name) == Some(Kind::Synthetic)
             && message.created.is_some_and(|time| self.times.contains(&time));
         is_addition || self.ids.contains(message.row.id.as_str())
+    }
+}
+
+fn skip_all(parts: &[Document<'_>], reason: &'static str, out: &mut Sink<'_>) {
+    for part in parts {
+        out.skip(part.at, reason);
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use harnesslens_adapter_api::json::Raw;
 use rusqlite::Connection;
 
 /// Every table that may be read. The same file holds accounts and credentials.
@@ -23,6 +24,14 @@ pub struct Table {
     columns: &'static [&'static str],
 }
 
+impl Table {
+    /// The columns that the object `row` lacks.
+    pub fn absent_from(self, row: Raw<'_>) -> impl Iterator<Item = &'static str> {
+        let columns = self.columns.iter().copied();
+        columns.filter(move |column| row.get(&[&column[self.name.len() + 1..]]).is_none())
+    }
+}
+
 /// Columns are spelled `table.column`, which is how a warning names them.
 macro_rules! table {
     ($name:literal: $($column:literal),+) => {
@@ -38,8 +47,12 @@ pub const PART: Table = table!("part": "id", "session_id", "message_id", "data")
 /// Version 1 creates it and leaves it empty, so rows in it mean that the format has moved on.
 pub const SESSION_INPUT: Table = table!("session_input": "session_id");
 pub const SESSION_V2: Table = table!(
-    "session_v2": "id", "parent_id", "fork_session_id", "directory", "version", "time_created",
-    "tokens_input", "tokens_output", "tokens_reasoning", "tokens_cache_read", "tokens_cache_write"
+    "session_v2": "id", "parent_id", "fork_session_id", "directory", "version", "time_created"
+);
+/// No query names these, so they are looked for in each row, after the user's rules.
+pub const SESSION_TOTALS: Table = table!(
+    "session_v2": "tokens_input", "tokens_output", "tokens_reasoning", "tokens_cache_read",
+    "tokens_cache_write"
 );
 /// Version 1 has it too, in some releases without `seq`.
 pub const SESSION_MESSAGE: Table = table!("session_message": "id", "session_id", "type", "data");

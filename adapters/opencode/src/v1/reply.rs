@@ -125,6 +125,7 @@ fn call(turn: &Turn<'_>, counts: Counts, overlap: Overlap, out: &mut Sink<'_>) {
     let end = message.completed().filter(|_| parts_of(turn, &["tool"]).next().is_none());
     let error = message.error.as_ref().and_then(|error| error.name.as_ref());
     let response = response(turn, usage, message.cost)
+        .stated_total(counts.stated_total())
         .response_id(Some(turn.id))
         .stop_reason(message.finish.as_ref().or(error))
         .duration_ms(end.zip(context.created).and_then(|(end, start)| end.since(start)));
@@ -146,6 +147,7 @@ fn steps(turn: &Turn<'_>, overlap: Overlap, out: &mut Sink<'_>) {
         let usage = counts.lanes(overlap);
         let response_id = if index == 0 { Some(turn.id) } else { None };
         let response = response(turn, usage, step.value.cost)
+            .stated_total(counts.stated_total())
             .response_id(response_id)
             .stop_reason(step.value.reason.as_ref());
         let emitter = turn.context.emitter(step).key(call_key(turn, index, counts));

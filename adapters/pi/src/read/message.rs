@@ -113,6 +113,9 @@ impl<'s> Agent<'s> {
             .model(message.response_model.as_ref().or(message.model.as_ref()))
             .provider(message.provider.as_ref())
             .recorded_usd(message.usage.as_ref().and_then(|tokens| tokens.usd()))
+            .stated_total(
+                message.usage.as_ref().and_then(|tokens| tokens.stated_total(emitter.base)),
+            )
             .stop_reason(message.stop_reason.as_ref())
             .duration_ms(message.duration_ms.or(elapsed.filter(|&elapsed| elapsed > 0)));
         emitter.emit(response, None, out);

@@ -2,14 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use harnesslens_adapter_api::wire::{Message, Request};
+use harnesslens_adapter_api::wire::{Endpoint, Message, Request};
 use semver::Version;
 use serde::{Deserialize, Serialize};
 
 use super::field::Field;
+use super::moves;
 use super::rules::Rules;
 use crate::privacy;
-use crate::registry::Harness;
+use crate::registry::{Harness, Plugin};
 
 /// The version of the format. A change that an older program would misread raises it.
 const VERSION: u64 = 1;
@@ -45,6 +46,8 @@ pub enum BaselineError {
     Newer(u64),
     #[error("is malformed: {}", privacy::one_line(.0))]
     Malformed(String),
+    #[error("has a rule for a figure that matches none of its fields: `{}`", privacy::one_line(.0))]
+    Unmatched(String),
     #[error("could not be fetched: {0}")]
     Unanswered(String),
 }
@@ -90,15 +93,37 @@ impl Baselines {
 impl Baseline {
     /// The one that `harness`'s adapter carries.
     pub fn carried_by(harness: &Harness<'_>) -> Result<Option<Self>, BaselineError> {
+        Self::fetch(harness.id(), |each| harness.ask(&Request::Baseline(()), each))
+    }
+
+    /// Checks that the one which `plugin` carries can be read, and that its rules fit its fields.
+    pub fn check(mut plugin: &Plugin) -> Result<(), BaselineError> {
+        let id = plugin.id().to_owned();
+        let fetched = Self::fetch(&id, |each| plugin.each(&Request::Baseline(()), each))?;
+        let Some(baseline) = fetched else { return Ok(()) };
+        let mut paths = Vec::new();
+        for (shape, fields) in &baseline.vocabulary {
+            paths.extend(fields.keys().map(|key| format!("{shape}.{key}")));
+        }
+        match baseline.rules.figure_without_field(&paths) {
+            Some(pattern) => Err(BaselineError::Unmatched(pattern)),
+            None => Ok(()),
+        }
+    }
+
+    fn fetch(
+        id: &str,
+        ask: impl FnOnce(&mut dyn FnMut(Message<'_>)) -> Result<(), String>,
+    ) -> Result<Option<Self>, BaselineError> {
         let mut text = String::new();
-        let asked = harness.ask(&Request::Baseline(()), |message| {
+        let asked = ask(&mut |message| {
             if let Message::Baseline(sent) = message {
                 text = sent.to_string();
             }
         });
         asked.map_err(BaselineError::Unanswered)?;
         let mut file = Baselines::parse(&text)?;
-        match file.harnesses.remove(harness.id()) {
+        match file.harnesses.remove(id) {
             None if !file.harnesses.is_empty() => {
                 Err(BaselineError::Malformed("it describes other harnesses only".into()))
             }
@@ -132,6 +157,22 @@ impl Baseline {
 
     pub fn fields(&self) -> usize {
         self.vocabulary.values().map(Fields::len).sum()
+    }
+
+    pub(super) fn has_family(&self, family: &str) -> bool {
+        self.vocabulary.keys().any(|shape| shape.split(['.', '(']).next() == Some(family))
+    }
+
+    /// Whether there is a field at `way` from `shape`, such as `key` or `../outer/key`.
+    pub(super) fn has_field_at(&self, shape: &str, way: &str) -> bool {
+        let Some((_, key)) = way.rsplit_once('/') else {
+            return self.vocabulary.get(shape).is_some_and(|fields| fields.contains_key(way));
+        };
+        self.vocabulary.iter().any(|(other, fields)| {
+            let is_nested = other.starts_with(shape) || shape.starts_with(other);
+            let found = moves::way_between(shape, other).map(|start| start + key);
+            is_nested && fields.contains_key(key) && found.as_deref() == Some(way)
+        })
     }
 
     /// Whether `shape`, or a variant of it, is in the vocabulary.

@@ -7,10 +7,13 @@ use semver::Version;
 use serde::Serialize;
 
 use super::object;
-use crate::wording::name_of;
+use crate::scan::Mismatch;
+use crate::wording::{exact, name_of};
 
 /// What stands for a name that could be user data.
 pub const WITHHELD: &str = "?";
+/// The name of the figure that token counts make up, in a baseline's rules.
+pub const TOKENS: &str = "tokens";
 /// How many changes of one kind are listed for a harness. A new release brings some tens.
 pub const MAX_CHANGES: usize = 500;
 
@@ -38,6 +41,10 @@ pub enum ChangeKind {
     RenamedField,
     MissingField,
     RetypedField,
+    /// The counts differ from the harness's own figures.
+    Disagreement,
+    /// Token counts in a record that gives no figure.
+    UncountedUsage,
     /// Well-formed JSON that the adapter cannot read.
     RejectedRecord,
     UnknownType,
@@ -67,6 +74,9 @@ pub struct Change {
     pub figures: Vec<String>,
     /// It is no change in a release before this one.
     pub since: Option<Version>,
+    /// For a rename that is ambiguous, all that `found` could be.
+    pub candidates: Vec<String>,
+    pub mismatch: Option<Mismatch>,
 }
 
 /// What a change is about, for the kinds that an adapter can report too.
@@ -88,11 +98,22 @@ impl Change {
             expected: None,
             figures: Vec::new(),
             since: None,
+            candidates: Vec::new(),
+            mismatch: None,
         }
     }
 
     pub fn at(kind: ChangeKind, shape: &str, field: &str) -> Self {
         Self { shape: Some(shape.to_owned()), field: Some(field.to_owned()), ..Self::new(kind) }
+    }
+
+    pub fn disagreement(mismatch: &Mismatch) -> Self {
+        Self {
+            found: Some(mismatch.name().to_owned()),
+            mismatch: Some(mismatch.clone()),
+            figures: vec![TOKENS.to_owned()],
+            ..Self::new(ChangeKind::Disagreement)
+        }
     }
 
     pub fn found(self, found: &str) -> Self {
@@ -116,6 +137,7 @@ impl Change {
             Code::MissingField => Self { field: subject, ..Self::new(ChangeKind::MissingField) },
             Code::RetypedField => Self { field: subject, ..Self::new(ChangeKind::RetypedField) },
             Code::UnknownType => Self { found: subject, ..Self::new(ChangeKind::UnknownType) },
+            Code::UncountedUsage => Self::new(ChangeKind::UncountedUsage),
             Code::DamagedRecord if well_formed => Self::new(ChangeKind::RejectedRecord),
             Code::DamagedRecord => Self::new(ChangeKind::DamagedRecord),
             Code::LimitExceeded if problem.subject.is_some() => Self::new(ChangeKind::OverLimit),
@@ -152,6 +174,8 @@ impl Change {
             ChangeKind::RenamedField
             | ChangeKind::MissingField
             | ChangeKind::RetypedField
+            | ChangeKind::Disagreement
+            | ChangeKind::UncountedUsage
             | ChangeKind::RejectedRecord
             | ChangeKind::UnknownType
             | ChangeKind::OverLimit => Severity::Breaking,
@@ -168,7 +192,8 @@ impl Change {
         }
     }
 
-    pub fn message(&self) -> String {
+    /// `tokens` is its size, for the kinds that have one.
+    pub fn message(&self, tokens: u64) -> String {
         let shape = self.shape.as_deref().unwrap_or_default();
         let field = self.field.as_deref().unwrap_or_default();
         let found = self.found.as_deref().unwrap_or_default();
@@ -182,6 +207,20 @@ impl Change {
             ChangeKind::OverLimit => {
                 "a record or a compressed file is over a limit, so not all of it was checked".into()
             }
+            ChangeKind::Disagreement => {
+                let what = self.mismatch.as_ref().map(Mismatch::description).unwrap_or_default();
+                return format!("{what}: off by {} tokens", exact(tokens));
+            }
+            ChangeKind::UncountedUsage => {
+                let place = if path.is_empty() { "a record".into() } else { format!("`{path}`") };
+                format!("{place} holds {} tokens or more that are not counted", exact(tokens))
+            }
+            ChangeKind::RenamedField if self.candidates.len() > 1 => {
+                format!("`{path}` seems renamed to `{}`", self.candidates.join("` or `"))
+            }
+            ChangeKind::RenamedField if found.contains('/') => {
+                format!("`{path}` seems moved to `{found}`")
+            }
             ChangeKind::RenamedField => format!("`{path}` seems renamed to `{found}`"),
             ChangeKind::MissingField => format!("`{path}` is missing"),
             ChangeKind::RetypedField if found.is_empty() => format!("`{path}` has another type"),
@@ -193,7 +232,7 @@ impl Change {
             ChangeKind::UnknownType => format!("unknown type `{shape}({found})`"),
             ChangeKind::NewValue => format!("new value `{found}` of `{path}`"),
             ChangeKind::NewField => format!("new key `{path}`"),
-            ChangeKind::AbsentField => format!("`{path}` is no longer written"),
+            ChangeKind::AbsentField => format!("`{path}` is not written"),
             ChangeKind::DamagedRecord => "a record is not valid JSON, which suggests damage".into(),
             ChangeKind::NewerRelease => {
                 format!("{found} is newer than the validated {expected}, and has the same shape")

@@ -75,6 +75,12 @@ impl Field {
             || self.types.iter().all(|&known| known == JsonType::Null)
     }
 
+    /// Whether it has never been an object or a list, so that nothing is known below it.
+    pub fn has_only_plain_values(&self) -> bool {
+        let others = [JsonType::Any, JsonType::Object, JsonType::Array];
+        !others.iter().any(|other| self.types.contains(other))
+    }
+
     pub fn type_names(&self) -> String {
         self.types.iter().map(|known| known.name()).collect::<Vec<_>>().join("|")
     }

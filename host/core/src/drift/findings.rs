@@ -33,19 +33,40 @@ pub struct RecordLocation {
 pub struct ChangeCounts {
     pub records: u64,
     pub start: Option<RecordLocation>,
-    changes: BTreeMap<Change, (u64, RecordLocation)>,
+    changes: BTreeMap<Change, Occurrences>,
+}
+
+pub struct Occurrences {
+    pub count: u64,
+    /// Their size, for the kinds that have one.
+    pub tokens: u64,
+    pub first: RecordLocation,
+}
+
+impl Occurrences {
+    fn absorb(&mut self, later: &Self) {
+        self.count += later.count;
+        self.tokens = self.tokens.saturating_add(later.tokens);
+    }
 }
 
 impl ChangeCounts {
-    pub fn add(&mut self, change: Change, location: impl FnOnce() -> RecordLocation) {
-        self.changes.entry(change).or_insert_with(|| (0, location())).0 += 1;
+    pub fn add(&mut self, change: Change, tokens: u64, location: impl FnOnce() -> RecordLocation) {
+        let none = || Occurrences { count: 0, tokens: 0, first: location() };
+        let known = self.changes.entry(change).or_insert_with(none);
+        known.count += 1;
+        known.tokens = known.tokens.saturating_add(tokens);
+    }
+
+    pub fn add_all(&mut self, change: Change, later: Occurrences) {
+        self.changes.entry(change).and_modify(|known| known.absorb(&later)).or_insert(later);
     }
 
     pub fn absorb(&mut self, later: Self) {
         self.records += later.records;
         self.start = self.start.take().or(later.start);
-        for (change, (count, location)) in later.changes {
-            self.changes.entry(change).or_insert((0, location)).0 += count;
+        for (change, occurrences) in later.changes {
+            self.add_all(change, occurrences);
         }
     }
 
@@ -80,12 +101,19 @@ pub struct DriftFinding {
     pub field: Option<String>,
     /// The new key, type or value; `?` if it could be user data.
     pub found: Option<String>,
+    /// For a rename that is ambiguous, all that `found` could be.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub candidates: Vec<String>,
     /// The figures that depend on the field.
     pub figures: Vec<String>,
     /// All of this as a sentence, for people.
     pub message: String,
     /// How many records show it.
     pub count: u64,
+    /// By how many tokens the totals are off, where that is known.
+    pub tokens: Option<u64>,
+    /// Whether the user has accepted it. It then fails no scan.
+    pub accepted: bool,
     /// The first of those records.
     #[serde(flatten)]
     pub location: RecordLocation,
@@ -95,8 +123,7 @@ pub struct DriftFinding {
 struct Merged {
     first: Option<Version>,
     last: Option<Version>,
-    count: u64,
-    location: RecordLocation,
+    occurrences: Occurrences,
 }
 
 /// By severity, then harness, then newest first release, and then by what figures depend on.
@@ -107,13 +134,12 @@ pub fn ranked(
 ) -> Vec<DriftFinding> {
     let mut merged = BTreeMap::<_, Merged>::new();
     for ((harness, release), counts) in by_release {
-        for (severity, change, count, location) in
-            judge(counts, release.as_ref(), &expectations[harness])
-        {
-            let new = Merged { first: release.clone(), last: None, count: 0, location };
+        for (severity, change, later) in judge(counts, release.as_ref(), &expectations[harness]) {
+            let occurrences = Occurrences { count: 0, tokens: 0, first: later.first.clone() };
+            let new = Merged { first: release.clone(), last: None, occurrences };
             let entry = merged.entry((severity, harness, release.is_none(), change)).or_insert(new);
             entry.last.clone_from(&release);
-            entry.count += count;
+            entry.occurrences.absorb(&later);
         }
     }
     let mut merged: Vec<_> = merged.into_iter().collect();
@@ -127,8 +153,9 @@ pub fn ranked(
         if change.kind == ChangeKind::NewerRelease {
             change.found.clone_from(&last_release);
         }
-        let message = change.message();
-        let Change { kind, shape, field, found, figures, .. } = change;
+        let Occurrences { count, tokens, first } = merged.occurrences;
+        let message = change.message(tokens);
+        let Change { kind, shape, field, found, candidates, figures, .. } = change;
         findings.push(DriftFinding {
             severity,
             kind,
@@ -138,10 +165,13 @@ pub fn ranked(
             shape,
             field,
             found,
+            candidates,
             figures,
             message,
-            count: merged.count,
-            location: merged.location,
+            count,
+            tokens: Some(tokens).filter(|&tokens| tokens > 0),
+            accepted: false,
+            location: first,
         });
     }
     findings
@@ -152,7 +182,7 @@ fn judge(
     mut counts: ChangeCounts,
     release: Option<&Version>,
     expected: &Expected,
-) -> impl Iterator<Item = (Severity, Change, u64, RecordLocation)> {
+) -> impl Iterator<Item = (Severity, Change, Occurrences)> {
     counts.drop_redundant(release);
     let order = release.zip(expected.validated.as_ref()).map(|(it, old)| it.cmp_precedence(old));
     let same_shape = expected.baseline.is_some()
@@ -164,10 +194,13 @@ fn judge(
     {
         let expected = expected.validated.as_ref().map(Version::to_string);
         let change = Change { expected, ..Change::new(ChangeKind::NewerRelease) };
-        counts.changes.insert(change, (counts.records, start));
+        counts
+            .changes
+            .insert(change, Occurrences { count: counts.records, tokens: 0, first: start });
     }
     let validated = order.is_some_and(|order| order.is_le());
-    (counts.changes.into_iter()).map(move |(change, (count, location))| {
-        (change.severity(validated), change, count, location)
-    })
+    // A key that an older release lacks was added since.
+    counts.changes.retain(|change, _| !(validated && change.kind == ChangeKind::AbsentField));
+    let changes = counts.changes.into_iter();
+    changes.map(move |(change, occurrences)| (change.severity(validated), change, occurrences))
 }

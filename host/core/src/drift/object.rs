@@ -12,6 +12,9 @@ use super::field::JsonType;
 /// Stands for every key of a map.
 pub const ANY_KEY: &str = "*";
 
+/// A key and its value, as JSON.
+pub type Member<'k, 'j> = (&'k str, &'j str);
+
 /// A JSON object whose values are not decoded.
 pub struct Object<'a> {
     pub json: &'a str,

@@ -9,21 +9,24 @@ use harnesslens_adapter_api::wire::{Native, Place, Problem};
 use semver::Version;
 use typed_index_collections::{TiSlice, TiVec};
 
+use super::audited::{self, Audit};
 use super::change::Change;
 use super::compare::Comparer;
 use super::expected::Expected;
-use super::findings::{self, ChangeCounts, DriftFinding, RecordLocation};
+use super::findings::{self, ChangeCounts, DriftFinding, Occurrences, RecordLocation};
 use super::limits::{DistinctChanges, DistinctReleases, MAX_RELEASES};
+use super::record_changes::Placed;
 use super::selected::selected_sources;
 use crate::index::{HarnessIndex, SourceIndex};
 use crate::report::release;
-use crate::scan::{NativeRecord, Observer, Outcome, Reader, Row};
+use crate::scan::{Disagreement, NativeRecord, Observer, Outcome, Reader, Row};
 
 pub struct DriftScan {
     /// Ranked.
     pub findings: Vec<DriftFinding>,
     /// For each harness that has any, its well-formed records and their known releases.
     pub seen: BTreeMap<HarnessIndex, (u64, BTreeSet<Version>)>,
+    pub audits: BTreeMap<HarnessIndex, Audit>,
     pub outcome: Outcome,
 }
 
@@ -39,9 +42,18 @@ pub fn scan(reader: &Reader<'_>, expectations: &TiSlice<HarnessIndex, Expected>)
     });
     observer.leave_source();
 
-    // These are sources that record no release, or do so outside the time window.
     for account in &outcome.accounts {
+        // Such a source records no release, or does so outside the time window.
         if let Some(counts) = observer.without_release.remove(&account.source) {
+            let harness = observer.harness_of[account.source];
+            observer.by_release.add(harness, account.release.clone(), counts);
+        }
+        for finding in account.findings.iter().filter(|_| selected[account.source]) {
+            let Disagreement { mismatch, count, tokens, place } = &finding.disagreement;
+            let first = location(&reader.plan.shown(&finding.path), place);
+            let occurrences = Occurrences { count: *count, tokens: *tokens, first };
+            let mut counts = ChangeCounts::default();
+            counts.add_all(Change::disagreement(mismatch), occurrences);
             let harness = observer.harness_of[account.source];
             observer.by_release.add(harness, account.release.clone(), counts);
         }
@@ -64,6 +76,7 @@ pub fn scan(reader: &Reader<'_>, expectations: &TiSlice<HarnessIndex, Expected>)
     DriftScan {
         findings: findings::ranked(by_release, expectations, reader.harnesses),
         seen,
+        audits: audited::add_up(&outcome, selected),
         outcome,
     }
 }
@@ -186,15 +199,18 @@ impl Observer for DriftObserver<'_> {
         }
         let Some(comparer) = &mut self.comparers[harness] else { return };
         let changes = &mut self.changes[harness];
-        comparer.record(&native.family, &native.json, &mut |change, part| {
+        comparer.record(&native.family, &native.json, &mut |Placed { change, part, tokens }| {
             let Some(before) = new_text_before(part, native) else { return };
-            source.latest.add(changes.admit(change), || match location(path, &native.place) {
-                RecordLocation { line: None, pointer: None, path } => {
-                    let first = native.piece.as_ref().map_or(1, |piece| piece.line);
-                    let line = first + before.bytes().filter(|&byte| byte == b'\n').count() as u64;
-                    RecordLocation { line: Some(line), pointer: None, path }
+            source.latest.add(changes.admit(change), tokens, || {
+                match location(path, &native.place) {
+                    RecordLocation { line: None, pointer: None, path } => {
+                        let first = native.piece.as_ref().map_or(1, |piece| piece.line);
+                        let line =
+                            first + before.bytes().filter(|&byte| byte == b'\n').count() as u64;
+                        RecordLocation { line: Some(line), pointer: None, path }
+                    }
+                    location => location,
                 }
-                location => location,
             });
         });
     }
@@ -206,7 +222,7 @@ impl Observer for DriftObserver<'_> {
         let well_formed = source.latest.records > 0 && source.line == place.line;
         if let Some(change) = Change::reported(problem, well_formed) {
             let change = self.changes[self.harness_of[index]].admit(change);
-            source.latest.add(change, || location(path, place));
+            source.latest.add(change, problem.tokens.unwrap_or(0), || location(path, place));
         }
     }
 }

@@ -123,6 +123,13 @@ impl Rules {
         self.figures.values().flatten().any(|pattern| pattern.names(path))
     }
 
+    /// The first pattern of a figure that matches none of `paths`, as after a slip of the pen.
+    pub fn figure_without_field(&self, paths: &[String]) -> Option<String> {
+        let mut patterns = self.figures.values().flatten();
+        let unmatched = patterns.find(|pattern| !paths.iter().any(|path| pattern.matches(path)));
+        unmatched.cloned().map(String::from)
+    }
+
     pub fn field_rules(&self, path: &str) -> FieldRules {
         let figures: Vec<_> = (self.figures.iter())
             .filter(|(_, fields)| fields.iter().any(|field| field.passes_through(path)))

@@ -9,6 +9,7 @@ use std::rc::Rc;
 use foldhash::HashMap;
 
 use super::baseline::{Baseline, OTHER_KEYS};
+use super::change::TOKENS;
 use super::field::{Field, JsonType};
 use super::object::{self, Object};
 use super::rules::{Discriminator, FieldRules, Inside};
@@ -34,6 +35,8 @@ pub struct ShapeField<'b> {
     pub key: &'b str,
     pub field: &'b Field,
     pub rules: FieldRules,
+    /// Whether it is a number that tokens are counted from.
+    pub is_count: bool,
     as_object: OnceCell<Option<Rc<Shape<'b>>>>,
     as_list: OnceCell<Option<Rc<Shape<'b>>>>,
 }
@@ -91,6 +94,8 @@ impl<'b> ShapeFields<'b> {
             let field = ShapeField {
                 key,
                 field,
+                is_count: field.types.contains(&JsonType::Number)
+                    && rules.figures.iter().any(|figure| figure == TOKENS),
                 rules,
                 as_object: OnceCell::new(),
                 as_list: OnceCell::new(),

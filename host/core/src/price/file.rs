@@ -1,14 +1,9 @@
 //! Finds and reads a file of prices.
 
 use std::fmt::Display;
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use crate::{paths, privacy};
-
-/// The price project's data has about one.
-const MAX_MEBIBYTES: u64 = 32;
+use crate::{files, paths, privacy};
 
 /// A file of prices that cannot be used.
 #[derive(Debug, thiserror::Error)]
@@ -34,21 +29,11 @@ pub const USUAL_FILE: &str = if cfg!(windows) {
 
 /// Where the user's own prices are, whether or not there are any.
 pub fn usual_file() -> Option<PathBuf> {
-    Some(paths::config_folder()?.join("harnesslens").join("prices.toml"))
+    paths::config_file("prices.toml")
 }
 
-/// The text of a file. A byte order mark chooses the encoding.
 pub(super) fn read(path: &Path) -> Result<String, PriceError> {
-    let most = MAX_MEBIBYTES << 20;
-    let mut bytes = Vec::new();
-    File::open(path)
-        .and_then(|file| file.take(most + 1).read_to_end(&mut bytes))
-        .map_err(|error| PriceError::new(path, None, error))?;
-    if bytes.len() as u64 > most {
-        let cause = format!("it is over the limit of {MAX_MEBIBYTES} MiB");
-        return Err(PriceError::new(path, None, cause));
-    }
-    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+    files::read_settings(path).map_err(|error| PriceError::new(path, None, error))
 }
 
 /// TOML can begin with a bracket too, but never with a list of objects.

@@ -58,6 +58,8 @@ pub struct Accounting {
     pub sessions_without_workspace: u64,
     /// Transcripts that were left unread, because they were last changed before the time window.
     pub sources_before_window: u64,
+    /// Records that were read as the rules of `drift repair` make them.
+    pub repaired_records: u64,
 }
 
 impl Accounting {

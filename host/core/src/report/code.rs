@@ -17,11 +17,16 @@ pub enum DiagnosticCode {
     RenamedField,
     MissingField,
     RetypedField,
+    Disagreement,
+    UncountedUsage,
     DamagedRecord,
     UnknownType,
     UnknownMessage,
     EmptyFile,
     WorkerReplaced,
+    UnknownSession,
+    RepairsNotApplied,
+    Repaired,
     NewerRelease,
     NoWorkspace,
     NoTimestamp,
@@ -57,7 +62,7 @@ pub enum Topic {
 pub struct Policy {
     pub level: Level,
     pub topic: Topic,
-    /// Whether a figure may be lower than the truth because of it.
+    /// Whether a figure may differ from the truth because of it.
     pub makes_partial: bool,
     /// Whether a change of format would explain it.
     pub is_about_parsing: bool,
@@ -73,34 +78,40 @@ impl DiagnosticCode {
         let level = match self {
             NamedFileFailed | AdapterFailed => Level::Error,
             UnreadableFile | LimitExceeded | RenamedField | MissingField | RetypedField
-            | DamagedRecord | UnknownType | UnknownMessage => Level::Defect,
-            EmptyFile | WorkerReplaced => Level::Warning,
-            NewerRelease | NoWorkspace | NoTimestamp | NotRecorded => Level::Note,
+            | Disagreement | UncountedUsage | DamagedRecord | UnknownType | UnknownMessage => {
+                Level::Defect
+            }
+            EmptyFile | WorkerReplaced | UnknownSession | RepairsNotApplied => Level::Warning,
+            Repaired | NewerRelease | NoWorkspace | NoTimestamp | NotRecorded => Level::Note,
         };
         let topic = match self {
             NamedFileFailed | AdapterFailed | UnreadableFile | LimitExceeded | DamagedRecord => {
                 Topic::Damage
             }
             RenamedField | MissingField | RetypedField | UnknownType | UnknownMessage
-            | NewerRelease => Topic::Drift,
-            EmptyFile | WorkerReplaced | NoWorkspace | NoTimestamp | NotRecorded => Topic::Note,
+            | Disagreement | UncountedUsage | RepairsNotApplied | NewerRelease => Topic::Drift,
+            EmptyFile | WorkerReplaced | UnknownSession | Repaired | NoWorkspace | NoTimestamp
+            | NotRecorded => Topic::Note,
         };
         let makes_partial = match self {
             NamedFileFailed | AdapterFailed | UnreadableFile | LimitExceeded | RenamedField
-            | MissingField | RetypedField | DamagedRecord | NoTimestamp | NotRecorded => true,
+            | MissingField | RetypedField | Disagreement | UncountedUsage | DamagedRecord
+            | NoTimestamp | NotRecorded => true,
             UnknownType | UnknownMessage | EmptyFile | WorkerReplaced | NewerRelease
-            | NoWorkspace => false,
+            | UnknownSession | RepairsNotApplied | Repaired | NoWorkspace => false,
         };
         let is_about_parsing = match self {
-            RenamedField | MissingField | RetypedField | DamagedRecord | UnknownType => true,
+            RenamedField | MissingField | RetypedField | Disagreement | UncountedUsage
+            | DamagedRecord | UnknownType => true,
             NamedFileFailed | AdapterFailed | UnreadableFile | LimitExceeded | UnknownMessage
             | EmptyFile | WorkerReplaced | NewerRelease | NoWorkspace | NoTimestamp
-            | NotRecorded => false,
+            | UnknownSession | RepairsNotApplied | Repaired | NotRecorded => false,
         };
         let lists_each_place = match self {
             NamedFileFailed | AdapterFailed | UnreadableFile | LimitExceeded | DamagedRecord
             | EmptyFile => true,
             RenamedField | MissingField | RetypedField | UnknownType | UnknownMessage
+            | Disagreement | UncountedUsage | UnknownSession | RepairsNotApplied | Repaired
             | WorkerReplaced | NewerRelease | NoWorkspace | NoTimestamp | NotRecorded => false,
         };
         Policy { level, topic, makes_partial, is_about_parsing, lists_each_place }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use super::accepted::{AcceptedWarning, AcceptedWarnings};
 use super::code::DiagnosticCode;
 use super::diagnostic::Diagnostic;
 use super::gap::Gap;
@@ -73,6 +74,27 @@ impl Collector {
         self.by_code.remove(&code);
     }
 
+    pub fn has(&self, code: DiagnosticCode) -> bool {
+        self.by_code.contains_key(&code)
+    }
+
+    /// Takes out the warnings that are `accepted`. What they make partial stays so, as a gap.
+    pub fn silence(&mut self, harness: &str, accepted: &AcceptedWarnings) {
+        let mut gaps = Vec::new();
+        for (&code, same_code) in &mut self.by_code {
+            let silenced = same_code.listed.extract_if(.., |diagnostic| {
+                AcceptedWarning::new(harness, code, diagnostic.subject.as_deref())
+                    .is_some_and(|warning| accepted.contains(&warning))
+            });
+            gaps.extend(silenced.filter(|_| code.policy().makes_partial));
+        }
+        self.by_code.retain(|_, same_code| !same_code.listed.is_empty() || same_code.unlisted > 0);
+        for gap in gaps {
+            let message = format!("what accepted drift hides ({})", gap.message);
+            self.add(PendingDiagnostic { code: DiagnosticCode::NotRecorded, message, ..gap });
+        }
+    }
+
     pub fn listed_mut(&mut self) -> impl Iterator<Item = &mut PendingDiagnostic> {
         self.by_code.values_mut().flat_map(|same_code| &mut same_code.listed)
     }
@@ -106,9 +128,10 @@ impl Collector {
                     harness,
                     path: pending.path.map(|path| show_path(&path)),
                     line: pending.line,
-                    pointer: pending.pointer,
+                    pointer: pending.pointer.map(String::from),
                     message: pending.message + pending.hint.map_or("", self.options.advice),
                     count: pending.count,
+                    subject: pending.subject,
                 });
             }
         }

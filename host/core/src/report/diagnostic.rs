@@ -26,6 +26,9 @@ pub struct Diagnostic {
     pub message: String,
     /// How many occurrences it stands for.
     pub count: u64,
+    /// The field, type or release that it is about, if it is about drift.
+    #[serde(skip)]
+    pub(crate) subject: Option<Box<str>>,
 }
 
 impl fmt::Display for Diagnostic {

@@ -7,6 +7,8 @@ pub enum Hint {
     DescribeDrift,
     /// Scan for drift, to learn whether a newer release changes any figure.
     CheckNewerRelease,
+    /// Have a rule made for a renamed field.
+    RepairRename,
     /// Give the folder as a harness's home, not as a file.
     NameAsHome,
     /// Give the file's content, not its name.

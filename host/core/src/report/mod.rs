@@ -1,5 +1,6 @@
 //! What a run says about its own reading: the accounting, the gaps and the diagnostics.
 
+mod accepted;
 mod accounting;
 mod code;
 mod collector;
@@ -10,6 +11,7 @@ mod pending;
 pub mod release;
 mod summary;
 
+pub use self::accepted::{AcceptedWarning, AcceptedWarnings};
 pub use self::accounting::{Accounting, FileAccount, Records};
 pub use self::code::{DiagnosticCode, Level, Policy, Topic};
 pub use self::collector::{Collector, DiagnosticOptions};

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use harnesslens_adapter_api::NativePath;
-use harnesslens_adapter_api::wire::{Code, Problem};
+use harnesslens_adapter_api::wire::{Code, Place, Problem};
 
 use super::code::DiagnosticCode;
 use super::hint::Hint;
@@ -17,9 +17,11 @@ pub struct PendingDiagnostic {
     pub harness: Option<HarnessIndex>,
     pub path: Option<NativePath>,
     pub line: Option<u64>,
-    pub pointer: Option<String>,
+    pub pointer: Option<Box<str>>,
     pub message: String,
     pub hint: Option<Hint>,
+    /// The field, type or release that it is about, if it is about drift.
+    pub subject: Option<Box<str>>,
     /// How many occurrences it stands for.
     pub count: u64,
 }
@@ -35,6 +37,7 @@ impl PendingDiagnostic {
             pointer: None,
             message,
             hint: None,
+            subject: None,
             count: 1,
         }
     }
@@ -45,6 +48,14 @@ impl PendingDiagnostic {
 
     pub fn path(self, path: &Path) -> Self {
         Self { path: Some(path.into()), ..self }
+    }
+
+    pub fn place(self, place: &Place<'_>) -> Self {
+        Self { line: place.line, pointer: place.pointer.as_deref().map(Box::from), ..self }
+    }
+
+    pub fn subject(self, subject: impl Into<Box<str>>) -> Self {
+        Self { subject: Some(subject.into()), ..self }
     }
 
     pub fn hint(self, hint: Hint) -> Self {
@@ -90,6 +101,10 @@ impl PendingDiagnostic {
             Code::UnreadableFile => {
                 (DiagnosticCode::UnreadableFile, format!("cannot read: {cause}"))
             }
+            Code::UncountedUsage => (
+                DiagnosticCode::UncountedUsage,
+                "a record that is not understood holds token counts".into(),
+            ),
             Code::NotRecorded => (DiagnosticCode::NotRecorded, cause),
             Code::UnknownType => (DiagnosticCode::UnknownType, format!("unknown type `{subject}`")),
             Code::MissingField => (DiagnosticCode::MissingField, format!("`{subject}` is missing")),
@@ -102,13 +117,13 @@ impl PendingDiagnostic {
             ),
             _ => return Self::unrecognised(harness, "kind of problem", "other"),
         };
-        let mut diagnostic = Self::new(code, message).harness(harness);
-        if let Some(place) = &problem.place {
-            diagnostic.path = files.get(place.file as usize).cloned();
-            diagnostic.line = place.line;
-            diagnostic.pointer = place.pointer.as_deref().map(str::to_owned);
+        let diagnostic = Self::new(code, message).harness(harness).subject(subject);
+        match &problem.place {
+            Some(place) => {
+                Self { path: files.get(place.file as usize).cloned(), ..diagnostic.place(place) }
+            }
+            None => diagnostic,
         }
-        diagnostic
     }
 
     /// Whether the two are listed as one.

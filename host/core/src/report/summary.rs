@@ -36,8 +36,16 @@ impl Report {
 
     fn insert_first(&mut self, code: DiagnosticCode, harness: Option<&str>, message: String) {
         let harness = harness.map(str::to_owned);
-        let diagnostic =
-            Diagnostic { code, harness, path: None, line: None, pointer: None, message, count: 1 };
+        let diagnostic = Diagnostic {
+            code,
+            harness,
+            path: None,
+            line: None,
+            pointer: None,
+            message,
+            count: 1,
+            subject: None,
+        };
         self.diagnostics.insert(0, diagnostic);
     }
 }

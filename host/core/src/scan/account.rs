@@ -1,8 +1,10 @@
 //! What reading one source came to.
 
 use foldhash::{HashMap, HashMapExt};
+use harnesslens_adapter_api::NativePath;
 use semver::Version;
 
+use super::audit::{Disagreement, SourceAudit};
 use super::gaps::CallGaps;
 use crate::discover::Plan;
 use crate::index::{SessionIndex, SourceIndex};
@@ -17,6 +19,10 @@ pub struct SourceAccount {
     pub failed: bool,
     /// The newest release that it records, or else the one that the user gave.
     pub release: Option<Version>,
+    /// Kept only for a pass that wants native records.
+    pub audit: Option<Box<SourceAudit>>,
+    pub findings: Vec<Finding>,
+    pub repaired_records: u64,
     /// Whether it records one at all, readable or not.
     pub(super) records_release: bool,
     pub(super) diagnostics: Collector,
@@ -25,6 +31,13 @@ pub struct SourceAccount {
     pub(super) unknown_events: u64,
     /// Events that a time window left out for having no time.
     pub(super) undated_events: u64,
+}
+
+/// What the audit has found in a file.
+#[derive(Debug)]
+pub struct Finding {
+    pub disagreement: Disagreement,
+    pub path: NativePath,
 }
 
 /// Adds up `accounts`, with each file's records once.
@@ -49,6 +62,8 @@ pub fn add_up<'a>(plan: &Plan, accounts: impl Iterator<Item = &'a SourceAccount>
         accounting.replayed_events += account.replayed_events;
         if has_new_records {
             accounting.unknown_events += account.unknown_events;
+            accounting.repaired_records =
+                accounting.repaired_records.saturating_add(account.repaired_records);
         }
     }
     let empty_files = plan.diagnostics.iter().filter(|it| it.code == DiagnosticCode::EmptyFile);

@@ -46,9 +46,9 @@ impl Ledger {
         (id, is_copy)
     }
 
-    /// Whether the limits with this `key` are the original. A source may state the same ones again.
-    pub fn enter_limits(&mut self, key: Key) -> bool {
-        let id = self.id(key, "plan_limits");
+    /// Whether something that is no event is the original. A source may state the same again.
+    pub fn enter_statement(&mut self, key: Key, kind: &str) -> bool {
+        let id = self.id(key, kind);
         let is_original = !self.earlier.contains(id);
         if is_original {
             self.own.insert(id);

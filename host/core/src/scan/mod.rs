@@ -4,6 +4,8 @@
 //! answers into [`Row`]s for an [`Observer`], and [`Outcome`] says what was selected and read.
 
 mod account;
+mod audit;
+mod cache_signs;
 mod collate;
 mod gaps;
 mod id_set;
@@ -14,10 +16,12 @@ mod pool;
 mod progress;
 mod reader;
 mod releases;
+mod repeat_signs;
 mod row;
 mod scope;
 mod session_table;
 
+pub use self::audit::{Disagreement, Mismatch};
 pub use self::observer::Observer;
 pub use self::outcome::Outcome;
 pub use self::progress::{Progress, Stage};

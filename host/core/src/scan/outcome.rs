@@ -47,8 +47,17 @@ impl Outcome {
                 continue;
             }
             reported_sources[account.source] = true;
+            let harness = plan.sources[account.source].harness;
+            if !setting.accepted.is_empty() {
+                account.diagnostics.silence(setting.harnesses[harness].id(), setting.accepted);
+            }
             newer_releases.explain(setting, account);
             report_losses(plan, account);
+            if account.repaired_records > 0 {
+                let message = "your repair rules were applied to some records";
+                let note = PendingDiagnostic::new(DiagnosticCode::Repaired, message);
+                diagnostics.add(note.harness(harness).count(account.repaired_records));
+            }
             if account.diagnostics.makes_partial() {
                 for &session in &account.sessions {
                     table[session].partial = true;
@@ -58,6 +67,7 @@ impl Outcome {
             gaps.extend(mem::take(&mut account.gaps));
         }
         newer_releases.report(setting, &mut diagnostics);
+        report_unknown_sessions(setting, &table, &mut diagnostics);
         // To name a subagent's file is to ask for that part alone.
         if plan.files.is_empty() {
             report_orphans(&mut table, &mut diagnostics);
@@ -128,6 +138,22 @@ fn report_losses(plan: &Plan, account: &mut SourceAccount) {
             let error =
                 PendingDiagnostic::new(DiagnosticCode::NamedFileFailed, "it could not be read");
             account.diagnostics.add(error.path(&file.path));
+        }
+    }
+}
+
+/// Reports each selected id that no session has, inside the rest of the selection or outside.
+fn report_unknown_sessions(
+    setting: Setting<'_>,
+    table: &SessionTable,
+    diagnostics: &mut Collector,
+) {
+    for start in &setting.selection.session_ids {
+        let listed = setting.plan.sources.iter().filter_map(|it| it.source.session_id.as_deref());
+        let mut ids = listed.chain(table.sessions().map(|(_, session)| &*session.id));
+        if !ids.any(|id| id.starts_with(start)) {
+            let message = format!("no session has an id that starts with `{start}`");
+            diagnostics.add(PendingDiagnostic::new(DiagnosticCode::UnknownSession, message));
         }
     }
 }

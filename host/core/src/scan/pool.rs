@@ -5,7 +5,7 @@ use std::{mem, thread};
 
 use crossbeam_channel::{Sender, bounded, unbounded};
 use harnesslens_adapter_api::Wants;
-use harnesslens_adapter_api::wire::{self, Malformed, Read, Request};
+use harnesslens_adapter_api::wire::{self, Malformed, Read, Repair, Request};
 
 use crate::discover::PlannedSource;
 use crate::index::SourceIndex;
@@ -31,6 +31,7 @@ pub struct Job<'a> {
     pub index: SourceIndex,
     pub planned: &'a PlannedSource,
     pub wants: Wants,
+    pub repairs: Option<&'a Vec<Repair>>,
 }
 
 /// What comes of reading a source.
@@ -85,7 +86,9 @@ fn read_run(harnesses: &Harnesses<'_>, run: &[Job<'_>], chunks: Sender<Vec<ReadE
     let harness = &harnesses[run[0].planned.harness];
     let mut requests = Vec::with_capacity(run.len());
     for job in run {
-        requests.push(Request::Read(Read::new(job.planned.source.clone(), job.wants)).to_bytes());
+        let read = Read::new(job.planned.source.clone(), job.wants);
+        let repairs = job.repairs.into_iter().flatten().cloned();
+        requests.push(Request::Read(read.repairs(repairs)).to_bytes());
     }
     let mut sender = BatchSender::new(chunks, harness.is_drop_in());
     harness.answer(&requests, &mut sender);

@@ -1,9 +1,11 @@
 //! Finds the sources, and runs passes over them.
 
+use std::collections::BTreeMap;
 use std::convert::Infallible;
 use std::num::NonZero;
 use std::thread;
 
+use harnesslens_adapter_api::wire::Repair;
 use typed_index_collections::TiVec;
 
 use super::collate::Collator;
@@ -18,7 +20,7 @@ use crate::index::HarnessIndex;
 use crate::price::Prices;
 use crate::privacy::Privacy;
 use crate::registry::{Harness, Harnesses};
-use crate::report::DiagnosticOptions;
+use crate::report::{AcceptedWarnings, DiagnosticCode, DiagnosticOptions, Report};
 use crate::select::Selection;
 
 /// How to read.
@@ -28,6 +30,9 @@ pub struct ReadOptions {
     pub diagnostics: DiagnosticOptions,
     pub progress: Box<dyn Progress>,
     pub prices: Prices,
+    /// The user's rules, by the id of their harness.
+    pub repairs: BTreeMap<String, Vec<Repair>>,
+    pub accepted: AcceptedWarnings,
 }
 
 impl Default for ReadOptions {
@@ -37,6 +42,8 @@ impl Default for ReadOptions {
             diagnostics: DiagnosticOptions::default(),
             progress: Box::new(()),
             prices: Prices::default(),
+            repairs: BTreeMap::new(),
+            accepted: AcceptedWarnings::new(),
         }
     }
 }
@@ -126,11 +133,13 @@ impl<'a> Reader<'a> {
         wants.retractions = observer.wants_retractions();
         wants.billing = observer.wants_prices();
         wants.plan_limits = observer.wants_plan_limits();
+        wants.audit = true;
         // A source that is read only for its ids must give the same kinds of event, and no content.
         let mut dedup_wants = Privacy::default().wants();
         dedup_wants.figures_only = wants.figures_only;
         dedup_wants.billing = wants.billing;
         dedup_wants.plan_limits = wants.plan_limits;
+        dedup_wants.audit = true;
         let sends_tiers: TiVec<HarnessIndex, bool> =
             self.harnesses.iter().map(Harness::sends_tiers_with_figures).collect();
 
@@ -141,7 +150,8 @@ impl<'a> Reader<'a> {
             if needed[index] {
                 let mut wants = if scope.sources[index] { wants } else { dedup_wants };
                 wants.figures_only &= !wants.billing || sends_tiers[planned.harness];
-                jobs.push(Job { index, planned, wants });
+                let repairs = self.options.repairs.get(self.harnesses[planned.harness].id());
+                jobs.push(Job { index, planned, wants, repairs });
                 bytes = bytes.saturating_add(planned.source.bytes.unwrap_or(0));
             }
         }
@@ -153,6 +163,7 @@ impl<'a> Reader<'a> {
             selection: &self.selection,
             prices: &self.options.prices,
             diagnostics: self.options.diagnostics,
+            accepted: &self.options.accepted,
         };
         let mut collator = Collator::new(setting, scope, privacy, observer, stage);
         pool::read(self.harnesses, &jobs, self.threads, |source, event| {
@@ -160,9 +171,23 @@ impl<'a> Reader<'a> {
         })?;
         let (table, accounts) = collator.finish();
         let mut outcome = Outcome::new(setting, table, accounts);
+        self.report_unapplied_repairs(&mut outcome.report);
         if let Some(message) = observer.limit_met() {
             outcome.report.add_limit_met(None, message);
         }
         Ok(outcome)
+    }
+
+    fn report_unapplied_repairs(&self, report: &mut Report) {
+        for (index, harness) in self.harnesses.iter_enumerated() {
+            if self.options.repairs.contains_key(harness.id())
+                && !harness.applies_repairs()
+                && self.plan.has_sources(index)
+            {
+                let message = "your repair rules were not applied, because this library is too \
+                               old: it needs adapter-api 1.3";
+                report.add_first(DiagnosticCode::RepairsNotApplied, harness.id(), message.into());
+            }
+        }
     }
 }

@@ -7,7 +7,7 @@ use semver::Version;
 use super::account::SourceAccount;
 use super::scope::Setting;
 use crate::index::HarnessIndex;
-use crate::report::{Collector, DiagnosticCode, Hint, PendingDiagnostic, release};
+use crate::report::{AcceptedWarning, Collector, DiagnosticCode, Hint, PendingDiagnostic, release};
 
 /// For each harness, the newest release beyond the validated one, and how many sources have such.
 #[derive(Default)]
@@ -44,14 +44,23 @@ impl NewerReleases {
                 diagnostic.message += "; this may be format drift";
                 diagnostic.hint = Some(Hint::DescribeDrift);
             }
+            if diagnostic.code == DiagnosticCode::RenamedField {
+                diagnostic.hint = Some(Hint::RepairRename);
+            }
         }
     }
 
     pub fn report(self, setting: Setting<'_>, diagnostics: &mut Collector) {
         for (harness, (newest, count)) in self.0 {
             let manifest = setting.harnesses[harness].manifest();
+            let code = DiagnosticCode::NewerRelease;
+            let release = newest.to_string();
+            let warning = AcceptedWarning::new(&manifest.id, code, Some(&release));
+            if warning.is_some_and(|warning| setting.accepted.contains(&warning)) {
+                continue;
+            }
             let message = release::comparison(&newest, manifest).unwrap_or_default();
-            let note = PendingDiagnostic::new(DiagnosticCode::NewerRelease, message);
+            let note = PendingDiagnostic::new(code, message).subject(release);
             diagnostics.add(note.harness(harness).count(count).hint(Hint::CheckNewerRelease));
         }
     }

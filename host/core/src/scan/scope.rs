@@ -11,7 +11,7 @@ use crate::index::{HarnessIndex, SourceIndex};
 use crate::price::Prices;
 use crate::privacy;
 use crate::registry::Harnesses;
-use crate::report::DiagnosticOptions;
+use crate::report::{AcceptedWarnings, DiagnosticOptions};
 use crate::select::Selection;
 
 /// What all passes of one reader have in common.
@@ -22,6 +22,7 @@ pub struct Setting<'a> {
     pub selection: &'a Selection,
     pub prices: &'a Prices,
     pub diagnostics: DiagnosticOptions,
+    pub accepted: &'a AcceptedWarnings,
 }
 
 /// What a pass reports on. It may read more, to recognise copies.

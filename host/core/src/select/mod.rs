@@ -19,6 +19,8 @@ pub struct Selection {
     pub window: Window,
     /// Without one, sources of any age are read.
     pub horizon: Option<Horizon>,
+    /// Whether it is a failure to select none.
+    pub needs_session: bool,
     /// Keep only this many of the newest sessions.
     pub limit: Option<usize>,
     /// The release to assume for transcripts that record none.

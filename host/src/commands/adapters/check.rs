@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use harnesslens_adapter_api::{Capability, Manifest, conformance};
 use harnesslens_core::discover;
+use harnesslens_core::drift::Baseline;
 use harnesslens_core::files::Temporary;
 use harnesslens_core::registry::Plugin;
 use schemars::JsonSchema;
@@ -38,7 +39,9 @@ pub struct Json {
     passed: bool,
     /// Why the host would not load it.
     refused: Option<String>,
-    /// Empty if no home was given: then only loading and the manifest were checked.
+    /// Why its baseline cannot be used, if it has one.
+    baseline_fault: Option<String>,
+    /// Empty if no home was given: then only loading, the manifest and the baseline were checked.
     homes: Vec<Examined>,
 }
 
@@ -74,14 +77,17 @@ pub fn run(args: &Args, context: &Context, format: Format, out: &mut Out) -> Res
     let result = match Plugin::drop_in(&context.search_path.workers, &library) {
         Ok(plugin) => {
             let homes = examine(&plugin, &args.homes)?;
-            let passed = homes.iter().all(|home| home.findings.is_empty());
-            Json { path, id: Some(plugin.id().to_owned()), passed, refused: None, homes }
+            let baseline_fault = Baseline::check(&plugin).err().map(|fault| fault.to_string());
+            let passed = baseline_fault.is_none() && homes.iter().all(|it| it.findings.is_empty());
+            let id = Some(plugin.id().to_owned());
+            Json { path, id, passed, refused: None, baseline_fault, homes }
         }
         Err(refusal) => Json {
             path,
             id: refusal.id,
             passed: false,
             refused: Some(refusal.reason),
+            baseline_fault: None,
             homes: Vec::new(),
         },
     };
@@ -156,9 +162,15 @@ fn print(result: &Json, out: &mut Out) -> io::Result<()> {
     }
     let id = result.id.as_deref().unwrap_or_default();
     out.line(format_args!("{id} loads, and its manifest is valid."))?;
+    if let Some(fault) = &result.baseline_fault {
+        out.paragraph("", &format!("Its baseline {fault}"))?;
+    }
     if result.homes.is_empty() {
         let advice = format!("Give --{id}-home DIR to test it on transcripts.");
-        out.paragraph("", &format!("Only loading and the manifest were checked. {advice}"))?;
+        out.paragraph(
+            "",
+            &format!("Only loading, the manifest and the baseline were checked. {advice}"),
+        )?;
     }
     for home in &result.homes {
         out.line("")?;

@@ -66,6 +66,7 @@ pub fn run(args: Args, context: &Context, out: &mut Out) -> Result<Exit, Failure
     let reader = context.open_selection(&with_sessions.harnesses, selection, flags.demo)?;
     let (observer, outcome) = reader.read_totals(UseObserver::default);
     let uses = observer.finish(&outcome.table);
+    let after_selecting = Exit::after_selecting(&reader, &outcome);
     report.diagnostics.extend(outcome.report.diagnostics);
 
     let mut checkup = Checkup::new(&workspace_context, &workspace, &outcome.table);
@@ -91,7 +92,7 @@ pub fn run(args: Args, context: &Context, out: &mut Out) -> Result<Exit, Failure
     }
     out.flush()?;
     note_left_out(&granted, &Capability::Checkup);
-    let mut exit = context.print_diagnostics(&report, format);
+    let mut exit = context.print_diagnostics(&report, format).max(after_selecting);
     if checkup.findings.iter().any(|finding| finding.severity == AssetSeverity::Broken) {
         exit = exit.max(Exit::Findings);
     }

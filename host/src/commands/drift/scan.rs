@@ -3,20 +3,18 @@
 use std::path::{Path, PathBuf};
 
 use harnesslens_core::drift::{
-    self, BaselineOrigin, Baselines, DriftFinding, DriftScan, Expected, Severity,
+    self, Accepted, BaselineOrigin, Baselines, DriftFinding, DriftScan, Severity,
 };
-use harnesslens_core::registry::Harness;
 use harnesslens_core::report::{Hint, Report};
 use schemars::JsonSchema;
 use serde::Serialize;
-use typed_index_collections::TiVec;
 
-use super::print::Scanned;
-use super::{print, read_baselines};
+use super::print::{Listing, Scanned};
+use super::{expectations, read_baselines};
 use crate::args::{FilesArgs, Format, HarnessArgs, needs};
 use crate::context::Context;
 use crate::exit::{Exit, Failure};
-use crate::output::{self, Out, diagnostics};
+use crate::output::{Out, diagnostics};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -35,7 +33,7 @@ pub struct Args {
 #[derive(Serialize, JsonSchema)]
 pub struct Json<'a> {
     fail_on: Severity,
-    /// Whether a finding is at least as grave as `fail_on`.
+    /// Whether a finding that is not accepted is at least as grave as `fail_on`.
     failed: bool,
     harnesses: &'a [Scanned],
     /// By severity, harness and first release.
@@ -68,19 +66,12 @@ impl From<FailOn> for Severity {
 pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failure> {
     let granted = args.harnesses.grant(&context.registry)?;
     let format = context.global.format(&[Format::Table, Format::Json, Format::Markdown])?;
-    let mut file = args.baseline.as_deref().map(read_nonempty_baselines).transpose()?;
+    let file = args.baseline.as_deref().map(read_nonempty_baselines).transpose()?;
     let mut reader = context.open(&granted.harnesses, &args.input)?;
     reader.options.diagnostics.advice = advice_within_scan;
-    let mut expectations = TiVec::new();
-    for (index, harness) in reader.harnesses.iter_enumerated() {
-        let is_read = reader.plan.has_sources(index);
-        expectations.push(if is_read {
-            expected(harness, file.as_mut())
-        } else {
-            Expected::default()
-        });
-    }
-    let DriftScan { findings, seen, mut outcome } = drift::scan(&reader, &expectations);
+    let expectations = expectations(&reader, file);
+    let DriftScan { mut findings, seen, audits, mut outcome } = drift::scan(&reader, &expectations);
+    Accepted::load()?.0.mark(&mut findings);
     let mut harnesses = Vec::new();
     for (index, (records, releases)) in seen {
         harnesses.push(Scanned {
@@ -89,12 +80,13 @@ pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failur
             last_validated: expectations[index].validated.as_ref().map(ToString::to_string),
             releases: releases.iter().map(ToString::to_string).collect(),
             records,
+            audit: audits.get(&index).copied().unwrap_or_default(),
         });
     }
 
     let fail_on = Severity::from(args.fail_on);
     // A graver severity compares as less.
-    let failed = findings.iter().any(|finding| finding.severity <= fail_on);
+    let failed = findings.iter().any(|finding| finding.severity <= fail_on && !finding.accepted);
     let mut exit = Exit::after(&outcome.report.diagnostics, context.global.strict);
     if failed {
         exit = exit.max(Exit::Findings);
@@ -103,6 +95,8 @@ pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failur
         exit = Exit::Incomplete;
     }
     outcome.report.diagnostics.retain(|diagnostic| !diagnostic.code.policy().is_about_parsing);
+    let lists_all = context.global.verbose;
+    let listing = Listing { harnesses: &harnesses, findings: &findings, fail_on, lists_all };
     match format {
         Format::Json => out.json(&Json {
             fail_on,
@@ -112,8 +106,8 @@ pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failur
             report: &outcome.report,
         })?,
         _ if harnesses.is_empty() => {}
-        Format::Markdown => print::markdown(&harnesses, &findings, out)?,
-        _ => print::table(&harnesses, &findings, out)?,
+        Format::Markdown => listing.print_markdown(out)?,
+        _ => listing.print_table(out)?,
     }
     Ok(exit.max(context.conclude(&reader, &outcome, format, out)?))
 }
@@ -133,32 +127,6 @@ fn read_nonempty_baselines(path: &Path) -> Result<Baselines, Failure> {
 fn advice_within_scan(hint: Hint) -> &'static str {
     match hint {
         Hint::DescribeDrift | Hint::CheckNewerRelease => "",
-        Hint::NameAsHome | Hint::PipeFile => diagnostics::advice(hint),
+        Hint::RepairRename | Hint::NameAsHome | Hint::PipeFile => diagnostics::advice(hint),
     }
-}
-
-/// What `harness`'s records are compared with. Prints a note if `file` lacks the harness, and a
-/// warning if there is no baseline at all.
-fn expected(harness: &Harness<'_>, file: Option<&mut Baselines>) -> Expected {
-    let id = harness.id();
-    let mut stored = None;
-    if let Some(file) = file {
-        stored = file.harnesses.remove(id);
-        if stored.is_none() {
-            output::eprint_line(format_args!(
-                "note: {id}: --baseline lacks it, so the adapter's own is used"
-            ));
-        }
-    }
-    let expected = Expected::new(harness, stored);
-    if expected.baseline.is_none() {
-        let reason = match &expected.unusable {
-            Some(why) => format!("the adapter's baseline {why}"),
-            None => "the adapter has no baseline".to_owned(),
-        };
-        output::eprint_line(format_args!(
-            "warning: {id}: {reason}; only records that it fails to read are found"
-        ));
-    }
-    expected
 }

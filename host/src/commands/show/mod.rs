@@ -7,6 +7,7 @@ use std::io::Write;
 use std::num::NonZero;
 
 use clap::builder::NonEmptyStringValueParser;
+use harnesslens_core::DiagnosticCode;
 use harnesslens_core::analysis::timeline::{self, Jump, SessionTimelines, Timeline};
 use harnesslens_core::analysis::{Aggregator, SessionSummary};
 use harnesslens_core::price::PriceBasis;
@@ -77,7 +78,12 @@ pub fn run(mut args: Args, context: &Context, out: &mut Out) -> Result<Exit, Fai
     let session = match pick_session(&sessions, &args.session) {
         Ok(session) => session,
         Err(failure) => {
+            outcome.report.diagnostics.retain(|it| it.code != DiagnosticCode::UnknownSession);
             context.print_diagnostics(&outcome.report, format);
+            if Exit::after_selecting(&reader, &outcome) == Exit::Findings {
+                output::eprint_line(format_args!("error: {failure}"));
+                return Ok(Exit::Findings);
+            }
             return Err(failure);
         }
     };

@@ -117,7 +117,7 @@ fn open<'h>(
     input: discover::Input<'_>,
     context: &Context,
 ) -> Option<Reader<'h>> {
-    let options = ReadOptions { progress: Box::new(()), ..context.read_options().ok()? };
+    let options = ReadOptions { progress: Box::new(()), ..context.read_options(harnesses).ok()? };
     Reader::open(harnesses, selection, input, options).ok()
 }
 

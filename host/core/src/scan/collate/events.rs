@@ -53,6 +53,9 @@ impl<O: Observer> Collator<'_, O> {
         let (id, replayed) = self.ledger.enter(event);
         current.has_copies |= replayed;
         current.has_originals |= !replayed;
+        if !replayed && !self.unclaimed.is_empty() {
+            self.unclaimed.remove(&id);
+        }
         if current.dedup_only {
             return Ok(());
         }
@@ -65,6 +68,7 @@ impl<O: Observer> Collator<'_, O> {
         if is_counted {
             self.bound_usage(current, id, place, event);
         }
+        self.audit(current, agent, id, replayed, place, event);
         current.note(&event.body);
         let context_delta = current.context_delta(agent, &event.body);
 

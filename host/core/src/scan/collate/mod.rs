@@ -2,6 +2,7 @@
 //!
 //! Each file here adds the methods for one job to [`Collator`].
 
+mod auditing;
 mod completeness;
 mod corrections;
 mod early_results;
@@ -16,11 +17,13 @@ use foldhash::HashMap;
 use harnesslens_adapter_api::NativePath;
 use harnesslens_adapter_api::wire::{self, Message};
 
+use self::auditing::Unclaimed;
 use self::corrections::PendingRetraction;
 use self::early_results::EarlyResults;
 use self::open_calls::OpenCalls;
 use self::overflow::TokenSum;
 use super::account::SourceAccount;
+use super::audit::Auditor;
 use super::gaps::CallGaps;
 use super::ledger::Ledger;
 use super::observer::Observer;
@@ -46,6 +49,7 @@ pub struct Collator<'a, O> {
     table: SessionTable,
     open_calls: OpenCalls,
     tokens: TokenSum,
+    unclaimed: Unclaimed,
     accounts: Vec<SourceAccount>,
     current: Option<CurrentSource>,
 }
@@ -64,6 +68,7 @@ struct CurrentSource {
     /// The size of each agent's last prompt.
     prompt_sizes: HashMap<AgentIndex, u64>,
     early_results: EarlyResults,
+    auditor: Auditor,
     retractions: Vec<PendingRetraction>,
     bytes_reported: u64,
     has_copies: bool,
@@ -92,6 +97,7 @@ impl<'a, O: Observer> Collator<'a, O> {
             table: SessionTable::default(),
             open_calls: OpenCalls::default(),
             tokens: TokenSum::default(),
+            unclaimed: Unclaimed::default(),
             accounts: Vec::new(),
             current: None,
         }
@@ -122,7 +128,8 @@ impl<'a, O: Observer> Collator<'a, O> {
         }
     }
 
-    pub fn finish(self) -> (SessionTable, Vec<SourceAccount>) {
+    pub fn finish(mut self) -> (SessionTable, Vec<SourceAccount>) {
+        self.report_unclaimed();
         (self.table, self.accounts)
     }
 
@@ -176,7 +183,9 @@ impl<'a, O: Observer> Collator<'a, O> {
                 self.progress.advance(*bytes);
             }
             Message::PlanLimits(limits) => self.plan_limits(current, limits),
+            Message::StatedSum((place, sum)) => self.stated_sum(current, place, sum),
             _ if current.dedup_only => {}
+            Message::Repaired(records) => current.account.repaired_records = *records,
             Message::Scope(scope) => self.enter(current, scope),
             Message::File(path) => self.file(current, path),
             Message::Tally(tally) => self.tally(current, tally),
@@ -199,6 +208,7 @@ impl<'a, O: Observer> Collator<'a, O> {
         outcome: Result<(), String>,
     ) -> Result<(), O::Error> {
         self.end_pairing(&mut current)?;
+        self.end_audit(&mut current);
         let source = &self.setting.plan.sources[current.account.source].source;
         self.progress.advance(source.bytes.unwrap_or(0).saturating_sub(current.bytes_reported));
         // An older backup can end in the middle of a call that the original has whole. If the

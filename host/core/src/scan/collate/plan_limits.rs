@@ -8,7 +8,7 @@ use crate::scan::row::LimitsRecord;
 
 impl<O: Observer> Collator<'_, O> {
     pub(super) fn plan_limits(&mut self, current: &CurrentSource, limits: &PlanLimits<'_>) {
-        let is_original = self.ledger.enter_limits(limits.key);
+        let is_original = self.ledger.enter_statement(limits.key, "plan_limits");
         if let Some(agent) = current.agent
             && is_original
             && self.setting.selection.window.holds(Some(limits.time))

@@ -46,6 +46,10 @@ impl Adapter for Scripted {
         manifest
     }
 
+    fn baseline() -> Option<&'static str> {
+        Some(std::env::var("SCRIPTED_BASELINE").ok()?.leak())
+    }
+
     fn discover(listing: &mut Listing<'_>) -> Result<(), Error> {
         let root = listing.root("sessions");
         for (millis, file) in (1..).zip(listing.walk(&root, 1)) {
