@@ -63,7 +63,7 @@ fn skills_servers_and_subagents_are_used_in_the_shop() {
 fn the_largest_jump_of_the_newest_session_follows_a_long_log() {
     let shown = harnesslens("show 0bc06811 --demo").exits(0).stdout;
     let jump = shown.lines().skip_while(|line| *line != "Largest context jumps").nth(2).unwrap();
-    assert!(jump.ends_with("Bash (29.5 kB)"), "{jump}");
+    assert!(jump.contains("  Bash (29.5 kB), "), "{jump}");
 }
 
 #[test]

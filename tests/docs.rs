@@ -121,7 +121,7 @@ fn the_readmes_examples_print_what_it_shows() {
         let (command, shown) = example.split_once('\n').unwrap_or((example, ""));
         let output = (Command::new("/bin/sh").args(["-c", &format!("exec 2>&1; {command}")]))
             .env_clear()
-            .envs([("HOME", home.path()), ("TZ", "UTC".as_ref())])
+            .envs([("HOME", home.path()), ("TZ", "UTC".as_ref()), ("COLUMNS", "80".as_ref())])
             .env("PATH", format!("{}:/usr/bin:/bin", programs.display()))
             .current_dir(&checkout)
             .output()

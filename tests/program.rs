@@ -55,6 +55,8 @@ pub fn program(path: impl AsRef<Path>) -> Run {
     let home = scratch.path().to_owned();
     let mut command = Command::new(path.as_ref());
     command.env_clear().env("TZ", "UTC").current_dir(&scratch).stdin(Stdio::null());
+    // Tables are then laid out as for a small terminal.
+    command.env("COLUMNS", "80");
     // Windows needs the first two, and an emulator of another processor the third.
     for name in ["SystemRoot", "TEMP", "QEMU_LD_PREFIX"] {
         command.envs(env::var_os(name).map(|value| (name, value)));

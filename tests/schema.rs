@@ -34,6 +34,8 @@ fn every_commands_json_fits_its_schema() {
         ("stats", harnesslens("stats").home(&home)),
         ("stats", harnesslens("stats")),
         ("sessions", harnesslens("sessions --demo")),
+        ("search", harnesslens("search the --demo --in all")),
+        ("sessions", harnesslens("sessions --demo --include-user-text")),
         ("show", harnesslens("show 0bc06811 --demo --include-content")),
         ("limits", harnesslens("limits --demo")),
         ("sources", harnesslens("sources").home(&home)),

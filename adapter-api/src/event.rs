@@ -165,6 +165,8 @@ growing_struct! {
             agent_type: Str<'a>,
             /// The SHA-256 of the workspace's path, in hexadecimal, where only that is recorded.
             workspace_sha256: Str<'a>,
+            /// The repository's remote, as a URL or as `owner/name`, where `repository` is a folder.
+            remote: Str<'a>,
         }
         lists {
             /// Workspace folders, repository roots and working directories, as recorded. The first
@@ -204,6 +206,9 @@ growing_struct! {
             /// The response that it is part of.
             #[serde(borrow)]
             response_id: Str<'a>,
+            /// Set for text that is no answer, such as a compaction's summary. It is needed only
+            /// where [`Wants::messages`](crate::Wants::messages) is set, which leaves such text out.
+            purpose: Purpose,
         }
     }
 }

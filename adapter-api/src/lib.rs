@@ -81,6 +81,7 @@ pub mod skip_reason;
 mod source;
 mod text;
 mod time;
+mod title;
 mod usage;
 mod wants;
 pub mod wire;

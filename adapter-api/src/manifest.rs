@@ -36,6 +36,9 @@ pub struct Manifest {
     /// Whether the harness records [`PlanLimits`](crate::PlanLimits).
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub records_plan_limits: bool,
+    /// The program and the arguments that resume a session. `{id}` stands for the session's id.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub resume_command: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) unseen: Vec<Unseen>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -116,6 +119,14 @@ impl Manifest {
     #[must_use]
     pub fn records_plan_limits(mut self) -> Self {
         self.records_plan_limits = true;
+        self
+    }
+
+    /// Names the command that resumes a session, as in `&["agent", "--resume", "{id}"]`. The host
+    /// prints it, and never runs it.
+    #[must_use]
+    pub fn resume_command(mut self, words: &[&str]) -> Self {
+        self.resume_command = words.iter().map(|&word| word.into()).collect();
         self
     }
 

@@ -31,7 +31,7 @@ pub struct Sink<'h> {
     pub(crate) outbox: Outbox<'h>,
     pub(crate) account: Account,
     wants: Wants,
-    scope: Option<Scope<'static>>,
+    pub(crate) scope: Option<Scope<'static>>,
     /// Kept only when details are wanted.
     recent_lines: VecDeque<(At, String)>,
     /// Whether the current record is known to be well-formed.

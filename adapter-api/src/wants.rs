@@ -43,13 +43,19 @@ pub struct Wants {
     /// Each [`StatedSum`](crate::StatedSum), and word of token counts in unknown records.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub audit: bool,
+    /// The text of human prompts and of answers, even with [`Self::figures_only`].
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub messages: bool,
+    /// The [title](crate::Sink::title) of each session.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub titles: bool,
 }
 
 // A library built for 1.0 may require these. A new field is optional, as older hosts lack it.
 packed_struct! {
     Wants
     required [user_text command_text content details delivered text_limit figures_only native]
-    optional [retractions billing plan_limits audit]
+    optional [retractions billing plan_limits audit messages titles]
 }
 
 impl Wants {
@@ -64,7 +70,8 @@ impl Wants {
         match body {
             Body::CostReport(_) => self.billing,
             _ if !self.figures_only => true,
-            Body::AssistantMessage(_) | Body::Thinking(_) => false,
+            Body::AssistantMessage(_) => self.messages,
+            Body::Thinking(_) => false,
             Body::System(system) => {
                 body.is_human_prompt() || system.skill.is_some() || system.tool_kind.is_some()
             }
@@ -100,7 +107,14 @@ impl Wants {
 
     /// Whether the text of an event of this kind is sent.
     fn includes_text(&self, body: &Body<'_>) -> bool {
-        (self.content || (self.user_text && body.is_human_prompt())) && !body.never_sends_content()
+        match body {
+            _ if body.never_sends_content() => false,
+            _ if body.is_human_prompt() => self.content || self.messages || self.user_text,
+            Body::AssistantMessage(text) => {
+                self.content || (self.messages && text.purpose.is_none())
+            }
+            _ => self.content,
+        }
     }
 
     /// Whether the native record of an event of this kind is sent.
@@ -110,7 +124,7 @@ impl Wants {
 
     /// Whether any text at all is wanted.
     pub fn any_text(&self) -> bool {
-        self.content || self.user_text || self.command_text
+        self.content || self.messages || self.user_text || self.command_text
     }
 
     /// Removes from `event` all content that was not asked for.

@@ -10,7 +10,7 @@ use crate::event::Event;
 use crate::pack::{Packed, Unpacker};
 pub use crate::repair::{Repair, RepairAction, Step, StepKind};
 use crate::schema::{growing_enum, growing_names, growing_struct};
-use crate::{Key, Lack, NativePath, PlanLimits, Source, StatedSum, Str, Timestamp, Wants};
+use crate::{Key, Lack, NativePath, PlanLimits, Source, StatedSum, Str, Text, Timestamp, Wants};
 
 /// Something that answers requests: a linked adapter, or a worker that has loaded one.
 pub trait Endpoint {
@@ -191,6 +191,8 @@ growing_enum! {
         StatedSum((Place<'a>, StatedSum<'a>)) = "stated_sum",
         /// How many records [`Read::repairs`] have changed, if any.
         Repaired(u64) = "repaired",
+        /// The title of the current session, if [`Wants::titles`] is set.
+        Title(Text<'a>) = "title",
     }
 }
 

@@ -83,6 +83,7 @@ fn compare(home: &Path, drop_ins: &Path, arguments: &Arguments) -> Result<()> {
     jobs.push(Job::new("the same, drop-ins", with_drop_ins).arg(drop_ins));
     jobs.push(Job::new("sessions --limit 20", harnesslens(home, "sessions --limit 20")));
     jobs.push(Job::new("drift scan", harnesslens(home, "drift scan")));
+    jobs.push(Job::new("search, no match", harnesslens(home, "search zyzzyva")).exits_with(1));
     // These time the reading of a few small sessions, so a huge one is left out.
     let status = tempfile::NamedTempFile::new()?;
     if fs::metadata(file)?.len() < 10_000_000 {

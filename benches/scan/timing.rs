@@ -14,6 +14,7 @@ pub struct Job {
     name: &'static str,
     command: Command,
     input: Option<PathBuf>,
+    exit_code: i32,
     /// Shortest first.
     times: Vec<Duration>,
     peak_bytes: u64,
@@ -22,7 +23,7 @@ pub struct Job {
 impl Job {
     pub fn new(name: &'static str, mut command: Command) -> Self {
         command.stdout(Stdio::null()).stderr(Stdio::null());
-        Self { name, command, input: None, times: Vec::new(), peak_bytes: 0 }
+        Self { name, command, input: None, exit_code: 0, times: Vec::new(), peak_bytes: 0 }
     }
 
     pub fn arg(mut self, argument: impl AsRef<OsStr>) -> Self {
@@ -35,13 +36,17 @@ impl Job {
         Self { input: Some(file), ..self }
     }
 
+    pub fn exits_with(self, exit_code: i32) -> Self {
+        Self { exit_code, ..self }
+    }
+
     fn run(&mut self) -> Result<Duration> {
         if let Some(file) = &self.input {
             self.command.stdin(File::open(file)?);
         }
         let start = Instant::now();
         let ended = self.command.spawn()?.wait4()?;
-        if !ended.status.success() {
+        if ended.status.code() != Some(self.exit_code) {
             return Err(format!("{}: {}", self.name, ended.status).into());
         }
         self.peak_bytes = self.peak_bytes.max(ended.rusage.maxrss);

@@ -17,12 +17,14 @@ use crate::commands::Command;
 use crate::context::Context;
 use crate::exit::{Exit, Failure};
 use crate::output::{self, Out};
+use crate::{habits, help};
 
 const EXAMPLES: &str = "\
 Examples:
   harnesslens stats --demo                     try it on built-in sessions
   harnesslens stats --by day,model --since 7d  what last week cost
-  harnesslens sessions --workspace .           the runs in this project
+  harnesslens search \"rounding bug\"            the run in which that came up
+  harnesslens show last --workspace .          the newest run in this project
 
 Exit codes: 0 done, 1 findings, 2 wrong usage or a refused capability,
 3 a named file, an adapter or the output failed.";
@@ -39,7 +41,16 @@ struct Cli {
 
 /// The parser of the whole command line, with the flags of the adapters in `registry`.
 fn parser(registry: &Registry) -> clap::Command {
-    args::add_harness_flags(Cli::command(), registry)
+    ignore_case(args::add_harness_flags(help::group_commands(Cli::command()), registry))
+}
+
+/// Makes every choice among named values, such as `--by day`, take any letter case.
+fn ignore_case(command: clap::Command) -> clap::Command {
+    let command = command.mut_args(|argument| {
+        let takes_values = argument.get_action().takes_values();
+        argument.ignore_case(takes_values)
+    });
+    command.mut_subcommands(ignore_case)
 }
 
 /// Runs the command that `arguments` give.
@@ -64,7 +75,9 @@ pub fn run(arguments: &[OsString], workers: Workers) -> Result<Exit, Failure> {
             ));
         }
     }
-    let Cli { command: Some(command), global } = Cli::from_arg_matches(&parsed?)? else {
+    let Cli { command: Some(command), global } =
+        Cli::from_arg_matches(&parsed.map_err(habits::explain)?)?
+    else {
         root.print_help()?;
         return Ok(Exit::Done);
     };

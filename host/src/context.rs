@@ -142,7 +142,7 @@ impl Context {
         if !outcome.table.any_selected() {
             // With no source and no diagnostic, only the searched folders can explain the result.
             let is_empty = reader.plan.sources.is_empty() && outcome.report.diagnostics.is_empty();
-            nothing_found::explain(reader, is_empty || !self.is_brief(format));
+            nothing_found::explain(reader, outcome, is_empty || !self.is_brief(format));
         }
         Ok(exit.max(Exit::after_selecting(reader, outcome)))
     }

@@ -11,6 +11,8 @@ mod context;
 mod demo;
 mod exit;
 mod guard;
+mod habits;
+mod help;
 mod inspector;
 mod inventory;
 mod output;

@@ -124,6 +124,13 @@ fn a_rename_within_a_renamed_object_is_found_too() {
 }
 
 #[test]
+fn a_rename_is_also_undone_where_the_baseline_does_not_look() {
+    let home = edited("pi/subagents", &[("\"usage\":", "\"spent\":")]);
+    repair(&home, "", 0);
+    assert_eq!(totals(&home), totals(fixture("pi/subagents")));
+}
+
+#[test]
 fn an_ambiguous_rename_is_offered_and_not_guessed() {
     let home = edited("pi/basic", &[("\"input\":", "\"a\":"), ("\"output\":", "\"b\":")]);
     let result = repair(&home, "", 1);

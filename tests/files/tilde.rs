@@ -35,7 +35,7 @@ fn uses_of_paths(command: &str) -> Vec<String> {
     for _ in found(r"(?m)^  [<\[](DIR|FILE|PATH|LIB)[>\]]", &help) {
         uses.push(format!("{command} ~/x"));
     }
-    for list in found(r"(?s)Commands:\n(.*?)\n\n", &help) {
+    for list in found(r"(?s)\nUsage:.*?\n\n(.*)\nOptions:", &help) {
         for name in found(r"(?m)^  ([a-z-]+)", &list).iter().filter(|&name| name != "help") {
             uses.extend(uses_of_paths(&format!("{command} {name}")));
         }

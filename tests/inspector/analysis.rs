@@ -72,8 +72,9 @@ fn a_jump_names_the_results_before_it_and_lasts_until_a_compaction() {
     });
     let jump = &session["jumps"][0];
     assert_eq!((&jump["context_delta"], &jump["later_calls"]), (&json!(5000), &json!(2)));
-    let result = json!({"tool_name": "Read", "file_path": "/w/big.log", "size": 8});
-    assert_eq!(jump["preceding_results"], json!([result]));
+    let result =
+        json!({"kind": "tool_result", "tool_name": "Read", "file_path": "/w/big.log", "size": 8});
+    assert!(jump["preceded_by"].as_array().unwrap().contains(&result), "{jump}");
 }
 
 #[test]

@@ -116,6 +116,8 @@ fn fail_if_empty_exits_1_only_if_no_session_is_selected() {
         "stats",
         "sessions",
         "events",
+        "search SECRET",
+        "show last",
         "show aaaa",
         "limits",
         "sources",

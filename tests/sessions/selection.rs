@@ -89,6 +89,6 @@ fn with_nothing_found_the_roots_are_listed_and_the_demo_is_suggested() {
             assert!(ran.stderr.contains(&native(part)), "{}", ran.stderr);
         }
     }
-    let narrowed = harnesslens("stats --demo --since 2030-01-01").exits(0);
+    let narrowed = harnesslens("stats --demo --workspace /absent").exits(0);
     assert!(narrowed.stderr.starts_with("No session matches"), "{}", narrowed.stderr);
 }

@@ -104,6 +104,7 @@ proptest! {
         }
         let sum = StatedSum::new(key, "sum", usage).until(time).may_lack_calls(Some(flag));
         assert_agrees(&Message::StatedSum((Place::new(0_u32), sum)));
+        assert_agrees(&Message::Title(one.clone().unwrap_or_default().into()));
         assert_agrees(&Message::Repaired(count.unwrap_or(0)));
         assert_agrees(&Request::Discover(Discover::new("home", flag, 2_usize)));
         assert_agrees(&Request::Baseline(()));
@@ -111,7 +112,7 @@ proptest! {
         let source = Source::new("a").part(one).started(time).bytes(size).lineage([key]);
         let text_limit = count.map(|count| count as usize);
         let wants = Wants { text_limit, native: flag, retractions: flag, ..Wants::everything() };
-        let wants = Wants { billing: flag, plan_limits: flag, audit: flag, ..wants };
+        let wants = Wants { billing: flag, plan_limits: flag, audit: flag, messages: flag, titles: flag, ..wants };
         let step = Step::new(StepKind::Type).key(other.clone());
         let repair = Repair::new(RepairAction::Rename, "new").old(other.clone()).steps([step]);
         assert_agrees(&Request::Read(Read::new(source.inputs(other), wants).repairs([repair])));

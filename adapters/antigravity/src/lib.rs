@@ -37,6 +37,7 @@ impl Adapter for Antigravity {
     fn manifest() -> Manifest {
         Manifest::new("antigravity", "Antigravity", env!("CARGO_PKG_VERSION"))
             .alias("agy")
+            .resume_command(&["agy", "--conversation", "{id}"])
             .capability(Capability::SessionAnalysis)
             .home(Home::new(".gemini/antigravity-cli"))
             .home(Home::new(".gemini/antigravity"))

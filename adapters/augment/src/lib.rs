@@ -32,6 +32,7 @@ impl Adapter for Augment {
             .alias("auggie")
             .capability(Capability::SessionAnalysis)
             .last_validated("0.36.0")
+            .resume_command(&["auggie", "--resume", "{id}"])
             .home(Home::new(".augment"))
     }
 

@@ -25,6 +25,7 @@ pub(crate) fn session(
     let mut side = SideRecords { summarizations: HashSet::new(), subagents };
 
     out.enter(&id, None);
+    out.title(session.custom_title.or(session.title));
     let mut main = Agent::new(None, Key::new(&id));
     announce(&mut main, file, SessionMeta::new(), &session.chat_history, out);
     for (index, raw) in session.summarizations.into_iter().flatten().enumerate() {

@@ -1,6 +1,6 @@
 //! The session file, as far as it is used.
 //!
-//! Private fields are left out on purpose, so that they cannot leak: the user's address, titles,
+//! Private fields are left out on purpose, so that they cannot leak: the user's address,
 //! guidelines, queued prompts, and the copies of earlier exchanges inside a history summary.
 
 use harnesslens_adapter_api::json::{Raw, Spanned};
@@ -16,6 +16,8 @@ pub(crate) struct Session<'a> {
     pub chat_history: Vec<Raw<'a>>,
     pub summarizations: Option<Vec<Raw<'a>>>,
     pub sub_agents: Option<Vec<Raw<'a>>>,
+    pub custom_title: Option<Text<'a>>,
+    pub title: Option<Text<'a>>,
 }
 
 #[derive(Deserialize)]

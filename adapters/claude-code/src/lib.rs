@@ -48,6 +48,7 @@ mod session;
 mod side_call;
 mod sidecar;
 mod state;
+mod title;
 mod tokens;
 mod tool;
 mod usage;
@@ -87,6 +88,7 @@ impl Adapter for ClaudeCode {
             .capability(Capability::AssetInventory)
             .capability(Capability::Checkup)
             .last_validated("2.1.358")
+            .resume_command(&["claude", "--resume", "{id}"])
             .home(Home::new(".claude").moved_by("CLAUDE_CONFIG_DIR", ""))
             .homes(COWORK_HOMES.into_iter().flat_map(Home::in_app_data).map(Home::sessions_only))
             .homes(COWORK_HOMES.map(in_app_package).map(Home::sessions_only))

@@ -17,6 +17,7 @@ use crate::row_kind::RowKind;
 use crate::session::Session;
 use crate::side_call::{self, SideCalls};
 use crate::sidecar::Sidecar;
+use crate::title::Titles;
 use crate::usage::SeenCalls;
 use crate::{agent_id, mend, warm_up};
 
@@ -29,6 +30,7 @@ struct Reader<'s> {
     in_file: BTreeSet<String>,
     chains: Chains,
     costs: Costs,
+    titles: Titles,
 }
 
 /// The state of the file that is being read.
@@ -84,6 +86,7 @@ impl<'s> Reader<'s> {
             in_file: BTreeSet::new(),
             chains: Chains::default(),
             costs: Costs::default(),
+            titles: Titles::default(),
         }
     }
 
@@ -121,6 +124,7 @@ impl<'s> Reader<'s> {
         }
         self.main.finish(&mut self.session, out);
         self.costs.release(None, self.session.id, out);
+        self.titles.report(self.session.id, out);
     }
 
     fn finish(mut self, out: &mut Sink<'_>) {
@@ -188,7 +192,12 @@ impl<'s> Reader<'s> {
         out: &mut Sink<'_>,
     ) {
         match kind {
-            RowKind::Bookkeeping(reason) => out.skip(record.at, reason),
+            RowKind::Bookkeeping(reason) => {
+                if reason == skip_reason::LABEL && file.owner.is_none() && out.wants().titles {
+                    self.titles.note(record);
+                }
+                out.skip(record.at, reason);
+            }
             _ if file.owner.is_some() => out.skip(record.at, skip_reason::ECHO),
             RowKind::CostState if !file.has_begun => out.skip(record.at, "running_total"),
             RowKind::CostState => self.costs.total(record, self.session.id, &self.source.path, out),

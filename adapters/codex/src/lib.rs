@@ -26,6 +26,7 @@ mod record;
 mod relatives;
 mod stamp;
 mod thread;
+mod titles;
 mod tool;
 mod usage;
 
@@ -46,6 +47,7 @@ impl Adapter for Codex {
             .capability(Capability::Checkup)
             .records_plan_limits()
             .last_validated("0.177.3")
+            .resume_command(&["codex", "resume", "{id}"])
             .home(Home::new(".codex").moved_by("CODEX_HOME", ""))
             .unseen("*", "**.encrypted_content", "only the model's server can read it")
             .unseen("*", "**.image_url", "an image, which is not text")

@@ -1,6 +1,7 @@
 //! Turns the records of one rollout into events.
 
 mod activity;
+mod answer;
 mod bare;
 mod conversation;
 mod inheritance;
@@ -13,6 +14,7 @@ use harnesslens_adapter_api::event::{Body, Compaction, System};
 use harnesslens_adapter_api::json::{self, Skim, TextOr};
 use harnesslens_adapter_api::{Key, Peek, Record, Sink, Source, Text, Timestamp, skip_reason};
 
+use self::answer::Answer;
 use self::sender::Sender;
 use self::session::Session;
 use crate::calls::Calls;
@@ -24,7 +26,7 @@ use crate::record::{
 use crate::stamp::Stamp;
 use crate::thread::Thread;
 use crate::usage::UsageTracker;
-use crate::{home, limits, mend};
+use crate::{home, limits, mend, titles};
 
 /// How the id of a turn begins that the migration made up, for a release that recorded none.
 const MIGRATED_TURN: &str = "rollout-";
@@ -44,7 +46,9 @@ fn read_file(source: &Source, file: &Path, mut peek: Peek<'_>, out: &mut Sink<'_
     let thread = Thread::read(file, &mut peek);
     drop(peek);
     let tracker = UsageTracker::new(thread.forked_from.is_some());
+    let title = if out.wants().titles { titles::of_thread(file, &thread.id) } else { None };
     let session = Session::enter(source, file, thread, out);
+    out.title(title);
     let mut reader = Reader {
         keys: KeyChain::new(session.first_ancestor()),
         session,
@@ -52,11 +56,13 @@ fn read_file(source: &Source, file: &Path, mut peek: Peek<'_>, out: &mut Sink<'_
         calls: Calls::default(),
         sender: Sender::default(),
         held: None,
+        answer: Answer::default(),
         prompt_is_told: false,
         has_envelopes: false,
         former_keys: None,
     };
     out.lines(file, "rollout", |record, out| reader.record(record, out));
+    reader.answer.release(None, out);
     reader.release(None, out);
     reader.calls.leave_turn(out);
     reader.tracker.settle(out);
@@ -69,6 +75,7 @@ struct Reader<'s> {
     calls: Calls,
     sender: Sender,
     held: Option<HeldEvent>,
+    answer: Answer,
     /// Whether the last message gave a prompt, so that the telemetry about it is an echo.
     prompt_is_told: bool,
     /// From the first envelope on, a bare item is a new shape or a piece of a damaged line.
@@ -91,7 +98,12 @@ struct HeldEvent {
 impl Reader<'_> {
     fn record(&mut self, record: Record<'_>, out: &mut Sink<'_>) -> Result<(), json::Error> {
         let kind = Kind::from_record(record);
-
+        if !matches!(
+            kind,
+            Kind::UsageRecord | Kind::TokenCount | Kind::Compacted | Kind::Skipped(_)
+        ) {
+            self.answer.release(None, out);
+        }
         match kind {
             Kind::Skipped(reason) => out.skip(record.at, reason),
             Kind::Settings => {
@@ -286,6 +298,7 @@ impl Reader<'_> {
     fn compacted(&mut self, stamp: Stamp, compacted: &Compacted<'_>, out: &mut Sink<'_>) {
         let window = compacted.window_id.and_then(|id| id.get_str(&[]));
         let summary = compacted.message.as_ref();
+        self.answer.release(summary, out);
         let key = self.keys.step(window.as_deref(), || saying("compacted", summary));
         self.tracker.compacted(stamp, key, compacted, out);
         stamp.emit(key, Compaction::new(), None, out);

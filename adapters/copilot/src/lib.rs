@@ -49,6 +49,7 @@ impl Adapter for Copilot {
             .capability(Capability::Checkup)
             .records_plan_limits()
             .last_validated("1.0.102")
+            .resume_command(&["copilot", "--resume={id}"])
             .home(Home::new(".copilot").moved_by("COPILOT_HOME", ""))
             .homes(vscode::homes())
             .delivered("user_message", "data.transformedContent")

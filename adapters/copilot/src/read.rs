@@ -16,7 +16,7 @@ use crate::record::{
     Compacted, Envelope, Info, Launch, ModelChange, Prompt, Reply, Shutdown, SubagentStart,
     ToolEnd, UsageRecord,
 };
-use crate::session::Session;
+use crate::session::{self, Session};
 use crate::skill::Bodies;
 use crate::store::Store;
 use crate::{discover, injected, mend};
@@ -253,6 +253,9 @@ impl<'p> Reader<'p> {
         // under the keys of their replies, so they cannot be emitted.
         let rows = self.tracker.store.take_rest(out);
         out.enter(&self.session.id, None);
+        if out.wants().titles {
+            out.title(session::title(self.file));
+        }
         for row in &rows {
             let emitter = Emitter::new(latest, row.key, row.time());
             emitter.gap(Lack::Call, "calls after the end of a transcript", out);

@@ -37,6 +37,8 @@ pub(crate) struct Context<'a> {
     pub cwd: Option<Str<'a>>,
     pub git_root: Option<Str<'a>>,
     pub branch: Option<Str<'a>>,
+    /// The remote, as `owner/name`.
+    pub repository: Option<Str<'a>>,
 }
 
 #[derive(Deserialize, Skim)]

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::path::Path;
 
 use harnesslens_adapter_api::event::SessionMeta;
-use harnesslens_adapter_api::{Emitter, Key, Sink, Str, json};
+use harnesslens_adapter_api::{Emitter, Key, Peek, Sink, Str, json};
 
 use crate::record::{Context, Info};
 use crate::{discover, mend, vscode};
@@ -106,12 +106,19 @@ impl<'a> Context<'a> {
     fn into_meta(self) -> SessionMeta<'a> {
         let root = self.git_root.clone().filter(|root| Some(root) != self.cwd.as_ref());
         let meta = SessionMeta::new().workspaces(self.cwd).workspaces(root);
-        meta.repository(self.git_root).branch(self.branch)
+        meta.repository(self.git_root).remote(self.repository).branch(self.branch)
     }
 }
 
-/// The context that VS Code keeps, or that in `workspace.yaml`, whose `name` is the first prompt
-/// and must not be read.
+/// The `name` in `workspace.yaml`. Unless it was changed, it is the first prompt.
+pub(crate) fn title(file: &Path) -> Option<String> {
+    let path = discover::session_folder(file)?.join("workspace.yaml");
+    let mut peek = Peek::open(&path);
+    let yaml = peek.head(SIDE_FILE_BYTES);
+    yaml_value(&yaml, "name: ").or_else(|| yaml_value(&yaml, "summary: ")).map(String::from)
+}
+
+/// The context that VS Code keeps, or that in `workspace.yaml`.
 fn side_file_context(file: &Path, out: &mut Sink<'_>) -> Option<Context<'static>> {
     if let Some(folder) = vscode::workspace(file, out) {
         return Some(Context { cwd: Some(folder.into()), ..Context::default() });
@@ -123,6 +130,7 @@ fn side_file_context(file: &Path, out: &mut Sink<'_>) -> Option<Context<'static>
         cwd: yaml_value(&yaml, "cwd: "),
         git_root: yaml_value(&yaml, "git_root: "),
         branch: yaml_value(&yaml, "branch: "),
+        repository: yaml_value(&yaml, "repository: "),
     })
 }
 

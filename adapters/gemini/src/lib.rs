@@ -43,6 +43,7 @@ impl Adapter for Gemini {
         Manifest::new("gemini", "Gemini CLI", env!("CARGO_PKG_VERSION"))
             .capability(Capability::SessionAnalysis)
             .last_validated("0.72.0")
+            .resume_command(&["gemini", "--resume", "{id}"])
             .home(Home::new(".gemini").moved_by("GEMINI_CLI_HOME", ".gemini"))
             .home(Home::new(SANDBOX).moved_by("GEMINI_CLI_HOME", SANDBOX).on(System::MacOs))
             .unseen("*", "**.toolCalls.*.description", "the tool's manual, or a label for the user")

@@ -75,6 +75,7 @@ impl<'s> Reader<'s> {
 
     fn document(&mut self, record: Record<'_>, out: &mut Sink<'_>) -> Result<(), json::Error> {
         let document: Fields<'_> = record.parse(out)?;
+        out.title(document.summary);
         self.announce(
             record.at,
             SessionMeta::new().workspaces(document.directories.unwrap_or_default()),
@@ -140,6 +141,7 @@ impl<'s> Reader<'s> {
 
     fn set(&mut self, at: At, fields: Fields<'_>, out: &mut Sink<'_>) {
         out.skip(at, "header-update");
+        out.title(fields.summary);
         if let Some(directories) = fields.directories {
             self.announce(at, SessionMeta::new().workspaces(directories), out);
         }

@@ -20,6 +20,8 @@ pub struct Fields<'a> {
     pub session_id: Option<Str<'a>>,
     pub directories: Option<Vec<Str<'a>>>,
     pub messages: Option<Vec<Raw<'a>>>,
+    /// Its title.
+    pub summary: Option<Text<'a>>,
 }
 
 /// A line that is no message. Lines have no common tag, and are told apart by their keys.

@@ -42,6 +42,7 @@ impl Adapter for OpenCode {
         Manifest::new("opencode", "OpenCode", env!("CARGO_PKG_VERSION"))
             .capability(Capability::SessionAnalysis)
             .last_validated("2.2.5")
+            .resume_command(&["opencode", "--session", "{id}"])
             .home(Home::new(".local/share/opencode").moved_by("XDG_DATA_HOME", "opencode"))
             .unseen("session_meta", "*", "a session's title, settings and file diffs")
             .unseen("*", "summary", "the file diffs of a turn, which the interface shows")

@@ -154,6 +154,8 @@ impl Session<'_> {
                 .agent_type(facts.agent.map(str::to_owned).or(asked_for));
         } else {
             meta = meta.parent_session_id(facts.forked_from);
+            // A session has this name until the model has written one.
+            out.title(facts.title.filter(|title| !title.starts_with("New session - ")));
         }
         record.emitter(Key::new(self.id).nth(0), facts.created).emit(meta, None, out);
     }

@@ -31,6 +31,7 @@ impl Adapter for Pi {
         Manifest::new("pi", "Pi", env!("CARGO_PKG_VERSION"))
             .capability(Capability::SessionAnalysis)
             .last_validated("1.10.0")
+            .resume_command(&["pi", "--session", "{id}"])
             .home(Home::new(".pi/agent").moved_by("PI_CODING_AGENT_DIR", ""))
             .unseen("session_meta", "parentSession", "the path of the file that was forked")
             .unseen("session_meta", "branchedFrom", "the path of the file that was forked")

@@ -131,7 +131,11 @@ impl<'a> Reader<'a> {
                     Owner::Copy => {}
                 }
             }
-            "label" | "session_info" => out.skip(record.at, skip_reason::LABEL),
+            "label" => out.skip(record.at, skip_reason::LABEL),
+            "session_info" => {
+                out.title(record.find_str(&["name"]).as_deref());
+                out.skip(record.at, skip_reason::LABEL);
+            }
             "custom" => out.skip(record.at, "extension-state"),
             kind => {
                 let emitter = self.emitter(record.at, record.skim(out)?, None);

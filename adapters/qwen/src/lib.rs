@@ -35,6 +35,7 @@ impl Adapter for Qwen {
         Manifest::new("qwen", "Qwen Code", env!("CARGO_PKG_VERSION"))
             .capability(Capability::SessionAnalysis)
             .last_validated("0.24.4")
+            .resume_command(&["qwen", "--resume", "{id}"])
             .home(Home::new(".qwen").moved_by("QWEN_RUNTIME_DIR", "").moved_by("QWEN_HOME", ""))
             .unseen("*", "systemPayload", "telemetry, display text and the harness's own state")
             .unseen("tool_result", "toolCallResult", "what the terminal showed")

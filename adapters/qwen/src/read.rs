@@ -111,6 +111,9 @@ impl Reader<'_> {
         // A fork keeps the line's `uuid`, so its copy gets the same keys.
         let emitter = Emitter::new(at, Key::new(&line.uuid), line.timestamp);
         self.announce(emitter, &line, out);
+        if line.subtype.as_deref() == Some("custom_title") {
+            out.title(record.find_str(&["systemPayload", "customTitle"]).as_deref());
+        }
         match &*line.kind {
             "user" => self.user(emitter, &line, out),
             "assistant" => self.assistant(emitter, &line, out),

@@ -10,6 +10,9 @@ pub struct ContentArgs {
     /// Include the text of human prompts
     #[arg(long)]
     include_user_text: bool,
+    /// Include the text of prompts and answers
+    #[arg(long)]
+    include_messages: bool,
     /// Include command lines
     #[arg(long)]
     include_command_text: bool,
@@ -21,7 +24,7 @@ pub struct ContentArgs {
     include_details: bool,
     /// Cut each field at N characters; 0 leaves it whole
     #[arg(long, value_name = "N", default_value_t = 2000)]
-    max_text: usize,
+    pub max_text: usize,
     /// Leave tokens, keys and passwords in the text
     #[arg(long)]
     no_redact: bool,
@@ -38,12 +41,18 @@ enum TextForm {
 
 impl ContentArgs {
     pub fn privacy(&self) -> Privacy {
+        self.privacy_up_to(self.max_text)
+    }
+
+    /// The same, with another length at which text is cut.
+    pub fn privacy_up_to(&self, max_chars: usize) -> Privacy {
         let mut wants = Wants::default();
+        wants.messages = self.include_messages;
         wants.user_text = self.include_user_text;
         wants.command_text = self.include_command_text;
         wants.content = self.include_content;
         wants.details = self.include_details;
         wants.delivered = self.text_form == TextForm::Delivered;
-        Privacy::new(wants, self.max_text, self.no_redact)
+        Privacy::new(wants, max_chars, self.no_redact)
     }
 }

@@ -19,7 +19,7 @@ pub struct SelectionArgs {
     /// Only this session; the start of an id is enough (repeatable)
     #[arg(long, value_name = "ID", value_parser = NonEmptyStringValueParser::new())]
     pub session_id: Vec<String>,
-    /// Only events from then on: 2026-09-30, 2026-09-30T14:00, yesterday, 7d
+    /// Only events from then on: 2026-09-30, 2026-09-30T14:00, yesterday, week, 7d
     #[arg(long, value_name = "TIME")]
     pub since: Option<String>,
     /// Only events up to then; a date includes its whole day
@@ -97,8 +97,8 @@ impl SelectionArgs {
 
 fn unreadable_time(flag: &str, text: &str) -> String {
     format!(
-        "cannot read `{text}` as a time for {flag}. Give a date (2026-09-30), a timestamp \
-         (2026-09-30T14:00), today, yesterday, or an age (90m, 12h, 7d, 2w)."
+        "cannot read `{text}` as a time for {flag}. Give a date (2026-09-30), a month (2026-09), a \
+         timestamp (2026-09-30T14:00), today, yesterday, week, month, or an age (90m, 7d, 2w)."
     )
 }
 

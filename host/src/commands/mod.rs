@@ -11,6 +11,7 @@ mod export;
 mod inspector;
 mod limits;
 mod schema;
+mod search;
 mod sessions;
 mod show;
 mod sources;
@@ -47,7 +48,7 @@ pub enum Command {
     Schema(schema::Args),
     /// Print a completion script for a shell
     Completions(completions::Args),
-    /// The first six commands, under the name of their capability
+    /// The commands that read sessions, under the name of their capability
     #[command(subcommand)]
     SessionAnalysis(Analysis),
 }
@@ -56,9 +57,11 @@ pub enum Command {
 pub enum Analysis {
     /// Totals: tokens, cost, calls, failures and context. As table, json or csv
     Stats(stats::Args),
-    /// List sessions, newest first. As table, json, csv or paths (their files)
+    /// List sessions, newest first or sorted. As table, json, csv or paths (their files)
     Sessions(sessions::Args),
-    /// One session as a timeline, with its largest context jumps. As table or json
+    /// Find sessions by what was said in them. As table or json
+    Search(search::Args),
+    /// One session: what it spent and why, and its timeline. As table, json or markdown
     Show(show::Args),
     /// Every event, as JSON Lines
     Events(events::Args),
@@ -74,7 +77,8 @@ impl Command {
             Self::Analysis(command) | Self::SessionAnalysis(command) => match command {
                 Analysis::Stats(args) => stats::run(&args, context, out),
                 Analysis::Sessions(args) => sessions::run(&args, context, out),
-                Analysis::Show(args) => show::run(args, context, out),
+                Analysis::Search(args) => search::run(&args, context, out),
+                Analysis::Show(args) => show::run(&args, context, out),
                 Analysis::Events(args) => events::run(&args, context, out),
                 Analysis::Sources(args) => sources::run(args, context, out),
                 Analysis::Detect(args) => detect::run(&args, context, out),

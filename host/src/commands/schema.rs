@@ -8,8 +8,8 @@ use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 
 use super::{
-    adapters, assets, checkup, detect, drift, export, inspector, limits, sessions, show, sources,
-    stats,
+    adapters, assets, checkup, detect, drift, export, inspector, limits, search, sessions, show,
+    sources, stats,
 };
 use crate::args::Format;
 use crate::context::Context;
@@ -20,10 +20,11 @@ use crate::output::json::Versioned;
 type Describe = fn(&mut SchemaGenerator) -> Schema;
 
 /// Every JSON output, under the name of its command.
-const OUTPUTS: [(&str, Describe); 18] = [
+const OUTPUTS: [(&str, Describe); 19] = [
     ("events", EventRow::json_schema),
     ("stats", Versioned::<stats::Json<'_>>::json_schema),
     ("sessions", Versioned::<sessions::Json<'_>>::json_schema),
+    ("search", Versioned::<search::Json<'_>>::json_schema),
     ("show", Versioned::<show::Json<'_>>::json_schema),
     ("sources", Versioned::<sources::Json<'_>>::json_schema),
     ("detect", Versioned::<detect::Json<'_>>::json_schema),

@@ -111,6 +111,8 @@ impl IncludedContent {
         let wants = privacy.wants();
         let includes = match (wants.content, wants.user_text, wants.command_text) {
             (true, ..) => "prompts, answers, and the input and output of tools",
+            (_, _, true) if wants.messages => "prompts, answers and command lines",
+            _ if wants.messages => "prompts and answers",
             (_, true, true) => "prompts and command lines",
             (_, true, false) => "prompts",
             (_, false, true) => "command lines",

@@ -55,7 +55,7 @@ struct PageJump {
     context_tokens: u64,
     context_delta: i64,
     later_calls: usize,
-    preceding_results: Vec<Arrival>,
+    preceded_by: Vec<Arrival>,
 }
 
 impl<'z> PageSession<'z> {
@@ -118,7 +118,7 @@ fn jumps(timelines: &[Timeline]) -> Vec<PageJump> {
             context_tokens: jump.context_tokens,
             context_delta: jump.context_delta,
             later_calls: jump.later_calls(&timelines[agent]),
-            preceding_results: jump.preceding_results,
+            preceded_by: jump.preceded_by,
         });
     }
     jumps

@@ -6,14 +6,19 @@ use harnesslens_core::analysis::Counts;
 
 use super::printable;
 
-/// Writes one row for each pair of labels and counts. An empty cell means not recorded.
-///
-/// With `partial`, a last column has that in every row.
+/// An empty cell means not recorded.
+pub struct Row<'a> {
+    pub labels: Vec<Option<String>>,
+    pub counts: &'a Counts,
+    pub last: Option<String>,
+}
+
+/// Writes the labels, the counts, and with a `last_name` one more column.
 pub fn write<'a>(
     out: &mut impl Write,
     label_names: impl IntoIterator<Item = String>,
-    rows: impl IntoIterator<Item = (Vec<Option<String>>, &'a Counts)>,
-    partial: Option<bool>,
+    rows: impl IntoIterator<Item = Row<'a>>,
+    last_name: Option<&str>,
 ) -> io::Result<()> {
     let mut csv = csv::Writer::from_writer(Vec::new());
     let mut header: Vec<String> = label_names.into_iter().collect();
@@ -21,9 +26,9 @@ pub fn write<'a>(
         header.push(name.to_owned());
     }
     header.extend(OTHER_COLUMNS.map(|(name, _)| name.to_owned()));
-    header.extend(partial.map(|_| "partial".to_owned()));
+    header.extend(last_name.map(str::to_owned));
     csv.write_record(header)?;
-    for (labels, counts) in rows {
+    for Row { labels, counts, last } in rows {
         let mut record = Vec::new();
         for label in labels {
             record.push(escape_formulas(&label.unwrap_or_default()));
@@ -34,7 +39,7 @@ pub fn write<'a>(
         for (_, get_text) in OTHER_COLUMNS {
             record.push(get_text(counts).unwrap_or_default());
         }
-        record.extend(partial.map(|partial| partial.to_string()));
+        record.extend(last_name.map(|_| escape_formulas(&last.unwrap_or_default())));
         csv.write_record(record)?;
     }
     out.write_all(&csv.into_inner().map_err(|error| error.into_error())?)

@@ -5,42 +5,59 @@ pub mod csv;
 pub mod diagnostics;
 pub mod json;
 pub mod nothing_found;
+mod pager;
+pub mod short_ids;
 pub mod table;
 pub mod totals;
 pub mod units;
 
 use std::borrow::Cow;
+use std::env;
 use std::fmt::Display;
-use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
 use console::Term;
 pub use harnesslens_core::wording::name_of;
 use serde::Serialize;
 
-/// The width of a table that does not go to a terminal, and the least that one is given.
+use self::pager::Paged;
+
+/// The width of text that does not go to a terminal, and the least that any is given.
 const STANDARD_WIDTH: usize = 80;
 
 /// Standard output.
 pub struct Out {
-    writer: BufWriter<StdoutLock<'static>>,
+    writer: Paged,
+    /// Where text is wrapped.
     pub width: usize,
+    /// Whether tables must fit the width. In a pipe they are whole, unless `COLUMNS` is set.
+    pub fits_tables: bool,
     pub is_terminal: bool,
     styled: bool,
 }
 
 impl Out {
     pub fn new() -> Self {
-        let stdout = io::stdout();
-        let is_terminal = stdout.is_terminal();
+        let is_terminal = io::stdout().is_terminal();
         let terminal = Term::stdout();
-        let columns = terminal.size_checked().map_or(0, |(_, columns)| columns.into());
+        let measured = terminal.size_checked().map(|(_, columns)| columns.into());
+        let columns =
+            measured.or_else(|| env::var("COLUMNS").ok()?.parse::<u16>().ok().map(usize::from));
         Self {
-            writer: BufWriter::with_capacity(64 << 10, stdout.lock()),
-            width: STANDARD_WIDTH.max(columns),
+            writer: Paged::new(),
+            width: STANDARD_WIDTH.max(columns.unwrap_or(0)),
+            fits_tables: is_terminal || columns.is_some(),
             is_terminal,
             // On Windows, asking also turns on the console's escape sequences.
             styled: terminal.features().colors_supported(),
+        }
+    }
+
+    /// On a terminal, sends what follows through the pager if it is longer than the screen.
+    pub fn page(&mut self) {
+        if let Some((rows, _)) = Term::stdout().size_checked().filter(|_| self.is_terminal) {
+            self.writer.hold(rows.into());
         }
     }
 

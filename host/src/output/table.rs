@@ -1,5 +1,5 @@
 //! Tables that fit the terminal: by shortening long names, then by rounding counts, and at last by
-//! leaving out columns.
+//! leaving out columns. In a pipe they are whole.
 
 use std::io;
 
@@ -96,8 +96,9 @@ impl Table {
     }
 
     pub fn print(mut self, out: &mut Out) -> io::Result<()> {
-        self.drop_spare_columns(out.width);
-        let lines = self.lines(out.width);
+        let room = if out.fits_tables { out.width } else { usize::MAX };
+        self.drop_spare_columns(room);
+        let lines = self.lines(room);
         out.heading(&lines[0])?;
         for line in &lines[1..] {
             out.line(line)?;

@@ -3,7 +3,7 @@
 //! The role `user` carries both prompts and injected context. A prompt is told apart by a mark on
 //! the message in newer releases, and in all releases by the telemetry that follows it.
 
-use harnesslens_adapter_api::event::{AssistantMessage, Origin, System, Thinking, UserMessage};
+use harnesslens_adapter_api::event::{Origin, System, Thinking, UserMessage};
 use harnesslens_adapter_api::{Key, Sink, Text, skip_reason};
 
 use super::{HeldEvent, Reader};
@@ -29,7 +29,7 @@ impl Reader<'_> {
             "user" => self.unmarked(stamp, key, text, out),
             "assistant" => {
                 self.tracker.item(stamp, key, Item::Text, out);
-                stamp.emit(key, AssistantMessage::new(), text, out);
+                self.answer.add(stamp, key, text, out);
             }
             "developer" => stamp.emit(key, System::new("message/developer"), text, out),
             "system" => stamp.emit(key, System::new("message/system"), text, out),

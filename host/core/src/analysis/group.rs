@@ -5,9 +5,12 @@ use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::Serialize;
+use typed_index_collections::{TiSlice, TiVec};
 
 use super::aggregator::CellKey;
+use super::project::projects;
 use super::{Aggregator, Counts};
+use crate::index::SessionIndex;
 use crate::registry::Harnesses;
 use crate::scan::SessionTable;
 
@@ -21,6 +24,7 @@ pub enum Dimension {
     Month,
     Harness,
     Model,
+    Project,
     Workspace,
     Repository,
     Branch,
@@ -35,6 +39,7 @@ impl Dimension {
             Self::Hour | Self::Day | Self::Week | Self::Month => true,
             Self::Harness
             | Self::Model
+            | Self::Project
             | Self::Workspace
             | Self::Repository
             | Self::Branch
@@ -49,6 +54,7 @@ impl Dimension {
         cell: &'a CellKey,
         table: &'a SessionTable,
         harnesses: &'a Harnesses<'_>,
+        projects: &'a TiSlice<SessionIndex, Option<String>>,
     ) -> Option<GroupValue<'a>> {
         let session = table.session_of(cell.agent);
         Some(match self {
@@ -61,6 +67,7 @@ impl Dimension {
             Self::Month => cell.day.map(|day| GroupValue::Month(day.year(), day.month()))?,
             Self::Harness => GroupValue::Name(harnesses[session.harness].id()),
             Self::Model => GroupValue::Name(cell.model.as_deref()?),
+            Self::Project => GroupValue::Name(projects[table[cell.agent].session].as_deref()?),
             Self::Workspace => GroupValue::Name(session.workspaces.first()?),
             Self::Repository => GroupValue::Name(session.repository.as_deref()?),
             Self::Branch => GroupValue::Name(cell.branch.as_deref()?),
@@ -112,8 +119,11 @@ impl Aggregator<'_> {
         harnesses: &Harnesses<'_>,
     ) -> Vec<Group> {
         let Some(last) = by.last() else { return Vec::new() };
+        let projects =
+            if by.contains(&Dimension::Project) { projects(table) } else { TiVec::new() };
         let mut sums = self.sum_by(table, |cell| {
-            let values = by.iter().map(|dimension| dimension.value(cell, table, harnesses));
+            let values =
+                by.iter().map(|dimension| dimension.value(cell, table, harnesses, &projects));
             Some(values.collect::<Vec<_>>())
         });
         let sorted_by_label = if last.is_time() { by.len() } else { by.len() - 1 };

@@ -8,6 +8,8 @@ mod figures;
 mod file_report;
 mod group;
 mod plan_limits;
+mod project;
+mod search;
 mod summary;
 #[cfg(test)]
 mod tests;
@@ -20,4 +22,5 @@ pub use self::figures::{Counts, Lanes, Latency, Peak, Time};
 pub use self::file_report::{RootReport, file_report};
 pub use self::group::{Dimension, Group};
 pub use self::plan_limits::{Limit, NewestLimits};
-pub use self::summary::{ModelUse, SessionSummary, Stats, Totals};
+pub use self::search::{Match, SearchField, Searcher};
+pub use self::summary::{ModelUse, SessionSummary, Stats, ToolUse, Totals};

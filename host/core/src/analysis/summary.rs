@@ -112,6 +112,10 @@ pub struct SessionSummary {
     pub harness: String,
     /// Its id in the harness.
     pub session_id: Arc<str>,
+    /// Its recorded title, or else the start of its first prompt. Present only if a content flag
+    /// asks for it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
     /// When it began.
     pub started: Option<Time>,
     /// The first of `workspaces`.
@@ -180,6 +184,7 @@ impl Aggregator<'_> {
                 index,
                 harness: reader.harnesses[session.harness].id().to_owned(),
                 session_id: Arc::clone(&session.id),
+                title: session.title.as_ref().map(|title| title.text.value().clone()),
                 started: session.started.map(Time),
                 workspace: session.workspaces.first().cloned(),
                 workspaces: session.workspaces.clone(),

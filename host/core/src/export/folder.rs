@@ -44,7 +44,7 @@ impl Folder {
         private::create_folders(&path).writing(&path)?;
         let _lock = lock(&path.join(LOCK), waiting).writing(&path)?;
         let wants = privacy.wants();
-        let adds_content = wants.user_text || wants.command_text || wants.content || wants.details;
+        let adds_content = wants.any_text() || wants.details;
         let mut folder =
             Self { path, partitions: Vec::new(), other_files: Vec::new(), adds_content, _lock };
         folder.list(Path::new(""), 1)?;

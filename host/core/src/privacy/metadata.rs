@@ -88,10 +88,12 @@ impl MetadataCheck {
     }
 
     fn session(&mut self, meta: &mut SessionMeta<'_>) {
-        if let Some(recorded) = &mut meta.repository {
-            *recorded = remote::without_credentials(recorded).into_owned().into();
+        for place in [&mut meta.repository, &mut meta.remote] {
+            if let Some(recorded) = place {
+                *recorded = remote::without_credentials(recorded).into_owned().into();
+            }
+            self.names(Shape::Place, place);
         }
-        self.names(Shape::Place, &mut meta.repository);
         self.names(Shape::Place, &mut meta.workspaces);
         self.names(Shape::Branch, &mut meta.branch);
         self.names(Shape::Type, &mut meta.harness_version);

@@ -7,25 +7,28 @@
 
 mod details;
 mod metadata;
+mod needle;
 mod private_name;
 mod remote;
 mod shape;
 
 use std::borrow::Cow;
 
-use harnesslens_adapter_api::Wants;
 use harnesslens_adapter_api::event::Event;
+use harnesslens_adapter_api::{Text, Wants};
 use harnesslens_secrets::redact;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::value::RawValue;
 
 pub use self::metadata::MetadataCheck;
+pub use self::needle::Needle;
 pub use self::private_name::PrivateName;
-pub use self::shape::{id, name};
+pub use self::shape::{MARKER, id, name};
 
 /// Text is redacted before it is cut, so this much more is read than can be shown.
 const REDACTION_MARGIN_BYTES: usize = 64 << 10;
+const TITLE_CHARS: usize = 200;
 
 /// The content that the user has asked for. The default is none.
 #[derive(Debug, Clone, Copy, Default)]
@@ -77,6 +80,12 @@ impl Privacy {
         self
     }
 
+    /// The same, with each session's title.
+    pub fn with_titles(mut self) -> Self {
+        self.wants.titles = true;
+        self
+    }
+
     /// What adapters are asked to send.
     pub fn wants(&self) -> Wants {
         self.wants
@@ -93,7 +102,9 @@ impl Privacy {
 
     /// Takes all content out of `event`, and returns the part that may be shown.
     pub fn take_content(&self, event: &mut Event<'_>) -> Content {
-        self.wants.withhold(event);
+        // Figures need no text. A title is taken from it beforehand.
+        let wants = if self.wants.figures_only { Wants::default() } else { self.wants };
+        wants.withhold(event);
         let size = event.size.unwrap_or(0);
         Content {
             text: event.text.take().map(|text| {
@@ -104,6 +115,21 @@ impl Privacy {
                 .map(|command| self.excerpt(&command.decode())),
             details: event.details.take().map(|details| self.details(&details.decode())),
         }
+    }
+
+    /// Takes all content out of `event`, and returns the words around what `needle` finds.
+    pub fn take_matches(&self, needle: &Needle, event: &mut Event<'_>) -> Content {
+        self.wants.withhold(event);
+        needle.take_matches(event)
+    }
+
+    /// The start of `text` on one line, if titles were asked for and it has any words.
+    pub fn title(&self, text: &Text<'_>) -> Option<Excerpt> {
+        let max_chars = self.max_chars.map_or(TITLE_CHARS, |chars| chars.min(TITLE_CHARS));
+        let title =
+            Self::new(self.wants, max_chars, self.keep_secrets).excerpt(text.decode().trim());
+        let value = title.value.split_whitespace().collect::<Vec<_>>().join(" ");
+        if self.wants.titles && !value.is_empty() { Some(Excerpt { value, ..title }) } else { None }
     }
 
     fn excerpt(&self, text: &str) -> Excerpt {

@@ -47,18 +47,10 @@ impl<'r> Harness<'r> {
         self.plugin.origin.path().is_some()
     }
 
-    /// Whether it was built with an API that keeps a call's tiers where only figures are wanted.
-    pub fn sends_tiers_with_figures(&self) -> bool {
-        self.has_api_1_3()
-    }
-
-    pub fn applies_repairs(&self) -> bool {
-        self.has_api_1_3()
-    }
-
-    fn has_api_1_3(&self) -> bool {
+    /// Such a library applies no repairs, and knows fewer of the host's wants.
+    pub fn is_built_before_api_1_3(&self) -> bool {
         let api = semver::Version::parse(&self.manifest().api_version);
-        api.is_ok_and(|api| (api.major, api.minor) >= (1, 3))
+        !api.is_ok_and(|api| (api.major, api.minor) >= (1, 3))
     }
 
     /// Sends one request, and hands over each message of the answer.

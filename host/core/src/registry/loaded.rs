@@ -80,6 +80,7 @@ impl Registry {
 
     /// The adapter with this id, or else the first with this alias.
     pub fn named(&self, name: &str) -> Option<&Plugin> {
+        let name = &name.to_ascii_lowercase();
         self.with_id(name).or_else(|| {
             self.plugins.iter().find(|plugin| plugin.manifest.aliases.iter().any(|it| it == name))
         })

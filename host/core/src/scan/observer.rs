@@ -6,6 +6,7 @@ use harnesslens_adapter_api::wire::Problem;
 
 use super::row::{Call, LimitsRecord, NativeRecord, Renaming, Retraction, Row};
 use crate::index::SourceIndex;
+use crate::privacy::Needle;
 
 /// Takes the events of a pass: by harness, oldest source first, and in the adapter's order.
 pub trait Observer {
@@ -21,6 +22,11 @@ pub trait Observer {
     /// Whether rows are to have their prices, and to include the reports of recorded costs.
     fn wants_prices(&self) -> bool {
         false
+    }
+
+    /// What it searches for. A row's content is then only the words around a match.
+    fn needle(&self) -> Option<&Needle> {
+        None
     }
 
     /// Whether to be given [`Self::plan_limits`].
@@ -85,6 +91,10 @@ impl<A: Observer, B: Observer<Error = A::Error>> Observer for (A, B) {
 
     fn wants_prices(&self) -> bool {
         self.0.wants_prices() || self.1.wants_prices()
+    }
+
+    fn needle(&self) -> Option<&Needle> {
+        self.0.needle().or(self.1.needle())
     }
 
     fn wants_plan_limits(&self) -> bool {

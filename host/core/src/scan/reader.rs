@@ -5,6 +5,7 @@ use std::convert::Infallible;
 use std::num::NonZero;
 use std::thread;
 
+use harnesslens_adapter_api::Timestamp;
 use harnesslens_adapter_api::wire::Repair;
 use typed_index_collections::TiVec;
 
@@ -87,13 +88,21 @@ impl<'a> Reader<'a> {
     where
         O: Observer<Error = Infallible>,
     {
+        self.read_once(Privacy::default().figures_only(), new)
+    }
+
+    /// The same, for the events and the content that `privacy` asks for.
+    pub fn read_once<O>(&self, privacy: Privacy, new: impl Fn() -> O) -> (O, Outcome)
+    where
+        O: Observer<Error = Infallible>,
+    {
         // Some of the newest sources may turn out to be unselected. More are then read.
         let mut candidates = self.selection.limit;
         loop {
             let mut scope = PassScope::new(&self.plan, &self.selection);
             let has_older = candidates.is_some_and(|count| scope.keep_newest(&self.plan, count));
             let mut observer = new();
-            let Ok(outcome) = self.pass(&scope, Privacy::default().figures_only(), &mut observer);
+            let Ok(outcome) = self.pass(&scope, privacy, &mut observer);
             if !has_older || Some(outcome.table.newest_first().len()) >= self.selection.limit {
                 return (observer, outcome);
             }
@@ -105,6 +114,23 @@ impl<'a> Reader<'a> {
     pub fn read_outcome(&self) -> Outcome {
         let ((), outcome) = self.read_totals(|| ());
         outcome
+    }
+
+    /// When a session was last active, whatever the time window. If the pass behind `outcome` has
+    /// met none, the newest of the sources that were too old for it are read.
+    pub fn last_activity(&self, outcome: &Outcome) -> Option<Timestamp> {
+        let workspace = self.selection.workspace.as_ref();
+        let mut last = outcome.table.last_activity(workspace);
+        let mut has_older = !self.plan.too_old.is_empty();
+        let mut count = 1_usize;
+        while last.is_none() && has_older {
+            let mut scope = PassScope::too_old(&self.plan);
+            has_older = scope.keep_newest(&self.plan, count);
+            let Ok(outcome) = self.pass(&scope, Privacy::default().figures_only(), &mut ());
+            last = outcome.table.last_activity(workspace);
+            count = count.saturating_mul(8);
+        }
+        last
     }
 
     /// Feeds every event of the selected sessions, and of no others, to `observer`.
@@ -136,12 +162,12 @@ impl<'a> Reader<'a> {
         wants.audit = true;
         // A source that is read only for its ids must give the same kinds of event, and no content.
         let mut dedup_wants = Privacy::default().wants();
-        dedup_wants.figures_only = wants.figures_only;
+        dedup_wants.figures_only = wants.figures_only && !wants.messages;
         dedup_wants.billing = wants.billing;
         dedup_wants.plan_limits = wants.plan_limits;
         dedup_wants.audit = true;
-        let sends_tiers: TiVec<HarnessIndex, bool> =
-            self.harnesses.iter().map(Harness::sends_tiers_with_figures).collect();
+        let is_old: TiVec<HarnessIndex, bool> =
+            self.harnesses.iter().map(Harness::is_built_before_api_1_3).collect();
 
         let needed = discover::with_originals(&self.plan.sources, &scope.sources);
         let mut jobs = Vec::new();
@@ -149,7 +175,11 @@ impl<'a> Reader<'a> {
         for (index, planned) in self.plan.sources.iter_enumerated() {
             if needed[index] {
                 let mut wants = if scope.sources[index] { wants } else { dedup_wants };
-                wants.figures_only &= !wants.billing || sends_tiers[planned.harness];
+                if is_old[planned.harness] {
+                    // It knows neither request, so it sends more, and the host takes that out.
+                    wants.figures_only &= !wants.billing && !wants.messages;
+                    wants.content |= wants.messages;
+                }
                 let repairs = self.options.repairs.get(self.harnesses[planned.harness].id());
                 jobs.push(Job { index, planned, wants, repairs });
                 bytes = bytes.saturating_add(planned.source.bytes.unwrap_or(0));
@@ -181,7 +211,7 @@ impl<'a> Reader<'a> {
     fn report_unapplied_repairs(&self, report: &mut Report) {
         for (index, harness) in self.harnesses.iter_enumerated() {
             if self.options.repairs.contains_key(harness.id())
-                && !harness.applies_repairs()
+                && harness.is_built_before_api_1_3()
                 && self.plan.has_sources(index)
             {
                 let message = "your repair rules were not applied, because this library is too \

@@ -67,6 +67,12 @@ impl PassScope {
         scope
     }
 
+    /// The sources that were last changed before the time window.
+    pub fn too_old(plan: &Plan) -> Self {
+        let sources = plan.sources.keys().map(|index| plan.too_old.contains(&index)).collect();
+        Self { sources, sessions: SessionFilter::All }
+    }
+
     /// The sessions that an earlier pass selected, with the `sources` that it reported on.
     pub fn exactly(table: &SessionTable, sources: TiVec<SourceIndex, bool>) -> Self {
         let selected = table.sessions().filter(|(_, session)| session.selected);

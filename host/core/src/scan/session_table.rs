@@ -11,7 +11,8 @@ use harnesslens_adapter_api::wire::Scope;
 use typed_index_collections::TiVec;
 
 use crate::index::{AgentIndex, HarnessIndex, SessionIndex};
-use crate::select::{Components, Selection};
+use crate::privacy::Excerpt;
+use crate::select::{Components, Selection, Workspace};
 
 /// A top-level session, with its subagents.
 #[derive(Debug, Default)]
@@ -23,6 +24,10 @@ pub struct Session {
     /// The hash of its workspace's path, where only that is recorded.
     workspace_sha256: Option<Arc<str>>,
     pub repository: Option<Arc<str>>,
+    /// Its repository's remote, where `repository` is a folder.
+    pub remote: Option<Arc<str>>,
+    /// Only if titles were asked for.
+    pub title: Option<Box<Title>>,
     /// The main agent's latest.
     pub branch: Option<Arc<str>>,
     /// The main agent's latest.
@@ -30,6 +35,8 @@ pub struct Session {
     pub parent_session_id: Option<Arc<str>>,
     /// When its first source was begun, or else the time of its first event.
     pub started: Option<Timestamp>,
+    /// The time of its last activity that is no copy, in the time window or not.
+    pub last_active: Option<Timestamp>,
     /// Whether its main agent was prompted or replied, in a copy or not, or any agent did work
     /// that is counted.
     pub has_conversation: bool,
@@ -45,6 +52,27 @@ pub struct Session {
     pub partial: bool,
     /// Whether it belongs in the result. Final once the pass has ended.
     pub selected: bool,
+}
+
+impl Session {
+    fn is_in(&self, workspace: &Workspace) -> bool {
+        let hash = self.workspace_sha256.as_deref();
+        self.in_workspace || hash.is_some_and(|hash| workspace.has_hash(hash))
+    }
+}
+
+#[derive(Debug)]
+pub struct Title {
+    pub text: Excerpt,
+    pub(super) origin: TitleOrigin,
+}
+
+/// A later one is preferred.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum TitleOrigin {
+    CopiedPrompt,
+    Prompt,
+    Recorded,
 }
 
 /// A session's main agent, or one of its subagents.
@@ -117,6 +145,22 @@ impl SessionTable {
         ids
     }
 
+    /// Leaves out every session but the `kept`.
+    pub fn keep_only(&mut self, kept: impl IntoIterator<Item = SessionIndex>) {
+        for session in &mut self.sessions {
+            session.selected = false;
+        }
+        for index in kept {
+            self[index].selected = true;
+        }
+    }
+
+    /// When a session in `workspace`, or else any, was last active.
+    pub(super) fn last_activity(&self, workspace: Option<&Workspace>) -> Option<Timestamp> {
+        let held = self.sessions.iter().filter(|it| workspace.is_none_or(|own| it.is_in(own)));
+        held.filter_map(|session| session.last_active).max()
+    }
+
     pub fn any_selected(&self) -> bool {
         self.sessions.iter().any(|session| session.selected)
     }
@@ -183,6 +227,9 @@ impl SessionTable {
         if let (None, Some(repository)) = (&session.repository, &meta.repository) {
             session.repository = Some(names.get(repository));
         }
+        if session.remote.is_none() {
+            names.update(&mut session.remote, meta.remote.as_deref());
+        }
         names.update(&mut session.workspace_sha256, meta.workspace_sha256.as_deref());
         names.update(&mut agent.agent_type, meta.agent_type.as_deref());
         names.update(&mut agent.parent_agent_id, meta.parent_agent_id.as_deref());
@@ -219,9 +266,7 @@ impl SessionTable {
             let in_window = session.in_window || !selection.window.is_bounded();
             session.selected &= in_window;
             if let Some(workspace) = &selection.workspace {
-                let hash = session.workspace_sha256.as_deref();
-                let is_held =
-                    session.in_workspace || hash.is_some_and(|hash| workspace.has_hash(hash));
+                let is_held = session.is_in(workspace);
                 if session.workspaces.is_empty() && in_window && !is_held {
                     without_workspace.insert(index);
                 }
@@ -229,13 +274,7 @@ impl SessionTable {
             }
         }
         if let Some(limit) = selection.limit {
-            let newest = self.newest_first();
-            for session in &mut self.sessions {
-                session.selected = false;
-            }
-            for index in newest.into_iter().take(limit) {
-                self[index].selected = true;
-            }
+            self.keep_only(self.newest_first().into_iter().take(limit));
         }
         without_workspace
     }

@@ -1,5 +1,6 @@
 //! Which sessions and events the user asked about.
 
+mod time;
 mod window;
 mod workspace;
 mod zone;

@@ -1,10 +1,8 @@
 //! The time window of a selection.
 
 use harnesslens_adapter_api::Timestamp;
-use jiff::civil::Date;
-use jiff::tz::TimeZone;
-use jiff::{Span, ZonedDateTime};
 
+use super::time::span_of;
 use super::zone::Zone;
 
 /// A span of time with both ends included.
@@ -31,7 +29,7 @@ impl Window {
         Self { since: since.map(Timestamp::millis), until: until.map(Timestamp::millis) }
     }
 
-    /// Reads the two ends as people write them. A day given as `until` is included whole.
+    /// Reads the two ends as people write them. A day or a month given as `until` is included whole.
     pub fn parse(
         since: Option<&str>,
         until: Option<&str>,
@@ -40,11 +38,11 @@ impl Window {
     ) -> Result<Self, WindowError> {
         let mut window = Self::default();
         if let Some(text) = since {
-            let (first, _) = span_of(text.trim(), &zone.at(now)).ok_or(WindowError::Since)?;
+            let (first, _) = span_of(text, &zone.at(now)).ok_or(WindowError::Since)?;
             window.since = Some(first);
         }
         if let Some(text) = until {
-            let (_, last) = span_of(text.trim(), &zone.at(now)).ok_or(WindowError::Until)?;
+            let (_, last) = span_of(text, &zone.at(now)).ok_or(WindowError::Until)?;
             window.until = Some(last);
         }
         match (window.since, window.until) {
@@ -67,34 +65,6 @@ impl Window {
         self.since.is_none_or(|since| time.is_some_and(|time| time >= since))
             && self.until.is_none_or(|until| time.is_some_and(|time| time <= until))
     }
-}
-
-/// The first and last millisecond that `text` names.
-fn span_of(text: &str, now: &ZonedDateTime) -> Option<(i64, i64)> {
-    let zone = now.time_zone();
-    match text {
-        "now" => instant(now.timestamp()),
-        "today" => whole_day(now.date(), zone),
-        "yesterday" => whole_day(now.date().yesterday().ok()?, zone),
-        _ if text.ends_with(['s', 'm', 'h', 'd', 'w']) => {
-            let age: Span = text.parse().ok().filter(|age: &Span| !age.is_negative())?;
-            instant(now.checked_sub(age).ok()?.timestamp())
-        }
-        _ if !text.contains(['T', 't', ' ']) => whole_day(text.parse().ok()?, zone),
-        _ => instant(text.parse().ok().or_else(|| zone.to_timestamp(text.parse().ok()?).ok())?),
-    }
-}
-
-fn instant(time: jiff::Timestamp) -> Option<(i64, i64)> {
-    Some((time.as_millisecond(), time.as_millisecond()))
-}
-
-fn whole_day(day: Date, zone: &TimeZone) -> Option<(i64, i64)> {
-    Some((start_of(day, zone)?, start_of(day.tomorrow().ok()?, zone)? - 1))
-}
-
-fn start_of(day: Date, zone: &TimeZone) -> Option<i64> {
-    Some(day.to_zoned_datetime(zone.clone()).ok()?.timestamp().as_millisecond())
 }
 
 #[cfg(test)]
@@ -120,7 +90,21 @@ mod tests {
             ("2026-09-10T14:00", "2026-09-10T18:00:00Z", "2026-09-10T18:00:00Z"),
             ("2026-09-10 14:00:30", "2026-09-10T18:00:30Z", "2026-09-10T18:00:30Z"),
             ("2026-09-10T14:00:00+02:00", "2026-09-10T12:00:00Z", "2026-09-10T12:00:00Z"),
-            ("7d", "2026-09-23T02:00:00Z", "2026-09-23T02:00:00Z"),
+            ("Week", "2026-09-28T04:00:00Z", "2026-10-05T03:59:59.999Z"),
+            ("last week", "2026-09-21T04:00:00Z", "2026-09-28T03:59:59.999Z"),
+            ("MONTH", "2026-09-01T04:00:00Z", "2026-10-01T03:59:59.999Z"),
+            ("last month", "2026-08-01T04:00:00Z", "2026-09-01T03:59:59.999Z"),
+            ("2026-12", "2026-12-01T05:00:00Z", "2027-01-01T04:59:59.999Z"),
+            ("2026/12/01", "2026-12-01T05:00:00Z", "2026-12-02T04:59:59.999Z"),
+            ("20261201", "2026-12-01T05:00:00Z", "2026-12-02T04:59:59.999Z"),
+            ("2026/09/10 14:00", "2026-09-10T18:00:00Z", "2026-09-10T18:00:00Z"),
+            ("2026-09-10t14:00z", "2026-09-10T14:00:00Z", "2026-09-10T14:00:00Z"),
+            ("1790000000", "2026-09-21T14:13:20Z", "2026-09-21T14:13:20Z"),
+            ("1790000000123", "2026-09-21T14:13:20.123Z", "2026-09-21T14:13:20.123Z"),
+            ("1 Week Ago", "2026-09-23T02:00:00Z", "2026-09-23T02:00:00Z"),
+            ("a month ago", "2026-08-30T02:00:00Z", "2026-08-30T02:00:00Z"),
+            ("1m", "2026-09-30T01:59:00Z", "2026-09-30T01:59:00Z"),
+            ("7D", "2026-09-23T02:00:00Z", "2026-09-23T02:00:00Z"),
             ("90m", "2026-09-30T00:30:00Z", "2026-09-30T00:30:00Z"),
         ] {
             let expected = Window { since: millis(first), until: millis(last) };
@@ -130,7 +114,9 @@ mod tests {
 
     #[test]
     fn an_unreadable_or_empty_window_is_refused() {
-        for text in ["01/02/2026", "soon", "-3d", "2026-13-01", ""] {
+        for text in
+            ["01/02/2026", "soon", "-3d", "2026-13-01", "", "7", "14:00:00", "26/12/01", "é/é/é"]
+        {
             assert_eq!(window(Some(text), None), Err(WindowError::Since), "{text}");
         }
         assert_eq!(window(Some("today"), Some("yesterday")), Err(WindowError::Reversed));

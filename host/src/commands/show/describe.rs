@@ -1,10 +1,14 @@
 //! The words for each step of a timeline.
 
 use harnesslens_adapter_api::event::{Origin, Purpose};
-use harnesslens_core::analysis::timeline::{Response, Step, StepKind, Tool};
+use harnesslens_core::analysis::timeline::{
+    Arrival, ArrivalKind, Jump, Response, Step, StepKind, Tool,
+};
 
 use crate::output::name_of;
 use crate::output::units::{self, exact, or_dash};
+
+const MOST_ARRIVALS: usize = 4;
 
 /// The two parts of a step's line.
 pub struct Description {
@@ -121,8 +125,34 @@ fn tool_call(tool: &Tool, workspace: Option<&str>) -> Description {
     Description::new(format!("{indent}{name}"), figures.join("  "))
 }
 
+/// What came just before a jump, largest first.
+pub fn before_jump(jump: &Jump, workspace: Option<&str>) -> String {
+    let mut arrivals: Vec<_> =
+        jump.preceded_by.iter().take(MOST_ARRIVALS).map(|it| arrival(it, workspace)).collect();
+    if jump.preceded_by.len() > MOST_ARRIVALS {
+        arrivals.push(format!("{} more", jump.preceded_by.len() - MOST_ARRIVALS));
+    }
+    let agent = if jump.agent_id.is_some() { "in a subagent: " } else { "" };
+    let arrivals =
+        if arrivals.is_empty() { "nothing is recorded".into() } else { arrivals.join(", ") };
+    format!("{agent}{arrivals}")
+}
+
+fn arrival(arrival: &Arrival, workspace: Option<&str>) -> String {
+    let name = match arrival.kind {
+        ArrivalKind::ToolResult => {
+            tool_and_file(arrival.tool_name.as_deref(), arrival.file_path.as_deref(), workspace)
+        }
+        ArrivalKind::Prompt => "a prompt".into(),
+        ArrivalKind::ModelOutput => "the model's output".into(),
+        ArrivalKind::HarnessText => "text from the harness".into(),
+    };
+    let tokens = arrival.tokens.map(|tokens| units::counted(tokens, "token"));
+    format!("{name} ({})", or_dash(arrival.size.map(units::bytes).or(tokens)))
+}
+
 /// A tool's name, and the file that it was called on. A file in `workspace` is named from there.
-pub fn tool_and_file(name: Option<&str>, file: Option<&str>, workspace: Option<&str>) -> String {
+fn tool_and_file(name: Option<&str>, file: Option<&str>, workspace: Option<&str>) -> String {
     let name = name.unwrap_or("(result of no call)");
     let Some(file) = file else { return name.into() };
     let relative = workspace

@@ -1,6 +1,9 @@
 //! `show`
 
+mod answers;
 mod describe;
+mod markdown;
+mod resume;
 mod table;
 
 use std::io::Write;
@@ -8,26 +11,30 @@ use std::num::NonZero;
 
 use clap::builder::NonEmptyStringValueParser;
 use harnesslens_core::DiagnosticCode;
-use harnesslens_core::analysis::timeline::{self, Jump, SessionTimelines, Timeline};
+use harnesslens_core::analysis::timeline::{self, Jump, SessionTimelines, Timeline, Timelines};
 use harnesslens_core::analysis::{Aggregator, SessionSummary};
 use harnesslens_core::price::PriceBasis;
 use harnesslens_core::report::Report;
+use harnesslens_core::scan::{Outcome, Reader};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use self::answers::Answers;
 use crate::args::{ContentArgs, Format, HarnessArgs, SelectionArgs, StepArgs, needs};
 use crate::context::Context;
 use crate::exit::{Exit, Failure};
 use crate::output::{self, Out, cost, totals};
 
+/// Stands for the newest session of the selection, unless a session has this id.
+const LAST: &str = "last";
 const JUMPS: usize = 5;
 /// How many of the sessions that an ambiguous id matches are named.
 const MOST_CANDIDATES: usize = 5;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    /// The session's id, or enough of its start to be unique
-    #[arg(value_name = "SESSION", conflicts_with = "session_id", value_parser = NonEmptyStringValueParser::new())]
+    /// The session's id, enough of its start to be unique, or `last` for the newest
+    #[arg(value_name = "SESSION", value_parser = NonEmptyStringValueParser::new())]
     session: String,
     #[command(flatten)]
     steps: StepArgs,
@@ -49,34 +56,27 @@ pub struct Json<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     steps_left_out: Option<NonZero<u64>>,
     largest_context_jumps: &'a [Jump],
+    /// The command line that resumes it, where its harness has one.
+    resume_command: Option<&'a str>,
     prices: &'a PriceBasis,
     #[serde(flatten)]
     report: &'a Report,
 }
 
-pub fn run(mut args: Args, context: &Context, out: &mut Out) -> Result<Exit, Failure> {
+pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failure> {
     let granted = args.harnesses.grant(&context.registry)?;
-    let format = context.global.format(&[Format::Table, Format::Json])?;
-    args.selection.session_id = vec![args.session.clone()];
+    let format = context.global.format(&[Format::Table, Format::Json, Format::Markdown])?;
     let mut reader = context.open_homes(&granted.harnesses, &args.selection)?;
-    let mut observers = (Aggregator::new(None), args.steps.timelines());
-    let Ok(mut outcome) = reader.read_events(args.content.privacy(), &mut observers);
-    if !outcome.table.any_selected() {
-        // Only reading every session tells whether the id is a subagent's.
-        reader.selection.session_ids.clear();
-        let parents = reader.read_outcome().table.sessions_with_subagent(&args.session);
-        if !parents.is_empty() {
-            reader.selection.session_ids = parents;
-            observers = (Aggregator::new(None), args.steps.timelines());
-            let Ok(of_parents) = reader.read_events(args.content.privacy(), &mut observers);
-            outcome = of_parents;
-        }
-    }
-    let (aggregator, mut timelines) = observers;
+    let is_last = select(&args.session, &mut reader)?;
+    let ((aggregator, mut timelines), mut outcome) = read(args, format, is_last, &mut reader);
 
     let sessions = aggregator.sessions(&reader, &outcome);
     let session = match pick_session(&sessions, &args.session) {
         Ok(session) => session,
+        Err(_) if is_last => {
+            let exit = context.conclude(&reader, &outcome, format, out)?;
+            return Ok(if reader.selection.needs_session { exit } else { Exit::WrongUsage });
+        }
         Err(failure) => {
             outcome.report.diagnostics.retain(|it| it.code != DiagnosticCode::UnknownSession);
             context.print_diagnostics(&outcome.report, format);
@@ -87,32 +87,101 @@ pub fn run(mut args: Args, context: &Context, out: &mut Out) -> Result<Exit, Fai
             return Err(failure);
         }
     };
+    outcome.table.keep_only([session.index]);
     let SessionTimelines { timelines, steps_left_out } =
         timelines.take(session.index, &outcome.table);
     let jumps = timeline::largest_jumps(&timelines, JUMPS);
     let prices = reader.options.prices.basis();
-    if format == Format::Json {
-        out.json(&Json {
+    let zone = &reader.selection.zone;
+    let manifest = reader.harnesses[outcome.table[session.index].harness].manifest();
+    let resume_command = resume::command(manifest, session);
+    match format {
+        Format::Json => out.json(&Json {
             session,
             timelines: &timelines,
             steps_left_out: NonZero::new(steps_left_out),
             largest_context_jumps: &jumps,
+            resume_command: resume_command.as_deref(),
             prices: &prices,
             report: &outcome.report,
-        })?;
-    } else {
-        table::print(session, &timelines, &jumps, &reader.selection.zone, out)?;
-        table::print_left_out(steps_left_out, out)?;
-        totals::print_report(&outcome.report, out)?;
-        cost::print_notes(&session.totals.counts.cost, &prices, out)?;
+        })?,
+        Format::Markdown => {
+            let page = markdown::Page { session, zone, max_chars: args.content.max_text };
+            page.print(&timelines, steps_left_out, out)?;
+        }
+        _ => {
+            let stats = &aggregator.stats(&outcome);
+            let workspace = session.workspace.as_deref();
+            let answers = Answers { stats, timelines: &timelines, jumps: &jumps, workspace, zone };
+            out.page();
+            table::print(session, &answers, out)?;
+            table::print_left_out(steps_left_out, out)?;
+            totals::print_report(&outcome.report, out)?;
+            cost::print_notes(&session.totals.counts.cost, &prices, out)?;
+            table::print_resume_command(resume_command.as_deref(), out)?;
+        }
     }
     out.flush()?;
-    if args.content.privacy().wants().details {
+    print_notes(args, format);
+    Ok(context.print_diagnostics(&outcome.report, format))
+}
+
+/// Narrows the selection to the `given` session. Returns whether that stands for the newest.
+fn select(given: &str, reader: &mut Reader<'_>) -> Result<bool, Failure> {
+    let mut listed = reader.plan.sources.iter().filter_map(|it| it.source.session_id.as_deref());
+    let is_last = given.eq_ignore_ascii_case(LAST) && !listed.any(|id| id == given);
+    if is_last {
+        reader.selection.limit = Some(1);
+    } else if reader.selection.session_ids.is_empty() {
+        reader.selection.session_ids = vec![given.to_owned()];
+    } else {
+        return Err(Failure::WrongUsage("give either a SESSION or --session-id".into()));
+    }
+    Ok(is_last)
+}
+
+fn read<'z>(
+    args: &Args,
+    format: Format,
+    is_last: bool,
+    reader: &mut Reader<'_>,
+) -> ((Aggregator<'z>, Timelines), Outcome) {
+    let max_chars = match args.content.max_text {
+        chars @ 1.. if format == Format::Markdown => chars.max(markdown::READ_CHARS),
+        chars => chars,
+    };
+    let mut privacy = args.content.privacy_up_to(max_chars);
+    if privacy.wants().content {
+        privacy = privacy.with_titles();
+    }
+    let mut observers = (Aggregator::new(None), args.steps.timelines());
+    let Ok(mut outcome) = reader.read_events(privacy, &mut observers);
+    if !outcome.table.any_selected() && !is_last {
+        // Only reading every session tells whether the id is a subagent's.
+        reader.selection.session_ids.clear();
+        let parents = reader.read_outcome().table.sessions_with_subagent(&args.session);
+        if !parents.is_empty() {
+            reader.selection.session_ids = parents;
+            observers = (Aggregator::new(None), args.steps.timelines());
+            let Ok(of_parents) = reader.read_events(privacy, &mut observers);
+            outcome = of_parents;
+        }
+    }
+    (observers, outcome)
+}
+
+fn print_notes(args: &Args, format: Format) {
+    let wants = args.content.privacy().wants();
+    if wants.details {
         output::eprint_line(
             "note: --include-details has no effect here. `harnesslens events` prints native records.",
         );
     }
-    Ok(context.print_diagnostics(&outcome.report, format))
+    if format == Format::Markdown && !wants.any_text() {
+        output::eprint_line(
+            "note: --include-messages adds prompts and answers, and --include-content all text",
+        );
+    }
 }
 
 /// The one of `sessions` whose id is `given`, or else the only one.

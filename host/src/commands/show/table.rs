@@ -3,16 +3,16 @@
 use std::io;
 
 use foldhash::HashMap;
-use harnesslens_core::analysis::timeline::{Jump, StepKind, Timeline, Tool};
+use harnesslens_core::analysis::timeline::{StepKind, Timeline, Tool};
 use harnesslens_core::analysis::{SessionSummary, Time};
 use harnesslens_core::privacy::Excerpt;
 use harnesslens_core::select::Zone;
 use jiff::civil::Date;
 
+use super::answers::Answers;
 use super::describe::{self, Description};
-use crate::output::table::Column::{Figure, Name, Whole};
-use crate::output::table::{Table, cells, shortened};
-use crate::output::units::{self, exact, or_dash};
+use crate::output::table::shortened;
+use crate::output::units::{self, or_dash};
 use crate::output::{Out, printable, totals};
 
 /// Subagents below this depth are printed after their parent, and not inside it.
@@ -20,20 +20,12 @@ const MAX_NESTING: usize = 4;
 const MAX_LINE_WIDTH: usize = 100;
 const MIN_LABEL_WIDTH: usize = 6;
 
-pub fn print(
-    session: &SessionSummary,
-    timelines: &[Timeline],
-    jumps: &[Jump],
-    zone: &Zone,
-    out: &mut Out,
-) -> io::Result<()> {
+pub fn print(session: &SessionSummary, answers: &Answers<'_>, out: &mut Out) -> io::Result<()> {
     print_header(session, out)?;
     out.line("")?;
-    totals::print(&session.totals, zone, out)?;
-
-    let workspace = session.workspace.as_deref();
-    TimelinePrinter::new(timelines, workspace, zone, out).print_all()?;
-    print_jumps(jumps, workspace, zone, out)
+    totals::print(&session.totals, answers.zone, out)?;
+    answers.print(out)?;
+    TimelinePrinter::new(answers.timelines, answers.workspace, answers.zone, out).print_all()
 }
 
 pub fn print_left_out(steps: u64, out: &mut Out) -> io::Result<()> {
@@ -49,6 +41,13 @@ pub fn print_left_out(steps: u64, out: &mut Out) -> io::Result<()> {
     out.paragraph("", &notice)
 }
 
+pub fn print_resume_command(command: Option<&str>, out: &mut Out) -> io::Result<()> {
+    let Some(command) = command else { return Ok(()) };
+    out.line("")?;
+    out.heading("To resume it")?;
+    out.line(format_args!("  {command}"))
+}
+
 fn print_header(session: &SessionSummary, out: &mut Out) -> io::Result<()> {
     out.heading(format_args!("Session {}", session.session_id))?;
     let release = session.harness_version.as_deref().unwrap_or_default();
@@ -59,6 +58,9 @@ fn print_header(session: &SessionSummary, out: &mut Out) -> io::Result<()> {
         ("Workspace", or_dash(session.workspace.as_deref()) + &branch),
         ("Models", models),
     ];
+    if let Some(title) = &session.title {
+        fields.insert(0, ("Title", title.clone()));
+    }
     if let Some(parent) = &session.parent_session_id {
         fields.push(("Forked from", parent.to_string()));
     }
@@ -154,7 +156,10 @@ impl<'a> TimelinePrinter<'a> {
         let lead = format!("{clock:8}  {}", "  | ".repeat(depth));
         let width = self.out.width.min(MAX_LINE_WIDTH);
         let room = width.saturating_sub(lead.len() + figures.len() + 2).max(MIN_LABEL_WIDTH);
-        let label = shortened(&printable(label), room);
+        let mut label = printable(label);
+        if self.out.fits_tables {
+            label = shortened(&label, room).into();
+        }
         self.out.line(format_args!("{lead}{label:room$}  {figures}"))
     }
 
@@ -178,47 +183,4 @@ fn subagent_title(timeline: &Timeline) -> Option<String> {
         Some(agent_type) => format!("Subagent {id} ({agent_type})"),
         None => format!("Subagent {id}"),
     })
-}
-
-fn print_jumps(
-    jumps: &[Jump],
-    workspace: Option<&str>,
-    zone: &Zone,
-    out: &mut Out,
-) -> io::Result<()> {
-    if jumps.is_empty() {
-        return Ok(());
-    }
-    let mut table = Table::new([
-        ("Time", Whole),
-        ("Growth", Figure),
-        ("Context", Figure),
-        ("Results just before", Name),
-    ]);
-    for jump in jumps {
-        table.row(cells![
-            or_dash(jump.timestamp.map(|Time(time)| zone.civil(time).strftime("%T"))),
-            format!("+{}", exact(jump.context_delta.unsigned_abs())),
-            jump.context_tokens,
-            preceding_results(jump, workspace),
-        ]);
-    }
-    out.line("")?;
-    out.heading("Largest context jumps")?;
-    table.print(out)
-}
-
-fn preceding_results(jump: &Jump, workspace: Option<&str>) -> String {
-    let mut results = Vec::new();
-    for result in &jump.preceding_results {
-        let name = describe::tool_and_file(
-            result.tool_name.as_deref(),
-            result.file_path.as_deref(),
-            workspace,
-        );
-        results.push(format!("{name} ({})", or_dash(result.size.map(units::bytes))));
-    }
-    let agent = if jump.agent_id.is_some() { "in a subagent: " } else { "" };
-    let results = if results.is_empty() { "none".into() } else { results.join(", ") };
-    format!("{agent}{results}")
 }

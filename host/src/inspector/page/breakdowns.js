@@ -19,11 +19,11 @@ export function jumpsCard(session, reveal) {
   const entry = (/** @type {Jump} */ jump) => {
     const agent = session.agents[jump.agent];
     const time = stepAt(session, agent, jump.step)?.time;
-    const results = jump.preceding_results.map((result) => wordArrival(session, result));
+    const results = jump.preceded_by.map((result) => wordArrival(session, result));
     const rest = results.splice(LISTED_RESULTS).length;
     const before = results.length
       ? `After ${results.join(", ")}${rest ? ` and ${rest} more` : ""}`
-      : "No tool result came just before";
+      : "Nothing is recorded just before it";
     const since = dotted(
       `to ${rounded(jump.context_tokens)}`,
       jump.later_calls > 0 && `no smaller for ${counted(jump.later_calls, "more call")}`,

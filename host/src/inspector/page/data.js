@@ -36,8 +36,8 @@
 /** @typedef {Counts & {partial: boolean, peak_context: Peak | null, wall_time_ms: number | null}} Totals */
 /** @typedef {{agent: number, step: number}} Place */
 /** @typedef {{file_path: string, tool_calls: number, tool_result_bytes: number | null}} FileUse */
-/** @typedef {{tool_name: string | null, file_path: string | null, size: number | null}} Arrival */
-/** @typedef {Place & {context_tokens: number, context_delta: number, later_calls: number, preceding_results: Arrival[]}} Jump */
+/** @typedef {{kind: string, tool_name: string | null, file_path: string | null, size: number | null, tokens?: number}} Arrival */
+/** @typedef {Place & {context_tokens: number, context_delta: number, later_calls: number, preceded_by: Arrival[]}} Jump */
 
 /**
  * @typedef {object} ToolUse

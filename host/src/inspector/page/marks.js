@@ -40,7 +40,7 @@ export function marksOf(session) {
     }),
   ]);
   for (const jump of session.jumps) {
-    const [largest] = jump.preceding_results;
+    const [largest] = jump.preceded_by;
     const detail = largest ? `after ${wordArrival(session, largest)}` : "";
     marks.push(mark(jump, "jump", `Context +${rounded(jump.context_delta)}`, detail));
   }
@@ -50,9 +50,12 @@ export function marksOf(session) {
 }
 
 /** @type {(session: Session, arrival: Arrival) => string} */
-export function wordArrival(session, { tool_name, file_path, size }) {
+export function wordArrival(session, { kind, tool_name, file_path, size, tokens }) {
+  if (kind === "model_output")
+    return `its own output${tokens == null ? "" : ` (${rounded(tokens)} tokens)`}`;
+  const name = { prompt: "a prompt", harness_text: "text from the harness" }[kind] ?? tool_name;
   const file = file_path ? ` ${relativePath(session, file_path)}` : "";
-  return `${tool_name ?? "a result"}${file} (${size === null ? "size " : ""}${bytes(size)})`;
+  return `${name ?? "a result"}${file} (${size === null ? "size " : ""}${bytes(size)})`;
 }
 
 /** @type {(landmark: Landmark) => [title: string, detail: string]} */

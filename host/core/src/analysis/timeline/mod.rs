@@ -1,5 +1,6 @@
 //! What happened in a session, step by step, and how its context moved.
 
+mod diff;
 mod files;
 mod jumps;
 mod landmarks;
@@ -19,8 +20,9 @@ use harnesslens_adapter_api::event::Body;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+pub use self::diff::diff;
 pub use self::files::{FileUse, edited_files, repeated_reads};
-pub use self::jumps::{Arrival, Jump, largest_jumps};
+pub use self::jumps::{Arrival, ArrivalKind, Jump, largest_jumps};
 pub use self::landmarks::Landmark;
 pub use self::nesting::{StepIndex, origins};
 pub use self::step::{Response, Step, StepKind, Tool, status_name};
@@ -57,7 +59,7 @@ impl Timeline {
     }
 
     /// The calls that make up the context curve, each with its index in the steps.
-    fn conversation(&self) -> impl Iterator<Item = (usize, &Response)> {
+    pub fn conversation(&self) -> impl Iterator<Item = (usize, &Response)> {
         self.steps.iter().enumerate().filter_map(|(index, step)| match &step.kind {
             StepKind::ModelResponse(response) if response.purpose.is_none() => {
                 Some((index, &**response))

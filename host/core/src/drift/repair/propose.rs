@@ -52,6 +52,23 @@ pub(super) fn propose(findings: &[&DriftFinding], baseline: Option<&Baseline>) -
     proposal
 }
 
+/// The same renames at any depth, for keys that the adapter still misses where the baseline does
+/// not look, such as in a message that is nested in a tool's result.
+pub(super) fn widen(rules: &[Rename], findings: &[&DriftFinding]) -> Vec<Rename> {
+    let mut wider = Vec::new();
+    for finding in findings.iter().filter(|it| it.kind == ChangeKind::MissingField) {
+        let Some(path) = finding.field.as_deref().filter(|_| finding.shape.is_none()) else {
+            continue;
+        };
+        for rule in rules.iter().filter(|rule| rule.harness == finding.harness) {
+            if path.rsplit('.').next() == Some(&rule.old) && !rule.new.contains('/') {
+                wider.push(Rename { shape: ANYWHERE.into(), ..rule.clone() });
+            }
+        }
+    }
+    wider
+}
+
 impl Proposal {
     fn add_finding(&mut self, finding: &DriftFinding) {
         let Some(rule) = rule_of(finding) else { return };

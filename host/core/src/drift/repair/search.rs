@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use typed_index_collections::TiSlice;
 
 use super::file::{Rename, Repairs};
-use super::propose::{Offer, Proposal, propose};
+use super::propose::{Offer, Proposal, propose, widen};
 use crate::analysis::{Aggregator, Totals};
 use crate::drift::expected::Expected;
 use crate::drift::observer::{DriftScan, scan};
@@ -44,7 +44,7 @@ pub fn search(
     let mut offered = Vec::new();
     for (index, harness) in harnesses.iter_enumerated() {
         let mut proposal = trials.propose(&best, index);
-        if !harness.applies_repairs() {
+        if harness.is_built_before_api_1_3() {
             offer(proposal.rules, TOO_OLD, &mut offered);
             continue;
         }
@@ -132,6 +132,7 @@ impl Trials<'_, '_> {
         let id = self.reader.harnesses[harness].id();
         let findings: Vec<_> = trial.scan.findings.iter().filter(|it| it.harness == id).collect();
         let mut proposal = propose(&findings, self.expectations[harness].baseline.as_ref());
+        proposal.rules.extend(widen(&trial.rules, &findings));
         proposal.rules.retain(|rule| !self.stored.has(rule) && !trial.rules.contains(rule));
         proposal
     }

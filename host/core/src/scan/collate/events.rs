@@ -64,6 +64,9 @@ impl<O: Observer> Collator<'_, O> {
             return Ok(());
         };
         let is_selected = self.select(current, agent, event, replayed);
+        if self.privacy.wants().titles {
+            self.title_by_prompt(agent, event, replayed);
+        }
         let is_counted = is_selected && !replayed;
         if is_counted {
             self.bound_usage(current, id, place, event);
@@ -91,7 +94,10 @@ impl<O: Observer> Collator<'_, O> {
         if !is_selected {
             return Ok(());
         }
-        let content = self.privacy.take_content(event);
+        let content = match self.observer.needle() {
+            Some(needle) => self.privacy.take_matches(needle, event),
+            None => self.privacy.take_content(event),
+        };
         let price = self.pricer.as_mut().and_then(|pricer| pricer.price(&event.body, event.time));
         self.observer.row(&Row {
             id,
@@ -145,6 +151,9 @@ impl<O: Observer> Collator<'_, O> {
 
         let is_figure = is_in_figures(&event.body);
         let is_activity = !replayed && (is_figure || matches!(event.body, Body::UserMessage(_)));
+        if is_activity {
+            session.last_active = session.last_active.max(event.time);
+        }
         if !self.setting.selection.window.holds(event.time) {
             if is_activity && event.time.is_none() {
                 current.account.undated_events += 1;

@@ -12,6 +12,7 @@ mod open_calls;
 mod overflow;
 mod pairing;
 mod plan_limits;
+mod titles;
 
 use foldhash::HashMap;
 use harnesslens_adapter_api::NativePath;
@@ -186,6 +187,7 @@ impl<'a, O: Observer> Collator<'a, O> {
             Message::StatedSum((place, sum)) => self.stated_sum(current, place, sum),
             _ if current.dedup_only => {}
             Message::Repaired(records) => current.account.repaired_records = *records,
+            Message::Title(text) => self.title(current, text),
             Message::Scope(scope) => self.enter(current, scope),
             Message::File(path) => self.file(current, path),
             Message::Tally(tally) => self.tally(current, tally),
