@@ -33,7 +33,7 @@ impl Plan {
                         self.sources.push(PlannedSource { harness, source, dedup_only: false });
                     }
                 }
-                Err(diagnostic) => self.diagnostics.push(diagnostic),
+                Err(diagnostic) => self.diagnostics.push(*diagnostic),
             }
             self.files.push(file);
         }
@@ -96,25 +96,24 @@ fn is_same(named: &Source, listed: &Source) -> bool {
 }
 
 /// Checks that `path` is a regular file with something in it, and can be opened.
-fn check_file(path: &Path) -> Result<(), PendingDiagnostic> {
+fn check_file(path: &Path) -> Result<(), Box<PendingDiagnostic>> {
     let metadata = fs::metadata(path).map_err(|error| failed(path, &error.to_string()))?;
     if metadata.is_dir() {
-        return Err(failed(path, "it is a folder").hint(Hint::NameAsHome));
+        return Err(failed(path, "it is a folder").hint(Hint::NameAsHome).into());
     }
     if !metadata.is_file() {
-        return Err(failed(path, "it is not a regular file").hint(Hint::PipeFile));
+        return Err(failed(path, "it is not a regular file").hint(Hint::PipeFile).into());
     }
     if metadata.len() == 0 {
-        return Err(
-            PendingDiagnostic::new(DiagnosticCode::EmptyFile, "the file is empty").path(path)
-        );
+        let empty = PendingDiagnostic::new(DiagnosticCode::EmptyFile, "the file is empty");
+        return Err(empty.path(path).into());
     }
     File::open(path).map_err(|error| failed(path, &error.to_string()))?;
     Ok(())
 }
 
 /// Asks each harness in turn, until one recognises `path`.
-fn claim(harnesses: &Harnesses<'_>, path: &Path) -> Result<Claim, PendingDiagnostic> {
+fn claim(harnesses: &Harnesses<'_>, path: &Path) -> Result<Claim, Box<PendingDiagnostic>> {
     let request = Request::Identify(Identify::new(path));
     let mut first_failure = None;
     for (harness, adapter) in harnesses.iter_enumerated() {
@@ -135,7 +134,7 @@ fn claim(harnesses: &Harnesses<'_>, path: &Path) -> Result<Claim, PendingDiagnos
     }
     let ids: Vec<_> = harnesses.iter().map(Harness::id).collect();
     let reason = format!("no adapter recognises it as a transcript (tried: {})", ids.join(", "));
-    Err(first_failure.unwrap_or_else(|| failed(path, &reason)))
+    Err(first_failure.unwrap_or_else(|| failed(path, &reason)).into())
 }
 
 fn failed(path: &Path, reason: &str) -> PendingDiagnostic {
