@@ -1,4 +1,4 @@
-// Synthetic Claude Code homes that are too large, or too odd, to keep as fixtures.
+// Synthetic homes that are too large, or too odd, to keep as fixtures.
 
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
@@ -30,10 +30,10 @@ class Transcript {
 
   call(context, options) {
     const { name = "Read", file, model = "model-a", output = "ok", failed = false } = options;
-    const { result, written = 900 } = options;
+    const { result, written = 900, input, usage: given } = options;
     const id = this.nextId;
-    const content = [{ type: "tool_use", id, name, input: { file_path: file } }];
-    const usage = {
+    const content = [{ type: "tool_use", id, name, input: { file_path: file, ...input } }];
+    const usage = given ?? {
       input_tokens: 5,
       cache_read_input_tokens: context - written - 5,
       cache_creation_input_tokens: written,
@@ -94,6 +94,42 @@ export function coldCacheHome() {
   const cold = { model: "claude-haiku-4-5", written: 100_000 };
   const transcript = new Transcript(START, { sessionId: "cold" }).user("Go on.");
   return transcript.call(100_005, cold).call(100_005, cold).save(scratch());
+}
+
+/** A home with one session, `one`, which `write` fills. */
+export const homeWith = (write) =>
+  write(new Transcript(START, { sessionId: "one" }).user("Mend the rounding.")).save(scratch());
+
+/** `overnight` starts on the first day, and does the most on the second. `brief` starts then. */
+export function overnightHome() {
+  const home = scratch();
+  const overnight = new Transcript(START, { sessionId: "overnight" }).user("Go on.");
+  overnight.call(1000, {}).time += 24 * HOUR;
+  overnight.call(90_000, { model: "model-b" }).save(home);
+  const brief = new Transcript(START + 26 * HOUR, { sessionId: "brief", cwd: "/home/dev/blog" });
+  return brief.user("Go on.").call(5000, {}).save(home);
+}
+
+/** An Augment session. Its first reply has the window, its second no usage, and its third the peak. */
+export function patchyHome() {
+  const usages = [{ input_tokens: 100, max_context_tokens: 200_000 }, null, { input_tokens: 900 }];
+  const chatHistory = usages.map((usage, n) => {
+    const response_nodes = [{ id: 1, type: 0, content: "Done." }];
+    if (usage)
+      response_nodes.push({ id: 2, type: 10, token_usage: { ...usage, output_tokens: 9 } });
+    const exchange = {
+      request_id: `r${n}`,
+      request_message: "Go on.",
+      request_nodes: [],
+      response_nodes,
+    };
+    return { exchange, completed: true, finishedAt: new Date(START + n * 1000) };
+  });
+  const home = scratch();
+  mkdirSync(join(home, ".augment/sessions"), { recursive: true });
+  const session = { sessionId: "patchy", created: new Date(START), chatHistory };
+  writeFileSync(join(home, ".augment/sessions/patchy.json"), JSON.stringify(session));
+  return home;
 }
 
 export const undatedHome = () =>

@@ -1,70 +1,23 @@
 import assert from "node:assert/strict";
 import { statSync } from "node:fs";
-import { after, test } from "node:test";
-import { drawn, launch, navigate, visit } from "./browser.js";
+import { test } from "node:test";
+import { drawn, navigate, visit } from "./browser.js";
 import { coldCacheHome, crowdedHome, homeSaying, largeHome, undatedHome } from "./homes.js";
+import {
+  assertFigures,
+  assertSound,
+  browser,
+  cardOf,
+  demo,
+  onPage,
+  openFirstSession,
+  routeOf,
+  sessions,
+  tokensOf,
+  unfold,
+  worded,
+} from "./pages.js";
 import { fixture, inspect, json } from "./program.js";
-
-const browser = await launch();
-after(() => browser.close());
-
-const demo = inspect(["--demo"]);
-const { sessions } = json(["sessions", "--demo"]);
-const LANES = ["input", "output", "cache_read", "cache_creation"];
-
-const worded = (count) => (count == null ? "not recorded" : count.toLocaleString("en-US"));
-const routeOf = ({ harness, session_id }) => `#session/${harness}:${session_id}`;
-const cardOf = (page, title) =>
-  page.locator(".card", { has: page.locator(`h2:text-is("${title}")`) });
-
-function tokensOf({ usage }) {
-  const recorded = LANES.flatMap((lane) => usage[lane] ?? []);
-  return recorded.length ? recorded.reduce((a, b) => a + b) : null;
-}
-
-/** Runs `check` on a page, which must log nothing, fetch nothing and end up sound. */
-async function onPage(path, options, check) {
-  const { page, problems } = await visit(browser, path, options);
-  assert.deepEqual(problems, []);
-  await check(page);
-  await assertSound(page);
-  assert.deepEqual(problems, []);
-  await page.close();
-}
-
-async function assertSound(page) {
-  await drawn(page);
-  const { overflow, text } = await page.evaluate(() => ({
-    overflow: document.documentElement.scrollWidth - document.documentElement.clientWidth,
-    text: document.querySelector(".frame").textContent,
-  }));
-  assert.equal(overflow, 0, `${page.url()} scrolls sideways`);
-  assert.doesNotMatch(text, /undefined|NaN|Infinity|\bnull\b|\[object/);
-}
-
-async function assertFigures(page, totals, names) {
-  const shown = await page.$$eval("[data-figure]", (all) =>
-    Object.fromEntries(all.map((it) => [it.dataset.figure, it.textContent])),
-  );
-  const figures = { ...totals, ...totals.usage, tokens: tokensOf(totals) };
-  figures.peak_context = totals.peak_context?.tokens;
-  const lanes = figures.tokens === null ? [] : LANES;
-  for (const name of ["tokens", "model_calls", "tool_calls", "peak_context", ...lanes, ...names]) {
-    assert.equal(shown[name], worded(figures[name]), `${name} at ${page.url()}`);
-  }
-}
-
-/** Opens every turn and subagent that is drawn, and those inside them. */
-const unfold = (page) =>
-  page.evaluate(async () => {
-    for (let closed; (closed = document.querySelectorAll("details:not([open])")).length;) {
-      const toggled = (it) => new Promise((done) => it.addEventListener("toggle", done));
-      await Promise.all([...closed].map((it) => toggled(Object.assign(it, { open: true }))));
-    }
-  });
-
-const openFirstSession = (page) =>
-  navigate(page, () => page.locator("#sessions tbody a").first().click());
 
 for (const [width, colorScheme] of [
   [1440, "light"],
@@ -97,16 +50,18 @@ test("sessions sort and filter", () =>
     await page.getByRole("searchbox").fill(sessions[1].session_id.toUpperCase());
     assert.deepEqual(await tokens.allTextContents(), [worded(tokensOf(sessions[1]))]);
     await page.getByRole("searchbox").fill("");
-    await page.getByRole("combobox", { name: "Harness" }).selectOption("codex");
+    await navigate(page, () => page.selectOption("#filter-harness", "codex"));
     assert.equal(await tokens.count(), sessions.filter((it) => it.harness === "codex").length);
   }));
 
 test("sessions of two harnesses compare, under a link of their own", () =>
   onPage(demo, { hash: "#compare" }, async (page) => {
     const other = sessions.findLast((it) => it.harness !== sessions[0].harness);
-    await navigate(page, () =>
-      page.selectOption("#side-1", `${other.harness}:${other.session_id}`),
-    );
+    await page.locator("#side-1 summary").click();
+    await page.getByRole("searchbox").fill(other.session_id);
+    assert.match(await page.innerText("#side-1 .entry"), /\d{4}-\d\d-\d\d.*(\$|no price)/s);
+    await navigate(page, () => page.locator("#side-1 .entry").click());
+    assert.match(await page.innerText("#measures .legend"), /Session A.*Session B/s);
     await page.reload();
     const cells = await page.locator("#measures tbody tr:first-child td").allTextContents();
     assert.deepEqual(cells.slice(1, 3), [sessions[0], other].map(tokensOf).map(worded));
@@ -147,7 +102,7 @@ test("cost is that of stats, and says what it leaves out", () =>
   onPage(demo, {}, async (page) => {
     const { usd, unpriced_models } = json(["stats", "--demo"]).totals.cost;
     assert.equal(await page.textContent("[data-figure=cost]"), `$${usd.toFixed(2)}+`);
-    assert.ok((await page.innerText(".notices")).includes(unpriced_models[0]));
+    assert.ok((await page.textContent(".notices")).includes(unpriced_models[0]));
     assert.match(await page.innerText("body"), /estimate at list prices of \d{4}-/);
   }));
 
@@ -175,10 +130,13 @@ test("a session without times still has its chart", () =>
 
 test("damage, partial totals and sessions left out are in plain sight", async () => {
   await onPage(inspect([], fixture("codex/damaged")), { width: 390 }, async (page) => {
-    assert.match(await page.innerText(".notices"), /Partial totals.*Damage.*\.jsonl:\d+/s);
+    assert.match(await page.textContent(".notices"), /Partial totals.*Damage.*\.jsonl:\d+/s);
   });
   await onPage(inspect(["--demo", "--limit", "2"]), {}, async (page) => {
-    assert.match(await page.innerText(".notices"), RegExp(`leaves out ${sessions.length - 2}\\.`));
+    assert.match(
+      await page.textContent(".notices"),
+      RegExp(`leaves out ${sessions.length - 2}\\.`),
+    );
   });
 });
 
@@ -201,7 +159,7 @@ test("recorded markup is shown as text, under the content banner", () => {
       await openFirstSession(page);
       assert.match(await page.innerText(".notice.content"), /Contains content.*redacted/s);
       assert.equal(await page.textContent(".is-message .quote"), markup);
-      assert.equal(await page.textContent(".is-failed b"), markup);
+      assert.equal(await page.textContent(".is-failed b"), "(unprintable)");
       assert.equal(await page.locator("img").count(), 0);
     },
   );
@@ -219,12 +177,14 @@ test("the policy stops a script that is not the page's own", async () => {
   await page.close();
 });
 
-test("the theme follows the system until it is switched", () =>
+test("the theme follows the system until it is switched, and is remembered", () =>
   onPage(demo, { colorScheme: "dark" }, async (page) => {
     const red = () =>
       page.evaluate(() => +getComputedStyle(document.body).backgroundColor.match(/\d+/));
     assert.ok((await red()) < 50);
     await page.getByRole("button", { name: "Switch between light and dark" }).click();
+    assert.ok((await red()) > 200);
+    await page.reload();
     assert.ok((await red()) > 200);
   }));
 

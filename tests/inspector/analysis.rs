@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Page, Transcript, home_of, items};
-use crate::program::fixture;
+use crate::program::{fixture, harnesslens, scenarios};
 
 fn session(build: impl FnOnce(Transcript) -> Transcript) -> Value {
     Page::of_home(home_of([build(Transcript::new("s").prompt("Go."))])).session().clone()
@@ -19,10 +19,84 @@ fn a_fall_is_a_compaction_only_where_one_is_marked() {
         it.answer("m", [900, 0, 0]).compaction().answer("m", [300, 0, 0]).answer("m", [200, 0, 0])
     });
     let expected = json!([
-        {"kind": "compaction", "trigger": "auto", "before": 900, "after": 300},
+        {"kind": "compaction", "trigger": "auto", "before": 900, "after": 300,
+            "by_harness": false},
         {"kind": "shrink", "before": 300, "after": 200},
     ]);
     assert_eq!(found, expected);
+}
+
+#[test]
+fn a_compaction_has_two_sizes_of_one_measure() {
+    let sizes = |metadata: Value| {
+        let marker =
+            json!({"type": "system", "subtype": "compact_boundary", "compactMetadata": metadata});
+        let found =
+            landmarks(|it| it.answer("m", [900, 0, 0]).record(marker).answer("m", [950, 0, 0]));
+        json!([found[0]["before"], found[0]["after"], found[0]["by_harness"]])
+    };
+    assert_eq!(sizes(json!({"preTokens": 910, "postTokens": 80})), json!([910, 80, true]));
+    assert_eq!(sizes(json!({"preTokens": 910})), json!([900, 950, false]));
+}
+
+#[test]
+fn a_fall_under_two_percent_is_no_shrink_and_a_small_rise_is_not_large() {
+    let build = |it: Transcript| {
+        let contexts = [10_000, 9801, 11_800, 13_800, 13_524];
+        contexts.into_iter().fold(it, |it, context| it.answer("m", [context, 0, 0]))
+    };
+    assert_eq!(landmarks(build), json!([{"kind": "shrink", "before": 13_800, "after": 13_524}]));
+    let jumps = &session(build)["jumps"];
+    assert_eq!(json!([jumps[0]["large"], jumps[1]["large"]]), json!([true, false]));
+}
+
+#[test]
+fn a_call_that_lacks_a_lane_or_has_only_zeros_has_no_context() {
+    let lacking = |it: Transcript| {
+        let message = json!({"id": it.next_id(), "role": "assistant", "model": "m", "content": [],
+            "stop_reason": "end_turn", "usage": {"input_tokens": 43, "output_tokens": 10}});
+        it.record(json!({"type": "assistant", "message": message}))
+    };
+    let first = lacking(Transcript::new("s").prompt("Go.")).answer("m", [5, 0, 900]);
+    let last = lacking(first).answer("m", [5, 900, 100]).answer("m", [5, 1000, 20]);
+    let home = home_of([last.answer("m", [0, 0, 0])]);
+    let contexts = |calls: &[Value]| -> Value {
+        let calls = calls.iter().filter(|call| call["kind"] == "model_response");
+        calls.map(|call| json!([call["context_tokens"], call["context_delta"]])).collect()
+    };
+    let expected =
+        json!([[null, null], [905, null], [null, null], [1005, null], [1025, 20], [null, null]]);
+    let shown = harnesslens("show s --json").home(&home).json();
+    assert_eq!(contexts(items(&shown["timelines"][0]["steps"])), expected);
+    assert_eq!(Page::of_home(&home).session()["agents"][0]["landmarks"], json!([]));
+    let printed = harnesslens("events").home(&home).exits(0).stdout;
+    let events: Vec<Value> = printed.lines().map(|it| serde_json::from_str(it).unwrap()).collect();
+    // An event is printed before later calls are read, so the first keeps the lanes that it has.
+    assert_eq!(items(&contexts(&events))[1..], items(&expected)[1..]);
+}
+
+#[test]
+fn a_reply_from_another_agent_starts_no_turn() {
+    for scenario in scenarios() {
+        let page = Page::of_home(&scenario.home);
+        for session in items(&page.data["sessions"]) {
+            let [main, ..] = items(&session["agents"]) else { continue };
+            let prompted = items(&main["turns"]).iter().filter(|turn| turn[1] == 1).count();
+            let prompts = session["totals"]["human_prompts"].as_u64().unwrap();
+            assert!(prompted as u64 <= prompts.max(1), "{}", scenario.name);
+        }
+    }
+}
+
+#[test]
+fn a_session_that_the_window_cuts_says_so_in_show_too() {
+    let home = home_of([Transcript::new("s").prompt("Go.").wait(3600).answer("m", [9, 0, 0])]);
+    for (since, is_cut) in [(1_790_000_000, false), (1_790_000_060, true)] {
+        let page = Page::of(harnesslens(&format!("inspector --since {since}")).home(&home));
+        assert_eq!(page.session()["cut_by_window"], is_cut);
+        let shown = harnesslens(&format!("show s --since {since}")).home(&home).exits(0).stdout;
+        assert_eq!(shown.contains("only the part that is inside --since"), is_cut, "{shown}");
+    }
 }
 
 #[test]

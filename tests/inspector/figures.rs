@@ -6,26 +6,35 @@ use super::{Page, Transcript, home_of, items};
 use crate::program::{Adapters, fixture, harnesslens, scenarios};
 
 #[test]
-fn every_fixture_has_the_totals_days_and_models_of_stats() {
+fn every_fixture_has_the_totals_of_stats() {
     for scenario in scenarios() {
         let (page, name) = (Page::of_home(&scenario.home).data, scenario.name);
-        let stats = harnesslens("stats --json --by day").home(&scenario.home).json();
+        let stats = harnesslens("stats --json").home(&scenario.home).json();
         assert_eq!(page["totals"], stats["totals"], "{name}");
-        assert_eq!(page["days"], stats["groups"], "{name}");
-        assert_eq!(page["models"], stats["models"], "{name}");
         assert_eq!(page["not_recorded"], stats["not_recorded"], "{name}");
         assert_eq!(items(&page["notices"]).len(), items(&stats["diagnostics"]).len(), "{name}");
         items(&page["sessions"]).iter().for_each(|session| turns_add_up(session, &name));
     }
 }
 
+/// Those of the main agent, which include its subagents. So do the parts by day and model.
 fn turns_add_up(session: &Value, name: &str) {
-    let turns = || items(&session["agents"]).iter().flat_map(|agent| items(&agent["turns"]));
+    let mut agents = items(&session["agents"]);
+    if agents.first().is_some_and(|first| first["agent_id"].is_null()) {
+        agents = &agents[..1];
+    }
+    let turns = || agents.iter().flat_map(|agent| items(&agent["turns"]));
+    let count = |figure: &Value| figure.as_u64().unwrap_or(0);
     let figures = ["model_calls", "tool_calls", "failed_tool_calls", "compactions"];
     for (position, figure) in (2..).zip(figures) {
-        let sum: u64 = turns().map(|turn| turn[position].as_u64().unwrap()).sum();
-        assert_eq!(sum, session["totals"][figure].as_u64().unwrap_or(0), "{name}: {figure}");
+        let total = count(&session["totals"][figure]);
+        assert_eq!(turns().map(|turn| count(&turn[position])).sum::<u64>(), total, "{name}");
+        let parts = items(&session["parts"]).iter().map(|part| count(&part[figure]));
+        assert_eq!(parts.sum::<u64>(), total, "{name}: {figure}");
     }
+    let lanes = ["input", "output", "cache_read", "cache_creation"];
+    let tokens: u64 = lanes.iter().map(|lane| count(&session["totals"]["usage"][lane])).sum();
+    assert_eq!(turns().map(|turn| count(&turn[6])).sum::<u64>(), tokens, "{name}");
 }
 
 #[test]

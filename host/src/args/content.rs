@@ -41,11 +41,6 @@ enum TextForm {
 
 impl ContentArgs {
     pub fn privacy(&self) -> Privacy {
-        self.privacy_up_to(self.max_text)
-    }
-
-    /// The same, with another length at which text is cut.
-    pub fn privacy_up_to(&self, max_chars: usize) -> Privacy {
         let mut wants = Wants::default();
         wants.messages = self.include_messages;
         wants.user_text = self.include_user_text;
@@ -53,6 +48,6 @@ impl ContentArgs {
         wants.content = self.include_content;
         wants.details = self.include_details;
         wants.delivered = self.text_form == TextForm::Delivered;
-        Privacy::new(wants, max_chars, self.no_redact)
+        Privacy::new(wants, self.max_text, self.no_redact)
     }
 }

@@ -152,7 +152,12 @@ fn read_newest<'z>(reader: &mut Reader<'_>, args: &Args, zone: &'z Zone) -> Read
 
 fn read<'z>(reader: &Reader<'_>, args: &Args, zone: &'z Zone) -> Reading<'z> {
     let mut observers = (Aggregator::new(Some(zone)), args.steps.timelines());
-    let Ok(outcome) = reader.read_events(args.content.privacy(), &mut observers);
+    let mut privacy = args.content.privacy().with_whole_edits();
+    let wants = privacy.wants();
+    if wants.content || wants.messages || wants.user_text {
+        privacy = privacy.with_titles();
+    }
+    let Ok(outcome) = reader.read_events(privacy, &mut observers);
     let (aggregator, timelines) = observers;
     let matching = outcome.table.newest_first().len();
     Reading { aggregator, timelines, outcome, matching }

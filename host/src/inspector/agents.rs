@@ -19,6 +19,8 @@ pub struct PageAgents<'z> {
     pub clock: Clock<'z>,
     /// The reading of `clock` from which the steps' times are counted.
     pub started: i64,
+    /// The length at which an edit is cut.
+    pub max_chars: Option<usize>,
 }
 
 #[derive(Serialize)]
@@ -40,9 +42,11 @@ struct PageSteps<'a, 'z> {
 
 impl Serialize for PageAgents<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let encoder = RefCell::new(Encoder::new(self.clock, self.started));
+        let encoder = RefCell::new(Encoder::new(self.clock, self.started, self.max_chars));
         let mut agents = Vec::new();
-        for (timeline, origin) in self.timelines.iter().zip(timeline::origins(&self.timelines)) {
+        let origins = timeline::origins(&self.timelines);
+        let turns = timeline::turns(&self.timelines, &origins);
+        for ((timeline, origin), turns) in self.timelines.iter().zip(origins).zip(turns) {
             let agent_id = timeline.agent_id.as_deref();
             agents.push(PageAgent {
                 agent_id,
@@ -50,7 +54,7 @@ impl Serialize for PageAgents<'_> {
                 origin,
                 counts: self.counts.get(agent_id.unwrap_or("main")),
                 landmarks: timeline.landmarks(),
-                turns: timeline.turns(),
+                turns,
                 steps: PageSteps { steps: &timeline.steps, encoder: &encoder },
             });
         }

@@ -1,7 +1,7 @@
 //! The Inspector: one HTML file that holds its figures, and the script that draws them.
 //!
 //! [`Page`] gathers the figures from the analysis that `stats` and `show` use, and `document`
-//! wraps them in the files under `page/`. The script computes no figure that a command also reports.
+//! wraps them in the files under `page/`. The script adds figures up only to filter them.
 
 mod agents;
 mod document;
@@ -13,8 +13,9 @@ mod steps;
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use foldhash::HashMap;
 use harnesslens_core::analysis::timeline::Timelines;
-use harnesslens_core::analysis::{Aggregator, Dimension, Group, ModelUse, Totals};
+use harnesslens_core::analysis::{Aggregator, SessionSummary, Totals};
 use harnesslens_core::privacy::Privacy;
 use harnesslens_core::report::{Accounting, Diagnostic, Gap, Topic};
 use harnesslens_core::scan::{Outcome, Reader};
@@ -38,9 +39,6 @@ pub struct Page<'a> {
     /// What the costs rest on, in words that name no file.
     prices: String,
     totals: Totals,
-    days: Vec<Group>,
-    harnesses: Vec<Group>,
-    models: Vec<ModelUse>,
     accounting: &'a Accounting,
     not_recorded: &'a [Gap],
     notices: Vec<Notice>,
@@ -63,14 +61,15 @@ impl<'a> Page<'a> {
         let zone = &reader.selection.zone;
         let mut splits = Splits::new(aggregator, table, harnesses);
         let mut sessions = Vec::new();
-        for summary in aggregator.sessions(reader, outcome) {
+        let summaries = aggregator.sessions(reader, outcome);
+        let notices = Notice::all(&report.diagnostics, &summaries);
+        for summary in summaries {
             let timelines = timelines.take(summary.index, table);
             let split = splits.take(&summary);
-            sessions.push(PageSession::new(summary, timelines, split, zone));
+            sessions.push(PageSession::new(summary, timelines, split, zone, privacy));
         }
         let basis = reader.options.prices.basis();
         let own_prices = if basis.file.is_some() { ", with a file of own prices" } else { "" };
-        let stats = aggregator.stats(outcome);
         let names =
             harnesses.iter().map(|harness| (harness.id(), &*harness.manifest().display_name));
         Self {
@@ -81,13 +80,10 @@ impl<'a> Page<'a> {
             sessions_left_out: matching.saturating_sub(sessions.len()),
             content: IncludedContent::new(privacy),
             prices: format!("an estimate at list prices of {}{own_prices}", basis.date),
-            totals: stats.totals,
-            days: aggregator.groups(&[Dimension::Day], table, harnesses),
-            harnesses: aggregator.groups(&[Dimension::Harness], table, harnesses),
-            models: stats.models,
+            totals: aggregator.totals(outcome),
             accounting: &report.accounting,
             not_recorded: &report.not_recorded,
-            notices: report.diagnostics.iter().map(Notice::new).collect(),
+            notices,
             sessions,
         }
     }
@@ -126,15 +122,30 @@ impl IncludedContent {
 #[derive(Serialize)]
 struct Notice {
     topic: Topic,
+    /// The index of a session that was read from the file.
+    session: Option<usize>,
     #[serde(flatten)]
     diagnostic: Diagnostic,
 }
 
 impl Notice {
-    fn new(diagnostic: &Diagnostic) -> Self {
-        let mut diagnostic = diagnostic.clone();
-        let name = diagnostic.path.as_deref().and_then(|path| Path::new(path).file_name());
-        diagnostic.path = name.map(|name| name.to_string_lossy().into_owned());
-        Self { topic: diagnostic.code.policy().topic, diagnostic }
+    fn all(diagnostics: &[Diagnostic], sessions: &[SessionSummary]) -> Vec<Self> {
+        let mut by_path = HashMap::default();
+        for (index, session) in sessions.iter().enumerate() {
+            for path in &session.paths {
+                // A database holds many sessions, and its name points to none of them.
+                by_path.entry(&**path).and_modify(|only| *only = None).or_insert(Some(index));
+            }
+        }
+        let mut notices = Vec::new();
+        for diagnostic in diagnostics {
+            let path = diagnostic.path.as_deref();
+            let session = path.and_then(|path| *by_path.get(path)?);
+            let name = path.and_then(|path| Path::new(path).file_name());
+            let mut diagnostic = diagnostic.clone();
+            diagnostic.path = name.map(|name| name.to_string_lossy().into_owned());
+            notices.push(Self { topic: diagnostic.code.policy().topic, session, diagnostic });
+        }
+        notices
     }
 }

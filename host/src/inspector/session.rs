@@ -7,11 +7,12 @@ use harnesslens_core::analysis::timeline::{
     self, Arrival, FileUse, SessionTimelines, StepIndex, Timeline,
 };
 use harnesslens_core::analysis::{Counts, SessionSummary, Totals};
+use harnesslens_core::privacy::Privacy;
 use harnesslens_core::select::Zone;
 use serde::Serialize;
 
 use super::agents::PageAgents;
-use super::splits::SessionSplit;
+use super::splits::{Part, SessionSplit};
 use super::steps::Clock;
 
 const JUMPS: usize = 5;
@@ -21,6 +22,8 @@ const JUMPS: usize = 5;
 pub struct PageSession<'z> {
     harness: String,
     session_id: Arc<str>,
+    title: Option<String>,
+    project: Option<String>,
     workspace: Option<Arc<str>>,
     branch: Option<Arc<str>>,
     harness_version: Option<Arc<str>>,
@@ -28,7 +31,11 @@ pub struct PageSession<'z> {
     models: Vec<Arc<str>>,
     /// A [`Clock`] reading, from which the steps' times are counted.
     started: Option<i64>,
+    /// A [`Clock`] reading of its last event.
+    ended: Option<i64>,
+    cut_by_window: bool,
     totals: Totals,
+    parts: Vec<Part>,
     tools: Vec<PageTool>,
     jumps: Vec<PageJump>,
     repeated_reads: Vec<FileUse>,
@@ -54,6 +61,7 @@ struct PageJump {
     index: StepIndex,
     context_tokens: u64,
     context_delta: i64,
+    large: bool,
     later_calls: usize,
     preceded_by: Vec<Arrival>,
 }
@@ -64,6 +72,7 @@ impl<'z> PageSession<'z> {
         SessionTimelines { timelines, steps_left_out }: SessionTimelines,
         split: SessionSplit,
         zone: &'z Zone,
+        privacy: Privacy,
     ) -> Self {
         let started = summary.started.or(summary.totals.first_event);
         let started = started.map(|time| Clock(zone).read(time));
@@ -74,13 +83,18 @@ impl<'z> PageSession<'z> {
         Self {
             harness: summary.harness,
             session_id: summary.session_id,
+            title: summary.title,
+            project: split.project,
             workspace: summary.workspace,
             branch: summary.branch,
             harness_version: summary.harness_version,
             parent_session_id: summary.parent_session_id,
             models: summary.models,
             started,
+            ended: summary.totals.last_event.map(|time| Clock(zone).read(time)),
+            cut_by_window: summary.cut_by_window,
             totals: summary.totals,
+            parts: split.parts,
             tools,
             jumps: jumps(&timelines),
             repeated_reads: timeline::repeated_reads(&timelines),
@@ -91,6 +105,7 @@ impl<'z> PageSession<'z> {
                 counts: split.by_agent,
                 clock: Clock(zone),
                 started: started.unwrap_or(0),
+                max_chars: privacy.max_chars(),
             },
         }
     }
@@ -117,6 +132,7 @@ fn jumps(timelines: &[Timeline]) -> Vec<PageJump> {
             index: StepIndex { agent, step: jump.step },
             context_tokens: jump.context_tokens,
             context_delta: jump.context_delta,
+            large: jump.is_large(),
             later_calls: jump.later_calls(&timelines[agent]),
             preceded_by: jump.preceded_by,
         });

@@ -1,15 +1,27 @@
-//! The counts of each session by tool and by agent, as `stats --by` groups them.
+//! The counts of each session by tool, by agent, and by day and model, as `stats --by` groups them.
 
 use foldhash::HashMap;
 use harnesslens_core::analysis::{Aggregator, Counts, Dimension, Group, SessionSummary};
 use harnesslens_core::registry::Harnesses;
 use harnesslens_core::scan::SessionTable;
+use serde::Serialize;
 
 /// The counts of one session.
 #[derive(Default)]
 pub struct SessionSplit {
     pub by_tool: Vec<(String, Counts)>,
     pub by_agent: HashMap<String, Counts>,
+    pub project: Option<String>,
+    pub parts: Vec<Part>,
+}
+
+/// What a session did on one day with one model. Prompts and tool calls are of no model.
+#[derive(Serialize)]
+pub struct Part {
+    day: Option<String>,
+    model: Option<String>,
+    #[serde(flatten)]
+    counts: Counts,
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -28,17 +40,24 @@ impl Splits {
         harnesses: &Harnesses<'_>,
     ) -> Self {
         let mut splits: HashMap<SessionKey, SessionSplit> = HashMap::default();
-        let by_tool = [Dimension::Harness, Dimension::Session, Dimension::Tool];
-        for mut group in aggregator.groups(&by_tool, table, harnesses) {
-            if let Some((session, tool)) = take_labels(&mut group, Dimension::Tool) {
-                splits.entry(session).or_default().by_tool.push((tool, group.counts));
-            }
+        let groups = |by: &[Dimension]| {
+            let by = [&[Dimension::Harness, Dimension::Session], by].concat();
+            aggregator.groups(&by, table, harnesses)
+        };
+        for mut group in groups(&[Dimension::Tool]) {
+            let split = splits.entry(SessionKey::take(&mut group)).or_default();
+            split.by_tool.extend(take(&mut group, Dimension::Tool).zip(Some(group.counts)));
         }
-        let by_agent = [Dimension::Harness, Dimension::Session, Dimension::Agent];
-        for mut group in aggregator.groups(&by_agent, table, harnesses) {
-            if let Some((session, agent)) = take_labels(&mut group, Dimension::Agent) {
-                splits.entry(session).or_default().by_agent.insert(agent, group.counts);
-            }
+        for mut group in groups(&[Dimension::Agent]) {
+            let split = splits.entry(SessionKey::take(&mut group)).or_default();
+            split.by_agent.extend(take(&mut group, Dimension::Agent).zip(Some(group.counts)));
+        }
+        for mut group in groups(&[Dimension::Project, Dimension::Day, Dimension::Model]) {
+            let split = splits.entry(SessionKey::take(&mut group)).or_default();
+            split.project = take(&mut group, Dimension::Project);
+            let day = take(&mut group, Dimension::Day);
+            let model = take(&mut group, Dimension::Model);
+            split.parts.push(Part { day, model, counts: group.counts });
         }
         Self(splits)
     }
@@ -52,10 +71,15 @@ impl Splits {
     }
 }
 
-/// The session of `group` and its label for `dimension`, if it has both.
-fn take_labels(group: &mut Group, dimension: Dimension) -> Option<(SessionKey, String)> {
-    let harness = group.labels.remove(&Dimension::Harness).flatten()?;
-    let session_id = group.labels.remove(&Dimension::Session).flatten()?;
-    let label = group.labels.remove(&dimension).flatten()?;
-    Some((SessionKey { harness, session_id }, label))
+impl SessionKey {
+    fn take(group: &mut Group) -> Self {
+        Self {
+            harness: take(group, Dimension::Harness).unwrap_or_default(),
+            session_id: take(group, Dimension::Session).unwrap_or_default(),
+        }
+    }
+}
+
+fn take(group: &mut Group, dimension: Dimension) -> Option<String> {
+    group.labels.remove(&dimension).flatten()
 }

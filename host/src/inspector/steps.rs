@@ -2,9 +2,10 @@
 //! take more room than their values. `page/steps.js` reads the same positions.
 
 use foldhash::HashMap;
-use harnesslens_adapter_api::event::{Origin, Purpose};
+use harnesslens_adapter_api::event::{Origin, Purpose, ToolKind};
 use harnesslens_core::analysis::Time;
-use harnesslens_core::analysis::timeline::{Response, Step, StepKind, Tool, Turn};
+use harnesslens_core::analysis::timeline::{self, Response, Step, StepKind, Tool, Turn};
+use harnesslens_core::privacy::Excerpt;
 use harnesslens_core::select::Zone;
 use jiff::civil::DateTime;
 use serde_json::{Value, json};
@@ -24,13 +25,14 @@ impl Clock<'_> {
 pub struct Encoder<'a> {
     clock: Clock<'a>,
     started: i64,
+    max_chars: Option<usize>,
     names: Vec<String>,
     indexes: HashMap<String, usize>,
 }
 
 impl<'a> Encoder<'a> {
-    pub fn new(clock: Clock<'a>, started: i64) -> Self {
-        Self { clock, started, names: Vec::new(), indexes: HashMap::default() }
+    pub fn new(clock: Clock<'a>, started: i64, max_chars: Option<usize>) -> Self {
+        Self { clock, started, max_chars, names: Vec::new(), indexes: HashMap::default() }
     }
 
     pub fn into_names(self) -> Vec<String> {
@@ -47,6 +49,8 @@ impl<'a> Encoder<'a> {
             turn.compactions,
             turn.tokens,
             turn.duration_ms,
+            turn.subagent_tokens,
+            turn.reported_tokens,
         ]))
     }
 
@@ -57,7 +61,7 @@ impl<'a> Encoder<'a> {
         trimmed(match &step.kind {
             StepKind::UserMessage { origin: Origin::Human } => self.message(time, step, "Prompt"),
             StepKind::UserMessage { origin: Origin::Agent } => {
-                self.message(time, step, "Task from another agent")
+                self.message(time, step, "Message from another agent")
             }
             StepKind::UserMessage { .. } => self.message(time, step, "Message from the harness"),
             StepKind::System { queued_prompt: true, .. } => {
@@ -81,14 +85,27 @@ impl<'a> Encoder<'a> {
                 json!(["u", time, self.name_index(model.as_deref()), usage.total(), cost_usd])
             }
             StepKind::Tool(tool) => self.tool(time, tool, step),
-            StepKind::Compaction { tokens_before, tokens_after, .. } => {
-                json!(["c", time, tokens_before, tokens_after])
+            StepKind::Compaction(_) => json!(["c", time]),
+            StepKind::UnrecordedCall { not_recorded } => {
+                json!(["n", time, self.name_index(Some(not_recorded))])
             }
         })
     }
 
     fn message(&mut self, time: Option<i64>, step: &Step, label: &str) -> Value {
-        json!(["m", time, self.name_index(Some(label)), step.size, step.text])
+        let is_dialogue = matches!(
+            step.kind,
+            StepKind::UserMessage { origin: Origin::Human | Origin::Agent }
+                | StepKind::System { queued_prompt: true, .. }
+                | StepKind::AssistantMessage
+        );
+        json!([
+            if is_dialogue { "m" } else { "h" },
+            time,
+            self.name_index(Some(label)),
+            step.size,
+            self.shown(step.text.as_deref())
+        ])
     }
 
     fn response(&mut self, time: Option<i64>, response: &Response) -> Value {
@@ -118,6 +135,10 @@ impl<'a> Encoder<'a> {
             _ => None,
         };
         let nested = if tool.nested { Some(1) } else { None };
+        let edit = step.text.as_deref().filter(|_| tool.tool_kind == Some(ToolKind::Edit));
+        let diff = edit.and_then(|it| Some(self.text(&timeline::diff(it.value())?, it.is_cut())));
+        let is_diff = diff.as_ref().map(|_| 1);
+        let input = diff.or_else(|| self.shown(tool.command.as_deref().or(step.text.as_deref())));
         json!([
             "t",
             time,
@@ -128,9 +149,22 @@ impl<'a> Encoder<'a> {
             self.name_index(tool.file_path.as_deref()),
             self.name_index(code.as_deref()),
             nested,
-            tool.command.as_ref().or(step.text.as_ref()),
-            tool.result_text,
+            input,
+            self.shown(tool.result_text.as_deref()),
+            is_diff,
         ])
+    }
+
+    fn shown(&self, excerpt: Option<&Excerpt>) -> Option<Value> {
+        excerpt.map(|excerpt| self.text(excerpt.value(), excerpt.is_cut()))
+    }
+
+    /// Without the codes that colour a terminal.
+    fn text(&self, text: &str, was_cut: bool) -> Value {
+        let plain = console::strip_ansi_codes(text);
+        let end = self.max_chars.and_then(|chars| plain.char_indices().nth(chars));
+        let value = end.map_or(&*plain, |(end, _)| &plain[..end]);
+        json!({"value": value, "truncated": was_cut || end.is_some()})
     }
 
     /// The index of `name` among the session's names, to which it is added if it is new.

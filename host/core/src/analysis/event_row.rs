@@ -177,9 +177,9 @@ impl<'a> Facts<'a> {
                 self.response_id = response.response_id.as_deref();
                 self.model = response.model.as_deref();
                 self.usage = Some(response.usage.into());
-                self.context_tokens = response.usage.prompt();
+                self.context_tokens = row.context.tokens;
                 self.context_window = response.context_window;
-                self.context_delta = row.context_delta;
+                self.context_delta = row.context.delta;
                 self.stop_reason = response.stop_reason.as_deref();
                 self.speed = response.speed.as_deref();
                 self.service_tier = response.service_tier.as_deref();

@@ -72,7 +72,8 @@ impl From<Usage> for Lanes {
     }
 }
 
-/// The largest prompt of a conversation's calls, against the window of that same call.
+/// The largest prompt of a conversation's calls, against the window of that call, or else of
+/// another call of its agent.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Peak {
@@ -161,10 +162,9 @@ impl Figures {
                 self.cost.add(row);
                 self.usage = self.usage.plus(response.usage);
                 if response.purpose.is_none()
-                    && let Some(tokens) = response.usage.prompt()
+                    && let Some(tokens @ 1..) = response.usage.prompt()
                 {
-                    let peak = Peak { tokens, window: response.context_window };
-                    self.peak = self.peak.max(Some(peak));
+                    self.raise_peak(Peak { tokens, window: response.context_window });
                 }
             }
             Body::UsageReport(report) => {
@@ -186,6 +186,13 @@ impl Figures {
             Body::Compaction(_) => self.compactions += 1,
             body => self.human_prompts += u32::from(body.is_human_prompt()),
         }
+    }
+
+    /// Rows that are added together are one agent's, so a call without a window takes another's.
+    fn raise_peak(&mut self, call: Peak) {
+        let known = self.peak.unwrap_or(call);
+        let (larger, smaller) = (known.max(call), known.min(call));
+        self.peak = Some(Peak { window: larger.window.or(smaller.window), ..larger });
     }
 
     pub fn merge(&mut self, other: &Figures) {

@@ -132,6 +132,9 @@ pub struct SessionSummary {
     pub parent_session_id: Option<Arc<str>>,
     /// The models that it called.
     pub models: Vec<Arc<str>>,
+    /// Whether the time window leaves out some of its events. Present only if so.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub cut_by_window: bool,
     /// Its figures.
     #[serde(flatten)]
     pub totals: Totals,
@@ -193,6 +196,7 @@ impl Aggregator<'_> {
                 harness_version: session.harness_version.clone(),
                 parent_session_id: session.parent_session_id.clone(),
                 models: models.remove(&index).unwrap_or_default(),
+                cut_by_window: session.cut_by_window,
                 totals: Totals::new(figures.remove(&index).unwrap_or_default(), session.partial),
                 paths: paths.into_iter().map(|path| reader.plan.shown(path)).collect(),
             });

@@ -14,7 +14,7 @@ mod shape;
 
 use std::borrow::Cow;
 
-use harnesslens_adapter_api::event::Event;
+use harnesslens_adapter_api::event::{Body, Event, ToolKind};
 use harnesslens_adapter_api::{Text, Wants};
 use harnesslens_secrets::redact;
 use schemars::JsonSchema;
@@ -29,6 +29,7 @@ pub use self::shape::{MARKER, id, name};
 /// Text is redacted before it is cut, so this much more is read than can be shown.
 const REDACTION_MARGIN_BYTES: usize = 64 << 10;
 const TITLE_CHARS: usize = 200;
+const WHOLE_EDIT_CHARS: usize = 200_000;
 
 /// The content that the user has asked for. The default is none.
 #[derive(Debug, Clone, Copy, Default)]
@@ -36,6 +37,7 @@ pub struct Privacy {
     wants: Wants,
     max_chars: Option<usize>,
     keep_secrets: bool,
+    whole_edits: bool,
 }
 
 /// Content that the user asked for, redacted and bounded.
@@ -71,7 +73,7 @@ impl Privacy {
         let max_chars = if max_chars == 0 { None } else { Some(max_chars) };
         wants.text_limit =
             max_chars.map(|chars| chars.saturating_mul(4).saturating_add(REDACTION_MARGIN_BYTES));
-        Self { wants, max_chars, keep_secrets }
+        Self { wants, max_chars, keep_secrets, whole_edits: false }
     }
 
     /// The same, for a reading that needs only the events that figures are made from.
@@ -84,6 +86,17 @@ impl Privacy {
     pub fn with_titles(mut self) -> Self {
         self.wants.titles = true;
         self
+    }
+
+    /// The same, for a reader that makes diffs of edits, and so needs their input whole. It must cut
+    /// what it shows of them itself.
+    pub fn with_whole_edits(self) -> Self {
+        Self { wants: self.for_edits().wants, whole_edits: true, ..self }
+    }
+
+    fn for_edits(&self) -> Self {
+        let max_chars = self.max_chars.map_or(0, |chars| chars.max(WHOLE_EDIT_CHARS));
+        Self::new(self.wants, max_chars, self.keep_secrets)
     }
 
     /// What adapters are asked to send.
@@ -106,9 +119,11 @@ impl Privacy {
         let wants = if self.wants.figures_only { Wants::default() } else { self.wants };
         wants.withhold(event);
         let size = event.size.unwrap_or(0);
+        let is_edit = matches!(&event.body, Body::ToolCall(call) if call.kind == ToolKind::Edit);
+        let for_text = if is_edit && self.whole_edits { &self.for_edits() } else { self };
         Content {
             text: event.text.take().map(|text| {
-                let excerpt = self.excerpt(&text.decode());
+                let excerpt = for_text.excerpt(&text.decode());
                 Excerpt { cut: excerpt.cut || text.size() < size, ..excerpt }
             }),
             command: (event.body.command_mut().and_then(Option::take))

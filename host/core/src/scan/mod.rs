@@ -26,5 +26,5 @@ pub use self::observer::Observer;
 pub use self::outcome::Outcome;
 pub use self::progress::{Progress, Stage};
 pub use self::reader::{ReadOptions, Reader};
-pub use self::row::{Call, LimitsRecord, NativeRecord, Renaming, Retraction, Row};
+pub use self::row::{Call, LimitsRecord, NativeRecord, Renaming, Retraction, Row, UnrecordedCall};
 pub use self::session_table::{Agent, Names, Session, SessionTable};

@@ -4,7 +4,7 @@ use std::convert::Infallible;
 
 use harnesslens_adapter_api::wire::Problem;
 
-use super::row::{Call, LimitsRecord, NativeRecord, Renaming, Retraction, Row};
+use super::row::{Call, LimitsRecord, NativeRecord, Renaming, Retraction, Row, UnrecordedCall};
 use crate::index::SourceIndex;
 use crate::privacy::Needle;
 
@@ -18,6 +18,9 @@ pub trait Observer {
 
     /// Takes a counted tool call that its source never answers.
     fn unanswered(&mut self, _call: &Call) {}
+
+    /// Takes a model call in the time window that has no event.
+    fn unrecorded(&mut self, _call: &UnrecordedCall<'_>) {}
 
     /// Whether rows are to have their prices, and to include the reports of recorded costs.
     fn wants_prices(&self) -> bool {
@@ -87,6 +90,11 @@ impl<A: Observer, B: Observer<Error = A::Error>> Observer for (A, B) {
     fn unanswered(&mut self, call: &Call) {
         self.0.unanswered(call);
         self.1.unanswered(call);
+    }
+
+    fn unrecorded(&mut self, call: &UnrecordedCall<'_>) {
+        self.0.unrecorded(call);
+        self.1.unrecorded(call);
     }
 
     fn wants_prices(&self) -> bool {

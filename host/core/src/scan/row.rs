@@ -29,8 +29,8 @@ pub struct Row<'a> {
     pub place: &'a Place<'a>,
     /// For a tool call, itself. For a result, the call that it answers, if there is one.
     pub call: Option<&'a Call>,
-    /// For a response, how much its prompt has grown since the agent's last.
-    pub context_delta: Option<i64>,
+    /// For a response.
+    pub context: Context,
     /// For a response or a usage report, if the observer wants prices.
     pub price: Option<Price>,
 }
@@ -56,6 +56,24 @@ impl Row<'_> {
         let Body::ToolResult(result) = &self.event.body else { return None };
         result.duration_ms.or_else(|| self.event.time?.since(self.call?.time?))
     }
+}
+
+/// The size of a call's prompt.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Context {
+    /// `None` if it is zero, or lacks a lane that the agent's earlier calls record.
+    pub tokens: Option<u64>,
+    /// For a call in the conversation, its growth since the agent's call before, if both are known.
+    pub delta: Option<i64>,
+}
+
+/// A model call that took place, and of which the transcript has no usage.
+pub struct UnrecordedCall<'a> {
+    pub session: SessionIndex,
+    pub agent: AgentIndex,
+    pub time: Option<Timestamp>,
+    /// The adapter's words for what is not recorded.
+    pub what: &'a Arc<str>,
 }
 
 /// A tool call, as remembered until its result.

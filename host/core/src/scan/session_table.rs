@@ -46,6 +46,8 @@ pub struct Session {
     pub model_calls: u64,
     /// Whether it has an event of its own in the time window.
     pub in_window: bool,
+    /// Whether it has one that the time window leaves out.
+    pub cut_by_window: bool,
     /// Whether one of its workspaces is in the selected folder.
     pub in_workspace: bool,
     /// Whether its figures are known to lack a part.

@@ -40,9 +40,18 @@ impl Answers<'_> {
         let mut lines = Vec::new();
         match usage.total() {
             Some(total @ 1..) => {
-                lines.extend(self.contexts(total));
+                let contexts = self.contexts();
+                let sent = contexts.iter().copied().fold(0, u64::saturating_add);
+                lines.extend(self.headline(contexts.len() as u64, sent, total));
                 let output = usage.output.map(|output| share(output, total));
                 lines.extend(output.map(|share| format!("The model's output is {share}.")));
+                let rest = total.saturating_sub(sent).saturating_sub(usage.output.unwrap_or(0));
+                if rest > 0 {
+                    lines.push(format!(
+                        "Input of side calls, and of calls without a known context, is {}.",
+                        share(rest, total)
+                    ));
+                }
                 let subagents = self.stats.agents.iter().filter(|agent| agent.agent_id.is_some());
                 let delegated: u64 = subagents.filter_map(|agent| agent.usage.total()).sum();
                 if delegated > 0 {
@@ -55,15 +64,21 @@ impl Answers<'_> {
         lines
     }
 
-    fn contexts(&self, total: u64) -> Option<String> {
+    fn contexts(&self) -> Vec<u64> {
         let calls = self.timelines.iter().flat_map(Timeline::conversation);
-        let contexts: Vec<_> = calls.filter_map(|(_, call)| call.context_tokens).collect();
-        let sent = contexts.iter().copied().fold(0, u64::saturating_add);
-        let mean = sent.checked_div(contexts.len() as u64)?;
+        calls.filter_map(|(_, call)| call.context_tokens).collect()
+    }
+
+    /// Of the `calls` whose contexts are known, and add up to `sent`.
+    fn headline(&self, calls: u64, sent: u64, total: u64) -> Option<String> {
+        let mean = sent.checked_div(calls)?;
+        let which = match self.stats.totals.counts.model_calls {
+            Some(all) if all > calls => format!("{} of {}", exact(calls), counted(all, "call")),
+            _ => counted(calls, "call"),
+        };
         Some(format!(
-            "{} sent {} of context on average, which is {} of the tokens. Each call sends the \
+            "{which} sent {} of context on average, which is {} of the tokens. Each call sends the \
              whole context again.",
-            counted(contexts.len() as u64, "call"),
             rounded(mean),
             share(sent, total),
         ))
@@ -135,7 +150,7 @@ impl Answers<'_> {
     }
 
     fn compactions(&self) -> Vec<String> {
-        self.steps("No compaction is recorded.", |kind| matches!(kind, StepKind::Compaction { .. }))
+        self.steps("No compaction is recorded.", |kind| matches!(kind, StepKind::Compaction(_)))
     }
 
     /// The first steps that are `wanted`, in the timeline's own words.

@@ -2,7 +2,7 @@
 
 use harnesslens_adapter_api::event::{Origin, Purpose};
 use harnesslens_core::analysis::timeline::{
-    Arrival, ArrivalKind, Jump, Response, Step, StepKind, Tool,
+    Arrival, ArrivalKind, Compaction, Fall, Jump, Response, Step, StepKind, Tool,
 };
 
 use crate::output::name_of;
@@ -47,8 +47,9 @@ pub fn step(step: &Step, workspace: Option<&str>) -> Option<Description> {
             format!("{} tokens{}", or_dash(usage.total().map(exact)), cost(*cost_usd)),
         ),
         StepKind::Tool(tool) => tool_call(tool, workspace),
-        StepKind::Compaction { trigger, tokens_before, tokens_after } => {
-            compaction(trigger.as_deref(), *tokens_before, *tokens_after)
+        StepKind::Compaction(it) => compaction(it),
+        StepKind::UnrecordedCall { not_recorded } => {
+            Description::new("Model call", format!("not recorded: {not_recorded}"))
         }
         StepKind::Unknown { native_type } => {
             Description::new(format!("Unknown record: {native_type}"), "")
@@ -87,15 +88,16 @@ fn context_change(response: &Response) -> String {
     let amount = exact(delta.unsigned_abs());
     if delta >= 0 {
         format!(" (+{amount})")
-    } else if response.after_compaction {
-        format!(" (-{amount})")
-    } else {
+    } else if response.shrink().is_some() {
         format!(" (-{amount}, unexplained)")
+    } else {
+        format!(" (-{amount})")
     }
 }
 
-fn compaction(trigger: Option<&str>, before: Option<u64>, after: Option<u64>) -> Description {
-    let label = match trigger {
+fn compaction(compaction: &Compaction) -> Description {
+    let Fall { before, after, by_harness } = compaction.fall();
+    let label = match &compaction.trigger {
         Some(trigger) => format!("Compaction ({trigger})"),
         None => "Compaction".into(),
     };
@@ -104,7 +106,8 @@ fn compaction(trigger: Option<&str>, before: Option<u64>, after: Option<u64>) ->
     }
     let before = or_dash(before.map(exact));
     let after = or_dash(after.map(exact));
-    Description::new(label, format!("context {before} to {after}"))
+    let measure = if by_harness { "as the harness counts" } else { "from call to call" };
+    Description::new(label, format!("{before} to {after}, {measure}"))
 }
 
 fn tool_call(tool: &Tool, workspace: Option<&str>) -> Description {

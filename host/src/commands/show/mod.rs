@@ -146,11 +146,10 @@ fn read<'z>(
     is_last: bool,
     reader: &mut Reader<'_>,
 ) -> ((Aggregator<'z>, Timelines), Outcome) {
-    let max_chars = match args.content.max_text {
-        chars @ 1.. if format == Format::Markdown => chars.max(markdown::READ_CHARS),
-        chars => chars,
-    };
-    let mut privacy = args.content.privacy_up_to(max_chars);
+    let mut privacy = args.content.privacy();
+    if format == Format::Markdown {
+        privacy = privacy.with_whole_edits();
+    }
     if privacy.wants().content {
         privacy = privacy.with_titles();
     }

@@ -64,6 +64,9 @@ fn print_header(session: &SessionSummary, out: &mut Out) -> io::Result<()> {
     if let Some(parent) = &session.parent_session_id {
         fields.push(("Forked from", parent.to_string()));
     }
+    if session.cut_by_window {
+        fields.push(("Shown", "only the part that is inside --since and --until".into()));
+    }
     for (name, value) in fields {
         out.paragraph(&format!("{name:14}"), &value)?;
     }

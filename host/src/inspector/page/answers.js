@@ -13,7 +13,7 @@ import { counted, dollars, exact, percent, rounded } from "./units.js";
 export function answers(session, marks, reveal) {
   const ofKind = (/** @type {MarkKind} */ kind) => marks.filter((mark) => mark.kind === kind);
   const [compactions, shrinks] = [ofKind("compaction"), ofKind("shrink")];
-  const losses = ofKind("cache_loss");
+  const losses = ofKind("cache_loss").sort((a, b) => (b.tokens ?? 0) - (a.tokens ?? 0));
   return el(
     "div",
     "answers",
@@ -37,7 +37,7 @@ export function answers(session, marks, reveal) {
         "Did it keep its cache?",
         null,
         cacheAnswer(session, losses.length),
-        markList(session, [...losses, ...ofKind("model_change")], reveal, 1),
+        markList(session, [...losses, ...ofKind("model_change")], reveal, 2),
       ),
     ),
   );
@@ -49,7 +49,7 @@ const verdict = (headline, ...rest) =>
 
 /** @param {Session} session @param {Mark[]} marks @param {Reveal} reveal */
 function tokenAnswer(session, marks, reveal) {
-  const { usage, partial } = session.totals;
+  const { usage } = session.totals;
   const total = tokensOf(usage);
   if (total === null) {
     const advice = "The sizes of tool results, below, show what was added to the context.";
@@ -58,22 +58,14 @@ function tokenAnswer(session, marks, reveal) {
   const delegated = session.agents
     .filter((agent) => agent.agent_id !== null)
     .reduce((sum, agent) => sum + (tokensOf(agent.counts?.usage) ?? 0), 0);
-  const contexts = session.agents
-    .flatMap((agent) => stepsOf(session, agent))
-    .flatMap((step) => (step.kind === "response" ? (step.context ?? []) : []));
-  const mean = Math.round(contexts.reduce((sum, tokens) => sum + tokens, 0) / contexts.length);
-  const isPerCall = contexts.length > 0;
   const [largest] = session.jumps;
   const jump = marks.find(
     ({ kind, agent, step }) => kind === "jump" && agent === largest.agent && step === largest.step,
   );
   return [
     verdict(
-      isPerCall
-        ? `${counted(contexts.length, "call")} × ${rounded(mean)} of context on average.`
-        : `${partial ? "At least " : ""}${rounded(total)} tokens.`,
-      isPerCall ? "Each call resends the whole context." : "No call records its context.",
-      delegated > 0 && `Subagents used ${percent(delegated, total)}.`,
+      ...wordSpending(session, total),
+      delegated > 0 && `Subagents used ${percent(delegated, total)} of all.`,
     ),
     laneBar(usage),
     laneList(usage),
@@ -83,6 +75,29 @@ function tokenAnswer(session, marks, reveal) {
         [{ ...jump, title: `Largest jump +${rounded(largest.context_delta)}` }],
         reveal,
       ),
+  ];
+}
+
+/** Shares that add up to `total`. @type {(session: Session, total: number) => [string, ...(string | false)[]]} */
+function wordSpending(session, total) {
+  const { usage, partial, model_calls } = session.totals;
+  const contexts = session.agents
+    .flatMap((agent) => stepsOf(session, agent))
+    .flatMap((step) => (step.kind === "response" && !step.purpose ? (step.context ?? []) : []));
+  const { length } = contexts;
+  const whole = `${partial ? "At least " : ""}${rounded(total)} tokens.`;
+  if (length === 0) return [whole, "No call records its context."];
+  const sent = contexts.reduce((sum, tokens) => sum + tokens);
+  const all = model_calls ?? length;
+  const calls =
+    all > length ? `${exact(length)} of ${counted(all, "call")}` : counted(length, "call");
+  const rest = total - sent - (usage.output ?? 0);
+  return [
+    `${calls} × ${rounded(Math.round(sent / length))} of context: ${percent(sent, total)} of the tokens.`,
+    "Each call sends its whole context again.",
+    usage.output !== null && `Output is ${percent(usage.output, total)}.`,
+    rest > 0 &&
+      `Input of side calls, and of calls without a known context, is ${percent(rest, total)}.`,
   ];
 }
 
@@ -110,7 +125,12 @@ function compactionAnswer({ totals: { compactions } }, shrinks) {
 
 /** @param {Session} session @param {number} losses */
 function cacheAnswer({ totals: { usage, peak_context }, agents }, losses) {
-  if (losses > 0) return verdict(`It lost the cache ${howOften(losses)}.`, priceOfLosses(agents));
+  if (losses > 0)
+    return verdict(
+      `It lost the cache ${howOften(losses)}.`,
+      priceOfLosses(agents),
+      losses > 1 && "The largest are first.",
+    );
   if (usage.cache_read === null || !peak_context) return verdict("Not recorded for each call.");
   return verdict(usage.cache_read > 0 ? "No call lost the cache." : "No call read from a cache.");
 }

@@ -2,7 +2,7 @@
 
 import { agentName, relativePath } from "./data.js";
 import { aside, button, card, el } from "./dom.js";
-import { costColumn, laneBar, tokensOf } from "./figures.js";
+import { costColumn, laneColumn, tokensOf } from "./figures.js";
 import { clockLabel, wordArrival } from "./marks.js";
 import { stepAt } from "./steps.js";
 import { figureColumn, table } from "./table.js";
@@ -26,7 +26,7 @@ export function jumpsCard(session, reveal) {
       : "Nothing is recorded just before it";
     const since = dotted(
       `to ${rounded(jump.context_tokens)}`,
-      jump.later_calls > 0 && `no smaller for ${counted(jump.later_calls, "more call")}`,
+      jump.later_calls > 0 && `sent again in ${counted(jump.later_calls, "later call")}`,
       agent.agent_id !== null && `in ${agentName(agent)}`,
     );
     return button(
@@ -40,7 +40,7 @@ export function jumpsCard(session, reveal) {
   const none = session.totals.peak_context
     ? "The context never grew."
     : "Context sizes were not recorded.";
-  const note = "What arrived just before each: a sequence, not a proven cause";
+  const note = "With what arrived just before each, which may or may not be the cause";
   return card(
     "Largest context jumps",
     note,
@@ -98,7 +98,6 @@ export function fileCards(session) {
 export function agentsCard({ agents }, reveal) {
   if (agents.length < 2) return false;
   const tokens = (/** @type {Agent} */ agent) => tokensOf(agent.counts?.usage);
-  const most = agents.reduce((scale, agent) => Math.max(scale, tokens(agent) ?? 0), 0);
   const show = (/** @type {Agent} */ agent) => reveal({ agent: agents.indexOf(agent), step: 0 });
   /** @type {Column<Agent>[]} */
   const columns = [
@@ -112,7 +111,7 @@ export function agentsCard({ agents }, reveal) {
     figureColumn("Failed", (agent) => agent.counts?.failed_tool_calls),
     figureColumn("Tokens", tokens),
     costColumn((agent) => agent.counts?.cost),
-    { title: "By lane", cell: (agent) => laneBar(agent.counts?.usage, most), classes: "wide bars" },
+    laneColumn(agents, (agent) => agent.counts?.usage),
   ];
   return card("Agents", null, table(columns, agents, { sortedBy: "Tokens" }).node);
 }

@@ -3,13 +3,14 @@
 import { attributed, el, fill, svg } from "./dom.js";
 import { laneLabel, tokensOf } from "./figures.js";
 import { MARKS, glyph, markText } from "./marks.js";
+import { RAILS, RAIL_HEIGHT, chartText, drawRails } from "./rails.js";
 import { shown } from "./table.js";
 import { exact, rounded } from "./units.js";
 
 /** @import { Lanes } from "./data.js" */
 /** @import { Child } from "./dom.js" */
 /** @import { LaneName } from "./figures.js" */
-/** @import { Mark, MarkKind } from "./marks.js" */
+/** @import { Mark } from "./marks.js" */
 /** @import { Count } from "./units.js" */
 
 /** @typedef {{label: string, usage?: Lanes, limit?: Count, marks?: Mark[]}} Point */
@@ -22,21 +23,16 @@ import { exact, rounded } from "./units.js";
  * @property {string} yTitle
  * @property {(index: number) => Child[]} describe
  * @property {(index: number) => void} [choose]
+ * @property {string} [id] Keeps the focus on the chart when its view is drawn anew.
+ * @property {number} [chosen] The point that stands out.
  * @property {number} [reach] The scale goes at least this high.
  */
 
 /** One point, or the tallest of several that share a column. @typedef {{index: number, marks: Mark[]}} Stack */
 
-const PLOT = { left: 46, right: 6, height: 190, below: 40, rail: 14 };
+const PLOT = { left: 46, right: 6, height: 190, below: 40 };
 const NARROWEST_COLUMN = 2;
 const WIDEST_COLUMN = 56;
-
-/** The kinds of mark that share a line above the plot. @type {MarkKind[][]} */
-const RAILS = [
-  ["model_change", "failure"],
-  ["cache_loss", "jump"],
-  ["compaction", "shrink"],
-];
 
 /** @param {Chart} spec */
 export function chart(spec) {
@@ -45,8 +41,10 @@ export function chart(spec) {
     role: "group",
     "aria-label": `${spec.yTitle} by ${spec.xTitle}. The arrow keys move between columns.`,
   });
+  if (spec.id) frame.id = spec.id;
+  frame.classList.toggle("leads", !!spec.choose);
   const kinds = new Set(spec.points.flatMap((point) => point.marks ?? []).map(({ kind }) => kind));
-  const top = spec.points[0]?.marks ? 24 + RAILS.length * PLOT.rail : 24;
+  const top = spec.points[0]?.marks ? 24 + RAILS.length * RAIL_HEIGHT : 24;
   frame.style.height = `${top + PLOT.height + PLOT.below}px`;
   new ResizeObserver(() => {
     if (frame.clientWidth) drawChart(frame, spec, layOut(spec, frame.clientWidth, top));
@@ -102,24 +100,22 @@ function roundStep(least) {
 /** @type {(frame: HTMLElement, spec: Chart, layout: Layout) => void} */
 function drawChart(frame, spec, layout) {
   const { width, top, pitch } = layout;
+  const { chosen } = spec;
   const cursor = svg("rect", { class: "cursor", y: top, width: pitch, height: 0 });
   const picture = svg(
     "svg",
     { width, height: frame.clientHeight, "aria-hidden": "true" },
     drawAxes(spec, layout),
-    drawStacks(spec, layout),
+    svg("g", { class: chosen === undefined ? "" : "faded" }, drawStacks(spec, layout)),
+    chosen !== undefined && drawStacks(spec, layout, Math.floor(chosen / layout.shared)),
     drawLimit(spec, layout),
-    drawMarks(layout),
+    drawRails(layout),
     cursor,
   );
   const tip = attributed(el("div", "tip"), { role: "status", hidden: "" });
   fill(frame, picture, tip);
   followPointer(frame, spec, layout, cursor, tip);
 }
-
-/** @type {(x: number, y: number, anchor: string, text: string, classes?: string) => Element} */
-const chartText = (x, y, anchor, text, classes = "") =>
-  svg("text", { x, y, "text-anchor": anchor, class: classes }, text);
 
 /** @type {(spec: Chart, layout: Layout) => Element[]} */
 function drawAxes(
@@ -150,14 +146,14 @@ function drawAxes(
   return parts;
 }
 
-/** @type {(spec: Chart, layout: Layout) => Element[]} */
-function drawStacks({ points, lanes }, { stacks, pitch, x, y }) {
+/** All columns, or `only` one. @type {(spec: Chart, layout: Layout, only?: number) => Element[]} */
+function drawStacks({ points, lanes }, { stacks, pitch, x, y }, only) {
   const width = pitch < 5 ? pitch : Math.min(WIDEST_COLUMN, pitch * 0.82);
   return lanes.map(({ key }, level) => {
     const boxes = stacks.map(({ index }, column) => {
       const { usage } = points[index];
       const [base, own] = [tokensOf(usage, lanes.slice(0, level)) ?? 0, usage?.[key] ?? 0];
-      return own
+      return own && (only ?? column) === column
         ? `M${x(column) - width / 2} ${y(base)}V${y(base + own)}h${width}V${y(base)}z`
         : "";
     });
@@ -186,35 +182,10 @@ function drawLimit({ points }, { stacks, pitch, ceiling, x, y }) {
   return [svg("path", { class: "limit", d }), label];
 }
 
-/** @type {(layout: Layout) => Element[]} */
-function drawMarks({ stacks, top, pitch, x, y }) {
-  return RAILS.flatMap((rail, level) => {
-    const baseline = 30 + level * PLOT.rail;
-    /** @type {Element[]} */
-    const parts = [];
-    /** @type {number[]} */
-    const taken = [];
-    for (const kind of rail) {
-      const isFall = kind === "compaction" || kind === "shrink";
-      stacks.forEach(({ marks }, column) => {
-        if (!marks.some((mark) => mark.kind === kind)) return;
-        const wanted = x(column) - (isFall ? pitch / 2 : 0);
-        const places = pitch > 12 && !isFall ? [wanted, wanted + 12] : [wanted];
-        const at = places.find((place) => taken.every((other) => Math.abs(other - place) > 8));
-        if (at === undefined) return;
-        taken.push(at);
-        parts.push(chartText(at, baseline, "middle", MARKS[kind].glyph, `glyph ${kind}`));
-        if (isFall)
-          parts.push(svg("path", { class: `rule ${kind}`, d: `M${at} ${top - 6}V${y(0)}` }));
-      });
-    }
-    return parts;
-  });
-}
-
 /** @type {(frame: HTMLElement, spec: Chart, layout: Layout, cursor: Element, tip: HTMLElement) => void} */
-function followPointer(frame, spec, { stacks, width, pitch, x }, cursor, tip) {
-  let column = 0;
+function followPointer(frame, spec, { stacks, shared, width, pitch, x }, cursor, tip) {
+  let column = Math.floor((spec.chosen ?? 0) / shared);
+  let tapped = -1;
   const pointAt = (/** @type {number} */ wanted) => {
     column = Math.max(0, Math.min(stacks.length - 1, wanted));
     const { index, marks } = stacks[column];
@@ -237,8 +208,10 @@ function followPointer(frame, spec, { stacks, width, pitch, x }, cursor, tip) {
   frame.onfocus = () => pointAt(column);
   frame.onclick = (event) => {
     follow(event);
-    // A finger cannot hover, so a tap only shows the details.
-    if (event.pointerType !== "touch") spec.choose?.(stacks[column].index);
+    // A finger cannot hover, so its first tap only shows the details.
+    if (event.pointerType !== "touch" || tapped === column) spec.choose?.(stacks[column].index);
+    else if (spec.choose) tip.append(el("span", "aside line", "Tap again to open it"));
+    tapped = column;
   };
   frame.onkeydown = (event) => {
     /** @type {Record<string, number | undefined>} */

@@ -2,14 +2,15 @@
 
 import { toolsCard } from "./breakdowns.js";
 import { contextChart } from "./context.js";
-import { harnessName, page, projectName, shortId } from "./data.js";
-import { aside, attributed, card, el, link, picker } from "./dom.js";
+import { harnessName, page } from "./data.js";
+import { aside, attributed, card, el, fill, folded, link, paged } from "./dom.js";
 import { LANES, laneLabel, tokensOf } from "./figures.js";
+import { hasWords, sessionEntry, sessionLine, sessionSearch } from "./listing.js";
 import { marksOf } from "./marks.js";
 import { stepsNotice } from "./notices.js";
-import { compareRoute, keyOf, sessionRoute, sessionWithKey } from "./routes.js";
+import { compareRoute, sessionRoute } from "./routes.js";
 import { shown, table } from "./table.js";
-import { dayAndTime, dollars, dotted, duration, exact, percent } from "./units.js";
+import { dollars, duration, exact, percent } from "./units.js";
 
 /** @import { Session, Totals } from "./data.js" */
 /** @import { Child } from "./dom.js" */
@@ -42,7 +43,7 @@ const measures = () => [
 /** @param {(Session | undefined)[]} chosen The newest others stand in for those not given. */
 export function compareView(chosen) {
   const note = aside(
-    "Token lanes mean the same in every harness. Models count tokens differently.",
+    "Each kind of token means the same in every harness, but models divide text into tokens differently.",
   );
   const heading = el("header", "heading", el("h1", "", "Compare"), note);
   if (page.sessions.length < 2)
@@ -69,21 +70,24 @@ export function compareView(chosen) {
 
 /** @type {(pair: Session[], index: number) => HTMLElement} */
 function sidePicker(pair, index) {
-  /** @type {[string, string][]} */
-  const choices = page.sessions.map((it) => [
-    keyOf(it),
-    dotted(
-      projectName(it),
-      harnessName(it.harness),
-      it.started !== null && dayAndTime(it.started),
-      shortId(it),
-    ),
-  ]);
-  const choose = (/** @type {string} */ key) => {
-    location.hash = compareRoute(...pair.with(index, sessionWithKey(key) ?? pair[index]));
-  };
-  const select = picker(`Session ${SIDES[index]}`, choices, keyOf(pair[index]), choose);
-  return attributed(select, { id: `side-${index}`, class: "side" });
+  const summary = [...sessionLine(pair[index]), el("span", "link", "Change")];
+  const { node } = folded("side", summary, () => {
+    const [search, found] = [sessionSearch(), el("div")];
+    const narrow = () => {
+      const sessions = page.sessions.filter((session) => hasWords(session, search.value));
+      const entry = (/** @type {number} */ at) => ({
+        node: sessionEntry(sessions[at], compareRoute(...pair.with(index, sessions[at]))),
+      });
+      fill(
+        found,
+        sessions.length ? paged(sessions.length, 6, entry).node : aside("No session matches."),
+      );
+    };
+    search.oninput = narrow;
+    narrow();
+    return { node: el("div", "", search, found) };
+  });
+  return attributed(node, { id: `side-${index}` });
 }
 
 /** @param {Session[]} pair */
@@ -101,14 +105,24 @@ function measuresCard(pair) {
     ...pair.map(sideColumn),
     { title: "B against A", cell: (measure) => wordRatio(values(measure)), classes: "figure" },
     {
-      title: "A above B",
+      title: "Side by side",
       cell: (measure) => pairedBars(values(measure)),
       classes: "wide bars paired",
     },
   ];
-  return attributed(card("Figures", null, table(columns, measures(), { limit: Infinity }).node), {
-    id: "measures",
-  });
+  const key = SIDES.map((side) =>
+    el("span", "key", el("i", `swatch side-${side}`), `Session ${side}`),
+  );
+  return attributed(
+    card(
+      "Figures",
+      el("span", "legend wide", key),
+      table(columns, measures(), { limit: Infinity }).node,
+    ),
+    {
+      id: "measures",
+    },
+  );
 }
 
 /** @param {Count[]} values */
@@ -124,8 +138,8 @@ function wordRatio([a, b]) {
 /** @param {Count[]} values */
 function pairedBars(values) {
   const most = Math.max(...values.map((value) => value ?? 0)) || 1;
-  return values.map((value) => {
-    const part = el("i");
+  return values.map((value, index) => {
+    const part = el("i", `side-${SIDES[index]}`);
     part.style.width = `${(100 * (value ?? 0)) / most}%`;
     return el("span", "bar", part);
   });

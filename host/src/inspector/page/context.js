@@ -4,6 +4,8 @@ import { chart, facts, laneFacts } from "./chart.js";
 import { agentName } from "./data.js";
 import { aside, card, el, fill, picker } from "./dom.js";
 import { PROMPT_LANES, cacheReuse, occupancy } from "./figures.js";
+import { go } from "./history.js";
+import { sessionRoute } from "./routes.js";
 import { stepsOf } from "./steps.js";
 import { dotted, exact, signed, timeOfDay } from "./units.js";
 
@@ -14,21 +16,47 @@ import { dotted, exact, signed, timeOfDay } from "./units.js";
 /** A window more than this many times the peak would flatten the curve, and is left off. */
 const FARTHEST_WINDOW = 4;
 
-/** @type {(session: Session, marks: Mark[], reveal: Reveal) => HTMLElement} */
+/**
+ * @param {Session} session
+ * @param {Mark[]} marks
+ * @param {Reveal} reveal
+ */
 export function contextCard(session, marks, reveal) {
-  const plot = el("div");
-  const draw = (/** @type {string} */ agent) =>
-    fill(plot, contextChart(session, Number(agent), marks, { reveal }));
-  draw("0");
-  const peak = session.totals.peak_context;
-  const note = peak && `Peak ${exact(peak.tokens)} tokens, ${occupancy(peak)}`;
+  const [plot, note] = [el("div"), el("span")];
   const node = card("Usage & Context", note, plot);
-  if (session.agents.length > 1) {
-    /** @type {[string, string][]} */
-    const agents = session.agents.map((agent, index) => [`${index}`, agentName(agent)]);
-    node.firstElementChild?.append(picker("Agent", agents, "0", draw));
-  }
-  return node;
+  /** @type {[string, string][]} */
+  const agents = session.agents.map((agent, index) => [`${index}`, agentName(agent)]);
+  const choice = picker("Agent", agents, "0", (index) =>
+    go(sessionRoute(session, { chart: session.agents[Number(index)].agent_id ?? "" })),
+  );
+  if (agents.length > 1) node.firstElementChild?.append(choice);
+  const showAgent = (/** @type {number} */ agent) => {
+    choice.value = `${agent}`;
+    const peak = peakOf(callsOf(session, agent));
+    fill(note, peak && `Peak ${exact(peak.tokens)} tokens, ${occupancy(peak)}`);
+    fill(plot, contextChart(session, agent, marks, { reveal }));
+  };
+  return { node, showAgent };
+}
+
+/**
+ * Those of the conversation. One that records no window has that of another call to its model.
+ * @param {Session} session
+ * @param {number} agent
+ */
+function callsOf(session, agent) {
+  const steps = session.agents[agent] ? stepsOf(session, session.agents[agent]) : [];
+  const calls = steps.filter((step) => step.kind === "response").filter((call) => !call.purpose);
+  const windows = new Map(calls.filter((it) => it.window).map((it) => [it.model, it.window]));
+  for (const call of calls) call.window ??= windows.get(call.model);
+  return calls;
+}
+
+/** @param {Call[]} calls */
+function peakOf(calls) {
+  const tokens = calls.reduce((most, call) => Math.max(most, call.context ?? 0), 0);
+  const call = calls.find(({ context }) => context === tokens);
+  return call && { tokens, window: call.window ?? null };
 }
 
 /**
@@ -38,12 +66,12 @@ export function contextCard(session, marks, reveal) {
  * @param {{reveal?: Reveal, reach?: number}} options With `reach`, the window does not set the scale.
  */
 export function contextChart(session, agent, marks, { reveal, reach }) {
-  const steps = session.agents[agent] ? stepsOf(session, session.agents[agent]) : [];
-  const calls = steps.filter((step) => step.kind === "response").filter((call) => !call.purpose);
+  const calls = callsOf(session, agent);
   if (calls.every((call) => call.context == null)) {
     return aside("The size of the context was not recorded for any response of this agent.");
   }
-  const points = calls.map(({ usage, window }, index) => {
+  const points = calls.map(({ usage: lanes, context, window }, index) => {
+    const usage = context == null ? undefined : lanes;
     return { label: exact(index + 1), usage, limit: window, marks: /** @type {Mark[]} */ ([]) };
   });
   // A failure belongs to the response that made the call, and a compaction to the one after it.
@@ -66,7 +94,7 @@ export function contextChart(session, agent, marks, { reveal, reach }) {
 
 /** @param {Call[]} calls */
 function nearWindow(calls) {
-  const peak = calls.reduce((most, call) => Math.max(most, call.context ?? 0), 0);
+  const peak = peakOf(calls)?.tokens ?? 0;
   const windows = calls.map((call) => call.window ?? 0);
   return windows.reduce(
     (most, it) => (it <= peak * FARTHEST_WINDOW ? Math.max(most, it) : most),
@@ -83,7 +111,7 @@ function describeCall({ time, model, usage, context, delta, window = null }, ind
     facts([
       ["Context", exact(context) + change],
       ...laneFacts(usage, PROMPT_LANES),
-      ["Cache reuse", cacheReuse(usage)],
+      ["Cache reuse", context == null ? exact(null) : cacheReuse(usage)],
       ["Output", exact(usage.output)],
     ]),
   ];

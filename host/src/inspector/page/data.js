@@ -34,10 +34,11 @@
 
 /** @typedef {{tokens: number, window: number | null}} Peak */
 /** @typedef {Counts & {partial: boolean, peak_context: Peak | null, wall_time_ms: number | null}} Totals */
+/** @typedef {Counts & {day: string | null, model: string | null}} Part What a session did on one day with one model. */
 /** @typedef {{agent: number, step: number}} Place */
 /** @typedef {{file_path: string, tool_calls: number, tool_result_bytes: number | null}} FileUse */
 /** @typedef {{kind: string, tool_name: string | null, file_path: string | null, size: number | null, tokens?: number}} Arrival */
-/** @typedef {Place & {context_tokens: number, context_delta: number, later_calls: number, preceded_by: Arrival[]}} Jump */
+/** @typedef {Place & {context_tokens: number, context_delta: number, large: boolean, later_calls: number, preceded_by: Arrival[]}} Jump */
 
 /**
  * @typedef {object} ToolUse
@@ -49,7 +50,7 @@
  */
 
 /**
- * @typedef {{kind: "compaction", trigger: string | null, before: number | null, after: number | null}
+ * @typedef {{kind: "compaction", trigger: string | null, before: number | null, after: number | null, by_harness: boolean}
  *   | {kind: "shrink", before: number, after: number}
  *   | {kind: "model_change", from: string, to: string}
  *   | {kind: "cache_loss", tokens: number, extra_usd: number | null, idle_ms: number | null, model_changed: boolean, after_compaction: boolean}
@@ -71,13 +72,18 @@
  * @typedef {object} Session
  * @property {string} harness
  * @property {string} session_id
+ * @property {string | null} title
+ * @property {string | null} project
  * @property {string | null} workspace
  * @property {string | null} branch
  * @property {string | null} harness_version
  * @property {string | null} parent_session_id
  * @property {string[]} models
  * @property {number | null} started A clock reading.
+ * @property {number | null} ended A clock reading.
+ * @property {boolean} cut_by_window
  * @property {Totals} totals
+ * @property {Part[]} parts
  * @property {ToolUse[]} tools
  * @property {Jump[]} jumps
  * @property {FileUse[]} repeated_reads
@@ -90,6 +96,7 @@
 /**
  * @typedef {object} Notice
  * @property {"drift" | "damage" | "note"} topic
+ * @property {number | null} session An index into the sessions.
  * @property {string | null} harness
  * @property {string | null} path
  * @property {number | null} line
@@ -108,9 +115,6 @@
  * @property {{includes: string, redacted: boolean, max_chars: number | null} | null} content
  * @property {string} prices What the costs rest on.
  * @property {Totals} totals
- * @property {(Counts & {day: string | null})[]} days
- * @property {(Counts & {harness: string})[]} harnesses
- * @property {{model: string | null, model_calls: number, usage: Lanes, cost: Cost}[]} models
  * @property {{records: number, emitted: number, skipped: number, errors: number, files: number}} accounting
  * @property {{harness: string | null, message: string}[]} not_recorded
  * @property {Notice[]} notices
@@ -123,9 +127,11 @@ export const page = JSON.parse(document.getElementById("data")?.textContent ?? "
 /** @type {(id: string) => string} */
 export const harnessName = (id) => page.harness_names[id] || id;
 
-/** The last part of the session's workspace. @param {Session} session */
-export const projectName = ({ workspace }) =>
-  workspace?.split(/[/\\]/).findLast(Boolean) ?? workspace ?? "No workspace";
+/** @param {Session} session */
+export const projectName = ({ project }) => project ?? "No project";
+
+/** @param {Session} session */
+export const sessionName = (session) => session.title ?? projectName(session);
 
 /** Enough of an id to tell it from the others on the page. @param {Session} session */
 export function shortId({ session_id: id }) {

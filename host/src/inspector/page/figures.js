@@ -89,28 +89,52 @@ function tile(name, title, value, note) {
   return el("div", "tile", el("dt", "", title), figure, note && el("dd", "aside", note));
 }
 
-/** @type {(totals: Totals, scope: "overview" | "session") => HTMLElement} */
-export function tiles(totals, scope) {
+/**
+ * The tiles that are `hidden` are of figures that a filter cannot divide.
+ * @type {(totals: Totals, scope: "overview" | "session", hidden?: string[]) => HTMLElement}
+ */
+export function tiles(totals, scope, hidden = []) {
   const { usage, peak_context: peak, subagents, tool_calls, failed_tool_calls: failed } = totals;
+  const has = (/** @type {string} */ name) => !hidden.includes(name);
   const tokens = tokensOf(usage);
-  const prompts = counted(totals.human_prompts, "prompt");
+  const prompts = has("human_prompts") && counted(totals.human_prompts, "prompt");
   const toolTime = totals.tool_time_ms !== null && `${duration(totals.tool_time_ms)} in tools`;
   const helpers = subagents === null ? `subagents ${NOT_RECORDED}` : counted(subagents, "subagent");
   const reuse = usage.cache_read !== null && `${cacheReuse(usage)} of input from cache`;
   const failures = tool_calls > 0 && `${exact(failed)} failed (${percent(failed, tool_calls)})`;
+  /** @type {Parameters<typeof tile>[]} */
+  const all = [
+    ["tokens", totals.partial ? "Tokens (partial)" : "Tokens", exact(tokens), reuse],
+    ["cost", "Estimated cost", estimate(totals.cost), costNote(totals.cost)],
+    scope === "overview"
+      ? ["sessions", "Sessions", exact(totals.sessions), prompts]
+      : ["wall_time", "Duration", duration(totals.wall_time_ms), toolTime],
+    ["model_calls", "Model calls", exact(totals.model_calls), has("subagents") && helpers],
+    ["tool_calls", "Tool calls", exact(tool_calls), failures],
+    ["peak_context", "Peak context", exact(peak?.tokens), !!peak && occupancy(peak)],
+    scope === "overview"
+      ? ["compactions", "Compactions", exact(totals.compactions), "marked by the harness"]
+      : ["human_prompts", "Prompts", exact(totals.human_prompts), "sent by a person"],
+  ];
   return el(
     "dl",
     "tiles",
-    tile("tokens", totals.partial ? "Tokens (partial)" : "Tokens", exact(tokens), reuse),
-    tile("cost", "Estimated cost", estimate(totals.cost), costNote(totals.cost)),
-    scope === "overview"
-      ? tile("sessions", "Sessions", exact(totals.sessions), prompts)
-      : tile("wall_time", "Duration", duration(totals.wall_time_ms), toolTime),
-    tile("model_calls", "Model calls", exact(totals.model_calls), helpers),
-    tile("tool_calls", "Tool calls", exact(tool_calls), failures),
-    tile("peak_context", "Peak context", exact(peak?.tokens), !!peak && occupancy(peak)),
-    scope === "overview"
-      ? tile("compactions", "Compactions", exact(totals.compactions), "marked by the harness")
-      : tile("human_prompts", "Prompts", exact(totals.human_prompts), "sent by a person"),
+    all.filter(([name]) => has(name)).map((it) => tile(...it)),
   );
+}
+
+/**
+ * A bar for each row, on the scale of the largest.
+ * @template Row
+ * @param {Row[]} rows
+ * @param {(row: Row) => Lanes | undefined} usage
+ * @returns {Column<Row>}
+ */
+export function laneColumn(rows, usage) {
+  const most = rows.reduce((scale, row) => Math.max(scale, tokensOf(usage(row)) ?? 0), 0);
+  return {
+    title: "Kinds of token",
+    cell: (row) => laneBar(usage(row), most),
+    classes: "wide bars",
+  };
 }

@@ -20,7 +20,7 @@ export const MARKS = {
 };
 
 /** @typedef {keyof typeof MARKS} MarkKind */
-/** @typedef {Place & {kind: MarkKind, time: Count, title: string, detail: string}} Mark */
+/** @typedef {Place & {kind: MarkKind, time: Count, title: string, detail: string, tokens?: number}} Mark */
 /** @typedef {(place: Place) => void} Reveal Shows a step in the timeline. */
 
 /** Of all its agents, in order of time. @type {(session: Session) => Mark[]} */
@@ -31,15 +31,18 @@ export function marksOf(session) {
     return { agent, step, kind, time, title, detail };
   };
   const marks = session.agents.flatMap((own, agent) => [
-    ...own.landmarks.map(([step, it]) => mark({ agent, step }, it.kind, ...wordLandmark(it))),
+    ...own.landmarks.map(([step, it]) => ({
+      ...mark({ agent, step }, it.kind, ...wordLandmark(it)),
+      tokens: it.kind === "cache_loss" ? it.tokens : undefined,
+    })),
     ...stepsOf(session, own).flatMap((step) => {
       if (step.kind !== "tool" || step.outcome !== "failed" || step.nested) return [];
-      const subject = step.file ?? step.input?.value.slice(0, 80);
+      const subject = step.file ?? (step.isDiff ? null : step.input?.value.slice(0, 80));
       const title = step.name ?? "Result of no recorded call";
       return mark({ agent, step: step.index }, "failure", title, dotted(step.code, subject));
     }),
   ]);
-  for (const jump of session.jumps) {
+  for (const jump of session.jumps.filter(({ large }) => large)) {
     const [largest] = jump.preceded_by;
     const detail = largest ? `after ${wordArrival(session, largest)}` : "";
     marks.push(mark(jump, "jump", `Context +${rounded(jump.context_delta)}`, detail));
@@ -61,8 +64,15 @@ export function wordArrival(session, { kind, tool_name, file_path, size, tokens 
 /** @type {(landmark: Landmark) => [title: string, detail: string]} */
 function wordLandmark(landmark) {
   switch (landmark.kind) {
-    case "compaction":
-      return [MARKS.compaction.title, dotted(wordFall(landmark), landmark.trigger)];
+    case "compaction": {
+      const { before, after, by_harness, trigger } = landmark;
+      const measure = by_harness ? "as the harness counts" : "from call to call";
+      const sizes =
+        before === null && after === null
+          ? "sizes not recorded"
+          : `${wordFall(landmark)} ${measure}`;
+      return [MARKS.compaction.title, dotted(sizes, trigger)];
+    }
     case "shrink":
       return [MARKS.shrink.title, wordFall(landmark)];
     case "model_change":
@@ -82,8 +92,7 @@ function wordLandmark(landmark) {
 }
 
 /** @type {(sizes: {before: Count, after: Count}) => string} */
-export function wordFall({ before, after }) {
-  if (before == null && after == null) return "sizes not recorded";
+function wordFall({ before, after }) {
   const close = rounded(before) === rounded(after) && before != null && after != null;
   return `${rounded(before)} → ${rounded(after)}${close ? ` (${after - before})` : ""}`;
 }

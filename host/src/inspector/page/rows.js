@@ -1,8 +1,8 @@
 // One step of a timeline.
 
-import { attributed, el } from "./dom.js";
+import { attributed, el, folded, link } from "./dom.js";
 import { cacheReuse, tokensOf } from "./figures.js";
-import { MARKS, glyph, wordFall } from "./marks.js";
+import { MARKS, glyph } from "./marks.js";
 import {
   NOT_RECORDED,
   bytes,
@@ -19,15 +19,18 @@ import {
 /** @import { Call, Excerpt, Step, Tool } from "./steps.js" */
 /** @import { Count } from "./units.js" */
 
+const LINE_LENGTH = 100;
+
 /** @typedef {{what: Child[], figures: string, ms?: Count, quotes?: Child[]}} Wording */
 
 /**
  * @param {Step} step
  * @param {Mark[]} marks Those at this step.
  * @param {number} longest The duration that fills the meter.
+ * @param {string} address
  */
-export function stepRow(step, marks, longest) {
-  const { what, figures, ms, quotes = [] } = wordStep(step);
+export function stepRow(step, marks, longest, address) {
+  const { what, figures, ms, quotes = [] } = wordStep(step, marks);
   const tags = marks
     .filter(({ kind }) => kind !== "failure" && kind !== "compaction")
     .map(({ kind, detail }) =>
@@ -37,7 +40,10 @@ export function stepRow(step, marks, longest) {
   const row = el(
     "div",
     `step is-${step.kind}${failed ? " is-failed" : ""}`,
-    el("time", "", step.time != null && timeOfDay(step.time)),
+    attributed(link(address, el("time", "", step.time == null ? "#" : timeOfDay(step.time))), {
+      class: "anchor",
+      title: "The link to this step",
+    }),
     el("span", "what", ...what, tags),
     el("span", "numbers", figures),
     meter(ms, longest),
@@ -54,28 +60,31 @@ export function meter(ms, longest) {
   return el("span", "meter", el("span", "bar", bar), duration(ms));
 }
 
-/** @type {(step: Step) => Wording} */
-function wordStep(step) {
+/** @type {(step: Step, marks: Mark[]) => Wording} */
+function wordStep(step, marks) {
   switch (step.kind) {
     case "message": {
       const figures = step.size == null ? "" : bytes(step.size);
+      if (!step.isDialogue)
+        return { what: [step.label], figures, quotes: [foldedQuote(step.text)] };
       return { what: [el("b", "", step.label)], figures, quotes: [quote(step.text)] };
     }
     case "response":
       return wordCall(step);
     case "usage":
       return {
-        what: [`Usage reported for ${step.model ?? "the session"}, of no single call`],
+        what: [`A total for ${step.model ?? "the session"}, beyond the calls that are listed`],
         figures:
           step.tokens == null
             ? NOT_RECORDED
             : dotted(`${exact(step.tokens)} tokens`, dollars(step.usd)),
       };
+    case "unrecorded":
+      return { what: ["Model call"], figures: `${NOT_RECORDED}: ${step.what}` };
     case "tool":
       return wordTool(step);
     case "compaction": {
-      const isSized = step.before != null || step.after != null;
-      const figures = isSized ? `the harness reports ${wordFall(step)}` : "";
+      const figures = marks.find(({ kind }) => kind === "compaction")?.detail ?? "";
       return { what: [glyph("compaction"), el("b", "", MARKS.compaction.title)], figures };
     }
   }
@@ -85,7 +94,7 @@ function wordStep(step) {
 function wordCall({ model, purpose, usage, context, delta, ms, usd }) {
   const figures = dotted(
     `context ${exact(context)}${delta == null ? "" : ` (${signed(delta)})`}`,
-    usage.cache_read !== null && `${cacheReuse(usage)} cached`,
+    context != null && usage.cache_read !== null && `${cacheReuse(usage)} cached`,
     `output ${exact(usage.output)}`,
     dollars(usd),
   );
@@ -97,7 +106,7 @@ function wordCall({ model, purpose, usage, context, delta, ms, usd }) {
 }
 
 /** @type {(tool: Tool) => Wording} */
-function wordTool({ name, outcome, code, file, size, ms, nested, input, result }) {
+function wordTool({ name, outcome, code, file, size, ms, nested, input, result, isDiff }) {
   const what = [
     nested && "↳ ",
     el("b", "", name ?? "Result of no recorded call"),
@@ -106,12 +115,39 @@ function wordTool({ name, outcome, code, file, size, ms, nested, input, result }
     outcome === "unanswered" && el("span", "tag", "No result"),
   ];
   const figures = dotted(!outcome && `outcome ${NOT_RECORDED}`, size != null && bytes(size));
-  return { what, figures, ms, quotes: [quote(input, "Input"), quote(result, "Result")] };
+  return {
+    what,
+    figures,
+    ms,
+    quotes: [
+      isDiff ? diffQuote(input) : foldedQuote(input, "Input"),
+      foldedQuote(result, "Result"),
+    ],
+  };
 }
 
-/** @type {(excerpt: Excerpt, label?: string) => Child} */
-function quote(excerpt, label) {
+/** @type {(excerpt: Excerpt, label?: string, body?: Child) => Child} */
+function quote(excerpt, label, body = excerpt?.value) {
   if (!excerpt?.value) return null;
   const cut = excerpt.truncated && el("span", "tag", "cut");
-  return el("pre", "quote", label && el("span", "aside line", label), excerpt.value, cut);
+  return el("pre", "quote", label && el("span", "aside", `${label} `), body, cut);
+}
+
+/** More than a line is folded behind its start. @type {(excerpt: Excerpt, label?: string) => Child} */
+function foldedQuote(excerpt, label) {
+  const text = excerpt?.value.trim() ?? "";
+  if (text.length <= LINE_LENGTH && !text.includes("\n")) return quote(excerpt, label);
+  const start = [label && el("span", "aside", `${label} `), text.slice(0, 2 * LINE_LENGTH)];
+  return folded("long", start, () => ({ node: el("div", "", quote(excerpt)) })).node;
+}
+
+/** @param {Excerpt} excerpt */
+function diffQuote(excerpt) {
+  const change = (/** @type {string} */ line) => ({ "+": "added", "-": "removed" })[line[0]] ?? "";
+  const lines = excerpt?.value.trimEnd().split("\n");
+  return quote(
+    excerpt,
+    "Change",
+    lines?.map((line) => el("span", `line ${change(line)}`, `${line}\n`)),
+  );
 }

@@ -3,33 +3,54 @@
 import { answers } from "./answers.js";
 import { agentsCard, fileCards, jumpsCard, toolsCard } from "./breakdowns.js";
 import { contextCard } from "./context.js";
-import { harnessName, page, projectName } from "./data.js";
+import { harnessName, page, sessionName } from "./data.js";
 import { aside, attributed, el, link } from "./dom.js";
 import { tiles } from "./figures.js";
+import { go } from "./history.js";
+import { activePeriod } from "./listing.js";
 import { marksOf } from "./marks.js";
-import { partialNotice, stepsNotice } from "./notices.js";
-import { compareRoute, sessionRoute } from "./routes.js";
+import { cutNotice, partialNotice, stepsNotice } from "./notices.js";
+import { compareRoute, sessionRoute, stepRoute } from "./routes.js";
 import { timelineCard } from "./timeline.js";
-import { dayAndTime, dotted } from "./units.js";
+import { dotted } from "./units.js";
 
 /** @import { Session } from "./data.js" */
+/** @import { Reveal } from "./marks.js" */
+/** @import { Query } from "./routes.js" */
 
-/** @param {Session} session */
+/** `follow` shows the chart, agent and step that an address names. @param {Session} session */
 export function sessionView(session) {
   const marks = marksOf(session);
-  const { node: timeline, reveal } = timelineCard(session, marks);
-  return [
+  /** @type {Reveal} */
+  const reveal = (place) => go(stepRoute(session, place));
+  const timeline = timelineCard(session, marks);
+  const context = contextCard(session, marks, reveal);
+  const nodes = [
     sessionHeading(session),
+    cutNotice(session),
     partialNotice(session),
     stepsNotice([session]),
     tiles(session.totals, "session"),
     answers(session, marks, reveal),
-    contextCard(session, marks, reveal),
+    page.content && timeline.node,
+    context.node,
     el("div", "pair", jumpsCard(session, reveal), toolsCard(session)),
     el("div", "pair", fileCards(session)),
     agentsCard(session, reveal),
-    timeline,
+    !page.content && timeline.node,
   ];
+  const indexOf = (/** @type {string | undefined} */ id) =>
+    Math.max(
+      0,
+      session.agents.findIndex(({ agent_id }) => agent_id === id),
+    );
+  const follow = (/** @type {Query} */ { chart, agent, step }) => {
+    context.showAgent(indexOf(chart ?? agent));
+    if ((agent || step) && session.agents.length > 0) {
+      timeline.focusOn({ agent: indexOf(agent), step: Number(step) || 0 });
+    }
+  };
+  return { nodes, follow };
 }
 
 /** @param {Session} session */
@@ -39,14 +60,20 @@ function sessionHeading(session) {
   const about = dotted(
     `${harnessName(harness)} ${harness_version ?? ""}`.trim(),
     session.models.join(", "),
-    started === null ? "start not recorded" : `${dayAndTime(started)} ${page.timezone}`,
+    started === null ? "start not recorded" : `${activePeriod(session)} ${page.timezone}`,
     session.workspace,
     session.branch,
   );
   return el(
     "header",
     "heading",
-    el("h1", "", projectName(session), " ", el("code", "", session.session_id)),
+    el(
+      "h1",
+      "",
+      el("span", "title", sessionName(session)),
+      " ",
+      el("code", "", session.session_id),
+    ),
     page.sessions.length > 1 &&
       attributed(link(compareRoute(session), "Compare…"), { class: "action" }),
     aside(

@@ -10,23 +10,25 @@ import { relativePath } from "./data.js";
 
 /**
  * @typedef {0
- *   | ["m", time: Count, label: number, size: Count, text: Excerpt]
+ *   | ["m" | "h", time: Count, label: number, size: Count, text: Excerpt]
  *   | ["r", time: Count, model: Count, lanes: [Lane, Lane, Lane, Lane], context: Count, delta: Count, window: Count, ms: Count, purpose: Count, usd: Count]
  *   | ["u", time: Count, model: Count, tokens: Count, usd: Count]
- *   | ["t", time: Count, name: Count, outcome: Count, ms: Count, size: Count, file: Count, code: Count, nested: Count, input: Excerpt, result: Excerpt]
- *   | ["c", time: Count, before: Count, after: Count]
+ *   | ["t", time: Count, name: Count, outcome: Count, ms: Count, size: Count, file: Count, code: Count, nested: Count, input: Excerpt, result: Excerpt, diff: Count]
+ *   | ["c", time: Count]
+ *   | ["n", time: Count, what: number]
  * } PackedStep
  */
 
-/** @typedef {[start: number, prompted: number, calls: number, tools: number, failed: number, compactions: number, tokens: Count, ms: Count]} PackedTurn */
+/** @typedef {[start: number, prompted: number, calls: number, tools: number, failed: number, compactions: number, tokens: Count, ms: Count, delegated: Count, reported: Count]} PackedTurn */
 
 /** @typedef {{index: number, time: Count}} Placed */
-/** @typedef {Placed & {kind: "message", label?: string, size: Count, text: Excerpt}} Message */
+/** @typedef {Placed & {kind: "message", label?: string, size: Count, text: Excerpt, isDialogue: boolean}} Message */
 /** @typedef {Placed & {kind: "response", model?: string, usage: Lanes, context: Count, delta: Count, window: Count, ms: Count, purpose?: string, usd: Count}} Call */
 /** @typedef {Placed & {kind: "usage", model?: string, tokens: Count, usd: Count}} UsageReport */
-/** @typedef {Placed & {kind: "tool", name?: string, outcome?: string, ms: Count, size: Count, file?: string, code?: string, nested: boolean, input: Excerpt, result: Excerpt}} Tool */
-/** @typedef {Placed & {kind: "compaction", before: Count, after: Count}} Compaction */
-/** @typedef {Message | Call | UsageReport | Tool | Compaction} Step */
+/** @typedef {Placed & {kind: "tool", name?: string, outcome?: string, ms: Count, size: Count, file?: string, code?: string, nested: boolean, input: Excerpt, result: Excerpt, isDiff: boolean}} Tool */
+/** @typedef {Placed & {kind: "compaction"}} Compaction */
+/** @typedef {Placed & {kind: "unrecorded", what?: string}} UnrecordedCall */
+/** @typedef {Message | Call | UsageReport | Tool | Compaction | UnrecordedCall} Step */
 
 /**
  * `null` for a step that has nothing to show.
@@ -41,9 +43,17 @@ export function stepAt(session, agent, index) {
   const named = (/** @type {Count} */ at) => (at == null ? undefined : session.names[at]);
   const placed = { index, time: packed[1] == null ? null : (session.started ?? 0) + packed[1] };
   switch (packed[0]) {
-    case "m": {
-      const [, , label, size, text] = packed;
-      return { kind: "message", ...placed, label: named(label), size, text };
+    case "m":
+    case "h": {
+      const [tag, , label, size, text] = packed;
+      return {
+        kind: "message",
+        ...placed,
+        label: named(label),
+        size,
+        text,
+        isDialogue: tag === "m",
+      };
     }
     case "r": {
       const [, , model, lanes, context, delta, window, ms, purpose, usd] = packed;
@@ -61,13 +71,16 @@ export function stepAt(session, agent, index) {
         usd: packed[4],
       };
     case "t": {
-      const [, , name, outcome, ms, size, path, code, nested, input, result] = packed;
+      const [, , name, outcome, ms, size, path, code, nested, input, result, diff] = packed;
       const file = path == null ? undefined : relativePath(session, session.names[path]);
       const names = { name: named(name), outcome: named(outcome), code: named(code), file };
-      return { kind: "tool", ...placed, ...names, ms, size, nested: !!nested, input, result };
+      const texts = { input, result, isDiff: !!diff };
+      return { kind: "tool", ...placed, ...names, ...texts, ms, size, nested: !!nested };
     }
     case "c":
-      return { kind: "compaction", ...placed, before: packed[2], after: packed[3] };
+      return { kind: "compaction", ...placed };
+    case "n":
+      return { kind: "unrecorded", ...placed, what: named(packed[2]) };
   }
 }
 
@@ -77,9 +90,12 @@ export const stepsOf = (session, agent, start = 0, end = agent.steps.length) =>
 
 /** @param {Agent} agent */
 export const turnsOf = (agent) =>
-  agent.turns.map(([start, prompted, calls, tools, failed, compactions, tokens, ms], index) => {
+  agent.turns.map((packed, index) => {
+    const [start, prompted, calls, tools, failed, compactions, tokens, ms, delegated, reported] =
+      packed;
     const end = agent.turns[index + 1]?.[0] ?? agent.steps.length;
-    return { start, end, prompted: !!prompted, calls, tools, failed, compactions, tokens, ms };
+    const counts = { calls, tools, failed, compactions, tokens, delegated, reported };
+    return { start, end, prompted: !!prompted, ms, ...counts };
   });
 
 /** @typedef {ReturnType<typeof turnsOf>[number]} Turn */

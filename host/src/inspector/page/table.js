@@ -34,25 +34,31 @@ export function figureColumn(title, value, word = exact, classes = "") {
   };
 }
 
+/** @typedef {{sortedBy?: string, descending?: boolean, limit?: number}} Arrangement `sortedBy` is a column's title. */
+
 /**
  * @template Row
  * @param {Column<Row>[]} columns
  * @param {Row[]} rows
- * @param {{sortedBy?: string, limit?: number}} options `sortedBy` is a column's title.
+ * @param {Arrangement} arrangement
+ * @param {(arrangement: Arrangement) => void} [changed]
  */
-export function table(columns, rows, { sortedBy, limit = 8 } = {}) {
+export function table(columns, rows, { sortedBy, descending = true, limit = 8 } = {}, changed) {
   let sorted = columns.find((column) => column.title === sortedBy);
-  let descending = true;
+  const rearranged = () => {
+    draw();
+    changed?.({ sortedBy: sorted?.title, descending, limit });
+  };
   const body = el("tbody");
   const more = button("more", () => {
     limit += 100;
-    draw();
+    rearranged();
   });
 
   const sortBy = (/** @type {Column<Row>} */ column) => {
     descending = column === sorted ? !descending : !!column.classes?.includes("figure");
     sorted = column;
-    draw();
+    rearranged();
   };
   const heads = columns.map((column) => {
     const title = column.order ? button("sort", () => sortBy(column), column.title) : column.title;

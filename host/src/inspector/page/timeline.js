@@ -2,9 +2,11 @@
 // is open is drawn.
 
 import { agentName, page } from "./data.js";
-import { aside, card, el, folded, paged } from "./dom.js";
+import { aside, button, card, el, folded, paged } from "./dom.js";
 import { tokensOf } from "./figures.js";
+import { arriveAt } from "./history.js";
 import { clockLabel, glyph } from "./marks.js";
+import { sessionRoute, stepRoute } from "./routes.js";
 import { meter, stepRow } from "./rows.js";
 import { stepAt, stepsOf, turnsOf } from "./steps.js";
 import { NOT_RECORDED, counted, dotted, exact, rounded } from "./units.js";
@@ -26,13 +28,13 @@ import { NOT_RECORDED, counted, dotted, exact, rounded } from "./units.js";
 
 const STRIDE = { turns: 30, steps: 100, agents: 10 };
 
-/** A timeline with no more steps than this starts open, as does any that has content. */
+/** A timeline with no more steps than this starts open. */
 const SHORT_TIMELINE = 60;
 
 /** @type {(place: Place | null) => string} */
 const placeKey = (place) => (place ? `${place.agent}/${place.step}` : "");
 
-/** @type {(session: Session, marks: Mark[]) => {node: HTMLElement, reveal: Reveal}} */
+/** @type {(session: Session, marks: Mark[]) => {node: HTMLElement, focusOn: Reveal}} */
 export function timelineCard(session, marks) {
   const { agents } = session;
   const main = agents.findIndex((agent) => agent.agent_id === null);
@@ -58,21 +60,32 @@ export function timelineCard(session, marks) {
     return steps;
   };
   /** @type {Reveal} */
-  const reveal = ({ agent, step }) => {
+  const focusOn = ({ agent, step }) => {
     const row = enter(agent)?.reach(step)?.row;
     row?.scrollIntoView({ block: "center" });
     row?.focus({ preventScroll: true });
   };
   const node = card(
-    "Timeline",
-    "Each turn runs from its prompt to its last response",
+    page.content ? "Conversation" : "Timeline",
+    "A turn runs from its prompt to its last response, and includes the subagents that it started",
     turns?.node ?? aside("The main agent has no step of its own here."),
     outline.started.has("") && [
       el("h3", "", "Subagents whose starting call is not recorded"),
       strays.node,
     ],
   );
-  return { node, reveal };
+  const unfold = (/** @type {boolean} */ open) => {
+    for (const turn of node.querySelectorAll("details.turn")) turn.toggleAttribute("open", open);
+  };
+  node.firstElementChild?.append(
+    el(
+      "div",
+      "controls",
+      button("action", () => unfold(true), "Unfold all"),
+      button("action", () => unfold(false), "Fold all"),
+    ),
+  );
+  return { node, focusOn };
 }
 
 /** @type {(durations: Count[]) => number} */
@@ -81,10 +94,11 @@ const longestOf = (durations) => durations.map((ms) => ms ?? 0).reduce((a, b) =>
 /** @type {(outline: Outline, agent: number) => Steps} */
 function turnList(outline, agent) {
   const own = outline.session.agents[agent];
-  const turns = turnsOf(own).filter(({ start, end }) => own.steps.slice(start, end).some(Boolean));
+  const turns = turnsOf(own).filter(
+    ({ start, end, tokens }) => tokens || own.steps.slice(start, end).some(Boolean),
+  );
   const longest = longestOf(turns.map((turn) => turn.ms));
-  const startsOpen =
-    !!page.content || turns.length === 1 || own.steps.filter(Boolean).length <= SHORT_TIMELINE;
+  const startsOpen = turns.length === 1 || own.steps.filter(Boolean).length <= SHORT_TIMELINE;
   const list = paged(turns.length, STRIDE.turns, (index) => {
     const turn = turns[index];
     const number = index + Number(turns[0].prompted);
@@ -106,7 +120,7 @@ function turnList(outline, agent) {
 
 /** @param {Turn} turn @param {number} number @param {Step | null} first @param {number} longest */
 function turnSummary(
-  { prompted, calls, tools, failed, compactions, tokens, ms },
+  { prompted, calls, tools, failed, compactions, tokens, ms, delegated, reported },
   number,
   first,
   longest,
@@ -115,7 +129,9 @@ function turnSummary(
   const figures = dotted(
     calls > 0 && counted(calls, "call"),
     tools > 0 && counted(tools, "tool"),
-    calls > 0 && (tokens == null ? `usage ${NOT_RECORDED}` : `${rounded(tokens)} tokens`),
+    tokens == null ? calls > 0 && `usage ${NOT_RECORDED}` : `${rounded(tokens)} tokens`,
+    !!delegated && `${rounded(delegated)} of them in subagents`,
+    !!reported && `${rounded(reported)} of them given as a total`,
   );
   return [
     el(
@@ -124,7 +140,7 @@ function turnSummary(
       el("b", "", prompted ? `Turn ${exact(number)}` : "Before any prompt"),
       failureTag(failed),
       compactions > 0 && el("span", "tag", glyph("compaction"), counted(compactions, "compaction")),
-      prompt && el("span", "aside", ` ${prompt}`),
+      prompt && el("span", "prompt", ` ${prompt}`),
     ),
     el("span", "numbers", figures),
     meter(ms, longest),
@@ -141,7 +157,8 @@ function stepList(outline, agent, { start, end }) {
   const longest = longestOf(steps.map((step) => ("ms" in step ? step.ms : null)));
   const list = paged(steps.length, STRIDE.steps, (index) => {
     const place = { agent, step: steps[index].index };
-    const row = stepRow(steps[index], outline.marks.get(placeKey(place)) ?? [], longest);
+    const marks = outline.marks.get(placeKey(place)) ?? [];
+    const row = stepRow(steps[index], marks, longest, stepRoute(outline.session, place));
     const { node, enter } = subagentList(outline, place);
     return { node: node.hasChildNodes() ? el("div", "", row, node) : row, row, enter };
   });
@@ -171,7 +188,11 @@ function subagentList(outline, origin) {
         tokens === null ? `usage ${NOT_RECORDED}` : `${rounded(tokens)} tokens`,
       ),
     ];
-    return folded("subagent", summary, () => turnList(outline, agents[index]));
+    const view = folded("subagent", summary, () => turnList(outline, agents[index]));
+    view.node.firstElementChild?.addEventListener("click", () => {
+      if (!view.node.open) arriveAt(sessionRoute(outline.session, { agent: agent.agent_id ?? "" }));
+    });
+    return view;
   });
   const enter = (/** @type {number} */ agent) => list.reach(agents.indexOf(agent)).open();
   return { node: list.node, enter };

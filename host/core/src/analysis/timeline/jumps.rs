@@ -27,6 +27,9 @@ pub struct Jump {
     pub preceding_results: Vec<Arrival>,
 }
 
+/// An ordinary answer with a short result adds less.
+const LEAST_LARGE_JUMP: i64 = 2000;
+
 /// Only to put tokens and bytes in one order. It makes no figure.
 const BYTES_PER_TOKEN: u64 = 4;
 
@@ -152,6 +155,10 @@ fn has_arrived(tool: &Tool, now: Option<Time>) -> bool {
 }
 
 impl Jump {
+    pub fn is_large(&self) -> bool {
+        self.context_delta >= LEAST_LARGE_JUMP
+    }
+
     /// How many later calls of its agent's `timeline` sent a context at least as large, up to the
     /// next compaction.
     pub fn later_calls(&self, timeline: &Timeline) -> usize {

@@ -4,21 +4,23 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::{Response, StepKind, Timeline};
+use super::{Fall, Response, StepKind, Timeline};
 use crate::analysis::figures::sum;
 use crate::price::Usd;
 
 /// Providers cache in blocks, so a shortfall below this is rounding.
 const LEAST_CACHE_LOSS: u64 = 1024;
+/// A context that falls by less has lost only thinking or a reminder, as it often does.
+const LEAST_SHRINK_PERCENT: u64 = 2;
 
 #[derive(Debug, PartialEq, Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Landmark {
-    /// A recorded compaction. The sizes are those of the calls on either side, or else its own.
+    /// A recorded compaction.
     Compaction {
         trigger: Option<Arc<str>>,
-        before: Option<u64>,
-        after: Option<u64>,
+        #[serde(flatten)]
+        fall: Fall,
     },
     /// The context fell, and no compaction is recorded.
     Shrink {
@@ -46,7 +48,7 @@ impl Timeline {
     /// Each with its index in the steps, in that order.
     pub fn landmarks(&self) -> Vec<(usize, Landmark)> {
         let calls: Vec<_> = self.conversation().collect();
-        let mut landmarks = self.compactions(&calls);
+        let mut landmarks = self.compactions();
         for (&(earlier, previous), &(step, call)) in calls.iter().zip(calls.iter().skip(1)) {
             let times = self.steps[step].timestamp.zip(self.steps[earlier].timestamp);
             let change = model_change(previous, call);
@@ -59,7 +61,7 @@ impl Timeline {
                 model_changed: change.is_some(),
                 after_compaction: call.after_compaction,
             });
-            for landmark in [shrink(call), change, loss].into_iter().flatten() {
+            for landmark in [call.shrink(), change, loss].into_iter().flatten() {
                 landmarks.push((step, landmark));
             }
         }
@@ -67,27 +69,28 @@ impl Timeline {
         landmarks
     }
 
-    fn compactions(&self, calls: &[(usize, &Response)]) -> Vec<(usize, Landmark)> {
+    fn compactions(&self) -> Vec<(usize, Landmark)> {
         let mut compactions = Vec::new();
         for (index, step) in self.steps.iter().enumerate() {
-            let StepKind::Compaction { trigger, tokens_before, tokens_after } = &step.kind else {
-                continue;
-            };
-            let (earlier, later) = calls.split_at(calls.partition_point(|(call, _)| *call < index));
-            let before =
-                earlier.last().and_then(|(_, call)| call.context_tokens).or(*tokens_before);
-            let after = later.first().and_then(|(_, call)| call.context_tokens).or(*tokens_after);
-            compactions
-                .push((index, Landmark::Compaction { trigger: trigger.clone(), before, after }));
+            if let StepKind::Compaction(compaction) = &step.kind {
+                let trigger = compaction.trigger.clone();
+                compactions
+                    .push((index, Landmark::Compaction { trigger, fall: compaction.fall() }));
+            }
         }
         compactions
     }
 }
 
-fn shrink(call: &Response) -> Option<Landmark> {
-    let fall = call.context_delta.filter(|&delta| delta < 0 && !call.after_compaction)?;
-    let after = call.context_tokens?;
-    Some(Landmark::Shrink { before: after.saturating_add(fall.unsigned_abs()), after })
+impl Response {
+    /// The fall of its context, if that is large enough to need a compaction and none is recorded.
+    pub fn shrink(&self) -> Option<Landmark> {
+        let fall = self.context_delta.filter(|&delta| delta < 0 && !self.after_compaction)?;
+        let after = self.context_tokens?;
+        let before = after.saturating_add(fall.unsigned_abs());
+        let percent = fall.unsigned_abs().saturating_mul(100) / before;
+        (percent >= LEAST_SHRINK_PERCENT).then_some(Landmark::Shrink { before, after })
+    }
 }
 
 fn model_change(previous: &Response, call: &Response) -> Option<Landmark> {

@@ -1,5 +1,6 @@
 //! What happened in a session, step by step, and how its context moved.
 
+mod arrange;
 mod diff;
 mod files;
 mod jumps;
@@ -25,11 +26,10 @@ pub use self::files::{FileUse, edited_files, repeated_reads};
 pub use self::jumps::{Arrival, ArrivalKind, Jump, largest_jumps};
 pub use self::landmarks::Landmark;
 pub use self::nesting::{StepIndex, origins};
-pub use self::step::{Response, Step, StepKind, Tool, status_name};
-pub use self::turns::Turn;
-use super::Time;
+pub use self::step::{Compaction, Fall, Response, Step, StepKind, Tool, status_name};
+pub use self::turns::{Turn, turns};
 use crate::index::{AgentIndex, SessionIndex};
-use crate::scan::{Names, Observer, Row, SessionTable};
+use crate::scan::{Names, Observer, Row, SessionTable, UnrecordedCall};
 
 /// One agent's part of a session.
 #[derive(Debug, Serialize, JsonSchema)]
@@ -95,22 +95,15 @@ struct SessionSteps {
 }
 
 impl SessionSteps {
-    /// Adds a step for `row`, and returns its index among its agent's, unless the session is full.
-    fn push(&mut self, row: &Row<'_>, kind: StepKind, max_steps: usize) -> Option<usize> {
+    /// Adds a step, and returns its index among its agent's, unless the session is full.
+    fn push(&mut self, agent: AgentIndex, mut step: Step, max_steps: usize) -> Option<usize> {
         if self.kept == max_steps {
             self.left_out += 1;
             return None;
         }
         self.kept += 1;
-        let steps = self.by_agent.entry(row.agent_index).or_default();
-        let timestamp = row.event.time.map(Time);
-        let sort_time = timestamp.or(steps.last().and_then(|last| last.sort_time));
-        let mut step = Step { timestamp, kind, size: None, text: None, sort_time };
-        // A tool's own size and text are those of its input.
-        if !matches!(row.event.body, Body::ToolResult(_)) {
-            step.size = row.event.size;
-            step.text = row.content.text.clone().map(Box::new);
-        }
+        let steps = self.by_agent.entry(agent).or_default();
+        step.sort_time = step.timestamp.or(steps.last().and_then(|last| last.sort_time));
         steps.push(step);
         Some(steps.len() - 1)
     }
@@ -134,18 +127,27 @@ impl Observer for Timelines {
         if let Body::ToolResult(result) = &row.event.body {
             let index = row.call.and_then(|call| self.open.remove(&call.id)).unwrap_or_else(|| {
                 let tool = Tool::new(row, Some(&result.call_id), &mut self.names);
-                steps.push(row, StepKind::Tool(Box::new(tool)), self.max_steps)
+                let step = Step::new(row.event.time, StepKind::Tool(Box::new(tool)));
+                steps.push(row.agent_index, step, self.max_steps)
             });
             if let Some(tool) = index.and_then(|index| steps.tool_mut(row.agent_index, index)) {
                 tool.answer(row, result);
             }
         } else if let Some(kind) = StepKind::from_row(row, &mut self.names) {
-            let index = steps.push(row, kind, self.max_steps);
+            let text = row.content.text.clone().map(Box::new);
+            let step = Step { size: row.event.size, text, ..Step::new(row.event.time, kind) };
+            let index = steps.push(row.agent_index, step, self.max_steps);
             if matches!(row.event.body, Body::ToolCall(_)) {
                 self.open.insert(row.id, index);
             }
         }
         Ok(())
+    }
+
+    fn unrecorded(&mut self, call: &UnrecordedCall<'_>) {
+        let kind = StepKind::UnrecordedCall { not_recorded: Arc::clone(call.what) };
+        let steps = self.sessions.entry(call.session).or_default();
+        steps.push(call.agent, Step::new(call.time, kind), self.max_steps);
     }
 
     fn wants_prices(&self) -> bool {
@@ -173,7 +175,7 @@ impl Timelines {
                 agent_type: table[agent].agent_type.clone(),
                 parent_agent_id: table[agent].parent_agent_id.clone(),
                 parent_call_id: table[agent].parent_call_id.clone(),
-                steps: in_order(steps),
+                steps: arrange::arrange(steps),
             });
         }
         timelines
@@ -209,42 +211,4 @@ fn link_subagents(timelines: &mut [Timeline]) {
             timeline.parent_call_id = Some(Arc::clone(call));
         }
     }
-}
-
-/// Sorts by time. A step without one keeps its place after the step before it.
-fn in_order(mut steps: Vec<Step>) -> Vec<Step> {
-    steps.sort_by_cached_key(|step| step.sort_time);
-
-    let mut compacted = false;
-    for index in 0..steps.len() {
-        match &mut steps[index].kind {
-            StepKind::Compaction { .. } => compacted = true,
-            StepKind::ModelResponse(response) if response.purpose.is_none() => {
-                response.after_compaction = std::mem::take(&mut compacted);
-                move_before_its_parts(&mut steps[..=index]);
-            }
-            _ => {}
-        }
-    }
-    steps
-}
-
-/// Moves the last of `steps`, a response, before its own text and tool calls, which an adapter may
-/// emit first. Parts that follow another response of the same time belong to that one, and stay.
-fn move_before_its_parts(steps: &mut [Step]) {
-    let Some((response, before)) = steps.split_last() else { return };
-    let mut first_part = before.len();
-    for step in before.iter().rev() {
-        if step.timestamp != response.timestamp {
-            break;
-        }
-        if matches!(step.kind, StepKind::ModelResponse(_)) {
-            return;
-        }
-        if !step.kind.is_part_of_response() {
-            break;
-        }
-        first_part -= 1;
-    }
-    steps[first_part..].rotate_right(1);
 }

@@ -4,8 +4,8 @@
 
 use std::sync::Arc;
 
-use harnesslens_adapter_api::Str;
 use harnesslens_adapter_api::event::{Body, Origin, Purpose, Status, ToolKind, ToolResult};
+use harnesslens_adapter_api::{Str, Timestamp};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -48,10 +48,10 @@ pub enum StepKind {
     },
     /// A call with its result, or an action that the harness recorded beside the calls.
     Tool(Box<Tool>),
-    Compaction {
-        trigger: Option<Arc<str>>,
-        tokens_before: Option<u64>,
-        tokens_after: Option<u64>,
+    Compaction(Box<Compaction>),
+    /// A model call of which the transcript has no usage. It is in no figure.
+    UnrecordedCall {
+        not_recorded: Arc<str>,
     },
     System {
         subtype: Arc<str>,
@@ -72,7 +72,7 @@ pub struct Response {
     /// The dollars that each prompt token which missed the cache cost more than a hit.
     #[serde(skip)]
     pub(super) miss_penalty: Option<f64>,
-    /// The three prompt lanes together.
+    /// The three prompt lanes together. `null` if one is missing that the agent's other calls have.
     pub context_tokens: Option<u64>,
     pub context_window: Option<u64>,
     /// The change since the agent's previous call.
@@ -84,6 +84,39 @@ pub struct Response {
     pub purpose: Option<Purpose>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub duration_ms: Option<u64>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Compaction {
+    pub trigger: Option<Arc<str>>,
+    /// As the harness counts.
+    pub tokens_before: Option<u64>,
+    /// As the harness counts, which may leave out the system prompt and the tools.
+    pub tokens_after: Option<u64>,
+    /// The context of the agent's call before it.
+    pub context_before: Option<u64>,
+    /// The context of the agent's call after it.
+    pub context_after: Option<u64>,
+}
+
+/// The two sizes that are shown for a compaction. They are always of one measure.
+#[derive(Debug, PartialEq, Serialize)]
+pub struct Fall {
+    pub before: Option<u64>,
+    pub after: Option<u64>,
+    /// Whether they are the harness's own counts, and not the contexts of calls.
+    pub by_harness: bool,
+}
+
+impl Compaction {
+    /// By the measure that has more of the two sizes, and by the harness's if they are even.
+    pub fn fall(&self) -> Fall {
+        let own = Fall { before: self.tokens_before, after: self.tokens_after, by_harness: true };
+        let calls =
+            Fall { before: self.context_before, after: self.context_after, by_harness: false };
+        let known = |fall: &Fall| fall.before.iter().chain(&fall.after).count();
+        if known(&calls) > known(&own) { calls } else { own }
+    }
 }
 
 #[derive(Debug, Clone, Default, Serialize, JsonSchema)]
@@ -112,6 +145,12 @@ pub struct Tool {
     pub command: Option<Box<Excerpt>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub result_text: Option<Box<Excerpt>>,
+}
+
+impl Step {
+    pub(super) fn new(time: Option<Timestamp>, kind: StepKind) -> Self {
+        Self { timestamp: time.map(Time), kind, size: None, text: None, sort_time: None }
+    }
 }
 
 impl Tool {
@@ -169,9 +208,9 @@ impl StepKind {
                     Some(Price::Known(_, rates)) => rates.miss_penalty(response.usage),
                     _ => None,
                 },
-                context_tokens: response.usage.prompt(),
+                context_tokens: row.context.tokens,
                 context_window: response.context_window,
-                context_delta: row.context_delta,
+                context_delta: row.context.delta,
                 after_compaction: false,
                 purpose: response.purpose,
                 duration_ms: response.duration_ms,
@@ -186,11 +225,13 @@ impl StepKind {
                 other_paths: call.other_paths.iter().map(|path| names.get(path)).collect(),
                 ..Tool::new(row, Some(&call.call_id), names)
             })),
-            Body::Compaction(compaction) => Self::Compaction {
+            Body::Compaction(compaction) => Self::Compaction(Box::new(Compaction {
                 trigger: shared(&compaction.trigger, names),
                 tokens_before: compaction.tokens_before,
                 tokens_after: compaction.tokens_after,
-            },
+                context_before: None,
+                context_after: None,
+            })),
             Body::System(action) if action.tool_kind.is_some() => Self::Tool(Box::new(Tool {
                 tool_name: Some(names.get(&action.subtype)),
                 tool_kind: action.tool_kind,
@@ -210,6 +251,14 @@ impl StepKind {
             }
             _ => return None,
         })
+    }
+
+    /// Whether it is a model call that may have answered in the conversation.
+    pub(super) fn is_reply(&self) -> bool {
+        match self {
+            Self::ModelResponse(call) => call.purpose.is_none(),
+            other => matches!(other, Self::UnrecordedCall { .. }),
+        }
     }
 
     pub(super) fn is_part_of_response(&self) -> bool {

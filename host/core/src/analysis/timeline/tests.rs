@@ -6,7 +6,7 @@ use proptest::prelude::*;
 
 use super::nesting::cut_cycles;
 use super::*;
-use crate::analysis::Lanes;
+use crate::analysis::{Lanes, Time};
 
 fn time(millis: Option<i64>) -> Option<Time> {
     millis.and_then(Timestamp::from_millis).map(Time)

@@ -1,13 +1,14 @@
 //! Takes note of the model calls whose tokens are not all in the totals.
 
-use harnesslens_adapter_api::Key;
 use harnesslens_adapter_api::event::{Body, Event};
 use harnesslens_adapter_api::wire::{Code, Place, Problem};
+use harnesslens_adapter_api::{Key, Lack};
 
 use super::corrections::PendingRetraction;
 use super::{Collator, CurrentSource};
 use crate::privacy;
 use crate::scan::observer::Observer;
+use crate::scan::row::UnrecordedCall;
 
 impl<O: Observer> Collator<'_, O> {
     /// Takes a problem that says what one model call lacks.
@@ -23,7 +24,12 @@ impl<O: Observer> Collator<'_, O> {
             Some(agent) => {
                 let what = privacy::one_line(problem.cause.as_deref().unwrap_or_default());
                 let what = self.table.names.get(&what);
-                current.account.gaps.add(self.table[agent].session, lack, what);
+                let session = self.table[agent].session;
+                if lack == Lack::Call && self.table[session].selected {
+                    let call = UnrecordedCall { session, agent, time: problem.time, what: &what };
+                    self.observer.unrecorded(&call);
+                }
+                current.account.gaps.add(session, lack, what);
             }
             None => current.report(problem),
         }

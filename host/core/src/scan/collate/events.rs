@@ -73,7 +73,7 @@ impl<O: Observer> Collator<'_, O> {
         }
         self.audit(current, agent, id, replayed, place, event);
         current.note(&event.body);
-        let context_delta = current.context_delta(agent, &event.body);
+        let context = current.contexts.measure(agent, &event.body);
 
         let answered;
         let call = match &event.body {
@@ -111,7 +111,7 @@ impl<O: Observer> Collator<'_, O> {
             path: &current.shown_files[place.file as usize],
             place,
             call,
-            context_delta,
+            context,
             price,
         })
     }
@@ -158,6 +158,7 @@ impl<O: Observer> Collator<'_, O> {
             if is_activity && event.time.is_none() {
                 current.account.undated_events += 1;
             }
+            session.cut_by_window |= is_activity;
             return false;
         }
         session.in_window |= is_activity;
@@ -188,17 +189,6 @@ impl CurrentSource {
             }
             _ => {}
         }
-    }
-
-    /// For a call in the conversation, how much its prompt has grown since the agent's last.
-    fn context_delta(&mut self, agent: AgentIndex, body: &Body<'_>) -> Option<i64> {
-        let Body::ModelResponse(response) = body else { return None };
-        if response.purpose.is_some() {
-            return None;
-        }
-        let prompt = response.usage.prompt()?;
-        let previous = self.prompt_sizes.insert(agent, prompt)?;
-        prompt.checked_signed_diff(previous)
     }
 }
 

@@ -4,6 +4,7 @@
 
 mod auditing;
 mod completeness;
+mod contexts;
 mod corrections;
 mod early_results;
 mod events;
@@ -14,11 +15,11 @@ mod pairing;
 mod plan_limits;
 mod titles;
 
-use foldhash::HashMap;
 use harnesslens_adapter_api::NativePath;
 use harnesslens_adapter_api::wire::{self, Message};
 
 use self::auditing::Unclaimed;
+use self::contexts::Contexts;
 use self::corrections::PendingRetraction;
 use self::early_results::EarlyResults;
 use self::open_calls::OpenCalls;
@@ -66,8 +67,7 @@ struct CurrentSource {
     files: Vec<NativePath>,
     shown_files: Vec<String>,
     agent: Option<AgentIndex>,
-    /// The size of each agent's last prompt.
-    prompt_sizes: HashMap<AgentIndex, u64>,
+    contexts: Contexts,
     early_results: EarlyResults,
     auditor: Auditor,
     retractions: Vec<PendingRetraction>,

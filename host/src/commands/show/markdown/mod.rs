@@ -15,9 +15,6 @@ use super::describe;
 use crate::output::units::{self, counted, exact, or_dash};
 use crate::output::{Out, cost};
 
-/// An edit can be made a diff only if its input is whole, so at least this much is read.
-pub const READ_CHARS: usize = 200_000;
-
 pub struct Page<'a> {
     pub session: &'a SessionSummary,
     pub zone: &'a Zone,
@@ -81,7 +78,7 @@ impl Page<'_> {
                 print_folded("Thinking", &[prose(&self.shown(text))], out)
             }
             (StepKind::Tool(tool), _) => self.print_tool(step, tool, out),
-            (StepKind::Compaction { .. }, _) => writeln!(out, "\n*The context was compacted.*"),
+            (StepKind::Compaction(_), _) => writeln!(out, "\n*The context was compacted.*"),
             _ => Ok(()),
         }
     }
