@@ -198,9 +198,6 @@ fn sample(harness: &str) -> Home {
     }
 }
 
-/// The formats that state these counts only once.
-const UNDETECTABLE: [&str; 0] = [];
-
 #[test]
 fn a_change_of_meaning_that_changes_the_tokens_is_a_breaking_finding() {
     let mut reported = 0;
@@ -228,5 +225,5 @@ fn a_change_of_meaning_that_changes_the_tokens_is_a_breaking_finding() {
         assert!(reported > known, "{harness}");
     }
     println!("{} changed the tokens, {reported} of those were reported", reported + missed.len());
-    assert_eq!(missed, UNDETECTABLE);
+    assert!(missed.is_empty(), "{missed:?}");
 }

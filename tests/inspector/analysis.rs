@@ -40,6 +40,19 @@ fn a_compaction_has_two_sizes_of_one_measure() {
 }
 
 #[test]
+fn show_names_the_measure_of_a_compaction_and_lists_a_reply_without_usage() {
+    let transcript = Transcript::new("s").prompt("Go.").answer("m", [900, 0, 0]).compaction();
+    let home = home_of([transcript.answer("m", [300, 0, 0])]);
+    let shown = harnesslens("show s").home(&home).exits(0).stdout;
+    assert_eq!(shown.matches("900 to 300, from call to call").count(), 2, "{shown}");
+
+    let shown = harnesslens("show last --json").home(&fixture("augment/missing-usage")).json();
+    let steps = items(&shown["timelines"][0]["steps"]);
+    assert_eq!(steps.iter().filter(|step| step["kind"] == "unrecorded_call").count(), 2);
+    assert_eq!(shown["session"]["model_calls"], 1);
+}
+
+#[test]
 fn a_fall_under_two_percent_is_no_shrink_and_a_small_rise_is_not_large() {
     let build = |it: Transcript| {
         let contexts = [10_000, 9801, 11_800, 13_800, 13_524];
@@ -94,8 +107,11 @@ fn a_session_that_the_window_cuts_says_so_in_show_too() {
     for (since, is_cut) in [(1_790_000_000, false), (1_790_000_060, true)] {
         let page = Page::of(harnesslens(&format!("inspector --since {since}")).home(&home));
         assert_eq!(page.session()["cut_by_window"], is_cut);
-        let shown = harnesslens(&format!("show s --since {since}")).home(&home).exits(0).stdout;
-        assert_eq!(shown.contains("only the part that is inside --since"), is_cut, "{shown}");
+        for format in ["table", "markdown"] {
+            let line = format!("show s --since {since} --format {format}");
+            let shown = harnesslens(&line).home(&home).exits(0).stdout;
+            assert_eq!(shown.contains("only the part that is inside"), is_cut, "{shown}");
+        }
     }
 }
 

@@ -158,11 +158,11 @@ export const cutNotice = ({ cut_by_window }) =>
   );
 
 /** @param {Session} session */
-export function partialNotice({ totals, harness }) {
-  if (!totals.partial) return null;
-  const gaps = wordGaps(harness);
+export function partialNotice(session) {
+  if (!session.totals.partial) return null;
+  const gaps = wordGaps(session.harness);
   const own = page.notices.filter(
-    (it) => it.session !== null && page.sessions[it.session].totals === totals,
+    (it) => it.session !== null && page.sessions[it.session] === session,
   );
   const summary = el(
     "summary",

@@ -1,7 +1,7 @@
 use std::cmp::Reverse;
 
 use harnesslens_adapter_api::Timestamp;
-use harnesslens_adapter_api::event::Purpose;
+use harnesslens_adapter_api::event::{Origin, Purpose};
 use proptest::prelude::*;
 
 use super::nesting::cut_cycles;
@@ -104,6 +104,39 @@ proptest! {
             found.push((jump.step, names.collect()));
         }
         prop_assert_eq!(found, expected);
+    }
+
+    #[test]
+    fn the_main_agents_turns_hold_every_call_once_and_begin_at_its_prompts(
+        shapes in prop::collection::vec(
+            (prop::option::of(0..5_usize), prop::collection::vec((0..3, 0..9_i64), 0..8)),
+            1..6,
+        ),
+    ) {
+        let mut timelines = Vec::new();
+        let mut calls = 0;
+        for (id, (parent, kinds)) in shapes.iter().enumerate() {
+            let mut timeline = agent(id, *parent);
+            for &(kind, millis) in kinds {
+                let message = |origin| step(Some(millis), StepKind::UserMessage { origin });
+                calls += usize::from(kind == 0);
+                timeline.steps.push(match kind {
+                    0 => call(Some(millis), 0, None),
+                    1 => message(Origin::Human),
+                    _ => message(Origin::Agent),
+                });
+            }
+            timeline.parent_agent_id.take_if(|parent| &**parent == "0");
+            timelines.push(timeline);
+        }
+        timelines[0].agent_id = None;
+        let main = &turns(&timelines, &origins(&timelines))[0];
+        prop_assert_eq!(main.iter().map(|turn| turn.model_calls).sum::<usize>(), calls);
+
+        let has_subagent = timelines.len() > 1 && shapes[1].0.is_none();
+        let prompts = shapes[0].1.iter().filter(|(kind, _)| *kind == 1).count();
+        let prompted = main.iter().filter(|turn| turn.prompted).count();
+        prop_assert!(prompted == prompts || (prompted > prompts && !has_subagent));
     }
 
     #[test]

@@ -52,6 +52,9 @@ impl Page<'_> {
         }
         let started = units::minute(session.started, self.zone);
         writeln!(out, "- Harness: {}, started {started} ({})", session.harness, self.zone.name())?;
+        if session.cut_by_window {
+            writeln!(out, "- Shown: only the part that is inside `--since` and `--until`")?;
+        }
         if !models.is_empty() {
             writeln!(out, "- Models: {}", models.join(", "))?;
         }
