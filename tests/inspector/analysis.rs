@@ -46,7 +46,7 @@ fn show_names_the_measure_of_a_compaction_and_lists_a_reply_without_usage() {
     let shown = harnesslens("show s").home(&home).exits(0).stdout;
     assert_eq!(shown.matches("900 to 300, from call to call").count(), 2, "{shown}");
 
-    let shown = harnesslens("show last --json").home(&fixture("augment/missing-usage")).json();
+    let shown = harnesslens("show last --json").home(fixture("augment/missing-usage")).json();
     let steps = items(&shown["timelines"][0]["steps"]);
     assert_eq!(steps.iter().filter(|step| step["kind"] == "unrecorded_call").count(), 2);
     assert_eq!(shown["session"]["model_calls"], 1);
