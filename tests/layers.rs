@@ -9,9 +9,10 @@ use regex::bytes::RegexBuilder;
 use crate::program::{files_in, harnesses, project};
 
 /// The core's modules. Each may use only those before it.
-const CORE_LAYERS: [&str; 18] = [
+const CORE_LAYERS: [&str; 19] = [
     "testing", "wording", "paths", "index", "error", "files", "privacy", "price", "select",
-    "worker", "registry", "report", "discover", "scan", "analysis", "drift", "export", "api",
+    "worker", "registry", "report", "store", "discover", "scan", "analysis", "drift", "export",
+    "api",
 ];
 
 type Imports = BTreeMap<String, BTreeSet<String>>;

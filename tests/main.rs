@@ -6,6 +6,7 @@ mod docs;
 mod drift;
 mod export;
 mod files;
+mod inputs;
 mod inspector;
 mod layers;
 mod plugins;

@@ -17,9 +17,16 @@ pub static MANIFESTS: LazyLock<Vec<Manifest>> =
     LazyLock::new(|| harnesslens_core::Adapters::bundled().manifests().cloned().collect());
 
 /// The ids of the first-party adapters.
-pub fn harnesses() -> Vec<&'static str> {
+pub fn adapter_ids() -> Vec<&'static str> {
     assert!(!MANIFESTS.is_empty(), "these tests need the feature `bundled`");
     MANIFESTS.iter().map(|manifest| manifest.id.as_str()).collect()
+}
+
+/// Those of them that read a harness's home, and not only named files.
+pub fn harnesses() -> Vec<&'static str> {
+    let mut ids = adapter_ids();
+    ids.retain(|&id| MANIFESTS.iter().any(|it| it.id == id && !it.homes.is_empty()));
+    ids
 }
 
 /// How the first-party adapters get into the program.

@@ -19,6 +19,9 @@ jobs:
       - uses: actions/setup-node@v4
         with:
           node-version: 20
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
       - run: apt-get update && apt-get install -y python3-venv
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - run: .ci/run

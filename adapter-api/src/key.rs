@@ -31,6 +31,14 @@ impl Key {
         Self(xxh3_128(part.as_bytes()).to_be_bytes())
     }
 
+    /// The key that is displayed as these 32 hexadecimal `digits`.
+    pub fn from_hex(digits: &str) -> Option<Self> {
+        if digits.len() != 32 || !digits.bytes().all(|digit| digit.is_ascii_hexdigit()) {
+            return None;
+        }
+        Some(Self(u128::from_str_radix(digits, 16).ok()?.to_be_bytes()))
+    }
+
     /// This key, narrowed by a further part.
     #[must_use]
     pub fn and(self, part: &str) -> Self {

@@ -32,6 +32,13 @@ growing_struct! {
             /// that other would be. It sorts after others that were begun at the same time, and if
             /// the user names its file alone, the host still looks there for the originals.
             copied_from_home: NativePath,
+            /// Set for a second record of a session, such as what a harness prints when it runs
+            /// headless. It is left unread if a source that is not secondary, of any harness, has the
+            /// same `session_id`.
+            secondary: bool,
+            /// The tokens of its last running total, where its session's usage is known only as
+            /// that. Of the session's sources that began together, the highest is counted first.
+            running_total: u64,
         }
         lists {
             /// Keys that link it to every source that it may have copied from: directly, through

@@ -8,6 +8,7 @@ use crate::assets::{Asset, Flaw, Trace};
 pub use crate::audit::tokens_within;
 use crate::event::Event;
 use crate::pack::{Packed, Unpacker};
+pub use crate::read::numbered::numbered_lines;
 pub use crate::repair::{Repair, RepairAction, Step, StepKind};
 use crate::schema::{growing_enum, growing_names, growing_struct};
 use crate::{Key, Lack, NativePath, PlanLimits, Source, StatedSum, Str, Text, Timestamp, Wants};

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use harnesslens_core::Report;
-use harnesslens_core::discover::{Input, Plan, TemporaryInput};
+use harnesslens_core::discover::{Input, StoredInput, TemporaryInput};
 use harnesslens_core::drift::{Accepted, Repairs};
 use harnesslens_core::price::{self, Prices};
 use harnesslens_core::registry::{Harnesses, Registry, SearchPath};
@@ -12,7 +12,9 @@ use harnesslens_core::report::DiagnosticOptions;
 use harnesslens_core::scan::{Outcome, ReadOptions, Reader};
 use harnesslens_core::select::Selection;
 
-use crate::args::{FilesArgs, Format, Global, SelectionArgs};
+use crate::args::{
+    FilesArgs, Format, Global, HarnessArgs, HistoryArgs, InputArgs, SelectionArgs, needs,
+};
 use crate::exit::{Exit, Failure};
 use crate::output::{Out, diagnostics, nothing_found};
 use crate::progress::TerminalProgress;
@@ -29,6 +31,23 @@ pub struct Context {
     pub parser: fn(&Registry) -> clap::Command,
 }
 
+/// Where a command looks for sessions.
+enum Place<'a> {
+    Homes,
+    Demo,
+    Files(&'a [PathBuf]),
+}
+
+impl<'a> Place<'a> {
+    fn new(files: &'a [PathBuf], is_demo: bool) -> Self {
+        match files {
+            [] if is_demo => Self::Demo,
+            [] => Self::Homes,
+            _ => Self::Files(files),
+        }
+    }
+}
+
 impl Context {
     pub fn diagnostic_options(&self) -> DiagnosticOptions {
         let mut options = DiagnosticOptions { advice: diagnostics::advice, ..Default::default() };
@@ -41,63 +60,89 @@ impl Context {
     /// Finds the sources in the harnesses' homes, or in the demo.
     pub fn open_homes<'h>(
         &self,
-        harnesses: &'h Harnesses<'h>,
-        args: &SelectionArgs,
-    ) -> Result<Reader<'h>, Failure> {
-        if args.demo {
-            refuse_named_homes(harnesses, "--demo")?;
-        }
-        self.open_selection(harnesses, args.resolve()?, args.demo)
-    }
-
-    /// The same, for a selection that the command has changed.
-    pub fn open_selection<'h>(
-        &self,
-        harnesses: &'h Harnesses<'h>,
+        harnesses: &Harnesses<'h>,
         selection: Selection,
         is_demo: bool,
     ) -> Result<Reader<'h>, Failure> {
-        if !is_demo {
-            return Ok(Reader::open(
-                harnesses,
-                selection,
-                Input::Homes,
-                self.read_options(harnesses)?,
-            )?);
-        }
-        let home = demo::unpack()?;
-        let mut reader = Reader::open(
-            harnesses,
-            selection,
-            Input::UserHome(home.path()),
-            self.read_options(harnesses)?,
-        )?;
-        reader.plan.temporary_input = Some(TemporaryInput::Tree(home, demo::NAME));
-        Ok(reader)
+        self.open_place(harnesses, selection, Place::new(&[], is_demo), StoredInput::default())
     }
 
-    /// Finds the sources in the named files, or without any, in the homes.
-    pub fn open<'h>(
+    /// Finds the transcripts in the named files and folders, or without any, in the homes.
+    pub fn open_transcripts<'h>(
         &self,
-        harnesses: &'h Harnesses<'h>,
+        harnesses: &Harnesses<'h>,
         args: &FilesArgs,
     ) -> Result<Reader<'h>, Failure> {
-        if args.files.is_empty() {
-            return self.open_homes(harnesses, &args.selection);
+        let place = Place::new(&args.files, args.selection.demo);
+        let reader =
+            self.open_place(harnesses, args.selection.resolve()?, place, StoredInput::default())?;
+        self.refuse_if_all_failed(reader)
+    }
+
+    /// Does the same, and finds stored events too.
+    pub fn open(
+        &self,
+        harnesses: &HarnessArgs<needs::SessionAnalysis>,
+        args: &InputArgs,
+    ) -> Result<Reader<'_>, Failure> {
+        self.open_with_history(harnesses, &args.files.files, &args.files.selection, &args.history)
+    }
+
+    pub fn open_with_history(
+        &self,
+        harnesses: &HarnessArgs<needs::SessionAnalysis>,
+        files: &[PathBuf],
+        selection: &SelectionArgs,
+        HistoryArgs { history }: &HistoryArgs,
+    ) -> Result<Reader<'_>, Failure> {
+        let (granted, others) = if files.is_empty() && history.is_empty() {
+            (harnesses.grant(&self.registry)?, Vec::new())
+        } else {
+            harnesses.grant_with_others(&self.registry)?
+        };
+        let stored = StoredInput { history: history.clone(), harnesses: harnesses.stored(&others) };
+        let place = Place::new(files, selection.demo);
+        let reader = self.open_place(&granted.harnesses, selection.resolve()?, place, stored)?;
+        for name in &others {
+            if !reader.harnesses.iter().any(|harness| harness.id().eq_ignore_ascii_case(name)) {
+                return Err(self.registry.explain_absence(name).into());
+            }
         }
-        refuse_named_homes(harnesses, "a FILE")?;
-        let selection = args.selection.resolve()?;
-        let (files, stdin) = stdin::substitute(&args.files)?;
-        let mut reader = Reader::open(
-            harnesses,
-            selection,
-            Input::Files(&files),
-            self.read_options(harnesses)?,
-        )?;
-        reader.plan.temporary_input = stdin;
-        // Stop here, because totals of zero would look like a valid result.
+        self.refuse_if_all_failed(reader)
+    }
+
+    fn open_place<'h>(
+        &self,
+        harnesses: &Harnesses<'h>,
+        selection: Selection,
+        place: Place<'_>,
+        stored: StoredInput,
+    ) -> Result<Reader<'h>, Failure> {
+        let options = ReadOptions { stored, ..self.read_options(harnesses)? };
+        match place {
+            Place::Homes => Ok(Reader::open(harnesses, selection, Input::Homes, options)?),
+            Place::Demo => {
+                refuse_named_homes(harnesses, "--demo")?;
+                let home = demo::unpack()?;
+                let input = Input::UserHome(home.path());
+                let mut reader = Reader::open(harnesses, selection, input, options)?;
+                reader.plan.temporary_input = Some(TemporaryInput::Tree(home, demo::NAME));
+                Ok(reader)
+            }
+            Place::Files(files) => {
+                refuse_named_homes(harnesses, "a FILE")?;
+                let (files, stdin) = stdin::substitute(files)?;
+                let mut reader = Reader::open(harnesses, selection, Input::Files(&files), options)?;
+                reader.plan.temporary_input = stdin;
+                Ok(reader)
+            }
+        }
+    }
+
+    /// Totals of zero would look like a valid result.
+    fn refuse_if_all_failed<'h>(&self, reader: Reader<'h>) -> Result<Reader<'h>, Failure> {
         if reader.plan.has_only_failed_files() {
-            let report = reader.plan.report(harnesses, self.diagnostic_options());
+            let report = reader.plan.report(&reader.harnesses, self.diagnostic_options());
             diagnostics::print_all(&report.diagnostics);
             return Err(Failure::Reported);
         }
@@ -115,6 +160,7 @@ impl Context {
             threads: self.global.threads,
             diagnostics: self.diagnostic_options(),
             progress: Box::new(TerminalProgress::new()),
+            stored: StoredInput::default(),
         })
     }
 
@@ -154,16 +200,11 @@ impl Context {
     }
 }
 
-/// Finds out which harness wrote each of `files`, and reads no further.
-pub fn identify(harnesses: &Harnesses<'_>, files: &[PathBuf]) -> Result<Plan, Failure> {
-    let (files, stdin) = stdin::substitute(files)?;
-    let mut plan = Plan::make(harnesses, Input::Files(&files), 1)?;
-    plan.temporary_input = stdin;
-    Ok(plan)
-}
-
-/// Fails if the user has given `--<id>-home` together with `other_input`.
+/// Fails if the user has given `--home` or `--<id>-home` together with `other_input`.
 pub fn refuse_named_homes(harnesses: &Harnesses<'_>, other_input: &str) -> Result<(), Failure> {
+    if harnesses.iter().any(|harness| !harness.user_homes.is_empty()) {
+        return Err(Failure::WrongUsage(format!("--home cannot be used with {other_input}")));
+    }
     match harnesses.iter().find(|harness| !harness.named_homes.is_empty()) {
         Some(harness) => Err(Failure::WrongUsage(format!(
             "--{}-home cannot be used with {other_input}",

@@ -12,11 +12,12 @@ use crate::exit::Failure;
 /// Refuses an `output` in a folder that `reader` searches, or in the usual home of any harness.
 pub fn refuse_inside(
     output: &Path,
+    flag: &str,
     reader: &Reader<'_>,
     registry: &Registry,
 ) -> Result<(), Failure> {
     let mut folders = Vec::new();
-    for home in Homes::find(reader.harnesses, None)?.found {
+    for home in Homes::find(&reader.harnesses, None)?.found {
         folders.push((reader.harnesses[home.harness].id(), home.path));
     }
     for root in &reader.plan.roots {
@@ -31,7 +32,7 @@ pub fn refuse_inside(
     for (harness, folder) in folders {
         if real.starts_with(resolved(&folder)) {
             return Err(Failure::WrongUsage(format!(
-                "{} is in {}, where {harness} keeps its files. Give --output a path outside it.",
+                "{} is in {}, where {harness} keeps its files. Give {flag} a path outside it.",
                 output.display(),
                 folder.display()
             )));

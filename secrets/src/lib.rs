@@ -18,6 +18,7 @@ mod assignment;
 mod code;
 mod command;
 mod escapes;
+mod file;
 mod line;
 mod literal;
 mod look;
@@ -31,6 +32,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use crate::escapes::Decoded;
+pub use crate::file::is_credentials_file;
 use crate::word::Word;
 
 /// What stands in the place of a secret.

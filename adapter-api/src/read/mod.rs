@@ -3,6 +3,7 @@
 pub(crate) mod arrivals;
 pub(crate) mod decompress;
 pub(crate) mod input;
+pub(crate) mod numbered;
 pub(crate) mod peek;
 pub(crate) mod records;
 mod salvage;

@@ -1,7 +1,7 @@
 //! Turns the rows of one agent, the main one or a subagent, into events.
 
 use harnesslens_adapter_api::event::{
-    AssistantMessage, Compaction, Kind, Origin, System, Thinking, UserMessage,
+    AssistantMessage, Compaction, Kind, Origin, System, UserMessage,
 };
 use harnesslens_adapter_api::json::{Raw, TextOr};
 use harnesslens_adapter_api::{Emitter, Key, Record, Sink, skip_reason};
@@ -9,17 +9,14 @@ use harnesslens_adapter_api::{Emitter, Key, Record, Sink, skip_reason};
 use crate::facts::{Change, Facts};
 use crate::prompt::{self, AuthorMarks, Preceding, QueuedCommand};
 use crate::queue::Queue;
-use crate::record::{self, Block, Message, Row};
+use crate::record::{self, Message, Row, UNTYPED};
 use crate::release::Release;
 use crate::row_kind::RowKind;
 use crate::session::Session;
 use crate::sidecar::Sidecar;
-use crate::tool::{self, Tools};
+use crate::tool::{self, Ending, Tools};
 use crate::usage::Responses;
-use crate::{agent_id, attachment, mend, wording};
-
-/// Stands for the type of a row or block that has none.
-const UNTYPED: &str = "untyped";
+use crate::{agent_id, attachment, block, mend, wording};
 
 #[derive(Default)]
 pub(crate) struct Agent {
@@ -175,7 +172,7 @@ impl Agent {
             match block.kind.as_deref() {
                 Some("tool_result") => {
                     has_result = true;
-                    if let Some(spawn) = self.tools.result(emitter, block, Some(row), out) {
+                    if let Some(spawn) = self.tools.result(emitter, block, Ending::of(row), out) {
                         session.progress.add_result(emitter, is_inherited, &spawn, out);
                         session.family.add_result(emitter.at, is_inherited, spawn);
                     }
@@ -240,7 +237,9 @@ impl Agent {
             }
             Some(TextOr::Other(blocks)) => {
                 for (index, block) in (0..).zip(blocks) {
-                    let Some(call) = self.block(emitter.nth(index), response, block, out) else {
+                    let Some(call) =
+                        block::emit(emitter.nth(index), response, block, &mut self.tools, out)
+                    else {
                         continue;
                     };
                     let Some(caller) = &self.id else { continue };
@@ -253,41 +252,6 @@ impl Agent {
             }
             None => out.missing(emitter.at, "message.content"),
         }
-    }
-
-    /// Emits a block of a reply, and returns its id if it is a call that can start a subagent.
-    fn block<'b>(
-        &mut self,
-        emitter: Emitter<'static>,
-        response: Option<&str>,
-        block: &'b Block<'_>,
-        out: &mut Sink<'_>,
-    ) -> Option<&'b str> {
-        match block.kind.as_deref() {
-            Some("text") => {
-                emitter.emit(
-                    AssistantMessage::new().response_id(response),
-                    block.text.clone(),
-                    out,
-                );
-            }
-            Some("thinking" | "redacted_thinking") => {
-                emitter.emit(Thinking::new().response_id(response), block.thinking.clone(), out);
-            }
-            Some("tool_use" | "server_tool_use" | "mcp_tool_use") => {
-                return self.tools.call(emitter, response, block, out);
-            }
-            Some(kind @ ("fallback" | "compaction" | "container_upload" | "mcp_tool_listing")) => {
-                emitter.retract(Kind::Unknown, out);
-                emitter.emit(System::new(kind), block.content.map(Raw::to_text), out);
-            }
-            // A tool that runs on the server is answered within the response.
-            Some(kind) if kind.ends_with("_tool_result") => {
-                self.tools.result(emitter, block, None, out);
-            }
-            other => emitter.unknown(other.unwrap_or(UNTYPED), out),
-        }
-        None
     }
 
     fn system(

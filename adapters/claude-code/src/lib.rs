@@ -15,6 +15,7 @@
 //! - `prompt`, `wording` and `queue` tell which messages a person sent.
 //! - `tool` and `outcome` read tool calls and their results.
 //! - `family`, `progress` and `chains` find subagents and their parents.
+//! - `stream` reads what a headless run prints.
 //! - `mend` retracts the wrong rows in earlier exports.
 //! - `assets` lists the configuration.
 
@@ -22,6 +23,7 @@ mod agent;
 mod agent_id;
 mod assets;
 mod attachment;
+mod block;
 mod chains;
 mod cost;
 mod discover;
@@ -48,6 +50,7 @@ mod session;
 mod side_call;
 mod sidecar;
 mod state;
+mod stream;
 mod title;
 mod tokens;
 mod tool;
@@ -108,6 +111,8 @@ impl Adapter for ClaudeCode {
             )
             .unseen("system:api_error", "error", "a failed request, which the model never saw")
             .unseen("tool_result", "toolUseResult", "the harness's own copy of the output")
+            .unseen("tool_result", "tool_use_result", "the harness's own copy of the output")
+            .unseen("*", "result", "a headless run's last answer again")
             .unseen("user_message", "planContent", "the harness's own copy of the plan")
             .unseen("*", "data.prompt", "a subagent's task, which every progress row repeats")
             .unseen("*", "data.normalizedMessages", "the subagent's earlier rows")
@@ -123,11 +128,14 @@ impl Adapter for ClaudeCode {
     }
 
     fn identify(file: &Path) -> Vec<Source> {
-        discover::identify(file)
+        stream::identify(file).map_or_else(|| discover::identify(file), |stream| vec![stream])
     }
 
     fn read(source: &Source, out: &mut Sink<'_>) -> Result<(), Error> {
-        read::read(source, out);
+        match source.secondary {
+            Some(true) => stream::read(source, out),
+            _ => read::read(source, out),
+        }
         Ok(())
     }
 

@@ -7,6 +7,9 @@ use serde::Deserialize;
 /// The model of a reply that the harness made up.
 pub(crate) const SYNTHETIC: &str = "<synthetic>";
 
+/// Stands for the type of a row or block that has none.
+pub(crate) const UNTYPED: &str = "untyped";
+
 /// A line of any type. One struct serves them all because `type` follows the bulk of an
 /// `assistant` or `attachment` row, so choosing a struct by it would scan those twice.
 #[derive(Deserialize, Skim)]

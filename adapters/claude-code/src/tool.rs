@@ -72,6 +72,19 @@ impl Awaited {
     }
 }
 
+/// What the row of a result says about it. A tool that runs on the server has no such row.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Ending<'a> {
+    pub outcome: Option<Raw<'a>>,
+    pub is_denied: bool,
+}
+
+impl<'a> Ending<'a> {
+    pub(crate) fn of(row: &Row<'a>) -> Self {
+        Self { outcome: row.tool_use_result, is_denied: row.tool_denial_kind.is_some() }
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Tools {
     awaited: VecDeque<(Key, Awaited)>,
@@ -136,13 +149,12 @@ impl Tools {
         if awaited == Awaited::Spawn { Some(id) } else { None }
     }
 
-    /// Emits a result, and returns the subagent that its call started. A tool that runs on the
-    /// server has no `row` of its own.
+    /// Emits a result, and returns the subagent that its call started.
     pub(crate) fn result(
         &mut self,
         emitter: Emitter<'static>,
         block: &Block<'_>,
-        row: Option<&Row<'_>>,
+        ending: Ending<'_>,
         out: &mut Sink<'_>,
     ) -> Option<Spawn> {
         let Some(id) = block.tool_use_id.as_deref() else {
@@ -151,7 +163,7 @@ impl Tools {
         };
         let id_key = Key::new(id);
         let emitter = if is_unique(id) { emitter.key(id_key) } else { emitter.and(id) };
-        let recorded = row.and_then(|row| row.tool_use_result);
+        let recorded = ending.outcome;
         let (awaited, outcome) = self.close_call(id_key, recorded);
 
         let text = block.content.and_then(output);
@@ -167,7 +179,7 @@ impl Tools {
             }
             _ => None,
         };
-        let was_stopped = row.is_some_and(|row| row.tool_denial_kind.is_some())
+        let was_stopped = ending.is_denied
             || (awaited == Awaited::Command && recorded.is_some_and(was_interrupted));
         let failed = flagged || was_stopped || status_code.is_some_and(|code| code >= 400);
         let result = ToolResult::new(id, if failed { Status::Failed } else { Status::Ok })

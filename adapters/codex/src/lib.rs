@@ -9,6 +9,7 @@
 //! - `key_chain` gives a copied record the key of its original.
 //! - `usage` counts each model call once, from counters that repeat and restart.
 //! - `tool` says what a call does, `outcome` how it ended, and `calls` what it ran on the way.
+//! - `stream` reads what `codex exec --json` prints.
 //! - `mend` corrects the exports of an earlier release.
 
 mod assets;
@@ -25,6 +26,7 @@ mod read;
 mod record;
 mod relatives;
 mod stamp;
+mod stream;
 mod thread;
 mod titles;
 mod tool;
@@ -68,11 +70,14 @@ impl Adapter for Codex {
     }
 
     fn identify(file: &Path) -> Vec<Source> {
-        discover::identify(file).into_iter().collect()
+        discover::identify(file).or_else(|| stream::identify(file)).into_iter().collect()
     }
 
     fn read(source: &Source, out: &mut Sink<'_>) -> Result<(), Error> {
-        read::read(source, out);
+        match source.secondary {
+            Some(true) => stream::read(source, out),
+            _ => read::read(source, out),
+        }
         Ok(())
     }
 

@@ -21,7 +21,7 @@ const RECORD_KEYS: UsageKeys = keys_at("payload.usage");
 const LAST_KEYS: UsageKeys = keys_at("payload.info.last_token_usage");
 const TOTAL_KEYS: UsageKeys = keys_at("payload.info.total_token_usage");
 
-const fn keys_at(path: &'static str) -> UsageKeys {
+pub(crate) const fn keys_at(path: &'static str) -> UsageKeys {
     UsageKeys::new(path, &["input_tokens", "cached_input_tokens", "output_tokens"])
         .optional(&["cache_write_input_tokens", "reasoning_output_tokens"])
         .unused(&["total_tokens"])
@@ -302,7 +302,7 @@ fn checked(
     tokens.map(|tokens| tokens.value)
 }
 
-fn lanes(tokens: Tokens) -> Usage {
+pub(crate) fn lanes(tokens: Tokens) -> Usage {
     Usage::new()
         .cache_read(tokens.cached_input_tokens)
         .cache_creation(tokens.cache_write_input_tokens)

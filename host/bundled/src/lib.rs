@@ -8,6 +8,7 @@ use harnesslens_adapter_api::abi::ModuleRef;
 pub fn modules() -> Vec<ModuleRef> {
     vec![
         ModuleRef::of::<harnesslens_antigravity::Antigravity>(),
+        ModuleRef::of::<harnesslens_atif::Atif>(),
         ModuleRef::of::<harnesslens_augment::Augment>(),
         ModuleRef::of::<harnesslens_claude_code::ClaudeCode>(),
         ModuleRef::of::<harnesslens_codex::Codex>(),

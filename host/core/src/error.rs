@@ -62,6 +62,15 @@ pub enum Error {
         /// What the system said.
         cause: io::Error,
     },
+    /// A copy of a user's home folder cannot be read.
+    #[error("cannot read {}, which was given as a home folder: {cause}", path.display())]
+    #[non_exhaustive]
+    UnreadableUserHome {
+        /// The folder.
+        path: PathBuf,
+        /// What the system said.
+        cause: io::Error,
+    },
     /// A variable that moves a harness's home starts with `~`, and the user's home is not known.
     #[error("cannot use {variable}: {UnknownHome}")]
     #[non_exhaustive]

@@ -77,6 +77,9 @@ pub mod registry;
 pub mod report;
 
 #[doc(hidden)]
+pub mod store;
+
+#[doc(hidden)]
 pub mod discover;
 
 #[doc(hidden)]

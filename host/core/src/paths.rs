@@ -2,11 +2,38 @@
 
 use std::env;
 use std::path::{self, Component, Path, PathBuf};
+use std::sync::Arc;
 
 /// A path starts with `~`, and nothing says what that stands for.
 #[derive(Debug, thiserror::Error)]
 #[error("`~` stands for your home folder, which is not known. Give the full path, or set {HOME}.")]
 pub struct UnknownHome;
+
+/// A folder of somebody's sessions, and what to call it in a result.
+#[derive(Debug, Clone)]
+pub struct NamedFolder {
+    pub name: Option<String>,
+    pub path: PathBuf,
+}
+
+impl NamedFolder {
+    /// Its name, or else its path.
+    pub fn label(&self) -> Arc<str> {
+        self.name.as_deref().map_or_else(|| label(&self.path), Arc::from)
+    }
+}
+
+impl From<PathBuf> for NamedFolder {
+    fn from(path: PathBuf) -> Self {
+        Self { name: None, path }
+    }
+}
+
+/// What to call a folder that has no name: its path, without a separator at the end.
+pub(crate) fn label(folder: &Path) -> Arc<str> {
+    let path = folder.components().as_path().to_string_lossy();
+    if path.is_empty() { ".".into() } else { path.into() }
+}
 
 const HOME: &str = if cfg!(windows) { "USERPROFILE" } else { "HOME" };
 
@@ -40,10 +67,15 @@ pub(crate) fn config_file(name: &str) -> Option<PathBuf> {
     Some(config_folder()?.join("harnesslens").join(name))
 }
 
+/// `path` from the root, with its links as they are.
+pub(crate) fn absolute(path: &Path) -> PathBuf {
+    path::absolute(path).unwrap_or_else(|_| path.to_owned())
+}
+
 /// Where `path` leads, or would lead once its folders were made.
 pub fn resolved(path: &Path) -> PathBuf {
     let mut real = PathBuf::new();
-    for component in path::absolute(path).as_deref().unwrap_or(path).components() {
+    for component in absolute(path).components() {
         if component == Component::ParentDir {
             real.pop();
         } else {

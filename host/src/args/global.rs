@@ -46,6 +46,7 @@ pub enum Format {
     Paths,
     #[value(alias = "md")]
     Markdown,
+    Atif,
 }
 
 impl Format {

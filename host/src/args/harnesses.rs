@@ -1,4 +1,4 @@
-//! `--harness` and `--<id>-home`, made from the manifests for each command that needs adapters.
+//! `--harness`, `--home` and `--<id>-home`, for each command that needs adapters.
 
 use std::collections::BTreeSet;
 use std::marker::PhantomData;
@@ -6,14 +6,17 @@ use std::path::PathBuf;
 
 use clap::{Arg, ArgAction, ArgGroup, ArgMatches, Args, Command, FromArgMatches, value_parser};
 use harnesslens_adapter_api::Capability;
+use harnesslens_core::discover::StoredHarnesses;
 use harnesslens_core::registry::{Granted, HarnessChoice, Plugin, Registry};
 use harnesslens_core::wording::listed;
 
 use super::any_homes::AnyHomes;
+use super::named_folder;
 use crate::exit::Failure;
 use crate::output;
 
 const HARNESS: &str = "harness";
+const HOME: &str = "home";
 /// Starts the id of the empty group by which a command names its capability.
 const NEEDS: &str = "needs ";
 /// Puts these flags after those for content in the help, and before the general ones.
@@ -62,7 +65,36 @@ pub struct HarnessArgs<C> {
 impl<C: needs::Needed> HarnessArgs<C> {
     /// The chosen harnesses that declare the capability. Naming one that does not is an error.
     pub fn grant<'r>(&self, registry: &'r Registry) -> Result<Granted<'r>, Failure> {
-        let granted = registry.grant(&C::CAPABILITY, &self.choice)?;
+        self.check(registry.grant(&C::CAPABILITY, &self.choice)?)
+    }
+
+    /// The same, and the chosen names that no adapter has. Stored events may have them.
+    pub fn grant_with_others<'r>(
+        &self,
+        registry: &'r Registry,
+    ) -> Result<(Granted<'r>, Vec<String>), Failure> {
+        let mut choice = self.choice.clone();
+        let others: Vec<_> =
+            choice.names.extract_if(.., |name| registry.named(name).is_none()).collect();
+        // The registry takes an empty choice to mean all adapters.
+        let granted = if choice.names.is_empty() && !others.is_empty() {
+            Granted::default()
+        } else {
+            registry.grant(&C::CAPABILITY, &choice)?
+        };
+        Ok((self.check(granted)?, others))
+    }
+
+    /// Whose stored events to read, given the `others` among the chosen names.
+    pub fn stored(&self, others: &[String]) -> StoredHarnesses {
+        if self.choice.names.is_empty() {
+            StoredHarnesses::All
+        } else {
+            StoredHarnesses::GrantedAnd(others.to_vec())
+        }
+    }
+
+    fn check<'r>(&self, granted: Granted<'r>) -> Result<Granted<'r>, Failure> {
         for (id, _) in &self.choice.homes {
             if !granted.harnesses.iter().any(|harness| harness.id() == id) {
                 return Err(Failure::WrongUsage(format!(
@@ -78,7 +110,8 @@ impl<C> FromArgMatches for HarnessArgs<C> {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
         let names = matches.get_many::<String>(HARNESS).into_iter().flatten().cloned().collect();
         let AnyHomes(homes) = AnyHomes::from_arg_matches(matches)?;
-        Ok(Self { choice: HarnessChoice { names, homes }, capability: PhantomData })
+        let user_homes = matches.get_many(HOME).into_iter().flatten().cloned().collect();
+        Ok(Self { choice: HarnessChoice { names, homes, user_homes }, capability: PhantomData })
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
@@ -115,7 +148,12 @@ pub fn add_harness_flags(mut command: Command, registry: &Registry) -> Command {
             "Only this harness (repeatable): {}",
             listed(&registry.declaring(capability))
         ));
-    let mut flags = vec![harness];
+    let home = Arg::new(HOME)
+        .long(HOME)
+        .value_name(named_folder::VALUE_NAME)
+        .value_parser(named_folder::parser())
+        .help("Read this copy of a user's home folder, not your own (repeatable)");
+    let mut flags = vec![harness, home];
     for plugin in registry.plugins() {
         // An adapter without the capability keeps a hidden flag, so that using it gives an error
         // that names the capability.

@@ -45,16 +45,6 @@ pub struct SelectionArgs {
     pub fail_if_empty: bool,
 }
 
-// The selection of a command that also takes files.
-#[derive(Debug, Args)]
-pub struct FilesArgs {
-    /// Transcripts to read instead of the harnesses' homes; - is standard input
-    #[arg(value_name = "FILE", conflicts_with = "demo")]
-    pub files: Vec<PathBuf>,
-    #[command(flatten)]
-    pub selection: SelectionArgs,
-}
-
 impl SelectionArgs {
     /// Checks the flags, and reads their values.
     pub fn resolve(&self) -> Result<Selection, Failure> {

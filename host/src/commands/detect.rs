@@ -3,18 +3,21 @@
 use std::io::Write;
 use std::path::PathBuf;
 
+use harnesslens_core::discover::{Input, Plan, StoredInput};
 use harnesslens_core::report::Diagnostic;
+use harnesslens_core::select::Window;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::args::{Format, HarnessArgs, needs};
-use crate::context::{Context, identify};
+use crate::context::Context;
 use crate::exit::{Exit, Failure};
 use crate::output::{Out, units};
+use crate::stdin;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    /// The files to look at; - is standard input
+    /// The files or folders to look at; - is standard input
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
     #[command(flatten)]
@@ -37,14 +40,26 @@ struct Detected<'a> {
 pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failure> {
     let granted = args.harnesses.grant(&context.registry)?;
     let format = context.global.format(&[Format::Table, Format::Json])?;
-    let harnesses = &granted.harnesses;
-    let plan = identify(harnesses, &args.files)?;
+    let mut harnesses = granted.harnesses;
+    let (named, stdin) = stdin::substitute(&args.files)?;
+    let stored = StoredInput { history: Vec::new(), harnesses: args.harnesses.stored(&[]) };
+    let mut plan = Plan::make(&mut harnesses, Input::Files(&named), &stored, Window::default(), 1)?;
+    plan.temporary_input = stdin;
+
+    let named = plan.files.iter().filter(|file| !file.is_folder);
+    let has_unknown_file = named.clone().any(|file| file.harnesses.is_empty());
+    let named = named.map(|file| (&file.path, &file.harnesses));
     let mut files = Vec::new();
-    for file in &plan.files {
-        let harness = file.harness.map(|index| harnesses[index].id());
-        files.push(Detected { path: plan.shown(&file.path), harness });
+    for (path, holders) in named.chain(plan.walked.iter().map(|it| (&it.path, &it.harnesses))) {
+        let path = plan.shown(path);
+        for &index in holders {
+            files.push(Detected { path: path.clone(), harness: Some(harnesses[index].id()) });
+        }
+        if holders.is_empty() {
+            files.push(Detected { path, harness: None });
+        }
     }
-    let report = plan.report(harnesses, context.diagnostic_options());
+    let report = plan.report(&harnesses, context.diagnostic_options());
 
     if format == Format::Json {
         out.json(&Json { files: &files, diagnostics: &report.diagnostics })?;
@@ -55,6 +70,6 @@ pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failur
         }
     }
     out.flush()?;
-    context.print_diagnostics(&report, format);
-    Ok(if files.iter().all(|file| file.harness.is_some()) { Exit::Done } else { Exit::Incomplete })
+    let exit = context.print_diagnostics(&report, format);
+    Ok(if has_unknown_file { Exit::Incomplete } else { exit })
 }

@@ -5,7 +5,7 @@ use std::io;
 use harnesslens_core::analysis::EventRow;
 use harnesslens_core::scan::{Observer, Row};
 
-use crate::args::{ContentArgs, FilesArgs, Format, HarnessArgs, needs};
+use crate::args::{ContentArgs, Format, HarnessArgs, InputArgs, needs};
 use crate::context::Context;
 use crate::exit::{Exit, Failure};
 use crate::output::{Out, json};
@@ -16,7 +16,7 @@ pub struct Args {
     #[arg(long)]
     include_replayed: bool,
     #[command(flatten)]
-    input: FilesArgs,
+    input: InputArgs,
     #[command(flatten)]
     content: ContentArgs,
     #[command(flatten)]
@@ -24,15 +24,17 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failure> {
-    let granted = args.harnesses.grant(&context.registry)?;
     let format = context.global.format(&[Format::Json])?;
-    let mut reader = context.open(&granted.harnesses, &args.input)?;
+    let mut reader = context.open(&args.harnesses, &args.input)?;
     if out.is_terminal {
         // The progress bar would be drawn across the events.
         reader.options.progress = Box::new(());
     }
-    let mut printer =
-        EventPrinter { lines: json::Lines::new(out), include_replayed: args.include_replayed };
+    let mut printer = EventPrinter {
+        lines: json::Lines::new(out),
+        include_replayed: args.include_replayed,
+        last_is_partial: false,
+    };
     let outcome = reader.read_events(args.content.privacy(), &mut printer)?;
     printer.finish()?;
     context.conclude(&reader, &outcome, format, out)
@@ -40,6 +42,7 @@ pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failur
 
 struct EventPrinter<'o> {
     lines: json::Lines<&'o mut Out>,
+    last_is_partial: bool,
     include_replayed: bool,
 }
 
@@ -55,8 +58,15 @@ impl Observer for EventPrinter<'_> {
     fn row(&mut self, row: &Row<'_>) -> io::Result<()> {
         if self.include_replayed || !row.replayed {
             self.lines.write(&EventRow::new(row))?;
+            self.last_is_partial = row.partial;
         }
         Ok(())
+    }
+
+    fn source_is_partial(&mut self) {
+        if !self.last_is_partial {
+            self.lines.flag_last("partial");
+        }
     }
 
     fn wants_prices(&self) -> bool {

@@ -13,7 +13,7 @@ use harnesslens_core::select::Zone;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::args::{ContentArgs, Format, HarnessArgs, SelectionArgs, StepArgs, needs};
+use crate::args::{ContentArgs, Format, HarnessArgs, InputArgs, StepArgs, needs};
 use crate::context::Context;
 use crate::exit::{Exit, Failure};
 use crate::inspector::{Destination, Page};
@@ -34,7 +34,7 @@ pub struct Args {
     #[command(flatten)]
     steps: StepArgs,
     #[command(flatten)]
-    selection: SelectionArgs,
+    input: InputArgs,
     #[command(flatten)]
     content: ContentArgs,
     #[command(flatten)]
@@ -57,7 +57,6 @@ pub struct Json<'a> {
 }
 
 pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failure> {
-    let granted = args.harnesses.grant(&context.registry)?;
     let format = context.global.format(&[Format::Table, Format::Json])?;
     let privacy = args.content.privacy();
     if privacy.wants().details {
@@ -67,8 +66,8 @@ pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failur
         ));
     }
     let destination = destination(&args.output)?;
-    let mut reader = context.open_homes(&granted.harnesses, &args.selection)?;
-    guard::refuse_inside(destination.path(), &reader, &context.registry)?;
+    let mut reader = context.open(&args.harnesses, &args.input)?;
+    guard::refuse_inside(destination.path(), "--output", &reader, &context.registry)?;
     let zone = reader.selection.zone.clone();
     let Reading { aggregator, timelines, outcome, matching } =
         read_newest(&mut reader, args, &zone);

@@ -39,7 +39,7 @@ pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failur
     if args.input.files.is_empty() {
         harnesses.retain(|harness| harness.manifest().records_plan_limits);
     }
-    let reader = context.open(&harnesses, &args.input)?;
+    let reader = context.open_transcripts(&harnesses, &args.input)?;
     let now = jiff::Timestamp::now();
     let (newest, outcome) = reader.read_totals(|| NewestLimits::new(now));
     let limits = newest.finish(&outcome.table);

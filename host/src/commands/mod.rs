@@ -34,7 +34,7 @@ pub enum Command {
     Statusline(statusline::Args),
     /// Write one self-contained HTML report of where tokens went and what failed
     Inspector(inspector::Args),
-    /// Add events to a folder of Parquet files, for a warehouse
+    /// Add events to a folder of Parquet files, or write trajectories
     Export(export::Args),
     /// Find out what a harness upgrade changed in its format
     Drift(drift::Args),
@@ -61,7 +61,7 @@ pub enum Analysis {
     Sessions(sessions::Args),
     /// Find sessions by what was said in them. As table or json
     Search(search::Args),
-    /// One session: what it spent and why, and its timeline. As table, json or markdown
+    /// One session: what it spent and why, and its timeline. As table, json, markdown or atif
     Show(show::Args),
     /// Every event, as JSON Lines
     Events(events::Args),
@@ -78,7 +78,7 @@ impl Command {
                 Analysis::Stats(args) => stats::run(&args, context, out),
                 Analysis::Sessions(args) => sessions::run(&args, context, out),
                 Analysis::Search(args) => search::run(&args, context, out),
-                Analysis::Show(args) => show::run(&args, context, out),
+                Analysis::Show(args) => show::run(args, context, out),
                 Analysis::Events(args) => events::run(&args, context, out),
                 Analysis::Sources(args) => sources::run(args, context, out),
                 Analysis::Detect(args) => detect::run(&args, context, out),

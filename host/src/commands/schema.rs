@@ -20,7 +20,7 @@ use crate::output::json::Versioned;
 type Describe = fn(&mut SchemaGenerator) -> Schema;
 
 /// Every JSON output, under the name of its command.
-const OUTPUTS: [(&str, Describe); 19] = [
+const OUTPUTS: [(&str, Describe); 20] = [
     ("events", EventRow::json_schema),
     ("stats", Versioned::<stats::Json<'_>>::json_schema),
     ("sessions", Versioned::<sessions::Json<'_>>::json_schema),
@@ -31,6 +31,7 @@ const OUTPUTS: [(&str, Describe); 19] = [
     ("limits", Versioned::<limits::Json<'_>>::json_schema),
     ("inspector", Versioned::<inspector::Json<'_>>::json_schema),
     ("export", Versioned::<export::Json<'_>>::json_schema),
+    ("export-atif", Versioned::<export::TrajectoriesJson<'_>>::json_schema),
     ("drift-scan", Versioned::<drift::scan::Json<'_>>::json_schema),
     ("drift-repair", Versioned::<drift::repair::Json<'_>>::json_schema),
     ("drift-accept", Versioned::<drift::accept::Json<'_>>::json_schema),

@@ -11,7 +11,7 @@ use harnesslens_core::scan::{Outcome, Reader};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::args::{Format, HarnessArgs, SelectionArgs, needs};
+use crate::args::{Format, HarnessArgs, HistoryArgs, SelectionArgs, needs};
 use crate::context::Context;
 use crate::exit::{Exit, Failure};
 use crate::output::short_ids::ShortIds;
@@ -30,6 +30,8 @@ pub struct Args {
     regex: bool,
     #[command(flatten)]
     selection: SelectionArgs,
+    #[command(flatten)]
+    history: HistoryArgs,
     #[command(flatten)]
     harnesses: HarnessArgs<needs::SessionAnalysis>,
 }
@@ -73,11 +75,11 @@ pub struct Json<'a> {
 }
 
 pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failure> {
-    let granted = args.harnesses.grant(&context.registry)?;
     let format = context.global.format(&[Format::Table, Format::Json])?;
     let needle = needle(args)?;
     let fields: Vec<_> = args.parts.iter().flat_map(|part| part.fields()).copied().collect();
-    let mut reader = context.open_homes(&granted.harnesses, &args.selection)?;
+    let mut reader =
+        context.open_with_history(&args.harnesses, &[], &args.selection, &args.history)?;
     // The limit is on the sessions that match.
     let limit = reader.selection.limit.take().unwrap_or(usize::MAX);
     let (mut searcher, outcome) =

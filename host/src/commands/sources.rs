@@ -35,7 +35,8 @@ pub fn run(mut args: Args, context: &Context, out: &mut Out) -> Result<Exit, Fai
     let format = context.global.format(&[Format::Table, Format::Json])?;
     // Every file is to be accounted for.
     args.selection.read_all = true;
-    let reader = context.open_homes(&granted.harnesses, &args.selection)?;
+    let reader =
+        context.open_homes(&granted.harnesses, args.selection.resolve()?, args.selection.demo)?;
     let outcome = reader.read_outcome();
     let roots = file_report(&reader, &outcome);
     if format == Format::Json {

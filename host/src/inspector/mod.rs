@@ -57,7 +57,7 @@ impl<'a> Page<'a> {
     ) -> Self {
         let table = &outcome.table;
         let report = &outcome.report;
-        let harnesses = reader.harnesses;
+        let harnesses = &reader.harnesses;
         let zone = &reader.selection.zone;
         let mut splits = Splits::new(aggregator, table, harnesses);
         let mut sessions = Vec::new();

@@ -82,7 +82,7 @@ impl<'r> HarnessAssets<'r> {
 /// Asks each adapter for the assets that it lists under `capability`. The report names the
 /// adapters that failed.
 pub fn list_assets<'r>(
-    harnesses: &Harnesses<'r>,
+    harnesses: &'r Harnesses<'_>,
     workspace_context: &WorkspaceContext,
     capability: &Capability,
 ) -> Result<(Vec<HarnessAssets<'r>>, Report), Failure> {

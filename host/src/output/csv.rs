@@ -10,15 +10,15 @@ use super::printable;
 pub struct Row<'a> {
     pub labels: Vec<Option<String>>,
     pub counts: &'a Counts,
-    pub last: Option<String>,
+    pub last: Vec<Option<String>>,
 }
 
-/// Writes the labels, the counts, and with a `last_name` one more column.
+/// Writes the labels, the counts, and then the columns `last_names`.
 pub fn write<'a>(
     out: &mut impl Write,
     label_names: impl IntoIterator<Item = String>,
     rows: impl IntoIterator<Item = Row<'a>>,
-    last_name: Option<&str>,
+    last_names: &[&str],
 ) -> io::Result<()> {
     let mut csv = csv::Writer::from_writer(Vec::new());
     let mut header: Vec<String> = label_names.into_iter().collect();
@@ -26,7 +26,7 @@ pub fn write<'a>(
         header.push(name.to_owned());
     }
     header.extend(OTHER_COLUMNS.map(|(name, _)| name.to_owned()));
-    header.extend(last_name.map(str::to_owned));
+    header.extend(last_names.iter().map(|&name| name.to_owned()));
     csv.write_record(header)?;
     for Row { labels, counts, last } in rows {
         let mut record = Vec::new();
@@ -39,7 +39,9 @@ pub fn write<'a>(
         for (_, get_text) in OTHER_COLUMNS {
             record.push(get_text(counts).unwrap_or_default());
         }
-        record.extend(last_name.map(|_| escape_formulas(&last.unwrap_or_default())));
+        for label in last {
+            record.push(escape_formulas(&label.unwrap_or_default()));
+        }
         csv.write_record(record)?;
     }
     out.write_all(&csv.into_inner().map_err(|error| error.into_error())?)

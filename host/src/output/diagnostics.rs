@@ -15,7 +15,8 @@ pub fn advice(hint: Hint) -> &'static str {
         Hint::DescribeDrift => ", which `harnesslens drift scan` describes",
         Hint::CheckNewerRelease => "; `harnesslens drift scan` shows whether figures still hold",
         Hint::RepairRename => "; `harnesslens drift repair` can read it under its new name",
-        Hint::NameAsHome => "; give a harness's folder to --<id>-home",
+        Hint::NameAsFolder => "; to search all of it, name it without --home",
+        Hint::LeaveOwnHomesOut => "; --harness leaves them out, and --home reads a whole home",
         Hint::PipeFile => "; pipe it to `-` instead",
     }
 }

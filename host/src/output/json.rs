@@ -5,6 +5,7 @@ use std::io::{self, BufWriter, Write};
 use harnesslens_core::analysis::SCHEMA;
 use schemars::JsonSchema;
 use serde::Serialize;
+use serde_json::ser::{Formatter, Serializer};
 
 use super::is_unsafe;
 
@@ -20,8 +21,13 @@ pub struct Versioned<T> {
 
 /// Writes the document as it is made, because it can be far larger than the result.
 pub(super) fn write_document(out: &mut impl Write, result: &impl Serialize) -> io::Result<()> {
+    write_unversioned(out, &Versioned { schema: SCHEMA, result })
+}
+
+/// Does the same for a document in a format that is not ours.
+pub fn write_unversioned(out: &mut impl Write, document: &impl Serialize) -> io::Result<()> {
     let mut buffered = BufWriter::with_capacity(BUFFER_BYTES, Escaping(out));
-    serde_json::to_writer_pretty(&mut buffered, &Versioned { schema: SCHEMA, result })?;
+    serde_json::to_writer_pretty(&mut buffered, document)?;
     buffered.write_all(b"\n")?;
     buffered.flush()
 }
@@ -41,21 +47,52 @@ impl<W: Write> Write for Escaping<W> {
     }
 }
 
-/// Writes JSON Lines. A line goes out as it is made, because it can hold a very long text.
-pub struct Lines<W: Write>(BufWriter<Escaping<W>>);
+/// Writes JSON Lines. A line goes out as it is made, because it can hold a very long text. Its
+/// object is left open until the next begins, so that a key can still be added.
+pub struct Lines<W: Write> {
+    out: BufWriter<Escaping<W>>,
+    /// What closes the last line.
+    ending: String,
+}
 
 impl<W: Write> Lines<W> {
     pub fn new(out: W) -> Self {
-        Self(BufWriter::with_capacity(BUFFER_BYTES, Escaping(out)))
+        Self { out: BufWriter::with_capacity(BUFFER_BYTES, Escaping(out)), ending: String::new() }
     }
 
+    /// `row` must be an object with a key.
     pub fn write(&mut self, row: &impl Serialize) -> io::Result<()> {
-        serde_json::to_writer(&mut self.0, row)?;
-        self.0.write_all(b"\n")
+        self.out.write_all(self.ending.as_bytes())?;
+        self.ending.replace_range(.., "}\n");
+        Ok(row.serialize(&mut Serializer::with_formatter(&mut self.out, LeftOpen::default()))?)
+    }
+
+    /// Adds `key` to the last line, with the value `true`.
+    pub fn flag_last(&mut self, key: &str) {
+        self.ending = format!(",\"{key}\":true}}\n");
     }
 
     pub fn finish(mut self) -> io::Result<()> {
-        self.0.flush()
+        self.out.write_all(self.ending.as_bytes())?;
+        self.out.flush()
+    }
+}
+
+/// Compact JSON, without the brace that closes the outermost object.
+#[derive(Default)]
+struct LeftOpen {
+    depth: usize,
+}
+
+impl Formatter for LeftOpen {
+    fn begin_object<W: ?Sized + Write>(&mut self, out: &mut W) -> io::Result<()> {
+        self.depth += 1;
+        out.write_all(b"{")
+    }
+
+    fn end_object<W: ?Sized + Write>(&mut self, out: &mut W) -> io::Result<()> {
+        self.depth -= 1;
+        if self.depth == 0 { Ok(()) } else { out.write_all(b"}") }
     }
 }
 

@@ -16,7 +16,7 @@ pub fn explain(reader: &Reader<'_>, outcome: &Outcome, list_folders: bool) {
         return eprint_line(NO_ADAPTER);
     }
     let mut message = "No sessions were found.";
-    if selection.is_narrowed() && !plan.sources.is_empty() {
+    if selection.is_narrowed() && (!plan.sources.is_empty() || plan.months_outside_window > 0) {
         message = "No session matches the selection.";
         if selection.window.is_bounded()
             && selection.session_ids.is_empty()

@@ -111,6 +111,10 @@ pub fn print_report(report: &Report, out: &mut Out) -> io::Result<()> {
             &format!("Not read, as last changed before --since: {older}. --read-all reads them."),
         )?;
     }
+    if accounting.months_outside_window > 0 {
+        let files = counted(accounting.months_outside_window, "exported file");
+        out.line(format_args!("Not read, as of months outside the time window: {files}."))?;
+    }
     if accounting.repaired_records > 0 {
         let records = counted(accounting.repaired_records, "record");
         out.line(format_args!("Repaired by your rules: {records}."))?;

@@ -1,4 +1,4 @@
-//! Adds events up in cells: one for each combination of agent, day or hour, branch, model and tool.
+//! Adds events up in cells: one for each combination of agent, home, time, branch, model and tool.
 //!
 //! Every total, split and group is a sum of cells. So groups always add up to the totals, and a
 //! session can still be left out after it has been read.
@@ -24,11 +24,27 @@ use crate::select::Zone;
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct CellKey {
     pub agent: AgentIndex,
+    pub home: Option<Arc<str>>,
     pub day: Option<Date>,
     pub hour: Option<i8>,
     pub branch: Option<Arc<str>>,
     pub model: Option<Arc<str>>,
     pub tool: Option<(Arc<str>, ToolKind)>,
+}
+
+/// Whose an event is, and when and where it happened.
+struct Whereabouts<'a> {
+    agent: AgentIndex,
+    time: Option<Timestamp>,
+    home: Option<&'a Arc<str>>,
+    branch: Option<&'a Arc<str>>,
+}
+
+impl<'a> Whereabouts<'a> {
+    fn of(row: &Row<'a>) -> Self {
+        let branch = row.agent.branch.as_ref();
+        Self { agent: row.agent_index, time: row.event.time, home: row.home, branch }
+    }
 }
 
 /// Something that is counted once, where it begins.
@@ -49,6 +65,7 @@ struct Beginning {
 /// The optional dimensions by which cells are kept apart.
 #[derive(Clone, Copy)]
 struct SplitBy {
+    home: bool,
     hour: bool,
     branch: bool,
     model: bool,
@@ -75,7 +92,7 @@ impl<'z> Aggregator<'z> {
     pub fn new(zone: Option<&'z Zone>) -> Self {
         Self {
             zone,
-            split_by: SplitBy { hour: false, branch: true, model: true, tool: true },
+            split_by: SplitBy { home: false, hour: false, branch: true, model: true, tool: true },
             cells: Vec::new(),
             indexes: HashMap::default(),
             latest: 0,
@@ -86,9 +103,10 @@ impl<'z> Aggregator<'z> {
         }
     }
 
-    /// Splits by hour, branch, model and tool only if they are `needed`, for far fewer cells.
+    /// Splits by home, hour, branch, model and tool only if they are `needed`, for far fewer cells.
     pub fn only_for(self, needed: &[Dimension]) -> Self {
         let split_by = SplitBy {
+            home: needed.contains(&Dimension::Home),
             hour: needed.contains(&Dimension::Hour),
             branch: needed.contains(&Dimension::Branch),
             model: needed.contains(&Dimension::Model),
@@ -100,15 +118,14 @@ impl<'z> Aggregator<'z> {
     /// Finds or adds the cell of an event.
     fn cell_index(
         &mut self,
-        agent: AgentIndex,
-        time: Option<Timestamp>,
-        branch: Option<&Arc<str>>,
+        Whereabouts { agent, time, home, branch }: Whereabouts<'_>,
         model: Option<&str>,
         call: Option<&Call>,
     ) -> usize {
         let civil = self.zone.zip(time).map(|(zone, time)| zone.civil(time));
         let cell = CellKey {
             agent,
+            home: home.filter(|_| self.split_by.home).cloned(),
             day: civil.map(|civil| civil.date()),
             hour: civil.filter(|_| self.split_by.hour).map(|civil| civil.hour()),
             branch: branch.filter(|_| self.split_by.branch).cloned(),
@@ -202,8 +219,7 @@ impl Observer for Aggregator<'_> {
             | Body::Compaction(_) => None,
             // It is no activity, so nothing begins with it.
             Body::CostReport(_) if !row.replayed => {
-                let cell =
-                    self.cell_index(agent, row.event.time, row.agent.branch.as_ref(), None, None);
+                let cell = self.cell_index(Whereabouts::of(row), None, None);
                 self.cells[cell].1.cost.add(row);
                 return Ok(());
             }
@@ -214,8 +230,7 @@ impl Observer for Aggregator<'_> {
         if row.replayed && self.beginnings.contains_key(&session) {
             return Ok(());
         }
-        let cell =
-            self.cell_index(agent, row.event.time, row.agent.branch.as_ref(), model, row.call);
+        let cell = self.cell_index(Whereabouts::of(row), model, row.call);
         if self.cells[cell].1.is_empty() {
             let beginning = Beginning { cell, is_original: !row.replayed };
             self.note_beginning(session, beginning);
@@ -233,7 +248,9 @@ impl Observer for Aggregator<'_> {
     }
 
     fn unanswered(&mut self, call: &Call) {
-        let cell = self.cell_index(call.agent, call.time, call.branch.as_ref(), None, Some(call));
+        let (home, branch) = (call.home.as_ref(), call.branch.as_ref());
+        let whereabouts = Whereabouts { agent: call.agent, time: call.time, home, branch };
+        let cell = self.cell_index(whereabouts, None, Some(call));
         self.cells[cell].1.unanswered += 1;
     }
 

@@ -70,7 +70,7 @@ impl CostSum {
         }
         match &row.price {
             None => {}
-            Some(Price::Known(usd, _)) => {
+            Some(Price::Known(usd, _) | Price::Stored(usd)) => {
                 self.estimated += *usd;
                 self.has_estimate = true;
             }

@@ -31,6 +31,7 @@ pub enum Dimension {
     Session,
     Agent,
     Tool,
+    Home,
 }
 
 impl Dimension {
@@ -45,7 +46,8 @@ impl Dimension {
             | Self::Branch
             | Self::Session
             | Self::Agent
-            | Self::Tool => false,
+            | Self::Tool
+            | Self::Home => false,
         }
     }
 
@@ -71,7 +73,8 @@ impl Dimension {
             Self::Workspace => GroupValue::Name(session.workspaces.first()?),
             Self::Repository => GroupValue::Name(session.repository.as_deref()?),
             Self::Branch => GroupValue::Name(cell.branch.as_deref()?),
-            Self::Session => GroupValue::Name(&session.id),
+            Self::Session => GroupValue::Session(&session.id, table[cell.agent].session),
+            Self::Home => GroupValue::Name(cell.home.as_deref()?),
             Self::Agent => GroupValue::Name(table[cell.agent].id.as_deref().unwrap_or("main")),
             Self::Tool => GroupValue::Name(&cell.tool.as_ref()?.0),
         })
@@ -85,6 +88,8 @@ enum GroupValue<'a> {
     Week(i16, i8),
     Month(i16, i8),
     Name(&'a str),
+    /// Two harnesses can have a session with one id.
+    Session(&'a str, SessionIndex),
 }
 
 impl GroupValue<'_> {
@@ -94,7 +99,7 @@ impl GroupValue<'_> {
             Self::Day(day) => day.to_string(),
             Self::Week(year, week) => format!("{year:04}-W{week:02}"),
             Self::Month(year, month) => format!("{year:04}-{month:02}"),
-            Self::Name(name) => name.to_owned(),
+            Self::Name(name) | Self::Session(name, _) => name.to_owned(),
         }
     }
 }
@@ -107,6 +112,9 @@ pub struct Group {
     pub labels: BTreeMap<Dimension, Option<String>>,
     #[serde(flatten)]
     pub counts: Counts,
+    /// Set if one of the dimensions is the session.
+    #[serde(skip)]
+    pub session: Option<SessionIndex>,
 }
 
 impl Aggregator<'_> {
@@ -134,9 +142,13 @@ impl Aggregator<'_> {
         });
         let mut groups = Vec::new();
         for (values, figures) in sums {
+            let session = values.iter().find_map(|value| match value {
+                Some(GroupValue::Session(_, index)) => Some(*index),
+                _ => None,
+            });
             let labels = values.into_iter().map(|value| value.map(GroupValue::label));
             let labels = by.iter().copied().zip(labels).collect();
-            groups.push(Group { labels, counts: figures.counts() });
+            groups.push(Group { labels, counts: figures.counts(), session });
         }
         groups
     }

@@ -102,7 +102,7 @@ fn aggregate(
         Reader::open(&granted.harnesses, selection, input, ReadOptions::default()).unwrap();
     let (aggregator, outcome) =
         reader.read_totals(|| Aggregator::new(Some(&reader.selection.zone)));
-    let groups = aggregator.groups(by, &outcome.table, reader.harnesses);
+    let groups = aggregator.groups(by, &outcome.table, &reader.harnesses);
     (aggregator.totals(&outcome), groups, aggregator.sessions(&reader, &outcome))
 }
 

@@ -10,6 +10,7 @@ use typed_index_collections::TiVec;
 use super::event::EventRef;
 use super::query::Query;
 use crate::analysis::{Aggregator, Dimension, SessionSummary, Totals};
+use crate::discover::StoredInput;
 use crate::drift::{self, DriftFinding, Expected};
 use crate::error::Error;
 use crate::registry::{Registry, SearchPath, bundled_modules};
@@ -115,7 +116,7 @@ impl Adapters {
     ///
     /// For an adapter that carries no baseline, only the records that it fails to read are found.
     pub fn scan_drift(&self, query: &Query) -> Result<Reported<Vec<DriftFinding>>, Error> {
-        self.read(query, |reader| {
+        self.read_with(query, StoredInput::default(), |reader| {
             let mut expectations = TiVec::new();
             for (index, harness) in reader.harnesses.iter_enumerated() {
                 let is_read = reader.plan.has_sources(index);
@@ -138,12 +139,21 @@ impl Adapters {
     }
 
     fn read<T>(&self, query: &Query, read: impl FnOnce(&Reader<'_>) -> T) -> Result<T, Error> {
+        self.read_with(query, query.stored(), read)
+    }
+
+    fn read_with<T>(
+        &self,
+        query: &Query,
+        stored: StoredInput,
+        read: impl FnOnce(&Reader<'_>) -> T,
+    ) -> Result<T, Error> {
         let granted = self.0.grant(&Capability::SessionAnalysis, &query.harnesses)?;
         let reader = Reader::open(
             &granted.harnesses,
             query.selection()?,
             query.input(),
-            ReadOptions::default(),
+            ReadOptions { stored, ..ReadOptions::default() },
         )?;
         Ok(read(&reader))
     }

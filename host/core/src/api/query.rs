@@ -5,8 +5,9 @@ use std::path::PathBuf;
 
 use harnesslens_adapter_api::{Timestamp, Wants};
 
-use crate::discover::Input;
+use crate::discover::{Input, StoredHarnesses, StoredInput};
 use crate::error::Error;
+use crate::paths::NamedFolder;
 use crate::privacy::Privacy;
 use crate::registry::HarnessChoice;
 use crate::select::{Horizon, Selection, Window, Workspace};
@@ -17,6 +18,7 @@ use crate::select::{Horizon, Selection, Window, Workspace};
 pub struct Query {
     pub(super) harnesses: HarnessChoice,
     place: Option<Place>,
+    history: Vec<NamedFolder>,
     workspace: Option<String>,
     session_ids: Vec<String>,
     since: Option<Timestamp>,
@@ -56,7 +58,13 @@ impl Query {
         self
     }
 
-    /// Reads these transcripts, in place of any home. Each is recognised by its content.
+    /// Also reads the exports in `folder`. Repeat it for several.
+    pub fn history(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.history.push(folder.into().into());
+        self
+    }
+
+    /// Reads these files and folders, in place of any home. Each file is recognised by its content.
     pub fn files(mut self, files: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
         self.place = Some(Place::Files(files.into_iter().map(Into::into).collect()));
         self
@@ -110,6 +118,14 @@ impl Query {
             Some(Place::UserHome(folder)) => Input::UserHome(folder),
             Some(Place::Files(files)) => Input::Files(files),
         }
+    }
+
+    pub(super) fn stored(&self) -> StoredInput {
+        let harnesses = match self.harnesses.names[..] {
+            [] => StoredHarnesses::All,
+            _ => StoredHarnesses::GrantedAnd(Vec::new()),
+        };
+        StoredInput { history: self.history.clone(), harnesses }
     }
 
     pub(super) fn selection(&self) -> Result<Selection, Error> {

@@ -28,11 +28,15 @@ impl Plan {
                 sessions.insert((planned.harness, id));
             }
         }
-        let is_wanted =
-            |it: &PlannedSource| sessions.contains(&(it.harness, &it.source.session_id));
+        // Stored events may repeat any source, but what they repeat of an old one is old too.
+        let is_wanted = |it: &PlannedSource| {
+            it.stored.is_none() && sessions.contains(&(it.harness, &it.source.session_id))
+        };
         let wanted: TiVec<SourceIndex, bool> = self.sources.iter().map(is_wanted).collect();
         let needed = with_originals(&self.sources, &wanted);
-        self.too_old = self.sources.keys().filter(|&index| !needed[index]).collect();
+        let is_too_old =
+            |&index: &SourceIndex| !needed[index] && self.sources[index].stored.is_none();
+        self.too_old = self.sources.keys().filter(is_too_old).collect();
     }
 }
 

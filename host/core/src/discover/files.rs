@@ -1,49 +1,78 @@
 //! Turns named files into sources.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use harnesslens_adapter_api::Source;
-use harnesslens_adapter_api::wire::{Identify, Message, Request};
 
 use super::homes::Home;
 use super::plan::{NamedFile, Plan, PlannedSource};
-use crate::index::{HarnessIndex, SourceIndex};
+use super::recognise::{self, Content, Inputs};
+use super::stored::StoredFiles;
+use crate::index::SourceIndex;
+use crate::paths;
 use crate::registry::{Harness, Harnesses};
 use crate::report::{DiagnosticCode, Hint, Level, PendingDiagnostic};
-
-/// A harness that recognises a file, and the sources that it finds there.
-type Claim = (HarnessIndex, Vec<Source>);
 
 impl Plan {
     pub(super) fn identify(
         &mut self,
         harnesses: &Harnesses<'_>,
         paths: &[PathBuf],
+        stored: &mut StoredFiles<'_>,
         threads: usize,
     ) {
+        let mut transcripts = Vec::new();
         for path in paths {
-            let mut file = NamedFile { path: path.clone(), harness: None };
-            match check_file(path).and_then(|()| claim(harnesses, path)) {
-                Ok((harness, sources)) => {
-                    file.harness = Some(harness);
-                    for source in sources {
-                        self.sources.push(PlannedSource { harness, source, dedup_only: false });
+            let mut file =
+                NamedFile { path: path.clone(), is_folder: path.is_dir(), harnesses: Vec::new() };
+            if file.is_folder {
+                self.add_folder(harnesses, path, stored, threads);
+            } else if let Err(diagnostic) = check_file(path) {
+                self.diagnostics.push(*diagnostic);
+            } else {
+                match recognise::recognise(harnesses, path, stored.is_wanted()) {
+                    Content::Transcript(harness, sources) => {
+                        file.harnesses.push(harness);
+                        let planned = sources.into_iter().map(|it| PlannedSource::new(harness, it));
+                        transcripts.push((&**path, planned.collect()));
                     }
+                    Content::Partition => stored.add_partition(path, None),
+                    Content::Rows => stored.add_rows(path, None),
+                    Content::Other(Some(failure)) => self.diagnostics.push(*failure),
+                    Content::Other(None) => self.diagnostics.push(unrecognised(harnesses, path)),
                 }
-                Err(diagnostic) => self.diagnostics.push(*diagnostic),
             }
             self.files.push(file);
         }
+        self.add_transcripts(transcripts);
         self.add_dedup_sources(harnesses, threads);
+    }
+
+    /// Adds the sources that were found in each file, unless another's include that file, as a
+    /// session's include those of its subagents.
+    pub(super) fn add_transcripts(&mut self, mut found: Vec<(&Path, Vec<PlannedSource>)>) {
+        found.sort_by_cached_key(|(file, sources)| {
+            let inputs = sources.iter().map(|planned| planned.source.inputs.len()).max();
+            (Reverse(inputs), file.components().count())
+        });
+        let mut inputs = Inputs::default();
+        for (file, sources) in found {
+            let is_included = inputs.reader_of(file).is_some();
+            for planned in sources.into_iter().filter(|_| !is_included) {
+                inputs.add(&planned);
+                self.sources.push(planned);
+            }
+        }
     }
 
     /// Whether files were named, and every one of them has failed.
     pub fn has_only_failed_files(&self) -> bool {
         let failures = self.diagnostics.iter().filter(|it| it.code.policy().level == Level::Error);
-        !self.files.is_empty() && failures.count() >= self.files.len()
+        !self.files.is_empty() && self.sources.is_empty() && failures.count() >= self.files.len()
     }
 
     /// Adds the other sources of a fork's home. Without them, its copies would count as originals.
@@ -71,10 +100,10 @@ impl Plan {
             if let Some(path) = &source.copied_from_home
                 && !homes.iter().any(|home| home.harness == harness && home.path == **path)
             {
-                let path = path.to_path_buf();
                 homes.push(Home {
                     harness,
-                    path,
+                    path: path.to_path_buf(),
+                    label: paths::label(path),
                     named: true,
                     user_home: None,
                     sessions_only: true,
@@ -98,9 +127,6 @@ fn is_same(named: &Source, listed: &Source) -> bool {
 /// Checks that `path` is a regular file with something in it, and can be opened.
 fn check_file(path: &Path) -> Result<(), Box<PendingDiagnostic>> {
     let metadata = fs::metadata(path).map_err(|error| failed(path, &error.to_string()))?;
-    if metadata.is_dir() {
-        return Err(failed(path, "it is a folder").hint(Hint::NameAsHome).into());
-    }
     if !metadata.is_file() {
         return Err(failed(path, "it is not a regular file").hint(Hint::PipeFile).into());
     }
@@ -112,31 +138,11 @@ fn check_file(path: &Path) -> Result<(), Box<PendingDiagnostic>> {
     Ok(())
 }
 
-/// Asks each harness in turn, until one recognises `path`.
-fn claim(harnesses: &Harnesses<'_>, path: &Path) -> Result<Claim, Box<PendingDiagnostic>> {
-    let request = Request::Identify(Identify::new(path));
-    let mut first_failure = None;
-    for (harness, adapter) in harnesses.iter_enumerated() {
-        let mut sources = Vec::new();
-        let outcome = adapter.ask(&request, |message| {
-            if let Message::Source(source) = message {
-                sources.push(source);
-            }
-        });
-        match outcome {
-            Ok(()) if sources.is_empty() => {}
-            Ok(()) => return Ok((harness, sources)),
-            Err(reason) => {
-                first_failure
-                    .get_or_insert(PendingDiagnostic::adapter_failed(harness, path, &reason));
-            }
-        }
-    }
+fn unrecognised(harnesses: &Harnesses<'_>, path: &Path) -> PendingDiagnostic {
     let ids: Vec<_> = harnesses.iter().map(Harness::id).collect();
-    let reason = format!("no adapter recognises it as a transcript (tried: {})", ids.join(", "));
-    Err(first_failure.unwrap_or_else(|| failed(path, &reason)).into())
+    failed(path, &format!("no adapter recognises it as a transcript (tried: {})", ids.join(", ")))
 }
 
-fn failed(path: &Path, reason: &str) -> PendingDiagnostic {
+pub(super) fn failed(path: &Path, reason: &str) -> PendingDiagnostic {
     PendingDiagnostic::new(DiagnosticCode::NamedFileFailed, reason).path(path)
 }

@@ -1,6 +1,7 @@
 //! Works out each harness's folders from its manifest, the environment and the user's choice.
 
 use std::path::{self, Path, PathBuf};
+use std::sync::Arc;
 use std::{env, fs, io};
 
 use foldhash::HashSet;
@@ -11,7 +12,7 @@ use super::plan::Root;
 use super::wildcard;
 use crate::error::Error;
 use crate::index::HarnessIndex;
-use crate::paths::expand_tilde;
+use crate::paths::{self, expand_tilde};
 use crate::registry::Harnesses;
 
 const THIS_SYSTEM: System = cfg_select! {
@@ -31,7 +32,12 @@ pub struct Home {
     pub user_home: Option<PathBuf>,
     /// Whether it holds no configuration.
     pub sessions_only: bool,
+    /// What results call the place that it belongs to.
+    pub label: Arc<str>,
 }
+
+/// The label of the user's own homes.
+pub const OWN_HOME: &str = "~";
 
 /// Where to look for the files of some harnesses.
 #[derive(Debug, Default)]
@@ -52,8 +58,14 @@ impl Homes {
             for path in &adapter.named_homes {
                 homes.add_named(harness, adapter.manifest(), path)?;
             }
-            if adapter.named_homes.is_empty() {
-                homes.add_declared(harness, adapter.manifest(), user_home)?;
+            for folder in &adapter.user_homes {
+                let path = &folder.path;
+                fs::read_dir(path)
+                    .map_err(|cause| Error::UnreadableUserHome { path: path.clone(), cause })?;
+                homes.add_declared(harness, adapter.manifest(), Some(path), &folder.label())?;
+            }
+            if adapter.named_homes.is_empty() && adapter.user_homes.is_empty() {
+                homes.add_declared(harness, adapter.manifest(), user_home, &OWN_HOME.into())?;
             }
         }
         let mut seen = HashSet::default();
@@ -78,12 +90,20 @@ impl Homes {
             cause,
         })?;
         let mut inner = Self::default();
-        inner.add_declared(harness, manifest, Some(path))?;
+        let label = paths::label(path);
+        inner.add_declared(harness, manifest, Some(path), &label)?;
         inner.found.retain(|home| obstacle::may_exist(&home.path));
         if inner.found.is_empty() {
             let user_home = user_home_above(path, manifest);
             let path = path.to_owned();
-            self.found.push(Home { harness, path, named: true, user_home, sessions_only: false });
+            self.found.push(Home {
+                harness,
+                path,
+                named: true,
+                user_home,
+                sessions_only: false,
+                label,
+            });
         }
         self.found.extend(inner.found);
         self.obstacles.extend(inner.obstacles);
@@ -95,6 +115,7 @@ impl Homes {
         harness: HarnessIndex,
         manifest: &Manifest,
         user_home: Option<&Path>,
+        label: &Arc<str>,
     ) -> Result<(), Error> {
         for declared in &manifest.homes {
             let place = match user_home {
@@ -118,6 +139,7 @@ impl Homes {
                 named: user_home.is_some(),
                 user_home: user_home.map(Path::to_owned).or_else(env::home_dir),
                 sessions_only: declared.sessions_only,
+                label: Arc::clone(label),
             }));
         }
         Ok(())
@@ -135,7 +157,7 @@ pub fn named_home(manifest: &Manifest, path: &Path) -> Result<Vec<PathBuf>, Erro
 pub fn usual_homes(manifest: &Manifest) -> Vec<PathBuf> {
     let mut homes = Homes::default();
     // A home whose place is not known has no path to give.
-    let _ = homes.add_declared(HarnessIndex::default(), manifest, None);
+    let _ = homes.add_declared(HarnessIndex::default(), manifest, None, &OWN_HOME.into());
     homes.found.into_iter().map(|home| home.path).collect()
 }
 

@@ -61,7 +61,7 @@ mod tests {
         let found = |word: &str| {
             let keys = word.matches(char::is_alphabetic).map(Key::new);
             let source = Source::new(word).lineage(keys);
-            PlannedSource { harness: 0.into(), source, dedup_only: false }
+            PlannedSource::new(0.into(), source)
         };
         let sources: TiVec<_, _> = sources.split(' ').map(found).collect();
         let wanted: TiVec<_, _> = (0..sources.len()).map(|index| index == wanted).collect();

@@ -18,6 +18,8 @@ pub fn sort(sources: &mut Vec<PlannedSource>) {
 }
 
 fn drop_repeats(sources: &mut Vec<PlannedSource>) {
+    // Of two listings, the one that asks for the source stands.
+    sources.sort_by_key(|planned| planned.dedup_only);
     let mut listed = HashSet::with_capacity(sources.len());
     let mut is_first = Vec::with_capacity(sources.len());
     for PlannedSource { harness, source, .. } in &*sources {
@@ -27,10 +29,20 @@ fn drop_repeats(sources: &mut Vec<PlannedSource>) {
     sources.retain(|_| is_first.next() == Some(true));
 }
 
-/// A source with no start comes last, and one that is known to be a copy after its equals.
+/// A source with no start comes late, and one that is known to be a copy after its equals. Stored
+/// events come last, since a transcript has its text and the corrections of later releases.
 fn beginning(planned: &PlannedSource) -> impl Ord + use<> {
     let source = &planned.source;
-    (planned.harness, source.started.is_none(), source.started, source.copied_from_home.is_some())
+    let is_copy = source.copied_from_home.is_some();
+    let is_stored = planned.stored.is_some();
+    (
+        planned.harness,
+        is_stored,
+        planned.is_export(),
+        source.started.is_none(),
+        source.started,
+        is_copy,
+    )
 }
 
 /// Sources that began at the same time are a session and its forks, or copies of one session.
@@ -45,7 +57,11 @@ fn sort_by_size(together: &mut [PlannedSource]) {
     }
     together.sort_by_cached_key(|PlannedSource { source, .. }| {
         let session = (session_sizes[&source.session_id], source.session_id.clone());
-        let copy = (Reverse(source.bytes), source.path.clone(), source.part.clone());
+        let copy = (
+            Reverse((source.running_total, source.bytes)),
+            source.path.clone(),
+            source.part.clone(),
+        );
         (session, copy)
     });
 }
@@ -59,7 +75,7 @@ mod tests {
     fn planned(path: &str, session: &str, started: Option<i64>, bytes: u64) -> PlannedSource {
         let source = Source::new(path).session_id(Some(session)).bytes(Some(bytes));
         let source = source.started(started.and_then(Timestamp::from_millis));
-        PlannedSource { harness: 0.into(), source, dedup_only: false }
+        PlannedSource::new(0.into(), source)
     }
 
     #[test]

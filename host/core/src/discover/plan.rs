@@ -2,18 +2,22 @@
 
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use foldhash::HashSet;
 use harnesslens_adapter_api::{NativePath, Source};
 use harnesslens_secrets::redact;
 use typed_index_collections::TiVec;
 
+use super::claims::Claims;
 use super::obstacle;
+use super::stored::Stored;
 use crate::files::Temporary;
 use crate::index::{HarnessIndex, SourceIndex};
 use crate::privacy::PrivateName;
 use crate::registry::Harnesses;
 use crate::report::{Collector, DiagnosticOptions, PendingDiagnostic, Report};
+use crate::store::BestRecords;
 
 /// All that a run may read.
 #[derive(Debug, Default)]
@@ -23,7 +27,14 @@ pub struct Plan {
     /// Those that were last changed before the time window, and are left unread.
     pub too_old: HashSet<SourceIndex>,
     pub roots: Vec<Root>,
+    /// What the user named in place of homes.
     pub files: Vec<NamedFile>,
+    /// The files below the named folders.
+    pub walked: Vec<WalkedFile>,
+    pub months_outside_window: u64,
+    /// Empty unless some record is secondary.
+    pub best_records: BestRecords,
+    pub claims: Claims,
     /// What went wrong while searching.
     pub diagnostics: Vec<PendingDiagnostic>,
     pub temporary_input: Option<TemporaryInput>,
@@ -37,6 +48,24 @@ pub struct PlannedSource {
     pub source: Source,
     /// Not asked for, but it may hold the originals of what a named file has copied.
     pub dedup_only: bool,
+    /// What results call the home, folder or export that it is in.
+    pub home: Option<Arc<str>>,
+    /// Set if it holds events that the host reads itself.
+    pub stored: Option<Stored>,
+}
+
+impl PlannedSource {
+    pub(super) fn new(harness: HarnessIndex, source: Source) -> Self {
+        Self { harness, source, dedup_only: false, home: None, stored: None }
+    }
+
+    pub(super) fn in_home(self, label: &Arc<str>) -> Self {
+        Self { home: Some(Arc::clone(label)), ..self }
+    }
+
+    pub fn is_export(&self) -> bool {
+        matches!(self.stored, Some(Stored::Export { .. }))
+    }
 }
 
 /// A folder that was searched.
@@ -46,12 +75,21 @@ pub struct Root {
     pub path: NativePath,
 }
 
-/// A file that the user named.
+/// A file or folder that the user named.
 #[derive(Debug)]
 pub struct NamedFile {
     pub path: PathBuf,
-    /// The harness that claimed it.
-    pub harness: Option<HarnessIndex>,
+    pub is_folder: bool,
+    /// The harnesses whose events a file holds.
+    pub harnesses: Vec<HarnessIndex>,
+}
+
+/// A file below a named folder.
+#[derive(Debug)]
+pub struct WalkedFile {
+    pub path: PathBuf,
+    /// The harnesses of the sources that it is known to be a part of, before they are read.
+    pub harnesses: Vec<HarnessIndex>,
 }
 
 /// Input that was written to a temporary folder for adapters to open, and the name to show for it.
@@ -92,6 +130,15 @@ impl Plan {
             }
             _ => path.into(),
         }
+    }
+
+    /// Whether a file was named. That asks for it alone, even if it is only a part of a session.
+    pub fn has_named_file(&self) -> bool {
+        self.files.iter().any(|file| !file.is_folder)
+    }
+
+    pub fn has_stored_events(&self) -> bool {
+        self.sources.iter().any(|planned| planned.stored.is_some())
     }
 
     pub fn has_sources(&self, harness: HarnessIndex) -> bool {

@@ -4,12 +4,12 @@ use std::{panic, thread};
 
 use harnesslens_adapter_api::wire::{Discover, Message, Request};
 
-use super::homes::{Home, Homes};
+use super::homes::{Home, Homes, OWN_HOME};
 use super::obstacle::Obstacle;
 use super::plan::{Plan, PlannedSource, Root};
 use crate::index::HarnessIndex;
 use crate::registry::Harnesses;
-use crate::report::{DiagnosticCode, PendingDiagnostic};
+use crate::report::{DiagnosticCode, Hint, PendingDiagnostic};
 
 /// A pattern can match thousands of homes.
 const MOST_AT_ONCE: usize = 16;
@@ -22,6 +22,31 @@ impl Plan {
         }
         self.roots.extend(homes.unmatched);
         self.roots.sort_by_key(|root| root.harness);
+    }
+
+    /// Warns of each user's home that holds no session, and says if the user's own sessions are
+    /// read beside those of a home that was named.
+    pub(super) fn report_homes(&mut self, harnesses: &Harnesses<'_>) {
+        let is_in = |planned: &PlannedSource, label: &str| planned.home.as_deref() == Some(label);
+        for folder in harnesses.first().into_iter().flat_map(|harness| &harness.user_homes) {
+            let label = folder.label();
+            if !self.sources.iter().any(|planned| is_in(planned, &label)) {
+                let message = "no session is in a harness's usual place below this folder";
+                let warning = PendingDiagnostic::new(DiagnosticCode::EmptyHome, message);
+                self.diagnostics.push(warning.path(&folder.path).hint(Hint::NameAsFolder));
+            }
+        }
+        if harnesses.iter().all(|harness| harness.named_homes.is_empty()) {
+            return;
+        }
+        let own = self.sources.iter().filter(|planned| is_in(planned, OWN_HOME));
+        let mut ids: Vec<_> = own.map(|planned| harnesses[planned.harness].id()).collect();
+        ids.dedup();
+        if !ids.is_empty() {
+            let message = format!("also read, from your own default homes: {}", ids.join(", "));
+            let note = PendingDiagnostic::new(DiagnosticCode::OwnHomes, message);
+            self.diagnostics.push(note.hint(Hint::LeaveOwnHomesOut));
+        }
     }
 
     /// Adds what `homes` hold, in the order given.
@@ -80,7 +105,7 @@ fn list(harnesses: &Harnesses<'_>, home: &Home, threads: usize) -> Plan {
     let outcome = harnesses[harness].ask(&Request::Discover(request), |message| match message {
         Message::Root(path) => found.roots.push(Root { harness, path }),
         Message::Source(source) => {
-            found.sources.push(PlannedSource { harness, source, dedup_only: false })
+            found.sources.push(PlannedSource::new(harness, source).in_home(&home.label));
         }
         Message::File(path) => files.push(path),
         Message::Problem(problem) => {

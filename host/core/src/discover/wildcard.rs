@@ -38,6 +38,18 @@ pub fn expand(base: &Path, pattern: &str) -> Matches {
     matches
 }
 
+/// The folder below which `path` matches `pattern`.
+pub fn base_of<'p>(path: &'p Path, pattern: &str) -> Option<&'p Path> {
+    let mut base = path;
+    for part in pattern.rsplit('/').filter(|part| !part.is_empty()) {
+        let name = base.file_name()?;
+        let fits =
+            part.split_once('*').map_or(name == part, |(start, end)| is_match(name, start, end));
+        base = base.parent().filter(|_| fits)?;
+    }
+    Some(base)
+}
+
 fn folders_in(folder: &Path, is_wanted: impl Fn(&OsStr) -> bool) -> io::Result<Vec<PathBuf>> {
     let mut folders = Vec::new();
     for entry in fs::read_dir(folder)? {

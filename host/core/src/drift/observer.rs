@@ -74,7 +74,7 @@ pub fn scan(reader: &Reader<'_>, expectations: &TiSlice<HarnessIndex, Expected>)
         releases.extend(release.clone());
     }
     DriftScan {
-        findings: findings::ranked(by_release, expectations, reader.harnesses),
+        findings: findings::ranked(by_release, expectations, &reader.harnesses),
         seen,
         audits: audited::add_up(&outcome, selected),
         outcome,

@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 use foldhash::{HashMap, HashSet};
 use parquet::data_type::ByteArray;
 
-use super::column::{CellValue, position};
-use super::id::Id;
-use super::partition::Month;
-use super::stored_row::StoredRow;
 use crate::analysis::Time;
 use crate::scan::{Renaming, Retraction};
+use crate::store::column::{CellValue, position};
+use crate::store::id::Id;
+use crate::store::partition::Month;
+use crate::store::stored_row::StoredRow;
 
 const SESSION: usize = position("session_id");
 const AGENT: usize = position("agent_id");

@@ -4,15 +4,14 @@ use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::error::{ExportError, FileContext};
-use super::partition::Partition;
-use super::read::PartitionFile;
 use crate::files::{self, Temporary, private};
 use crate::paths;
 use crate::privacy::Privacy;
+use crate::store::error::{ExportError, FileContext};
+use crate::store::partition::{LOCK, Partition};
+use crate::store::read::PartitionFile;
 
-// Spark and Arrow pass over a name that starts with a dot, and `*.parquet` matches neither.
-const LOCK: &str = ".harnesslens.lock";
+// Spark and Arrow pass over a name that starts with a dot, and `*.parquet` does not match it.
 const DRAFT: &str = ".harnesslens.tmp";
 
 /// The depth of a partition's file.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::iter::Sum;
+use std::mem;
 use std::ops::ControlFlow;
 
 use foldhash::HashSet;
@@ -9,14 +10,18 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::corrections::Corrections;
-use super::error::{ExportError, FileContext};
-use super::id::{Id, parse_id};
-use super::partition::{Month, Partition};
-use super::read::{Extras, ID, PartitionFile};
+use super::secondary::Records;
 use super::spill::{Entry, HarnessEvents, Spilled};
-use super::stored_row::StoredRow;
 use super::write::Writer;
-use super::{Folder, Spill, superseded};
+use super::{Folder, Spill};
+use crate::scan::SessionTable;
+use crate::store::column::{CellValue, position};
+use crate::store::error::{ExportError, FileContext};
+use crate::store::id::{Id, parse_id};
+use crate::store::partition::{Month, Partition};
+use crate::store::read::{Extras, ID, PartitionFile};
+use crate::store::stored_row::StoredRow;
+use crate::store::superseded;
 
 /// What an export did, in rows. All but `retracted` are the rows that there now are.
 #[derive(Debug, Clone, Copy, Default, Serialize, JsonSchema)]
@@ -53,8 +58,21 @@ pub struct PartitionChanges {
 }
 
 /// Merges `spill` into `folder`, and accounts for every partition that is then in it.
-pub fn merge(folder: &Folder, spill: Spill) -> Result<Vec<PartitionChanges>, ExportError> {
-    let (events, mut by_harness) = spill.finish()?;
+pub fn merge(
+    folder: &Folder,
+    spill: Spill,
+    table: &SessionTable,
+) -> Result<Vec<PartitionChanges>, ExportError> {
+    let (events, mut by_harness, mut records) = spill.finish(table)?;
+    if records.add_stored(folder)? {
+        for (harness, HarnessEvents { entries, .. }) in &mut by_harness {
+            for entry in mem::take(entries) {
+                if !records.outranks(&events.load(&entry)?, harness) {
+                    entries.push(entry);
+                }
+            }
+        }
+    }
     for partition in &folder.partitions {
         by_harness.entry(partition.harness.clone()).or_default();
     }
@@ -62,8 +80,16 @@ pub fn merge(folder: &Folder, spill: Spill) -> Result<Vec<PartitionChanges>, Exp
     for (harness, HarnessEvents { mut entries, corrections }) in by_harness {
         entries.sort_unstable_by_key(|entry| entry.id);
         let superseded = HashSet::default();
-        let mut merge = Merge { folder, events: &events, entries, corrections, superseded };
-        for (month, work) in merge.plan(&harness)? {
+        let mut merge = Merge {
+            folder,
+            harness: &harness,
+            events: &events,
+            records: &records,
+            entries,
+            corrections,
+            superseded,
+        };
+        for (month, work) in merge.plan()? {
             let partition = Partition { harness: harness.clone(), month };
             let changes = merge.partition(&partition, &work)?;
             done.push(PartitionChanges {
@@ -80,7 +106,7 @@ pub fn merge(folder: &Folder, spill: Spill) -> Result<Vec<PartitionChanges>, Exp
 #[derive(Default)]
 struct PartitionWork {
     is_stored: bool,
-    /// Whether it holds an id that this run has read or retracted.
+    /// Whether it holds an id that this run has read or retracted, or a row that it outranks.
     overlaps: bool,
     /// The ids to add to its list of superseded usage reports.
     superseded: Vec<Id>,
@@ -97,7 +123,9 @@ enum RowChange {
 /// The merge of one harness. Ids are compared only within a harness.
 struct Merge<'a> {
     folder: &'a Folder,
+    harness: &'a str,
     events: &'a Spilled,
+    records: &'a Records,
     /// By id.
     entries: Vec<Entry>,
     corrections: Corrections,
@@ -106,8 +134,8 @@ struct Merge<'a> {
 }
 
 impl Merge<'_> {
-    fn plan(&mut self, harness: &str) -> Result<BTreeMap<Month, PartitionWork>, ExportError> {
-        let mut months = self.find_stored(harness)?;
+    fn plan(&mut self) -> Result<BTreeMap<Month, PartitionWork>, ExportError> {
+        let mut months = self.find_stored()?;
         for entry in &mut self.entries {
             if self.superseded.contains(&entry.id) {
                 entry.new_in = None;
@@ -133,15 +161,16 @@ impl Merge<'_> {
     }
 
     /// Looks for this run's ids in every month, since a copy can have another time than its row.
-    fn find_stored(
-        &mut self,
-        harness: &str,
-    ) -> Result<BTreeMap<Month, PartitionWork>, ExportError> {
+    fn find_stored(&mut self) -> Result<BTreeMap<Month, PartitionWork>, ExportError> {
         let mut months = BTreeMap::new();
+        let harness = self.harness;
         for partition in self.folder.partitions.iter().filter(|it| it.harness == harness) {
             let mut work = PartitionWork { is_stored: true, ..PartitionWork::default() };
+            let stored = self.folder.read(partition)?;
+            stored.records(|session, is_secondary| {
+                work.overlaps |= is_secondary && self.records.has_better(session, self.harness);
+            })?;
             if !(self.entries.is_empty() && self.corrections.is_empty()) {
-                let stored = self.folder.read(partition)?;
                 self.superseded.extend(superseded::read(&stored.extras.metadata));
                 stored.ids(|id| {
                     let Some(id) = parse_id(id) else { return };
@@ -224,6 +253,12 @@ impl Merge<'_> {
     fn update(&self, row: &mut StoredRow) -> Result<RowChange, ExportError> {
         let Some(id) = parse_id(row.0[ID].bytes()) else { return Ok(RowChange::Kept) };
         let copy = self.find(&id).map(|at| self.events.load(&self.entries[at])).transpose()?;
+        if self.records.outranks(row, self.harness) {
+            let Some(copy) = copy else { return Ok(RowChange::Removed) };
+            row.correct(copy);
+            row.set(const { position("secondary") }, CellValue::Null);
+            return Ok(RowChange::Updated);
+        }
         let is_renamed = self.corrections.rename(row, copy.as_ref());
         let is_changed = match copy {
             None if self.corrections.removes(&id) => return Ok(RowChange::Removed),

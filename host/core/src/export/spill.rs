@@ -3,20 +3,24 @@
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
+use std::mem;
 use std::path::PathBuf;
 
 use foldhash::HashMap;
 use parquet::data_type::ByteArray;
+use typed_index_collections::TiVec;
 
 use super::Folder;
-use super::column::{COLUMNS, CellValue, ColumnSource};
 use super::corrections::Corrections;
-use super::error::{ExportError, FileContext};
-use super::id::{Id, parse_id};
-use super::partition::Month;
-use super::stored_row::StoredRow;
+use super::secondary::Records;
 use crate::analysis::EventRow;
-use crate::scan::{Observer, Renaming, Retraction, Row};
+use crate::index::SessionIndex;
+use crate::scan::{Observer, Renaming, Retraction, Row, SessionTable};
+use crate::store::column::{COLUMNS, CellValue, ColumnSource, position};
+use crate::store::error::{ExportError, FileContext};
+use crate::store::id::{Id, parse_id};
+use crate::store::partition::Month;
+use crate::store::stored_row::StoredRow;
 
 /// All that memory holds of one event.
 #[derive(Clone, Copy)]
@@ -27,6 +31,7 @@ pub struct Entry {
     /// Rises in the order of reading.
     pub offset: u64,
     length: u32,
+    session: SessionIndex,
 }
 
 /// What this run has read of one harness.
@@ -47,6 +52,9 @@ pub struct Spill {
     written: u64,
     names: NameNumbers,
     by_harness: EventsByHarness,
+    records: Records,
+    /// The session of the last row, and whether that row was secondary.
+    last_record: Option<(SessionIndex, bool)>,
     encoded: Vec<u8>,
 }
 
@@ -63,24 +71,40 @@ impl Spill {
             written: 0,
             names: NameNumbers::default(),
             by_harness: EventsByHarness::new(),
+            records: Records::default(),
+            last_record: None,
             encoded: Vec::new(),
         })
     }
 
-    pub fn finish(self) -> Result<(Spilled, EventsByHarness), ExportError> {
+    /// `table` tells which of the sessions have turned out to be partial.
+    pub fn finish(
+        self,
+        table: &SessionTable,
+    ) -> Result<(Spilled, EventsByHarness, Records), ExportError> {
         let file = self.file.into_inner().map_err(|error| error.into_error());
         let file = file.writing(&self.folder)?;
         let names = self.names.by_number();
-        Ok((Spilled { folder: self.folder, file, names }, self.by_harness))
+        let is_partial = table.sessions().map(|(_, session)| session.partial).collect();
+        Ok((
+            Spilled { folder: self.folder, file, names, is_partial },
+            self.by_harness,
+            self.records,
+        ))
     }
 
-    fn add(&mut self, event: &EventRow<'_>) -> io::Result<()> {
+    fn add(&mut self, event: &EventRow<'_>, session: SessionIndex) -> io::Result<()> {
+        let record = Some((session, event.secondary));
+        if mem::replace(&mut self.last_record, record) != record {
+            self.records.add(event.session_id, event.harness, event.secondary);
+        }
         self.encode(event);
         let entry = Entry {
             id: parse_id(event.id.as_bytes()).ok_or(io::ErrorKind::InvalidData)?,
             new_in: Some(Month::containing(event.timestamp)),
             offset: self.written,
             length: self.encoded.len().try_into().map_err(io::Error::other)?,
+            session,
         };
         self.written += u64::from(entry.length);
         self.events_of(event.harness).entries.push(entry);
@@ -161,7 +185,7 @@ impl Observer for Spill {
 
     fn row(&mut self, row: &Row<'_>) -> Result<(), ExportError> {
         if !row.replayed {
-            self.add(&EventRow::new(row)).writing(&self.folder)?;
+            self.add(&EventRow::new(row), row.agent.session).writing(&self.folder)?;
         }
         Ok(())
     }
@@ -190,6 +214,7 @@ pub struct Spilled {
     folder: PathBuf,
     file: File,
     names: Vec<ByteArray>,
+    is_partial: TiVec<SessionIndex, bool>,
 }
 
 impl Spilled {
@@ -199,7 +224,10 @@ impl Spilled {
         file.seek(SeekFrom::Start(entry.offset)).writing(&self.folder)?;
         file.read_exact(&mut encoded).writing(&self.folder)?;
         let row = self.decode(&encoded);
-        row.ok_or_else(|| io::Error::other("a temporary file was damaged")).writing(&self.folder)
+        let row = row.ok_or_else(|| io::Error::other("a temporary file was damaged"));
+        let mut row = row.writing(&self.folder)?;
+        row.set(const { position("partial") }, CellValue::Flag(self.is_partial[entry.session]));
+        Ok(row)
     }
 
     fn decode(&self, mut encoded: &[u8]) -> Option<StoredRow> {

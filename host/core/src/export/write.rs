@@ -13,10 +13,10 @@ use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::types::Type;
 
-use super::column::{COLUMNS, CellValue, MergeRule};
-use super::read::{Extras, ID};
-use super::stored_row::StoredRow;
-use super::{FORMAT_KEY, FORMAT_VERSION};
+use crate::store::column::{COLUMNS, CellValue, MergeRule};
+use crate::store::read::{Extras, ID};
+use crate::store::stored_row::StoredRow;
+use crate::store::{FORMAT_KEY, FORMAT_VERSION};
 
 /// A row group ends once its cells take this much memory.
 const GROUP_BYTES: usize = 32 << 20;

@@ -21,6 +21,8 @@ const STANDARD: [&str; 5] = ["", "standard", "standard_only", "default", "auto"]
 #[derive(Debug, Clone, PartialEq)]
 pub enum Price {
     Known(Usd, Rates),
+    /// What an export holds for a call whose model has no rates here.
+    Stored(Usd),
     /// There are no rates for this model, whose name is followed by any tiers in brackets.
     NoRates(Arc<str>),
     /// There are rates, and no tokens are recorded.
@@ -29,7 +31,7 @@ pub enum Price {
 
 impl Price {
     pub fn usd(&self) -> Option<Usd> {
-        if let Self::Known(usd, _) = self { Some(*usd) } else { None }
+        if let Self::Known(usd, _) | Self::Stored(usd) = self { Some(*usd) } else { None }
     }
 }
 

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use foldhash::HashMap;
 use harnesslens_adapter_api::Str;
 use harnesslens_adapter_api::event::{Body, SessionMeta, ToolCall};
-use harnesslens_adapter_api::wire::{Message, Problem};
+use harnesslens_adapter_api::wire::{Message, Problem, Scope};
 
 use super::shape::{self, MARKER, Shape};
 use super::{Privacy, remote};
@@ -33,10 +33,7 @@ impl MetadataCheck {
                 self.event_ids(&mut place.pointer);
                 self.body(&mut event.body);
             }
-            Message::Scope(scope) => {
-                ids([&mut scope.session_id]);
-                ids(&mut scope.agent_id);
-            }
+            Message::Scope(scope) => self.scope(scope),
             Message::Problem(Problem { place: Some(place), .. }) => ids(&mut place.pointer),
             Message::PlanLimits(set) => {
                 self.names(Shape::Title, &mut set.id);
@@ -47,7 +44,12 @@ impl MetadataCheck {
         }
     }
 
-    fn body(&mut self, body: &mut Body<'_>) {
+    pub fn scope(&self, scope: &mut Scope<'_>) {
+        ids([&mut scope.session_id]);
+        ids(&mut scope.agent_id);
+    }
+
+    pub fn body(&mut self, body: &mut Body<'_>) {
         match body {
             Body::SessionMeta(meta) => self.session(meta),
             Body::ToolCall(call) => self.tool_call(call),
@@ -61,6 +63,7 @@ impl MetadataCheck {
                 if self.prints_events {
                     self.names(Shape::Title, &mut response.stop_reason);
                     self.names(Shape::Title, &mut response.provider);
+                    self.names(Shape::Model, &mut response.billed_model);
                 }
             }
             Body::UsageReport(report) => {
@@ -98,6 +101,7 @@ impl MetadataCheck {
         self.names(Shape::Branch, &mut meta.branch);
         self.names(Shape::Type, &mut meta.harness_version);
         self.names(Shape::Title, &mut meta.agent_type);
+        ids(&mut meta.workspace_sha256);
         ids(&mut meta.parent_session_id);
         ids(&mut meta.parent_agent_id);
         self.event_ids(&mut meta.parent_call_id);

@@ -57,6 +57,10 @@ impl<T> Excerpt<T> {
     pub fn is_cut(&self) -> bool {
         self.cut
     }
+
+    fn cut_if(self, is_cut: bool) -> Self {
+        Self { cut: self.cut || is_cut, ..self }
+    }
 }
 
 /// The content of one event.
@@ -65,6 +69,14 @@ pub struct Content {
     pub text: Option<Excerpt>,
     pub command: Option<Excerpt>,
     pub details: Option<Excerpt<Box<RawValue>>>,
+}
+
+/// Which parts of an event's content were cut short before they were stored.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Cuts {
+    pub text: bool,
+    pub command: bool,
+    pub details: bool,
 }
 
 impl Privacy {
@@ -129,6 +141,19 @@ impl Privacy {
             command: (event.body.command_mut().and_then(Option::take))
                 .map(|command| self.excerpt(&command.decode())),
             details: event.details.take().map(|details| self.details(&details.decode())),
+        }
+    }
+
+    /// Does the same for a stored event. Redaction has changed the size of its text, so only `cuts`
+    /// can tell whether that is whole.
+    pub fn take_stored_content(&self, event: &mut Event<'_>, cuts: Cuts) -> Content {
+        let size = event.size.take();
+        let Content { text, command, details } = self.take_content(event);
+        event.size = size;
+        Content {
+            text: text.map(|text| text.cut_if(cuts.text)),
+            command: command.map(|command| command.cut_if(cuts.command)),
+            details: details.map(|details| details.cut_if(cuts.details)),
         }
     }
 

@@ -1,5 +1,6 @@
 //! The capability gate: the only way to get an adapter that can be used.
 
+use std::borrow::Cow;
 use std::path::PathBuf;
 
 use harnesslens_adapter_api::wire::{Endpoint, Message, Request};
@@ -11,6 +12,7 @@ use super::loaded::Registry;
 use super::plugin::Plugin;
 use crate::error::Error;
 use crate::index::HarnessIndex;
+use crate::paths::NamedFolder;
 use crate::privacy::PrivateName;
 
 /// The harnesses that the user has named.
@@ -20,31 +22,52 @@ pub struct HarnessChoice {
     pub names: Vec<String>,
     /// Each an adapter's id, and a folder to read in place of its usual homes.
     pub homes: Vec<(String, PathBuf)>,
+    /// Copies of users' home folders, to read in place of the user's own.
+    pub user_homes: Vec<NamedFolder>,
 }
 
-/// An adapter that has passed the gate. Nothing else can make one.
+/// An adapter that has passed the gate, or else a harness that only stored events name.
+#[derive(Clone)]
 pub struct Harness<'r> {
-    plugin: &'r Plugin,
+    plugin: Option<&'r Plugin>,
+    manifest: Cow<'r, Manifest>,
     /// The folders that the user gave in place of the manifest's.
     pub named_homes: Vec<PathBuf>,
+    /// The users' home folders in which to look for the manifest's.
+    pub user_homes: Vec<NamedFolder>,
+}
+
+/// Whether an adapter could have this id. Such an id is safe in a flag and in a path.
+pub fn is_harness_id(id: &str) -> bool {
+    stand_in_manifest(id).validate().is_ok()
+}
+
+fn stand_in_manifest(id: &str) -> Manifest {
+    Manifest::new(id, id, "0.0.0").capability(Capability::SessionAnalysis)
 }
 
 impl<'r> Harness<'r> {
-    pub fn id(&self) -> &'r str {
-        self.plugin.id()
+    /// One that finds nothing, and answers nothing.
+    pub(crate) fn without_adapter(id: &str) -> Self {
+        let manifest = Cow::Owned(stand_in_manifest(id));
+        Self { plugin: None, manifest, named_homes: Vec::new(), user_homes: Vec::new() }
     }
 
-    pub fn manifest(&self) -> &'r Manifest {
-        &self.plugin.manifest
+    pub fn id(&self) -> &str {
+        &self.manifest.id
+    }
+
+    pub fn manifest(&self) -> &Manifest {
+        &self.manifest
     }
 
     pub fn private_names(&self) -> &'r [PrivateName] {
-        &self.plugin.private_names
+        self.plugin.map_or(&[], |plugin| &plugin.private_names)
     }
 
     /// Whether it was loaded from a library, and so may send anything at all.
     pub fn is_drop_in(&self) -> bool {
-        self.plugin.origin.path().is_some()
+        self.plugin.is_some_and(|plugin| plugin.origin.path().is_some())
     }
 
     /// Such a library applies no repairs, and knows fewer of the host's wants.
@@ -59,17 +82,18 @@ impl<'r> Harness<'r> {
         request: &Request<'_>,
         mut each: impl FnMut(Message<'_>),
     ) -> Result<(), String> {
-        let mut plugin = self.plugin;
-        plugin.each(request, &mut each)
+        self.plugin.map_or(Ok(()), |mut plugin| plugin.each(request, &mut each))
     }
 
     /// Sends a series of encoded requests, and hands over the answers undecoded.
     pub fn answer(&self, requests: &[Vec<u8>], answers: &mut dyn Answers) {
-        self.plugin.answer(requests, answers);
+        if let Some(plugin) = self.plugin {
+            plugin.answer(requests, answers);
+        }
     }
 }
 
-/// The adapters that serve one request, sorted by id.
+/// The adapters that serve one request, sorted by id, and then any harnesses without one.
 pub type Harnesses<'r> = TiSlice<HarnessIndex, Harness<'r>>;
 
 /// What the gate has let through.
@@ -105,7 +129,12 @@ impl Registry {
             if plugin.declares(capability) {
                 let own_homes = homes.iter().filter(|(id, _)| *id == plugin.id());
                 let named_homes = own_homes.map(|(_, folder)| folder.to_path_buf()).collect();
-                granted.harnesses.push(Harness { plugin, named_homes });
+                granted.harnesses.push(Harness {
+                    plugin: Some(plugin),
+                    manifest: Cow::Borrowed(&plugin.manifest),
+                    named_homes,
+                    user_homes: choice.user_homes.clone(),
+                });
             } else {
                 granted.left_out.push(plugin.id());
             }
@@ -127,7 +156,8 @@ impl Registry {
         Ok(plugin)
     }
 
-    fn explain_absence(&self, name: &str) -> Error {
+    /// The error for a `name` that no adapter has.
+    pub fn explain_absence(&self, name: &str) -> Error {
         match self.refused().iter().find(|refusal| refusal.id.as_deref() == Some(name)) {
             Some(refusal) => {
                 Error::AdapterRefused { harness: name.into(), reason: refusal.reason.clone() }

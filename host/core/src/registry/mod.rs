@@ -12,7 +12,7 @@ mod search;
 mod worker_pool;
 
 pub use self::answers::Answers;
-pub use self::gate::{Granted, Harness, HarnessChoice, Harnesses};
+pub use self::gate::{Granted, Harness, HarnessChoice, Harnesses, is_harness_id};
 pub use self::installed::{InstallError, Installation, UserFolder, delete_retired_libraries};
 pub use self::loaded::{Registry, bundled_modules};
 pub use self::origin::{Origin, Refusal};

@@ -50,6 +50,10 @@ pub struct Accounting {
     pub files: u64,
     /// Files that were left unread, such as empty ones and FIFOs.
     pub files_skipped: u64,
+    /// Files in a named folder that are neither a transcript nor the side file of one.
+    pub other_files: u64,
+    /// The months of exports that were left unopened, because they are outside the time window.
+    pub months_outside_window: u64,
     /// Prompts, calls, results and compactions that are copies of others, and so were not counted.
     pub replayed_events: u64,
     /// Events of a type that the adapter, or of a kind that this host, does not know.

@@ -34,6 +34,10 @@ pub enum DiagnosticCode {
     #[serde(skip)]
     #[doc(hidden)]
     NotRecorded,
+    EmptyHome,
+    OwnHomes,
+    Secondary,
+    NotATranscript,
 }
 
 /// How much a diagnostic matters.
@@ -81,8 +85,11 @@ impl DiagnosticCode {
             | Disagreement | UncountedUsage | DamagedRecord | UnknownType | UnknownMessage => {
                 Level::Defect
             }
-            EmptyFile | WorkerReplaced | UnknownSession | RepairsNotApplied => Level::Warning,
-            Repaired | NewerRelease | NoWorkspace | NoTimestamp | NotRecorded => Level::Note,
+            EmptyFile | WorkerReplaced | UnknownSession | RepairsNotApplied | EmptyHome => {
+                Level::Warning
+            }
+            Repaired | NewerRelease | NoWorkspace | NoTimestamp | NotRecorded | OwnHomes
+            | Secondary | NotATranscript => Level::Note,
         };
         let topic = match self {
             NamedFileFailed | AdapterFailed | UnreadableFile | LimitExceeded | DamagedRecord => {
@@ -91,28 +98,31 @@ impl DiagnosticCode {
             RenamedField | MissingField | RetypedField | UnknownType | UnknownMessage
             | Disagreement | UncountedUsage | RepairsNotApplied | NewerRelease => Topic::Drift,
             EmptyFile | WorkerReplaced | UnknownSession | Repaired | NoWorkspace | NoTimestamp
-            | NotRecorded => Topic::Note,
+            | NotRecorded | EmptyHome | OwnHomes | Secondary | NotATranscript => Topic::Note,
         };
         let makes_partial = match self {
             NamedFileFailed | AdapterFailed | UnreadableFile | LimitExceeded | RenamedField
             | MissingField | RetypedField | Disagreement | UncountedUsage | DamagedRecord
             | NoTimestamp | NotRecorded => true,
             UnknownType | UnknownMessage | EmptyFile | WorkerReplaced | NewerRelease
-            | UnknownSession | RepairsNotApplied | Repaired | NoWorkspace => false,
+            | UnknownSession | RepairsNotApplied | Repaired | NoWorkspace | EmptyHome
+            | OwnHomes | Secondary | NotATranscript => false,
         };
         let is_about_parsing = match self {
             RenamedField | MissingField | RetypedField | Disagreement | UncountedUsage
             | DamagedRecord | UnknownType => true,
             NamedFileFailed | AdapterFailed | UnreadableFile | LimitExceeded | UnknownMessage
             | EmptyFile | WorkerReplaced | NewerRelease | NoWorkspace | NoTimestamp
-            | UnknownSession | RepairsNotApplied | Repaired | NotRecorded => false,
+            | UnknownSession | RepairsNotApplied | Repaired | NotRecorded | EmptyHome
+            | OwnHomes | Secondary | NotATranscript => false,
         };
         let lists_each_place = match self {
             NamedFileFailed | AdapterFailed | UnreadableFile | LimitExceeded | DamagedRecord
-            | EmptyFile => true,
+            | EmptyFile | EmptyHome => true,
             RenamedField | MissingField | RetypedField | UnknownType | UnknownMessage
             | Disagreement | UncountedUsage | UnknownSession | RepairsNotApplied | Repaired
-            | WorkerReplaced | NewerRelease | NoWorkspace | NoTimestamp | NotRecorded => false,
+            | WorkerReplaced | NewerRelease | NoWorkspace | NoTimestamp | NotRecorded
+            | OwnHomes | Secondary | NotATranscript => false,
         };
         Policy { level, topic, makes_partial, is_about_parsing, lists_each_place }
     }

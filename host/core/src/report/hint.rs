@@ -9,8 +9,10 @@ pub enum Hint {
     CheckNewerRelease,
     /// Have a rule made for a renamed field.
     RepairRename,
-    /// Give the folder as a harness's home, not as a file.
-    NameAsHome,
+    /// Give the folder as a file, not as a user's home, to have all of it searched.
+    NameAsFolder,
+    /// Choose the harnesses, or give a whole home, to leave the user's own sessions out.
+    LeaveOwnHomesOut,
     /// Give the file's content, not its name.
     PipeFile,
 }

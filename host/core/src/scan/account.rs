@@ -1,5 +1,7 @@
 //! What reading one source came to.
 
+use std::collections::BTreeSet;
+
 use foldhash::{HashMap, HashMapExt};
 use harnesslens_adapter_api::NativePath;
 use semver::Version;
@@ -23,6 +25,8 @@ pub struct SourceAccount {
     pub audit: Option<Box<SourceAudit>>,
     pub findings: Vec<Finding>,
     pub repaired_records: u64,
+    /// For stored events: each session with the number of each file that has rows of it.
+    pub(super) session_files: BTreeSet<(SessionIndex, u32)>,
     /// Whether it records one at all, readable or not.
     pub(super) records_release: bool,
     pub(super) diagnostics: Collector,
@@ -68,5 +72,6 @@ pub fn add_up<'a>(plan: &Plan, accounts: impl Iterator<Item = &'a SourceAccount>
     }
     let empty_files = plan.diagnostics.iter().filter(|it| it.code == DiagnosticCode::EmptyFile);
     accounting.files_skipped += empty_files.count() as u64;
+    accounting.months_outside_window = plan.months_outside_window;
     accounting
 }

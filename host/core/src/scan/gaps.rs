@@ -20,6 +20,10 @@ impl CallGaps {
         *self.0.entry((session, lack, what)).or_default() += 1;
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub fn extend(&mut self, other: CallGaps) {
         for (gap, calls) in other.0 {
             *self.0.entry(gap).or_default() += calls;

@@ -10,6 +10,8 @@ use super::id_set::IdSet;
 #[derive(Default)]
 pub struct Ledger {
     harness: Option<Key>,
+    /// Whether the source that is being read is of stored events, which have their ids for keys.
+    keys_are_ids: bool,
     /// The ids whose originals are in the source that is being read.
     own: IdSet,
     earlier: IdSet,
@@ -32,10 +34,20 @@ impl Ledger {
             *self = Self { harness, ..Self::default() };
         }
         self.earlier.take_all_from(&mut self.own);
+        self.keys_are_ids = false;
+    }
+
+    /// Turns to a source of stored events.
+    pub fn open_stored(&mut self, harness: &str) {
+        self.open(harness);
+        self.keys_are_ids = true;
     }
 
     /// Users keep these ids in their exports, so how one is made can never change.
     pub fn id(&self, key: Key, kind: &str) -> Key {
+        if self.keys_are_ids {
+            return key;
+        }
         self.harness.map_or(key, |harness| harness.with(key)).and(kind)
     }
 

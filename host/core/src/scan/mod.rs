@@ -20,6 +20,7 @@ mod repeat_signs;
 mod row;
 mod scope;
 mod session_table;
+mod stored;
 
 pub use self::audit::{Disagreement, Mismatch};
 pub use self::observer::Observer;

@@ -22,6 +22,9 @@ pub trait Observer {
     /// Takes a model call in the time window that has no event.
     fn unrecorded(&mut self, _call: &UnrecordedCall<'_>) {}
 
+    /// Takes word, after the last row of a source, that the source lacks a part.
+    fn source_is_partial(&mut self) {}
+
     /// Whether rows are to have their prices, and to include the reports of recorded costs.
     fn wants_prices(&self) -> bool {
         false
@@ -95,6 +98,11 @@ impl<A: Observer, B: Observer<Error = A::Error>> Observer for (A, B) {
     fn unrecorded(&mut self, call: &UnrecordedCall<'_>) {
         self.0.unrecorded(call);
         self.1.unrecorded(call);
+    }
+
+    fn source_is_partial(&mut self) {
+        self.0.source_is_partial();
+        self.1.source_is_partial();
     }
 
     fn wants_prices(&self) -> bool {

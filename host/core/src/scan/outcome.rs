@@ -14,6 +14,7 @@ use super::scope::Setting;
 use super::session_table::SessionTable;
 use crate::discover::Plan;
 use crate::index::{SessionIndex, SourceIndex};
+use crate::paths::absolute;
 use crate::report::{Collector, DiagnosticCode, PendingDiagnostic, Report};
 
 /// The end of a pass.
@@ -69,9 +70,17 @@ impl Outcome {
         newer_releases.report(setting, &mut diagnostics);
         report_unknown_sessions(setting, &table, &mut diagnostics);
         // To name a subagent's file is to ask for that part alone.
-        if plan.files.is_empty() {
+        if !plan.has_named_file() {
             report_orphans(&mut table, &mut diagnostics);
         }
+        report_stored_gaps(&mut table, &mut diagnostics);
+        let other_files = other_files(plan, &accounts);
+        if let Some(first) = other_files.first() {
+            let message = "passed over a file that is not a transcript";
+            let note = PendingDiagnostic::new(DiagnosticCode::NotATranscript, message);
+            diagnostics.add(note.path(first).count(other_files.len() as u64));
+        }
+        let other_files = other_files.len() as u64;
         let left_out =
             without_workspace.iter().filter(|&&index| table[index].has_conversation).count() as u64;
         if left_out > 0 {
@@ -85,6 +94,7 @@ impl Outcome {
         report.partial |= !report.not_recorded.is_empty();
         let reported = accounts.iter().filter(|account| reported_sources[account.source]);
         report.accounting = account::add_up(plan, reported);
+        report.accounting.other_files = other_files;
         report.accounting.sessions_without_workspace = left_out;
         report.accounting.sources_before_window = plan.too_old.len() as u64;
         Self { table, report, accounts, reported_sources }
@@ -95,7 +105,14 @@ impl Outcome {
         let mut by_session: HashMap<_, Vec<&Path>> = HashMap::default();
         let mut listed = HashSet::default();
         for account in &self.accounts {
-            for &session in &account.sessions {
+            for &(session, file) in &account.session_files {
+                if let Some(file) = account.files.get(file as usize)
+                    && self.table[session].selected
+                {
+                    by_session.entry(session).or_default().push(&file.path);
+                }
+            }
+            for &session in account.sessions.iter().filter(|_| account.session_files.is_empty()) {
                 if !self.table[session].selected {
                     continue;
                 }
@@ -169,4 +186,32 @@ fn report_orphans(table: &mut SessionTable, diagnostics: &mut Collector) {
             );
         }
     }
+}
+
+/// Marks the sessions whose stored events say that they lack a part.
+fn report_stored_gaps(table: &mut SessionTable, diagnostics: &mut Collector) {
+    for session in table.sessions_mut() {
+        if session.selected && session.stored_as_partial {
+            session.partial = true;
+            let what = "all of a session, as its stored events say";
+            diagnostics.add(
+                PendingDiagnostic::new(DiagnosticCode::NotRecorded, what).harness(session.harness),
+            );
+        }
+    }
+}
+
+/// The files in named folders that belong to no source.
+fn other_files<'p>(plan: &'p Plan, accounts: &[SourceAccount]) -> Vec<&'p Path> {
+    let unclaimed = plan.walked.iter().filter(|file| file.harnesses.is_empty());
+    let mut others: Vec<&Path> = unclaimed.map(|file| &*file.path).collect();
+    if !others.is_empty() {
+        // Some side files are known only to the adapter that reads them.
+        let files = accounts.iter().flat_map(|account| &account.files);
+        let reported = plan.diagnostics.iter().filter_map(|diagnostic| diagnostic.path.as_deref());
+        let known: HashSet<_> =
+            files.map(|file| &*file.path).chain(reported).map(absolute).collect();
+        others.retain(|path| !known.contains(&absolute(path)));
+    }
+    others
 }

@@ -1,13 +1,16 @@
 //! Reads sources on several threads, and delivers their answers in order, in bounded memory.
 
 use std::collections::VecDeque;
+use std::ops::ControlFlow;
 use std::{mem, thread};
 
 use crossbeam_channel::{Sender, bounded, unbounded};
 use harnesslens_adapter_api::Wants;
 use harnesslens_adapter_api::wire::{self, Malformed, Read, Repair, Request};
 
-use crate::discover::PlannedSource;
+use super::scope::Setting;
+use super::stored::{Piece, StoredEvent, StoredReader};
+use crate::discover::{Plan, PlannedSource, Stored};
 use crate::index::SourceIndex;
 use crate::registry::{Answers, Harnesses};
 
@@ -37,6 +40,7 @@ pub struct Job<'a> {
 /// What comes of reading a source.
 pub enum ReadEvent {
     Batch(Vec<u8>),
+    Stored(StoredEvent),
     End(Result<(), String>),
     /// Follows an `End`, with the message to give. Nothing is missing from the answers.
     WorkerReplaced(String),
@@ -44,22 +48,26 @@ pub enum ReadEvent {
 
 /// Calls `deliver` with all that comes of each of `jobs`, in their order.
 pub fn read<E>(
-    harnesses: &Harnesses<'_>,
+    setting: Setting<'_>,
     jobs: &[Job<'_>],
     threads: usize,
     mut deliver: impl FnMut(SourceIndex, ReadEvent) -> Result<(), E>,
 ) -> Result<(), E> {
+    let Setting { harnesses, plan, .. } = setting;
     let runs = runs(jobs);
     let threads = threads.min(runs.len());
     let chunks_ahead = if runs.len() == 1 { CHUNKS_AHEAD_ALONE } else { CHUNKS_AHEAD };
     thread::scope(|scope| {
         // Leaving this closure drops the channels, which stops the threads.
-        let (queue, waiting_runs) = unbounded();
+        let (queue, waiting_runs) = unbounded::<(&[Job<'_>], _)>();
         for _ in 0..threads {
             let waiting_runs = waiting_runs.clone();
             scope.spawn(move || {
                 for (run, chunks) in waiting_runs {
-                    read_run(harnesses, run, chunks);
+                    match &run[0].planned.stored {
+                        Some(stored) => read_stored(harnesses, plan, &run[0], stored, chunks),
+                        None => read_run(harnesses, run, chunks),
+                    }
                 }
             });
         }
@@ -95,7 +103,32 @@ fn read_run(harnesses: &Harnesses<'_>, run: &[Job<'_>], chunks: Sender<Vec<ReadE
     sender.send();
 }
 
-/// Cuts `jobs` into runs, each of one harness.
+fn read_stored(
+    harnesses: &Harnesses<'_>,
+    plan: &Plan,
+    job: &Job<'_>,
+    stored: &Stored,
+    chunks: Sender<Vec<ReadEvent>>,
+) {
+    let mut sender = BatchSender::new(chunks, false);
+    let mut reader = StoredReader {
+        harness: harnesses[job.planned.harness].id(),
+        best_records: &plan.best_records,
+        wants: job.wants,
+        send: &mut |piece| {
+            match piece {
+                Piece::Event(event) => sender.push(event.row.bytes(), ReadEvent::Stored(event)),
+                Piece::Message(message) => sender.push(0, ReadEvent::Batch(message.to_batch())),
+            }
+            if sender.open { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        },
+    };
+    reader.read(stored, &job.planned.source.path);
+    sender.push(0, ReadEvent::End(Ok(())));
+    sender.send();
+}
+
+/// Cuts `jobs` into runs, each of one harness. A source of stored events is a run of its own.
 fn runs<'j, 'a>(jobs: &'j [Job<'a>]) -> Vec<&'j [Job<'a>]> {
     let mut runs = Vec::new();
     let mut start = 0;
@@ -103,9 +136,10 @@ fn runs<'j, 'a>(jobs: &'j [Job<'a>]) -> Vec<&'j [Job<'a>]> {
     for (at, job) in jobs.iter().enumerate() {
         bytes = bytes.saturating_add(job.planned.source.bytes.unwrap_or(0));
         let end = at + 1;
-        let ends_harness =
-            jobs.get(end).is_none_or(|next| next.planned.harness != job.planned.harness);
-        if ends_harness || bytes >= RUN_BYTES || end - start >= RUN_SOURCES {
+        let is_last_of_kind = jobs.get(end).is_none_or(|next| {
+            next.planned.harness != job.planned.harness || next.planned.stored.is_some()
+        });
+        if is_last_of_kind || bytes >= RUN_BYTES || end - start >= RUN_SOURCES {
             runs.push(&jobs[start..end]);
             start = end;
             bytes = 0;
@@ -147,11 +181,15 @@ impl BatchSender {
 
     fn forward_held(&mut self) {
         for batch in mem::take(&mut self.answer.held) {
-            self.bytes += batch.len().max(size_of::<ReadEvent>());
-            self.chunk.push(ReadEvent::Batch(batch));
-            if self.bytes >= CHUNK_BYTES {
-                self.send();
-            }
+            self.push(batch.len(), ReadEvent::Batch(batch));
+        }
+    }
+
+    fn push(&mut self, bytes: usize, event: ReadEvent) {
+        self.bytes += bytes.max(size_of::<ReadEvent>());
+        self.chunk.push(event);
+        if self.bytes >= CHUNK_BYTES {
+            self.send();
         }
     }
 

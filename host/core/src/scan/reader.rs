@@ -15,14 +15,14 @@ use super::outcome::Outcome;
 use super::pool::{self, Job};
 use super::progress::Progress;
 use super::scope::{PassScope, Setting};
-use crate::discover::{self, Input, Plan};
+use crate::discover::{self, Input, Plan, StoredInput};
 use crate::error::Error;
 use crate::index::HarnessIndex;
 use crate::price::Prices;
 use crate::privacy::Privacy;
 use crate::registry::{Harness, Harnesses};
 use crate::report::{AcceptedWarnings, DiagnosticCode, DiagnosticOptions, Report};
-use crate::select::Selection;
+use crate::select::{Selection, Window};
 
 /// How to read.
 pub struct ReadOptions {
@@ -34,6 +34,7 @@ pub struct ReadOptions {
     /// The user's rules, by the id of their harness.
     pub repairs: BTreeMap<String, Vec<Repair>>,
     pub accepted: AcceptedWarnings,
+    pub stored: StoredInput,
 }
 
 impl Default for ReadOptions {
@@ -45,13 +46,15 @@ impl Default for ReadOptions {
             prices: Prices::default(),
             repairs: BTreeMap::new(),
             accepted: AcceptedWarnings::new(),
+            stored: StoredInput::default(),
         }
     }
 }
 
 /// The selected sessions of the granted harnesses, ready to be read.
 pub struct Reader<'a> {
-    pub harnesses: &'a Harnesses<'a>,
+    /// Those that were granted, and then any that only stored events name.
+    pub harnesses: TiVec<HarnessIndex, Harness<'a>>,
     pub selection: Selection,
     pub plan: Plan,
     pub options: ReadOptions,
@@ -61,7 +64,7 @@ pub struct Reader<'a> {
 impl<'a> Reader<'a> {
     /// Finds the sources.
     pub fn open(
-        harnesses: &'a Harnesses<'a>,
+        harnesses: &Harnesses<'a>,
         selection: Selection,
         input: Input<'_>,
         options: ReadOptions,
@@ -69,7 +72,11 @@ impl<'a> Reader<'a> {
         let threads = options.threads.or_else(|| thread::available_parallelism().ok());
         let threads = threads.map_or(1, NonZero::get);
         let _searching = options.progress.begin(None);
-        let mut plan = Plan::make(harnesses, input, threads)?;
+        let mut harnesses = harnesses.to_vec();
+        // Without a horizon, a window that has a start is to be looked for everywhere.
+        let reads_all = selection.window.since().is_some() && selection.horizon.is_none();
+        let months = if reads_all { Window::default() } else { selection.window };
+        let mut plan = Plan::make(&mut harnesses, input, &options.stored, months, threads)?;
         if let Some(horizon) = &selection.horizon {
             plan.leave_out_before(horizon, threads);
         }
@@ -97,7 +104,8 @@ impl<'a> Reader<'a> {
         O: Observer<Error = Infallible>,
     {
         // Some of the newest sources may turn out to be unselected. More are then read.
-        let mut candidates = self.selection.limit;
+        // The stored copies of a source that is left out would pass for an empty session.
+        let mut candidates = self.selection.limit.filter(|_| !self.plan.has_stored_events());
         loop {
             let mut scope = PassScope::new(&self.plan, &self.selection);
             let has_older = candidates.is_some_and(|count| scope.keep_newest(&self.plan, count));
@@ -119,6 +127,9 @@ impl<'a> Reader<'a> {
     /// When a session was last active, whatever the time window. If the pass behind `outcome` has
     /// met none, the newest of the sources that were too old for it are read.
     pub fn last_activity(&self, outcome: &Outcome) -> Option<Timestamp> {
+        if self.plan.months_outside_window > 0 {
+            return None;
+        }
         let workspace = self.selection.workspace.as_ref();
         let mut last = outcome.table.last_activity(workspace);
         let mut has_older = !self.plan.too_old.is_empty();
@@ -156,7 +167,8 @@ impl<'a> Reader<'a> {
     ) -> Result<Outcome, O::Error> {
         let mut wants = privacy.wants();
         wants.native = observer.wants_native();
-        wants.retractions = observer.wants_retractions();
+        let has_stored_events = self.plan.has_stored_events();
+        wants.retractions = observer.wants_retractions() || has_stored_events;
         wants.billing = observer.wants_prices();
         wants.plan_limits = observer.wants_plan_limits();
         wants.audit = true;
@@ -173,7 +185,9 @@ impl<'a> Reader<'a> {
         let mut jobs = Vec::new();
         let mut bytes = 0_u64;
         for (index, planned) in self.plan.sources.iter_enumerated() {
-            if needed[index] {
+            // Stored events may repeat any source, but what they repeat of an old one is old too.
+            let is_too_old = has_stored_events && self.plan.too_old.contains(&index);
+            if scope.sources[index] || (needed[index] && !is_too_old) {
                 let mut wants = if scope.sources[index] { wants } else { dedup_wants };
                 if is_old[planned.harness] {
                     // It knows neither request, so it sends more, and the host takes that out.
@@ -188,7 +202,7 @@ impl<'a> Reader<'a> {
 
         let stage = self.options.progress.begin(Some(bytes));
         let setting = Setting {
-            harnesses: self.harnesses,
+            harnesses: &self.harnesses,
             plan: &self.plan,
             selection: &self.selection,
             prices: &self.options.prices,
@@ -196,9 +210,7 @@ impl<'a> Reader<'a> {
             accepted: &self.options.accepted,
         };
         let mut collator = Collator::new(setting, scope, privacy, observer, stage);
-        pool::read(self.harnesses, &jobs, self.threads, |source, event| {
-            collator.take(source, event)
-        })?;
+        pool::read(setting, &jobs, self.threads, |source, event| collator.take(source, event))?;
         let (table, accounts) = collator.finish();
         let mut outcome = Outcome::new(setting, table, accounts);
         self.report_unapplied_repairs(&mut outcome.report);

@@ -17,6 +17,12 @@ pub struct Row<'a> {
     pub id: Key,
     /// Whether it is a copy, which counts for nothing.
     pub replayed: bool,
+    /// Whether it is from a second record of its session.
+    pub secondary: bool,
+    /// Whether it was stored with word that its session lacks a part.
+    pub partial: bool,
+    /// What results call the home, folder or export that it was read from.
+    pub home: Option<&'a Arc<str>>,
     pub harness: &'a str,
     pub session: &'a Session,
     pub agent: &'a Agent,
@@ -85,6 +91,7 @@ pub struct Call {
     pub kind: ToolKind,
     pub file_path: Option<Box<str>>,
     pub branch: Option<Arc<str>>,
+    pub home: Option<Arc<str>>,
     pub time: Option<Timestamp>,
     /// Whether it is an original that the observer was given.
     pub(super) counted: bool,

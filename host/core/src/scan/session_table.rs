@@ -52,6 +52,8 @@ pub struct Session {
     pub in_workspace: bool,
     /// Whether its figures are known to lack a part.
     pub partial: bool,
+    /// Whether a stored event that is counted says so.
+    pub(super) stored_as_partial: bool,
     /// Whether it belongs in the result. Final once the pass has ended.
     pub selected: bool,
 }

@@ -55,6 +55,10 @@ impl Window {
         Timestamp::from_millis(self.since?)
     }
 
+    pub fn until(self) -> Option<Timestamp> {
+        Timestamp::from_millis(self.until?)
+    }
+
     pub fn is_bounded(self) -> bool {
         self != Self::default()
     }

@@ -63,7 +63,7 @@ pub fn run(args: Args, context: &Context, out: &mut Out) -> Result<Exit, Failure
     // The user's assets serve every workspace, so the sessions of all are read.
     selection.workspace = None;
     let with_sessions = grant_session_analysis(&granted, &context.registry)?;
-    let reader = context.open_selection(&with_sessions.harnesses, selection, flags.demo)?;
+    let reader = context.open_homes(&with_sessions.harnesses, selection, flags.demo)?;
     let (observer, outcome) = reader.read_totals(UseObserver::default);
     let uses = observer.finish(&outcome.table);
     let after_selecting = Exit::after_selecting(&reader, &outcome);
@@ -117,6 +117,7 @@ fn grant_session_analysis<'r>(
     for harness in &granted.harnesses {
         if harness.manifest().capabilities.contains(&Capability::SessionAnalysis) {
             choice.names.push(harness.id().into());
+            choice.user_homes.clone_from(&harness.user_homes);
             for home in &harness.named_homes {
                 choice.homes.push((harness.id().into(), home.clone()));
             }

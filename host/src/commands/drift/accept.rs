@@ -33,7 +33,7 @@ pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failur
     let granted = args.harnesses.grant(&context.registry)?;
     let format = context.global.format(&[Format::Table, Format::Json])?;
     let (mut accepted, mut file) = Accepted::load()?;
-    let mut reader = context.open(&granted.harnesses, &args.input)?;
+    let mut reader = context.open_transcripts(&granted.harnesses, &args.input)?;
     // A warning that is only counted could not be accepted.
     reader.options.diagnostics.most_per_code = drift::MAX_CHANGES;
     let DriftScan { mut findings, mut outcome, .. } =

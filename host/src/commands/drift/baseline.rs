@@ -36,9 +36,9 @@ pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failur
         }
         _ => Baselines::default(),
     };
-    let reader = context.open(&granted.harnesses, &args.input)?;
+    let reader = context.open_transcripts(&granted.harnesses, &args.input)?;
     if let Some(output) = &args.output {
-        guard::refuse_inside(output, &reader, &context.registry)?;
+        guard::refuse_inside(output, "--output", &reader, &context.registry)?;
     }
     let mut starts = TiVec::new();
     for (index, harness) in reader.harnesses.iter_enumerated() {

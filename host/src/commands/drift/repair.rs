@@ -53,7 +53,7 @@ pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failur
     let granted = args.harnesses.grant(&context.registry)?;
     let format = context.global.format(&[Format::Table, Format::Json])?;
     let stored = Repairs::load()?;
-    let mut reader = context.open(&granted.harnesses, &args.input)?;
+    let mut reader = context.open_transcripts(&granted.harnesses, &args.input)?;
     let expectations = expectations(&reader, None);
     let RepairSearch { added, offered, repairs, mut remaining, before, after } =
         drift::search(&mut reader, &expectations, &stored)?;
@@ -70,7 +70,7 @@ pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failur
         written,
         rules: &added,
         offered: &offered,
-        needless: &stored.needless(reader.harnesses),
+        needless: &stored.needless(&reader.harnesses),
         before: &before,
         after: &after,
         remaining: &remaining.findings,

@@ -67,7 +67,7 @@ pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failur
     let granted = args.harnesses.grant(&context.registry)?;
     let format = context.global.format(&[Format::Table, Format::Json, Format::Markdown])?;
     let file = args.baseline.as_deref().map(read_nonempty_baselines).transpose()?;
-    let mut reader = context.open(&granted.harnesses, &args.input)?;
+    let mut reader = context.open_transcripts(&granted.harnesses, &args.input)?;
     reader.options.diagnostics.advice = advice_within_scan;
     let expectations = expectations(&reader, file);
     let DriftScan { mut findings, seen, audits, mut outcome } = drift::scan(&reader, &expectations);
@@ -127,6 +127,8 @@ fn read_nonempty_baselines(path: &Path) -> Result<Baselines, Failure> {
 fn advice_within_scan(hint: Hint) -> &'static str {
     match hint {
         Hint::DescribeDrift | Hint::CheckNewerRelease => "",
-        Hint::RepairRename | Hint::NameAsHome | Hint::PipeFile => diagnostics::advice(hint),
+        Hint::RepairRename | Hint::NameAsFolder | Hint::LeaveOwnHomesOut | Hint::PipeFile => {
+            diagnostics::advice(hint)
+        }
     }
 }

@@ -17,7 +17,7 @@ use serde::Serialize;
 
 use self::order::OrderArgs;
 use self::table::Listing;
-use crate::args::{Format, HarnessArgs, SelectionArgs, needs};
+use crate::args::{Format, HarnessArgs, InputArgs, needs};
 use crate::context::Context;
 use crate::exit::{Exit, Failure};
 use crate::output::short_ids::ShortIds;
@@ -34,7 +34,7 @@ pub struct Args {
     #[command(flatten)]
     order: OrderArgs,
     #[command(flatten)]
-    selection: SelectionArgs,
+    input: InputArgs,
     #[command(flatten)]
     harnesses: HarnessArgs<needs::SessionAnalysis>,
 }
@@ -49,10 +49,9 @@ pub struct Json<'a> {
 }
 
 pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failure> {
-    let granted = args.harnesses.grant(&context.registry)?;
     let format =
         context.global.format(&[Format::Table, Format::Json, Format::Csv, Format::Paths])?;
-    let mut reader = context.open_homes(&granted.harnesses, &args.selection)?;
+    let mut reader = context.open(&args.harnesses, &args.input)?;
     let late_limit = reader.selection.limit.take_if(|_| args.order.needs_all());
     let mut wants = Wants::default();
     wants.user_text = args.include_user_text;
@@ -132,7 +131,8 @@ fn print_csv(sessions: &[SessionSummary], has_titles: bool, out: &mut Out) -> io
             session.branch.as_deref().map(str::to_owned),
             Some(session.totals.partial.to_string()),
         ];
-        rows.push(csv::Row { labels, counts: &session.totals.counts, last: session.title.clone() });
+        let last = if has_titles { vec![session.title.clone()] } else { Vec::new() };
+        rows.push(csv::Row { labels, counts: &session.totals.counts, last });
     }
-    csv::write(out, names.map(str::to_owned), rows, Some("title").filter(|_| has_titles))
+    csv::write(out, names.map(str::to_owned), rows, if has_titles { &["title"] } else { &[] })
 }

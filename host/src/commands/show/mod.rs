@@ -6,13 +6,15 @@ mod markdown;
 mod resume;
 mod table;
 
-use std::io::Write;
+use std::io::{self, Write};
+use std::mem;
 use std::num::NonZero;
+use std::path::{self, Path};
 
 use clap::builder::NonEmptyStringValueParser;
 use harnesslens_core::DiagnosticCode;
 use harnesslens_core::analysis::timeline::{self, Jump, SessionTimelines, Timeline, Timelines};
-use harnesslens_core::analysis::{Aggregator, SessionSummary};
+use harnesslens_core::analysis::{Aggregator, SessionSummary, Trajectories};
 use harnesslens_core::price::PriceBasis;
 use harnesslens_core::report::Report;
 use harnesslens_core::scan::{Outcome, Reader};
@@ -20,26 +22,28 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use self::answers::Answers;
-use crate::args::{ContentArgs, Format, HarnessArgs, SelectionArgs, StepArgs, needs};
+use crate::args::{ContentArgs, Format, HarnessArgs, InputArgs, StepArgs, needs};
 use crate::context::Context;
 use crate::exit::{Exit, Failure};
-use crate::output::{self, Out, cost, totals};
+use crate::output::{self, Out, cost, json, totals};
 
 /// Stands for the newest session of the selection, unless a session has this id.
 const LAST: &str = "last";
+/// Stands for the one session of a file that was named in the place of an id.
+const ONLY: &str = "";
 const JUMPS: usize = 5;
 /// How many of the sessions that an ambiguous id matches are named.
 const MOST_CANDIDATES: usize = 5;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    /// The session's id, enough of its start to be unique, or `last` for the newest
+    /// The session's id, enough of its start to be unique, `last` for the newest, or a file
     #[arg(value_name = "SESSION", value_parser = NonEmptyStringValueParser::new())]
     session: String,
     #[command(flatten)]
     steps: StepArgs,
     #[command(flatten)]
-    selection: SelectionArgs,
+    input: InputArgs,
     #[command(flatten)]
     content: ContentArgs,
     #[command(flatten)]
@@ -63,10 +67,15 @@ pub struct Json<'a> {
     report: &'a Report,
 }
 
-pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failure> {
-    let granted = args.harnesses.grant(&context.registry)?;
-    let format = context.global.format(&[Format::Table, Format::Json, Format::Markdown])?;
-    let mut reader = context.open_homes(&granted.harnesses, &args.selection)?;
+pub fn run(mut args: Args, context: &Context, out: &mut Out) -> Result<Exit, Failure> {
+    if is_file(&args.session) {
+        let file = mem::replace(&mut args.session, ONLY.into());
+        args.input.files.files.insert(0, file.into());
+    }
+    let args = &args;
+    let format =
+        context.global.format(&[Format::Table, Format::Json, Format::Markdown, Format::Atif])?;
+    let mut reader = context.open(&args.harnesses, &args.input)?;
     let is_last = select(&args.session, &mut reader)?;
     let ((aggregator, mut timelines), mut outcome) = read(args, format, is_last, &mut reader);
 
@@ -105,6 +114,7 @@ pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failur
             prices: &prices,
             report: &outcome.report,
         })?,
+        Format::Atif => print_trajectory(args, &reader, session, out)?,
         Format::Markdown => {
             let page = markdown::Page { session, zone, max_chars: args.content.max_text };
             page.print(&timelines, steps_left_out, out)?;
@@ -126,16 +136,23 @@ pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failur
     Ok(context.print_diagnostics(&outcome.report, format))
 }
 
+/// No id has a separator or an extension, so a folder that is named like one is not taken.
+fn is_file(given: &str) -> bool {
+    let is_path = given.contains(path::is_separator) || given.contains('.');
+    given == "-" || (is_path && Path::new(given).exists())
+}
+
 /// Narrows the selection to the `given` session. Returns whether that stands for the newest.
 fn select(given: &str, reader: &mut Reader<'_>) -> Result<bool, Failure> {
     let mut listed = reader.plan.sources.iter().filter_map(|it| it.source.session_id.as_deref());
     let is_last = given.eq_ignore_ascii_case(LAST) && !listed.any(|id| id == given);
     if is_last {
         reader.selection.limit = Some(1);
-    } else if reader.selection.session_ids.is_empty() {
+    } else if given != ONLY {
+        if !reader.selection.session_ids.is_empty() {
+            return Err(Failure::WrongUsage("give either a SESSION or --session-id".into()));
+        }
         reader.selection.session_ids = vec![given.to_owned()];
-    } else {
-        return Err(Failure::WrongUsage("give either a SESSION or --session-id".into()));
     }
     Ok(is_last)
 }
@@ -155,7 +172,7 @@ fn read<'z>(
     }
     let mut observers = (Aggregator::new(None), args.steps.timelines());
     let Ok(mut outcome) = reader.read_events(privacy, &mut observers);
-    if !outcome.table.any_selected() && !is_last {
+    if !outcome.table.any_selected() && !is_last && args.session != ONLY {
         // Only reading every session tells whether the id is a subagent's.
         reader.selection.session_ids.clear();
         let parents = reader.read_outcome().table.sessions_with_subagent(&args.session);
@@ -169,6 +186,24 @@ fn read<'z>(
     (observers, outcome)
 }
 
+/// Reads the session again, because a trajectory has no limit on its steps.
+fn print_trajectory(
+    args: &Args,
+    reader: &Reader<'_>,
+    session: &SessionSummary,
+    out: &mut Out,
+) -> io::Result<()> {
+    let mut trajectories = Trajectories::default();
+    let Ok(Outcome { table, .. }) = reader.read_events(args.content.privacy(), &mut trajectories);
+    for (index, read) in table.sessions() {
+        let harness = reader.harnesses[read.harness].id();
+        if read.id == session.session_id && harness == session.harness {
+            json::write_unversioned(out, &trajectories.take(index, harness, &table))?;
+        }
+    }
+    Ok(())
+}
+
 fn print_notes(args: &Args, format: Format) {
     let wants = args.content.privacy().wants();
     if wants.details {
@@ -176,7 +211,7 @@ fn print_notes(args: &Args, format: Format) {
             "note: --include-details has no effect here. `harnesslens events` prints native records.",
         );
     }
-    if format == Format::Markdown && !wants.any_text() {
+    if matches!(format, Format::Markdown | Format::Atif) && !wants.any_text() {
         output::eprint_line(
             "note: --include-messages adds prompts and answers, and --include-content all text",
         );
@@ -194,6 +229,10 @@ fn pick_session<'s>(
     }
     match sessions {
         [session] => Ok(session),
+        _ if given == ONLY => Err(Failure::WrongUsage(format!(
+            "it holds {} sessions. Give `last` or an id before it: `harnesslens sessions` lists them.",
+            sessions.len()
+        ))),
         [] => Err(Failure::WrongUsage(format!(
             "no session matches `{given}`. `harnesslens sessions` lists them."
         ))),

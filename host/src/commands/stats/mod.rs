@@ -10,7 +10,7 @@ use harnesslens_core::report::Report;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::args::{FilesArgs, Format, HarnessArgs, needs};
+use crate::args::{Format, HarnessArgs, InputArgs, needs};
 use crate::context::Context;
 use crate::exit::{Exit, Failure};
 use crate::output::{self, Out, cost, totals};
@@ -21,7 +21,7 @@ pub struct Args {
     #[arg(long, value_enum, value_delimiter = ',', value_name = "KEYS")]
     by: Vec<GroupKey>,
     #[command(flatten)]
-    input: FilesArgs,
+    input: InputArgs,
     #[command(flatten)]
     harnesses: HarnessArgs<needs::SessionAnalysis>,
 }
@@ -33,6 +33,7 @@ enum GroupKey {
     Week,
     Month,
     Harness,
+    Home,
     Model,
     Project,
     Workspace,
@@ -51,6 +52,7 @@ impl From<GroupKey> for Dimension {
             GroupKey::Week => Self::Week,
             GroupKey::Month => Self::Month,
             GroupKey::Harness => Self::Harness,
+            GroupKey::Home => Self::Home,
             GroupKey::Model => Self::Model,
             GroupKey::Project => Self::Project,
             GroupKey::Workspace => Self::Workspace,
@@ -79,18 +81,17 @@ pub struct Json<'a> {
 }
 
 pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failure> {
-    let granted = args.harnesses.grant(&context.registry)?;
     let format = context.global.format(&[Format::Table, Format::Json, Format::Csv])?;
     let by = without_repeats(&args.by);
     let needed = needed_dimensions(&by, format);
 
-    let reader = context.open(&granted.harnesses, &args.input)?;
+    let reader = context.open(&args.harnesses, &args.input)?;
     let zone = &reader.selection.zone;
     let has_dates = by.iter().any(|dimension| dimension.is_time());
     let date_zone = if has_dates { Some(zone) } else { None };
     let (aggregator, outcome) = reader.read_totals(|| Aggregator::new(date_zone).only_for(&needed));
     let report = &outcome.report;
-    let groups = aggregator.groups(&by, &outcome.table, reader.harnesses);
+    let groups = aggregator.groups(&by, &outcome.table, &reader.harnesses);
     let timezone = date_zone.map(|zone| zone.name());
     let prices = reader.options.prices.basis();
 
@@ -104,7 +105,7 @@ pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failur
             report,
         })?,
         Format::Csv if by.is_empty() => csv::print_totals(&aggregator.totals(&outcome), out)?,
-        Format::Csv => csv::print_groups(&by, &groups, report.partial, out)?,
+        Format::Csv => csv::print_groups(&by, &groups, &reader, &outcome, out)?,
         _ if !outcome.table.any_selected() => {}
         _ if by.is_empty() => {
             let stats = aggregator.stats(&outcome);

@@ -86,7 +86,7 @@ fn read(args: &Args, input: &Input, context: &Context) -> Option<Figures> {
     let is_of_today =
         |it: &&SessionSummary| it.totals.last_event.is_some_and(|last| last.0 >= midnight);
     let is_partial = sessions.iter().filter(is_of_today).any(|session| session.totals.partial)
-        || !reader.plan.diagnostics.is_empty();
+        || reader.plan.diagnostics.iter().any(|it| it.code.policy().makes_partial);
     let today = match days.iter().find(is_today) {
         Some(day) if day.counts.model_calls != Some(0) || day.counts.cost.usd.is_some() => {
             cost(&day.counts, is_partial)
@@ -112,7 +112,7 @@ fn named_session(
 }
 
 fn open<'h>(
-    harnesses: &'h Harnesses<'h>,
+    harnesses: &Harnesses<'h>,
     selection: Selection,
     input: discover::Input<'_>,
     context: &Context,

@@ -37,7 +37,7 @@ pub fn search(
     expectations: &TiSlice<HarnessIndex, Expected>,
     stored: &Repairs,
 ) -> Result<RepairSearch, UserFileError> {
-    let harnesses = reader.harnesses;
+    let harnesses = reader.harnesses.clone();
     let mut trials = Trials { reader, expectations, stored };
     let mut best = trials.with(Vec::new())?;
     let before = best.totals.clone();
@@ -103,7 +103,7 @@ struct Trials<'t, 'h> {
 
 impl Trials<'_, '_> {
     fn with(&mut self, rules: Vec<Rename>) -> Result<Trial, UserFileError> {
-        self.reader.options.repairs = self.stored.with(&rules)?.compile(self.reader.harnesses)?;
+        self.reader.options.repairs = self.stored.with(&rules)?.compile(&self.reader.harnesses)?;
         let (aggregator, outcome) = self.reader.read_totals(|| Aggregator::new(None).only_for(&[]));
         let totals = aggregator.totals(&outcome);
         Ok(Trial { rules, scan: scan(self.reader, self.expectations), totals })

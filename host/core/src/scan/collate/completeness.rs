@@ -35,6 +35,16 @@ impl<O: Observer> Collator<'_, O> {
         }
     }
 
+    /// Whether the source that has just ended makes the totals partial.
+    pub(super) fn lacks_a_part(&self, current: &CurrentSource) -> bool {
+        let account = &current.account;
+        // A session's main agent begins before its subagents, and so is read before them.
+        let is_orphan = account.sessions.iter().any(|&it| !self.table[it].has_main_agent);
+        account.diagnostics.makes_partial()
+            || !account.gaps.is_empty()
+            || (is_orphan && !self.setting.plan.has_named_file())
+    }
+
     /// Clears and reports the token counts of `event` that are too large to be added up.
     pub(super) fn bound_usage(
         &mut self,

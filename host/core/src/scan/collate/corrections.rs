@@ -41,6 +41,9 @@ impl<O: Observer> Collator<'_, O> {
                 // This source has only a copy. The source of the original retracts it if need be.
                 Original::InAnotherSource => continue,
             };
+            if let Some(overlap) = self.overlap.as_mut().filter(|_| !is_replaced) {
+                overlap.retract(id);
+            }
             self.observer.retraction(&Retraction {
                 harness,
                 id,
@@ -53,6 +56,9 @@ impl<O: Observer> Collator<'_, O> {
 
     pub(super) fn rename(&mut self, current: &CurrentSource, former: &Scope<'_>) {
         let Some(agent) = current.agent else { return };
+        if let Some(overlap) = &mut self.overlap {
+            overlap.rename(former, agent);
+        }
         let session = self.table.session_of(agent);
         if session.selected {
             self.observer.renaming(&Renaming {

@@ -1,18 +1,19 @@
 //! Turns an event into a row: counted once, in its session, joined to its call, and without content.
 
-use harnesslens_adapter_api::Key;
 use harnesslens_adapter_api::event::{Body, Event, ToolCall};
-use harnesslens_adapter_api::wire::{Message, Place, Scope};
+use harnesslens_adapter_api::wire::{Place, Scope};
+use harnesslens_adapter_api::{Key, Timestamp};
 
 use super::{Collator, CurrentSource};
 use crate::index::AgentIndex;
+use crate::price::Price;
 use crate::report::{PendingDiagnostic, release};
 use crate::scan::observer::Observer;
 use crate::scan::row::{Call, Row};
 
 impl<O: Observer> Collator<'_, O> {
     /// Takes word of whose events follow.
-    pub(super) fn enter(&mut self, current: &mut CurrentSource, scope: &Scope<'_>) {
+    pub(super) fn enter(&mut self, current: &mut CurrentSource, scope: &Scope<'_>) -> AgentIndex {
         let agent = self.table.enter(current.harness, scope, || {
             self.scope.has_session(current.harness, &scope.session_id)
         });
@@ -28,12 +29,13 @@ impl<O: Observer> Collator<'_, O> {
                 session.started = source.started;
             }
         }
+        agent
     }
 
     /// Compares folders with the selected one as they are recorded, before a marker replaces any.
-    pub(super) fn match_workspace(&mut self, current: &CurrentSource, message: &Message<'_>) {
+    pub(super) fn match_workspace(&mut self, current: &CurrentSource, body: &Body<'_>) {
         if let Some(selected) = &self.setting.selection.workspace
-            && let Message::Event((_, Event { body: Body::SessionMeta(meta), .. })) = message
+            && let Body::SessionMeta(meta) = body
             && let Some(agent) = current.agent
         {
             let index = self.table[agent].session;
@@ -50,6 +52,8 @@ impl<O: Observer> Collator<'_, O> {
         place: &Place<'_>,
         event: &mut Event<'_>,
     ) -> Result<(), O::Error> {
+        let is_left_to_export = self.leaves_to_export(current, event);
+        event.replayed |= is_left_to_export;
         let (id, replayed) = self.ledger.enter(event);
         current.has_copies |= replayed;
         current.has_originals |= !replayed;
@@ -69,16 +73,20 @@ impl<O: Observer> Collator<'_, O> {
         }
         let is_counted = is_selected && !replayed;
         if is_counted {
+            current.has_counted = true;
             self.bound_usage(current, id, place, event);
         }
-        self.audit(current, agent, id, replayed, place, event);
+        // Stored events were audited before they were stored.
+        if current.stored.is_none() && !is_left_to_export {
+            self.audit(current, agent, id, replayed, place, event);
+        }
         current.note(&event.body);
         let context = current.contexts.measure(agent, &event.body);
 
         let answered;
         let call = match &event.body {
             Body::ToolCall(tool) => {
-                let call = self.new_call(id, agent, event, tool, is_counted);
+                let call = self.new_call(current, id, agent, event.time, tool, is_counted);
                 let (call, displaced) = self.open_calls.open(&tool.call_id, call);
                 if let Some(displaced) = displaced.filter(|call| call.counted) {
                     self.observer.unanswered(&displaced);
@@ -87,6 +95,9 @@ impl<O: Observer> Collator<'_, O> {
             }
             Body::ToolResult(result) => {
                 answered = self.open_calls.answer(agent, &result.call_id);
+                if let (Some(overlap), Some(call)) = (&mut self.overlap, &answered) {
+                    overlap.answer(call);
+                }
                 answered.as_ref()
             }
             _ => None,
@@ -94,14 +105,24 @@ impl<O: Observer> Collator<'_, O> {
         if !is_selected {
             return Ok(());
         }
-        let content = match self.observer.needle() {
-            Some(needle) => self.privacy.take_matches(needle, event),
-            None => self.privacy.take_content(event),
+        let content = match (self.observer.needle(), &current.stored) {
+            (Some(needle), _) => self.privacy.take_matches(needle, event),
+            (None, Some(stored)) => self.privacy.take_stored_content(event, stored.cuts),
+            (None, None) => self.privacy.take_content(event),
         };
         let price = self.pricer.as_mut().and_then(|pricer| pricer.price(&event.body, event.time));
+        let price = match (price, current.stored.as_ref().and_then(|stored| stored.cost_usd)) {
+            (Some(Price::NoRates(_)), Some(usd)) => Some(Price::Stored(usd.into())),
+            (price, _) => price,
+        };
+        let planned = &self.setting.plan.sources[current.account.source];
         self.observer.row(&Row {
             id,
             replayed,
+            secondary: planned.source.secondary == Some(true)
+                || current.stored.as_ref().is_some_and(|stored| stored.is_secondary),
+            partial: current.stored.as_ref().is_some_and(|stored| stored.is_partial),
+            home: planned.home.as_ref(),
             harness: self.setting.harnesses[current.harness].id(),
             session: self.table.session_of(agent),
             agent: &self.table[agent],
@@ -116,11 +137,12 @@ impl<O: Observer> Collator<'_, O> {
         })
     }
 
-    fn new_call(
+    pub(super) fn new_call(
         &mut self,
+        current: &CurrentSource,
         id: Key,
         agent: AgentIndex,
-        event: &Event<'_>,
+        time: Option<Timestamp>,
         tool: &ToolCall<'_>,
         counted: bool,
     ) -> Call {
@@ -131,7 +153,8 @@ impl<O: Observer> Collator<'_, O> {
             kind: tool.kind,
             file_path: tool.file_path.as_deref().map(Into::into),
             branch: self.table[agent].branch.clone(),
-            time: event.time,
+            home: self.setting.plan.sources[current.account.source].home.clone(),
+            time,
             counted,
         }
     }
@@ -176,7 +199,8 @@ impl CurrentSource {
     /// Takes note of what an event says about its source.
     fn note(&mut self, body: &Body<'_>) {
         match body {
-            Body::SessionMeta(meta) => {
+            // The release that wrote a stored event has no bearing on how that is read.
+            Body::SessionMeta(meta) if self.stored.is_none() => {
                 self.account.records_release |= meta.harness_version.is_some();
                 let release = meta.harness_version.as_deref().and_then(release::parse);
                 self.account.release = release.max(self.account.release.take());

@@ -11,8 +11,10 @@ mod events;
 mod files;
 mod open_calls;
 mod overflow;
+mod overlap;
 mod pairing;
 mod plan_limits;
+mod stored;
 mod titles;
 
 use harnesslens_adapter_api::NativePath;
@@ -24,6 +26,8 @@ use self::corrections::PendingRetraction;
 use self::early_results::EarlyResults;
 use self::open_calls::OpenCalls;
 use self::overflow::TokenSum;
+use self::overlap::Overlap;
+use self::stored::StoredSource;
 use super::account::SourceAccount;
 use super::audit::Auditor;
 use super::gaps::CallGaps;
@@ -52,6 +56,8 @@ pub struct Collator<'a, O> {
     open_calls: OpenCalls,
     tokens: TokenSum,
     unclaimed: Unclaimed,
+    /// `None` unless stored events are read.
+    overlap: Option<Overlap>,
     accounts: Vec<SourceAccount>,
     current: Option<CurrentSource>,
 }
@@ -63,6 +69,8 @@ struct CurrentSource {
     harness: HarnessIndex,
     /// Whether it is read only so that later copies of its events are recognised.
     dedup_only: bool,
+    /// Set for a source of stored events.
+    stored: Option<StoredSource>,
     /// By their numbers in the answer.
     files: Vec<NativePath>,
     shown_files: Vec<String>,
@@ -74,6 +82,8 @@ struct CurrentSource {
     bytes_reported: u64,
     has_copies: bool,
     has_originals: bool,
+    /// Whether the observer was given one of those.
+    has_counted: bool,
     /// Why the answer breaks the protocol. The rest of it is then ignored.
     broken: Option<String>,
 }
@@ -99,6 +109,7 @@ impl<'a, O: Observer> Collator<'a, O> {
             open_calls: OpenCalls::default(),
             tokens: TokenSum::default(),
             unclaimed: Unclaimed::default(),
+            overlap: setting.plan.has_stored_events().then(Overlap::default),
             accounts: Vec::new(),
             current: None,
         }
@@ -110,6 +121,12 @@ impl<'a, O: Observer> Collator<'a, O> {
             ReadEvent::Batch(batch) => {
                 let mut current = self.current.take().unwrap_or_else(|| self.begin(source));
                 let delivered = self.batch(&mut current, &batch);
+                self.current = Some(current);
+                delivered
+            }
+            ReadEvent::Stored(stored) => {
+                let mut current = self.current.take().unwrap_or_else(|| self.begin(source));
+                let delivered = self.stored(&mut current, &stored);
                 self.current = Some(current);
                 delivered
             }
@@ -131,6 +148,7 @@ impl<'a, O: Observer> Collator<'a, O> {
 
     pub fn finish(mut self) -> (SessionTable, Vec<SourceAccount>) {
         self.report_unclaimed();
+        self.report_unanswered();
         (self.table, self.accounts)
     }
 
@@ -140,12 +158,17 @@ impl<'a, O: Observer> Collator<'a, O> {
     }
 
     fn begin(&mut self, source: SourceIndex) -> CurrentSource {
-        let harness = self.setting.plan.sources[source].harness;
-        self.ledger.open(self.setting.harnesses[harness].id());
+        let planned = &self.setting.plan.sources[source];
+        let harness = planned.harness;
+        match planned.stored {
+            Some(_) => self.ledger.open_stored(self.setting.harnesses[harness].id()),
+            None => self.ledger.open(self.setting.harnesses[harness].id()),
+        }
         CurrentSource {
             account: self.new_account(source),
             harness,
             dedup_only: !self.scope.sources[source],
+            stored: planned.stored.as_ref().map(|_| StoredSource::default()),
             ..CurrentSource::default()
         }
     }
@@ -169,7 +192,9 @@ impl<'a, O: Observer> Collator<'a, O> {
         message: &mut Message<'_>,
     ) -> Result<(), O::Error> {
         if !current.dedup_only {
-            self.match_workspace(current, message);
+            if let Message::Event((_, event)) = message {
+                self.match_workspace(current, &event.body);
+            }
             self.metadata.apply(message);
         }
         if let Some((agent, call_id)) = self.early_result(current, message) {
@@ -188,7 +213,9 @@ impl<'a, O: Observer> Collator<'a, O> {
             _ if current.dedup_only => {}
             Message::Repaired(records) => current.account.repaired_records = *records,
             Message::Title(text) => self.title(current, text),
-            Message::Scope(scope) => self.enter(current, scope),
+            Message::Scope(scope) => {
+                self.enter(current, scope);
+            }
             Message::File(path) => self.file(current, path),
             Message::Tally(tally) => self.tally(current, tally),
             Message::Problem(problem) => self.problem(current, problem),
@@ -211,6 +238,7 @@ impl<'a, O: Observer> Collator<'a, O> {
     ) -> Result<(), O::Error> {
         self.end_pairing(&mut current)?;
         self.end_audit(&mut current);
+        self.end_stored(&mut current);
         let source = &self.setting.plan.sources[current.account.source].source;
         self.progress.advance(source.bytes.unwrap_or(0).saturating_sub(current.bytes_reported));
         // An older backup can end in the middle of a call that the original has whole. If the
@@ -227,6 +255,9 @@ impl<'a, O: Observer> Collator<'a, O> {
                     PendingDiagnostic::adapter_failed(current.harness, &source.path, &reason);
                 current.account.diagnostics.add(failure);
             }
+        }
+        if current.has_counted && self.lacks_a_part(&current) {
+            self.observer.source_is_partial();
         }
         // The failure of a dedup-only source matters too: copies of its events are now counted.
         if !current.dedup_only || current.account.failed {

@@ -57,7 +57,7 @@ impl<O: Observer> Collator<'_, O> {
         let unclaimed = current.early_results.take_all();
         self.deliver_early(current, unclaimed)?;
         for call in self.open_calls.close().filter(|call| call.counted) {
-            self.observer.unanswered(&call);
+            self.leave_unanswered(call);
         }
         Ok(())
     }

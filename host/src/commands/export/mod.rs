@@ -1,14 +1,17 @@
 //! `export`
 
+mod trajectories;
+
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use harnesslens_core::export::{self, Changes, FORMAT_VERSION, Folder, PartitionChanges, Spill};
 use harnesslens_core::report::Report;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::args::{ContentArgs, FilesArgs, Format, HarnessArgs, needs};
+pub use self::trajectories::Json as TrajectoriesJson;
+use crate::args::{ContentArgs, Format, HarnessArgs, InputArgs, needs};
 use crate::context::Context;
 use crate::exit::{Exit, Failure};
 use crate::guard;
@@ -18,10 +21,13 @@ use crate::output::{self, Out, units};
 #[derive(Debug, clap::Args)]
 pub struct Args {
     /// The folder to add to; it is made if need be, and its rows outlive their transcripts
-    #[arg(long, short, value_name = "DIR")]
-    output: PathBuf,
+    #[arg(long, short, value_name = "DIR", required_unless_present = "atif")]
+    output: Option<PathBuf>,
+    /// Instead, write each session to this folder as an ATIF trajectory
+    #[arg(long, value_name = "DIR", conflicts_with = "output")]
+    atif: Option<PathBuf>,
     #[command(flatten)]
-    input: FilesArgs,
+    input: InputArgs,
     #[command(flatten)]
     content: ContentArgs,
     #[command(flatten)]
@@ -47,19 +53,26 @@ pub struct Json<'a> {
 }
 
 pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failure> {
-    let granted = args.harnesses.grant(&context.registry)?;
-    let format = context.global.format(&[Format::Table, Format::Json])?;
-    let reader = context.open(&granted.harnesses, &args.input)?;
-    guard::refuse_inside(&args.output, &reader, &context.registry)?;
+    match (&args.output, &args.atif) {
+        (Some(folder), _) => add_rows(args, folder, context, out),
+        (None, Some(folder)) => trajectories::write(args, folder, context, out),
+        (None, None) => Err(Failure::WrongUsage("give --output or --atif".into())),
+    }
+}
 
-    let shown = args.output.display();
+fn add_rows(args: &Args, output: &Path, context: &Context, out: &mut Out) -> Result<Exit, Failure> {
+    let format = context.global.format(&[Format::Table, Format::Json])?;
+    let reader = context.open(&args.harnesses, &args.input)?;
+    guard::refuse_inside(output, "--output", &reader, &context.registry)?;
+
+    let shown = output.display();
     let privacy = args.content.privacy();
-    let folder = Folder::open(&args.output, privacy, || {
+    let folder = Folder::open(output, privacy, || {
         output::eprint_line(format_args!("Waiting for another export to {shown} to end."));
     })?;
     let mut spill = Spill::new(&folder)?;
     let outcome = reader.read_events(privacy, &mut spill)?;
-    let partitions = export::merge(&folder, spill)?;
+    let partitions = export::merge(&folder, spill, &outcome.table)?;
 
     let result = Json {
         output: shown.to_string(),

@@ -76,8 +76,23 @@ impl PartitionFile {
 
     /// Reads the ids alone.
     pub fn ids(&self, mut visit: impl FnMut(&[u8])) -> Result<(), ExportError> {
-        let _ = self.scan(ID + 1, |row| {
-            visit(row.0[ID].bytes());
+        self.columns(&[ID], |row| visit(row.0[ID].bytes()))
+    }
+
+    /// Reads the session of each row, and whether the row is from a secondary record of that.
+    pub fn records(&self, mut visit: impl FnMut(&str, bool)) -> Result<(), ExportError> {
+        let places = [const { position("session_id") }, const { position("secondary") }];
+        self.columns(&places, |row| visit(row.session_id(), row.is_secondary()))
+    }
+
+    /// Reads the columns at `places` alone. A row ends after the last of them.
+    pub fn columns(
+        &self,
+        places: &[usize],
+        mut visit: impl FnMut(&StoredRow),
+    ) -> Result<(), ExportError> {
+        let _ = self.scan(places, |row| {
+            visit(&row);
             Ok(ControlFlow::Continue(()))
         })?;
         Ok(())
@@ -88,20 +103,21 @@ impl PartitionFile {
         &self,
         visit: impl FnMut(StoredRow) -> Result<ControlFlow<()>, ExportError>,
     ) -> Result<ControlFlow<()>, ExportError> {
-        self.scan(COLUMNS.len() + self.extras.columns.len(), visit)
+        self.scan(&Vec::from_iter(0..COLUMNS.len() + self.extras.columns.len()), visit)
     }
 
-    /// Reads the first `width` cells of each row.
-    fn scan(
+    /// Does the same, and leaves null all cells but those at `places`.
+    pub fn scan(
         &self,
-        width: usize,
+        places: &[usize],
         mut visit: impl FnMut(StoredRow) -> Result<ControlFlow<()>, ExportError>,
     ) -> Result<ControlFlow<()>, ExportError> {
+        let width = places.iter().max().map_or(0, |last| last + 1);
         for group in 0..self.file.num_row_groups() {
             let group = self.file.get_row_group(group).reading(&self.path)?;
             let mut columns = Vec::new();
             for (at, &place) in self.places.iter().enumerate() {
-                if place < width {
+                if places.contains(&place) {
                     columns.push((place, group.get_column_reader(at).reading(&self.path)?));
                 }
             }

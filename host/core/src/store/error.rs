@@ -36,6 +36,20 @@ impl ExportError {
     pub fn needs_another_folder(&self) -> bool {
         matches!(self, Self::Foreign { .. } | Self::Newer { .. })
     }
+
+    /// What is wrong with the file, for one who only reads it.
+    pub(crate) fn reason(&self) -> String {
+        match self {
+            Self::Write { cause, .. } | Self::List { cause, .. } | Self::Read { cause, .. } => {
+                format!("it cannot be read: {cause}")
+            }
+            Self::Foreign { .. } => "it was not written by harnesslens".into(),
+            Self::Newer { version, .. } => {
+                format!("it has format version {version}, which needs a newer harnesslens")
+            }
+            Self::Column { name, .. } => format!("its column `{name}` has an unexpected type"),
+        }
+    }
 }
 
 /// Says which file an error is about.

@@ -9,7 +9,7 @@ use parquet::errors::Result;
 use parquet::schema::types::Type;
 use serde::Serialize;
 
-use crate::analysis::{EventRow, Lanes};
+use super::{EventRow, Lanes};
 use crate::wording::name_of;
 
 /// One value. It can hold that of any flat column, so that unknown columns pass through.
@@ -82,6 +82,8 @@ pub enum MergeRule {
     Content,
     /// Set it along with the content that it describes.
     Cut,
+    /// Fill it, or clear it: a row that was once read with its whole session stays so.
+    Doubt,
 }
 
 pub struct ExportColumn {
@@ -105,7 +107,7 @@ impl ExportColumn {
 }
 
 use ColumnSource::{Count, Flag, Integer, Name, Real, Rendered, Text, Time};
-use MergeRule::{Content, Cut, Fact, Fixed, Local, Price, Tokens};
+use MergeRule::{Content, Cut, Doubt, Fact, Fixed, Local, Price, Tokens};
 
 pub const COLUMNS: &[ExportColumn] = &[
     column("id", Fixed, Text(|e| Some(&e.id))),
@@ -170,6 +172,12 @@ pub const COLUMNS: &[ExportColumn] = &[
     column("provider", Fact, Name(|e| e.facts.provider)),
     column("cost_usd", Price, Real(|e| e.facts.cost_usd)),
     column("recorded_usd", Fact, Real(|e| e.facts.recorded_usd)),
+    column("billed_model", Fact, Name(|e| e.facts.billed_model)),
+    column("remote", Local, Name(|e| e.facts.remote)),
+    column("workspace_sha256", Local, Name(|e| e.facts.workspace_sha256)),
+    column("secondary", Fixed, Flag(|e| e.secondary.then_some(true))),
+    // It is known only once the session has been read, so the export fills it in.
+    column("partial", Doubt, Flag(|_| None)),
 ];
 
 /// Where the column `name` is in [`COLUMNS`]. In a constant, a wrong name does not compile.

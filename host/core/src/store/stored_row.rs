@@ -68,6 +68,7 @@ impl StoredRow {
                 MergeRule::Fixed | MergeRule::Content | MergeRule::Cut => false,
                 MergeRule::Local => improves && is_local,
                 MergeRule::Fact => improves,
+                MergeRule::Doubt => is_empty || copy.0[at] == CellValue::Flag(false),
                 MergeRule::Tokens => match new.tokens.cmp(&stored.tokens) {
                     Ordering::Greater => true,
                     Ordering::Equal => is_empty,
@@ -116,6 +117,12 @@ impl StoredRow {
             }
         }
         self.absorb(corrected) || changed
+    }
+
+    /// The memory that it takes, roughly.
+    pub fn bytes(&self) -> usize {
+        let content = CONTENT.iter().map(|column| self.0[column.value].bytes().len());
+        size_of_val(&*self.0) + content.sum::<usize>()
     }
 
     pub fn tokens(&self) -> Option<i64> {

@@ -6,9 +6,12 @@ use std::path::{Path, PathBuf};
 
 use jiff::tz::Offset;
 
-use crate::analysis::Time;
+use super::units::Time;
+use crate::select::Window;
 
 const FILE_NAME: &str = "events.parquet";
+/// The file by which an export locks its folder. Engines pass over a name that starts with a dot.
+pub const LOCK: &str = ".harnesslens.lock";
 
 /// A month in UTC, so that machines in different zones agree.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -23,6 +26,14 @@ impl Month {
         let civil = instant.map(|instant| Offset::UTC.to_datetime(instant));
         civil
             .map_or(Self::Undated, |civil| Self::Dated { year: civil.year(), month: civil.month() })
+    }
+
+    /// Whether it may hold an event of `window`, or the undated facts of one's session.
+    pub fn meets(self, window: Window) -> bool {
+        let month_of = |time| Self::containing(Some(Time(time)));
+        self == Self::Undated
+            || (window.since().is_none_or(|since| self >= month_of(since))
+                && window.until().is_none_or(|until| self <= month_of(until)))
     }
 
     fn parse(text: &str) -> Option<Self> {
@@ -59,6 +70,12 @@ impl Partition {
         let [harness, month, FILE_NAME] = parts[..] else { return None };
         let harness = harness.strip_prefix("harness=")?.to_owned();
         Some(Self { harness, month: Month::parse(month.strip_prefix("month=")?)? })
+    }
+
+    /// The export that holds `file`, and the partition that it is, if any.
+    pub fn ending(file: &Path) -> Option<(&Path, Self)> {
+        let export = file.ancestors().nth(3)?;
+        Some((export, Self::at(file.strip_prefix(export).ok()?)?))
     }
 
     /// Its file's path in the folder. The registry admits only ids that are safe in a path.
