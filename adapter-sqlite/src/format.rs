@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use harnesslens_adapter_api::{Sink, Source};
+use harnesslens_adapter_api::{Listing, Sink, Source};
 use rusqlite::Result;
 
-use crate::{Refusal, Tables, files, snapshot};
+use crate::{Refusal, Store, Tables, files, snapshot};
 
 /// How a harness keeps its sessions in a database.
 pub struct Format {
@@ -23,6 +23,17 @@ impl Format {
     pub fn identify(&self, file: &Path, has_its_name: bool) -> Vec<Source> {
         let is_own = self.query(file, |tables| Ok((self.recognise)(tables)));
         if is_own.unwrap_or(has_its_name) { self.sources(file) } else { Vec::new() }
+    }
+
+    /// Adds the sources in the database at `path` to `listing`, and says whether it exists.
+    pub fn discover(&self, path: &Path, listing: &mut Listing<'_>) -> bool {
+        let exists = listing.exists(path);
+        if exists {
+            for source in self.sources(path) {
+                listing.add(source);
+            }
+        }
+        exists
     }
 
     /// The listed sources with their `inputs`, or else one with no `part`, for the whole file.
@@ -55,6 +66,28 @@ impl Format {
             rows(tables, part).map(Ok)
         });
         fetched.flatten().inspect_err(|refusal| refusal.report(&source.path, out)).ok()
+    }
+
+    /// [Fetches](Self::fetch) the `rows` of the part that `source` stands for, and has them emitted.
+    /// It warns of the tables and columns that are `lacking`, and accounts for a file with no rows.
+    pub fn read<T>(
+        &self,
+        source: &Source,
+        out: &mut Sink<'_>,
+        lacking: impl Fn(&Tables<'_>) -> Vec<&'static str>,
+        rows: impl Fn(&Tables<'_>, &str) -> Result<T>,
+        emit: impl FnOnce(&T, &mut Store<'_>, &mut Sink<'_>),
+    ) {
+        let fetched = self.fetch(source, out, |tables, part| {
+            Ok((lacking(tables), part.map(|part| rows(tables, part)).transpose()?))
+        });
+        let Some((lacking, rows)) = fetched else { return };
+        let mut store = Store::new(&source.path);
+        store.report_lacking(&lacking, out);
+        if let Some(rows) = &rows {
+            emit(rows, &mut store, out);
+        }
+        store.finish(out);
     }
 
     /// Runs `query` on a [`snapshot`] of the database at `path`.

@@ -1,8 +1,10 @@
 //! The columns that a database has, and queries that depend on them.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use rusqlite::{Connection, Params, Result};
+
+use crate::{Row, integer, text};
 
 /// An open database, with the names of its tables and columns.
 ///
@@ -63,6 +65,33 @@ impl<'c> Tables<'c> {
         }
         self.db.prepare(sql)?.query_map(params, |row| Ok(each(row)))?.collect()
     }
+
+    /// The rows of `table` whose `column` holds `value`, in the order in which they were written.
+    /// `nested` is as for [`Row::whole`]. A row with no `id` is named by `value` and its position.
+    pub fn rows_with(
+        &self,
+        table: &str,
+        column: &str,
+        value: &str,
+        nested: &[&str],
+    ) -> Result<Vec<Row>> {
+        let sql = format!("SELECT * FROM {table} WHERE {column} = ? ORDER BY rowid");
+        let needs = format!("{table}.{column}");
+        let mut rows = self.select(&[&needs], &sql, [value], |row| Row::whole(row, nested))?;
+        for (position, row) in rows.iter_mut().enumerate().filter(|(_, row)| row.id.is_empty()) {
+            row.id = format!("{value}/{position}");
+        }
+        Ok(rows)
+    }
+
+    /// How many rows of `table` hold each text in `column`.
+    pub fn count_by(&self, table: &str, column: &str) -> Result<BTreeMap<String, u64>> {
+        let sql = format!("SELECT {column} AS value, count(*) AS total FROM {table} GROUP BY 1");
+        let counts = self.select(&[&format!("{table}.{column}")], &sql, [], |row| {
+            Some((text(row, "value")?, integer(row, "total")?.unsigned_abs()))
+        })?;
+        Ok(counts.into_iter().flatten().collect())
+    }
 }
 
 #[cfg(test)]
@@ -78,5 +107,15 @@ mod tests {
         assert!(tables.has_most(&["a", "a.x", "b"]) && !tables.has_most(&["a", "b"]));
         assert_eq!(tables.select(&["a.x"], "SELECT x FROM a", [], |_| ()).unwrap().len(), 1);
         assert_eq!(tables.select(&["a.y"], "SELECT y FROM a", [], |_| ()).unwrap().len(), 0);
+    }
+
+    #[test]
+    fn rows_are_counted_and_fetched_by_a_column() {
+        let db = Connection::open_in_memory().unwrap();
+        db.execute_batch("CREATE TABLE a (x); INSERT INTO a VALUES ('p'), ('q'), ('p')").unwrap();
+        let tables = Tables::read(&db, &["a"]).unwrap();
+        assert_eq!(tables.count_by("a", "x").unwrap(), [("p".into(), 2), ("q".into(), 1)].into());
+        let rows = tables.rows_with("a", "x", "p", &[]).unwrap();
+        assert_eq!(rows.iter().map(|row| &row.id).collect::<Vec<_>>(), ["p/0", "p/1"]);
     }
 }
