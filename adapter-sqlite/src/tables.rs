@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use rusqlite::{Connection, Params, Result};
+use rusqlite::{Connection, Error, Params, Result, ffi};
 
 use crate::{Row, integer, text};
 
@@ -68,6 +68,7 @@ impl<'c> Tables<'c> {
 
     /// The rows of `table` whose `column` holds `value`, in the order in which they were written.
     /// `nested` is as for [`Row::whole`]. A row with no `id` is named by `value` and its position.
+    /// Two rows with one `id` mean that the database is corrupt.
     pub fn rows_with(
         &self,
         table: &str,
@@ -80,6 +81,11 @@ impl<'c> Tables<'c> {
         let mut rows = self.select(&[&needs], &sql, [value], |row| Row::whole(row, nested))?;
         for (position, row) in rows.iter_mut().enumerate().filter(|(_, row)| row.id.is_empty()) {
             row.id = format!("{value}/{position}");
+        }
+        // SQLite itself does not notice a damaged page that repeats a row.
+        let mut ids = HashSet::new();
+        if !rows.iter().all(|row| ids.insert(&row.id)) {
+            return Err(Error::SqliteFailure(ffi::Error::new(ffi::SQLITE_CORRUPT), None));
         }
         Ok(rows)
     }
