@@ -14,10 +14,9 @@ pub struct MessageKeys {
 }
 
 impl MessageKeys {
-    /// Subagents are started together, often with one task, and a fork does not copy them. Their
-    /// keys therefore hold their own id.
-    pub fn new(agent_id: Option<&str>) -> Self {
-        Self { scope: Key::new(agent_id.unwrap_or_default()), last: None }
+    /// Subagents are started together, often with one task, so each needs a `scope` of its own.
+    pub fn new(scope: Key) -> Self {
+        Self { scope, last: None }
     }
 
     pub fn for_message(&mut self, message_id: &str, created: Option<Timestamp>) -> MessageKey {
@@ -74,13 +73,8 @@ impl MessageKey {
         self.0
     }
 
-    /// The text adds only sixteen bits, so that an exported id cannot confirm a guess at it.
     pub fn prompt(self, text: Option<&Text<'_>>) -> Key {
-        let mut checksum = 0_u16;
-        for byte in text.map(Text::decode).unwrap_or_default().bytes() {
-            checksum = checksum.wrapping_mul(31).wrapping_add(byte.into());
-        }
-        self.0.nth(checksum.into())
+        self.0.nth(checksum(&text.map(Text::decode).unwrap_or_default()))
     }
 
     pub fn part(self, index: usize, mark: Mark<'_>) -> Key {
@@ -102,6 +96,20 @@ impl MessageKey {
         }
         key
     }
+}
+
+/// What a copy of a subagent keeps of it: its title, and the time of its first message.
+pub fn subagent(title: &str, opening: Option<Timestamp>) -> Key {
+    with_time(Key::new("subagent"), opening).nth(checksum(title))
+}
+
+/// Only sixteen bits, so that an exported id cannot confirm a guess at the text.
+fn checksum(text: &str) -> u64 {
+    let mut checksum = 0_u16;
+    for byte in text.bytes() {
+        checksum = checksum.wrapping_mul(31).wrapping_add(byte.into());
+    }
+    checksum.into()
 }
 
 fn with_time(key: Key, time: Option<Timestamp>) -> Key {

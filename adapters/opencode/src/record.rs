@@ -14,6 +14,8 @@ pub struct SessionFacts<'a> {
     pub agent: Option<&'a str>,
     pub title: Option<&'a str>,
     pub created: Option<Timestamp>,
+    /// The time of its first message.
+    pub opening: Option<Timestamp>,
 }
 
 /// A row of `session` or `session_v2`.
@@ -42,6 +44,7 @@ impl SessionRow<'_> {
             forked_from: self.fork_session_id.as_deref(),
             directory: self.directory.as_deref(),
             repository: None,
+            opening: None,
             version: self.version.as_deref(),
             agent: self.agent.as_deref(),
             title: self.title.as_deref(),
@@ -79,6 +82,7 @@ impl SessionFile<'_> {
             forked_from: None,
             directory: self.directory.as_deref(),
             repository: None,
+            opening: None,
             version: self.version.as_deref(),
             agent: None,
             title: self.title.as_deref(),

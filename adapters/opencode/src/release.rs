@@ -4,16 +4,16 @@
 
 use crate::usage::Overlap;
 
-/// A release's three numbers.
+/// The three numbers of a release of OpenCode.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Release(u32, u32, u32);
+pub struct Release(pub u32, pub u32, pub u32);
 
 const LAST_WITH_CACHE_IN_INPUT: Release = Release(1, 0, 61);
 const LAST_WITH_REASONING_IN_OUTPUT: Release = Release(1, 3, 15);
 
 impl Release {
     /// `None` for a development build, which is `local`, or `0.0.0` with a suffix.
-    pub fn parse(version: &str) -> Option<Self> {
+    pub(crate) fn parse(version: &str) -> Option<Self> {
         let mut numbers = version.split(['.', '-', '+']).map(|number| number.parse().ok());
         let release = Self(numbers.next()??, numbers.next()??, numbers.next()??);
         if release == Self(0, 0, 0) { None } else { Some(release) }
@@ -21,12 +21,12 @@ impl Release {
 
     /// The release to assume for a message that may be older than the session that holds it. Counts
     /// without a total are then from before reasoning was set apart, since totals came first.
-    pub fn at_most(session: Option<Self>) -> Self {
+    pub(crate) fn at_most(session: Option<Self>) -> Self {
         session.unwrap_or(LAST_WITH_REASONING_IN_OUTPUT).min(LAST_WITH_REASONING_IN_OUTPUT)
     }
 
     /// Which counts include others, in this release's calls to `model` at `provider`.
-    pub fn overlap(self, provider: Option<&str>, model: Option<&str>) -> Overlap {
+    pub(crate) fn overlap(self, provider: Option<&str>, model: Option<&str>) -> Overlap {
         let (provider, model) = (provider.unwrap_or_default(), model.unwrap_or_default());
         let is_anthropic = provider.contains("anthropic") || provider.contains("bedrock");
         // OpenCode's own gateway passes on the counts of each model's maker.

@@ -3,10 +3,11 @@
 use std::collections::{HashMap, HashSet};
 
 use harnesslens_adapter_api::event::{Origin, SessionMeta};
-use harnesslens_adapter_api::{Emitter, Key, Lack, Sink, Timestamp};
+use harnesslens_adapter_api::{At, Emitter, Key, Lack, Sink, Timestamp};
+use harnesslens_adapter_sqlite::Parsed;
 
-use crate::document::Parsed;
-use crate::key::{MessageKey, MessageKeys};
+use crate::dialect::Dialect;
+use crate::key::{self, MessageKey, MessageKeys};
 use crate::record::SessionFacts;
 use crate::release::Release;
 use crate::remainder::Remainder;
@@ -19,6 +20,7 @@ pub struct Launch {
 
 /// A top-level session and its descendants, which are read after their parents.
 pub struct Family {
+    dialect: &'static Dialect,
     root: String,
     members: HashSet<String>,
     /// By the subagent's id.
@@ -26,15 +28,23 @@ pub struct Family {
     /// Calls that do not name their subagent, by their session and the title that they gave it.
     /// `None` where several gave the same title.
     unnamed: HashMap<(String, String), Option<Launch>>,
+    /// How many subagents have had each [`key::subagent`].
+    twins: HashMap<Key, u64>,
 }
 
 impl Family {
-    pub fn new(root: &str, members: impl Iterator<Item = String>) -> Self {
+    pub fn new(
+        dialect: &'static Dialect,
+        root: &str,
+        members: impl Iterator<Item = String>,
+    ) -> Self {
         Self {
+            dialect,
             root: root.into(),
             members: members.collect(),
             launches: HashMap::new(),
             unnamed: HashMap::new(),
+            twins: HashMap::new(),
         }
     }
 
@@ -42,9 +52,10 @@ impl Family {
         let agent_id = if id == self.root { None } else { Some(id) };
         out.enter(&self.root, agent_id);
         Session {
+            dialect: self.dialect,
             family: self,
             id,
-            keys: MessageKeys::new(agent_id),
+            keys: MessageKeys::new(Key::new(agent_id.unwrap_or_default())),
             release: None,
             remainder: Remainder::default(),
             awaits_summary: false,
@@ -54,6 +65,14 @@ impl Family {
             moves: 0,
             call_ids: HashMap::new(),
         }
+    }
+
+    /// A key for a subagent that its copy in a fork has too.
+    fn subagent_key(&mut self, facts: &SessionFacts<'_>) -> Key {
+        let key = key::subagent(facts.title.unwrap_or_default(), facts.opening);
+        let twins = self.twins.entry(key).or_default();
+        *twins += 1;
+        key.nth(*twins)
     }
 
     fn take_launch(&mut self, child: &str, facts: &SessionFacts<'_>) -> Option<Launch> {
@@ -71,6 +90,7 @@ impl Family {
 /// The reading of one session or subagent.
 pub struct Session<'f> {
     family: &'f mut Family,
+    pub dialect: &'static Dialect,
     pub id: &'f str,
     pub keys: MessageKeys,
     /// The release that began it.
@@ -111,6 +131,12 @@ impl MessageContext {
     }
 }
 
+/// Accounts for a part whose message is damaged or gone.
+pub fn skip_orphan(part: At, out: &mut Sink<'_>) {
+    out.skip(part, "orphan");
+    out.missing(part, "message");
+}
+
 /// Reports that a call is counted without its tokens.
 pub fn lacks_usage(call: Emitter<'_>, out: &mut Sink<'_>) {
     call.gap(Lack::Usage, "the usage of a call that was cut short or is still running", out);
@@ -133,7 +159,10 @@ impl Session<'_> {
         out: &mut Sink<'_>,
     ) {
         self.created = facts.created;
-        self.release = facts.version.and_then(Release::parse);
+        self.release = facts
+            .version
+            .and_then(Release::parse)
+            .and_then(|own| Some(own).max(self.dialect.derived_from));
         self.directory = facts.directory.map(str::to_owned);
         // In version 1 the generated title is the only sign of where a fork came from.
         self.forked_from_subagent = facts.title.is_some_and(|t| t.contains(" subagent) (fork #"));
@@ -145,7 +174,12 @@ impl Session<'_> {
             .harness_version(facts.version)
             .repository(repository)
             .workspaces(facts.directory.into_iter().chain(other_folder));
+        let mut key = Key::new(self.id);
         if self.is_subagent() {
+            if self.dialect.forks_subagents && facts.opening.is_some() {
+                key = self.family.subagent_key(facts);
+                self.keys = MessageKeys::new(key);
+            }
             let launch = self.family.take_launch(self.id, facts);
             let asked_for = launch.as_ref().and_then(|launch| launch.agent_type.clone());
             meta = meta
@@ -157,7 +191,7 @@ impl Session<'_> {
             // A session has this name until the model has written one.
             out.title(facts.title.filter(|title| !title.starts_with("New session - ")));
         }
-        record.emitter(Key::new(self.id).nth(0), facts.created).emit(meta, None, out);
+        record.emitter(key.nth(0), facts.created).emit(meta, None, out);
     }
 
     pub fn context(&self, message_key: MessageKey, created: Option<Timestamp>) -> MessageContext {
@@ -191,6 +225,11 @@ impl Session<'_> {
         let uses = self.call_ids.entry(call_id.into()).or_default();
         *uses += 1;
         if *uses == 1 { call_id.into() } else { format!("{call_id}#{uses}") }
+    }
+
+    /// Whether a fork has copied the subagent `child` into this source.
+    pub fn has_copy_of(&self, child: &str) -> bool {
+        self.dialect.forks_subagents && self.family.members.contains(child)
     }
 
     /// Notes the call that started `child`, and says whether that session is part of this source.

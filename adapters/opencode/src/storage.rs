@@ -7,10 +7,11 @@ use std::path::{Path, PathBuf};
 
 use harnesslens_adapter_api::json::{self, Raw};
 use harnesslens_adapter_api::{Entry, Peek, Sink, Source, Timestamp, walk};
+use harnesslens_adapter_sqlite::Document;
 
-use crate::document::Document;
+use crate::dialect::Dialect;
 use crate::record::{SessionFacts, SessionFile};
-use crate::session::{Family, Session};
+use crate::session::{Family, Session, skip_orphan};
 use crate::tree::{self, Outline, Selection};
 use crate::v1::{self, Message};
 
@@ -18,7 +19,7 @@ use crate::v1::{self, Message};
 pub const NOT_AN_ID: &str = "its name is not UTF-8, so the files that belong to it cannot be found";
 
 /// Enough of a file for its ids and times, which come before any long field.
-const HEAD_BYTES: usize = 16 << 10;
+pub const HEAD_BYTES: usize = 16 << 10;
 
 /// Where the messages and parts are, given the folder of a session's file.
 enum Layout<'p> {
@@ -83,7 +84,7 @@ pub fn sources(files: &[Entry]) -> Vec<Source> {
     let sources = tree::trees(&outlines).into_iter().map(|tree| {
         let names: Vec<_> = tree.members.iter().map(|member| member.file_name.clone()).collect();
         let path = sibling.with_file_name(&names[0]);
-        tree.describe(Selection::Files { root: tree.root.into(), names }.source(&path))
+        tree.describe(Selection::Files { root: tree.root.clone(), names }.source(&path))
             .copied_from_home(layout.home().filter(|_| tree.is_fork()))
     });
     sources.collect()
@@ -100,13 +101,15 @@ fn outline(file: &Entry, layout: &Layout<'_>) -> Option<Outline> {
         parent: json::find_str(&head, &["parentID"]).map(String::from),
         forked_from: None,
         created: created(&head),
-        first_message: messages
-            .first()
-            .and_then(|first| created(&Peek::open(&first.path).head(HEAD_BYTES))),
+        first_message: opening(&messages),
         messages: messages.len() as u64,
         parts: 0,
         file_name: file.name().into(),
     })
+}
+
+fn opening(messages: &[Entry]) -> Option<Timestamp> {
+    created(&Peek::open(&messages.first()?.path).head(HEAD_BYTES))
 }
 
 fn created(head: &str) -> Option<Timestamp> {
@@ -114,7 +117,7 @@ fn created(head: &str) -> Option<Timestamp> {
 }
 
 /// The source that a session, message or part file belongs to, or `None` for any other file.
-pub fn identify(file: &Path) -> Option<Vec<Source>> {
+pub fn identify(file: &Path) -> Option<Source> {
     let mut peek = Peek::open(file);
     let head = peek.head(HEAD_BYTES);
     let id = json::find_str(&head, &["id"])?;
@@ -132,7 +135,7 @@ pub fn identify(file: &Path) -> Option<Vec<Source>> {
     let found = folders.filter(|folder| folder.join(&name).is_file()).find_map(|folder| {
         sources(&walk(&folder, 1).entries).into_iter().find(|source| lists(source, &name))
     });
-    Some(vec![found.unwrap_or_else(|| Selection::Stray.source(file))])
+    Some(found.unwrap_or_else(|| Selection::Stray.source(file)))
 }
 
 /// Whether the session file `name` is part of `source`.
@@ -144,10 +147,16 @@ fn lists(source: &Source, name: &str) -> bool {
 }
 
 /// Reads the session files `names`, which lie in the folder of `path`.
-pub fn read(path: &Path, root: &str, names: &[String], out: &mut Sink<'_>) {
+pub fn read(
+    dialect: &'static Dialect,
+    path: &Path,
+    root: &str,
+    names: &[String],
+    out: &mut Sink<'_>,
+) {
     let Some(layout) = Layout::around(path) else { return out.pass_over(path, "out-of-place") };
     let members: Vec<_> = names.iter().filter_map(|name| Some((name, id_of(name)?))).collect();
-    let mut family = Family::new(root, members.iter().map(|&(_, id)| id.to_owned()));
+    let mut family = Family::new(dialect, root, members.iter().map(|&(_, id)| id.to_owned()));
     for (name, id) in members {
         let mut session = family.enter(id, out);
         let messages = documents(out.walk(&layout.messages(id), 1));
@@ -166,7 +175,7 @@ pub fn read(path: &Path, root: &str, names: &[String], out: &mut Sink<'_>) {
                 Some(message) => v1::read(message_id, None, &message, &parts, &mut session, out),
                 None => {
                     for part in &parts {
-                        part.orphan(out);
+                        skip_orphan(part.at, out);
                     }
                 }
             }
@@ -190,7 +199,13 @@ fn announce(path: &Path, messages: &[Entry], session: &mut Session<'_>, out: &mu
     let (cwd, root) = place.unwrap_or_default();
     let facts = file.value.facts();
     let directory = facts.directory.or(cwd.as_deref());
-    session.announce(&file, &SessionFacts { directory, repository: root.as_deref(), ..facts }, out);
+    let facts = SessionFacts {
+        directory,
+        repository: root.as_deref(),
+        opening: opening(messages),
+        ..facts
+    };
+    session.announce(&file, &facts, out);
 }
 
 fn load(path: &Path, family: &'static str, out: &mut Sink<'_>) -> Option<Document<'static>> {

@@ -3,9 +3,10 @@
 use harnesslens_adapter_api::event::{Status, System, ToolCall, ToolKind, ToolResult};
 use harnesslens_adapter_api::json::Raw;
 use harnesslens_adapter_api::{At, Key, Sink, Str, Text, Timestamp};
+use harnesslens_adapter_sqlite::Parsed;
 use serde::Deserialize;
 
-use crate::document::Parsed;
+use crate::dialect::Dialect;
 use crate::session::{Launch, MessageContext, Session};
 
 /// Enough of an error's message for the status or the session that it names.
@@ -87,8 +88,8 @@ struct Call<'a> {
 }
 
 impl<'a> Call<'a> {
-    fn new(record: &'a Invocation<'a>) -> Self {
-        let kind = kind(record.name);
+    fn new(record: &'a Invocation<'a>, dialect: &Dialect) -> Self {
+        let kind = kind(record.name, dialect);
         let has_file = matches!(kind, ToolKind::Read | ToolKind::Edit);
         let runs = kind == ToolKind::Execute;
         let delegates = matches!(record.name, "task" | "subagent");
@@ -226,7 +227,7 @@ fn parse_or_default<'a, T: Default + Deserialize<'a>>(raw: Option<Raw<'a>>) -> T
     raw.and_then(|raw| raw.parse().ok()).unwrap_or_default()
 }
 
-fn kind(name: &str) -> ToolKind {
+fn kind(name: &str, dialect: &Dialect) -> ToolKind {
     match name {
         "read" | "lsp" => ToolKind::Read,
         "edit" | "multiedit" | "write" | "patch" | "apply_patch" => ToolKind::Edit,
@@ -235,6 +236,7 @@ fn kind(name: &str) -> ToolKind {
         "webfetch" => ToolKind::Fetch,
         "todowrite" | "todoread" => ToolKind::Think,
         "plan_enter" | "plan_exit" => ToolKind::SwitchMode,
+        _ if dialect.search_tools.contains(&name) => ToolKind::Search,
         _ => ToolKind::Other,
     }
 }
@@ -248,14 +250,15 @@ pub fn read<T>(
     session: &mut Session<'_>,
     out: &mut Sink<'_>,
 ) {
-    let call = Call::new(record);
+    let call = Call::new(record, session.dialect);
     let call_id = session.unique_call_id(record.id);
     let emitter = context.emitter(parsed).key(key);
     if !matches!(record.status, "pending" | "streaming" | "running" | "completed" | "error") {
         emitter.unknown(&format!("tool/{}", record.status), out);
     }
-    // A copied call still names the original's subagent, which belongs to that other session.
-    let child = if context.is_copy { None } else { call.link(&call_id, parsed.at, session, out) };
+    // A copied call may still name the original's subagent, which belongs to that other session.
+    let is_own = !context.is_copy || call.child().is_some_and(|child| session.has_copy_of(&child));
+    let child = if is_own { call.link(&call_id, parsed.at, session, out) } else { None };
     let output = record.output.as_ref().map(Text::from);
     let Caller::Model(message_id) = record.caller else {
         return emitter.own_time(record.requested).emit(call.user_action(), output, out);

@@ -9,68 +9,39 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use harnesslens_adapter_api::event::UsageReport;
-use harnesslens_adapter_api::{At, Key, Sink, Timestamp, json};
+use harnesslens_adapter_api::{Key, Sink, Timestamp, json};
+use harnesslens_adapter_sqlite::{Document, Row, Store};
 use serde_json::Value;
 
-use super::rows::{MessageRows, Row, Rows, SessionRows};
+use super::rows::{MessageRows, Rows, SessionRows};
 use super::schema::{
     MESSAGE, PART, SESSION, SESSION_INPUT, SESSION_MESSAGE, SESSION_PART, SESSION_TOTALS,
     SESSION_V2, Table,
 };
-use crate::document::Document;
+use crate::dialect::Dialect;
 use crate::record::{SessionFacts, SessionRow};
 use crate::remainder::Remainder;
-use crate::session::{Family, Session};
+use crate::session::{Family, Session, skip_orphan};
 use crate::v2::{History, Kind};
 use crate::{mend, v1, v2};
 
-/// Counts rows as the records of one file.
-pub struct Store<'p> {
-    path: &'p Path,
-    first: Option<At>,
+/// Emits the events of `rows`, which are those of the session `root` in the database at `path`.
+pub fn emit(dialect: &'static Dialect, path: &Path, rows: &Rows, root: &str, out: &mut Sink<'_>) {
+    let mut reader = Reader { store: Store::new(path) };
+    reader.store.report_lacking(&rows.lacking, out);
+    let members = rows.sessions.iter().map(|session| session.id.clone());
+    let mut family = Family::new(dialect, root, members);
+    for session in &rows.sessions {
+        reader.session(session, &mut family, out);
+    }
+    reader.store.finish(out);
 }
 
-impl<'p> Store<'p> {
-    pub fn new(path: &'p Path) -> Self {
-        Self { path, first: None }
-    }
+struct Reader<'p> {
+    store: Store<'p>,
+}
 
-    pub fn emit(mut self, rows: &Rows, root: &str, out: &mut Sink<'_>) {
-        if !rows.lacking.is_empty() {
-            let at = self.count(String::new(), out);
-            out.skip(at, "schema");
-            for column in &rows.lacking {
-                out.missing(at, column);
-            }
-        }
-        let mut family = Family::new(root, rows.sessions.iter().map(|session| session.id.clone()));
-        for session in &rows.sessions {
-            self.session(session, &mut family, out);
-        }
-        if self.first.is_none() {
-            out.pass_over(self.path, "no-sessions");
-        }
-    }
-
-    fn count(&mut self, pointer: String, out: &mut Sink<'_>) -> At {
-        match self.first {
-            Some(first) => out.part(first, pointer),
-            None => *self.first.insert(out.store(self.path, pointer)),
-        }
-    }
-
-    /// `None` if the user's rules say that it holds nothing.
-    fn row<'r>(&mut self, table: Table, row: &'r Row, out: &mut Sink<'_>) -> Option<Document<'r>> {
-        let at = self.count(format!("/{}/{}", table.name, row.id), out);
-        let json = out.repair(at, table.name, &row.json)?;
-        out.native(at, table.name, &json);
-        Some(Document { at, json })
-    }
-
-    fn rows<'r>(&mut self, table: Table, rows: &'r [Row], out: &mut Sink<'_>) -> Vec<Document<'r>> {
-        rows.iter().filter_map(|row| self.row(table, row, out)).collect()
-    }
-
+impl Reader<'_> {
     /// A row of `session_message`, and its type. The drift scan and the user's rules are shown the
     /// type among the keys.
     fn typed_row<'r>(
@@ -79,7 +50,7 @@ impl<'p> Store<'p> {
         out: &mut Sink<'_>,
     ) -> Option<(Document<'r>, Option<Kind>)> {
         let Row { id, json } = &message.row;
-        let at = self.count(format!("/{}/{id}", SESSION_MESSAGE.name), out);
+        let at = self.store.count(format!("/{}/{id}", SESSION_MESSAGE.name), out);
         if (out.wants().native || out.has_repairs())
             && let Some(members) = json.trim_start().strip_prefix('{')
         {
@@ -98,12 +69,13 @@ impl<'p> Store<'p> {
 
     fn session(&mut self, rows: &SessionRows, family: &mut Family, out: &mut Sink<'_>) {
         let mut session = family.enter(&rows.id, out);
-        let first = rows.v1.session.as_ref().and_then(|row| self.row(SESSION, row, out));
+        let first = rows.v1.session.as_ref().and_then(|row| self.store.row(SESSION.name, row, out));
         let first = first.as_ref().and_then(|row| row.parse::<SessionRow<'_>>(out));
         if let Some(row) = &first {
             session.announce(row, &facts(&row.value, rows), out);
         }
-        let second = rows.v2.session.as_ref().and_then(|row| self.row(SESSION_V2, row, out));
+        let second =
+            rows.v2.session.as_ref().and_then(|row| self.store.row(SESSION_V2.name, row, out));
         let second = second.as_ref().and_then(|row| row.parse::<SessionRow<'_>>(out));
         if let Some(row) = &second {
             for column in row.raw.into_iter().flat_map(|raw| SESSION_TOTALS.absent_from(raw)) {
@@ -130,12 +102,14 @@ impl<'p> Store<'p> {
             row.emitter(Key::new(&rows.id), created).emit(report, None, out);
         }
         for (table, orphans) in [(PART, &rows.v1.orphans), (SESSION_PART, &rows.v2.orphans)] {
-            for part in self.rows(table, orphans, out) {
-                part.orphan(out);
+            for part in self.store.rows(table.name, orphans, out) {
+                skip_orphan(part.at, out);
             }
         }
         for row in &rows.inputs {
-            let Some(Document { at, .. }) = self.row(SESSION_INPUT, row, out) else { continue };
+            let Some(Document { at, .. }) = self.store.row(SESSION_INPUT.name, row, out) else {
+                continue;
+            };
             out.unknown(at, unknown_key(SESSION_INPUT, rows, row), None, SESSION_INPUT.name);
         }
     }
@@ -170,8 +144,8 @@ impl<'p> Store<'p> {
     }
 
     fn v1_message(&mut self, rows: &MessageRows, session: &mut Session<'_>, out: &mut Sink<'_>) {
-        let message = self.row(MESSAGE, &rows.row, out);
-        let parts = self.rows(PART, &rows.parts, out);
+        let message = self.store.row(MESSAGE.name, &rows.row, out);
+        let parts = self.store.rows(PART.name, &rows.parts, out);
         let Some(message) = message else { return skip_all(&parts, "unknown-role", out) };
         v1::read(&rows.row.id, rows.created, &message, &parts, session, out);
     }
@@ -185,7 +159,7 @@ impl<'p> Store<'p> {
         out: &mut Sink<'_>,
     ) -> Option<v2::StoredMessage<'r>> {
         let message = self.typed_row(rows, out);
-        let parts = self.rows(SESSION_PART, &rows.parts, out);
+        let parts = self.store.rows(SESSION_PART.name, &rows.parts, out);
         let Some((message, kind)) = message else {
             skip_all(&parts, "unknown-role", out);
             return None;
@@ -253,7 +227,8 @@ fn skip_all(parts: &[Document<'_>], reason: &'static str, out: &mut Sink<'_>) {
 }
 
 fn facts<'r>(row: &'r SessionRow<'_>, rows: &'r SessionRows) -> SessionFacts<'r> {
-    SessionFacts { repository: rows.worktree.as_deref(), ..row.facts() }
+    let opening = rows.v1.messages.first().and_then(|message| message.created);
+    SessionFacts { repository: rows.worktree.as_deref(), opening, ..row.facts() }
 }
 
 fn unknown_key(table: Table, session: &SessionRows, row: &Row) -> Key {

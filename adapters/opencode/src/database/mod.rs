@@ -8,48 +8,37 @@ mod schema;
 use std::path::Path;
 
 use harnesslens_adapter_api::{Sink, Source};
-use harnesslens_adapter_sqlite::{Refusal, files, snapshot};
+use harnesslens_adapter_sqlite::{Format, Tables};
 
-use self::emit::Store;
-use self::schema::{Schema, TABLES};
+use crate::dialect::Dialect;
 use crate::tree::{self, Selection};
+use crate::writer::Writer;
 
-/// Whether the file has the tables of this format.
-pub fn has_sessions(path: &Path) -> Result<bool, Refusal> {
-    snapshot(path, &TABLES, |db| Ok(Schema::read(db)?.holds_sessions()))
+pub const FORMAT: Format =
+    Format { tables: &schema::TABLES, recognise: schema::holds_sessions, list };
+
+/// One source for each top-level session.
+fn list(tables: &Tables<'_>, path: &Path) -> rusqlite::Result<Vec<Source>> {
+    let outlines = query::outlines(tables)?;
+    let sources = tree::trees(&outlines)
+        .into_iter()
+        .map(|tree| tree.describe(Selection::Rows { root: tree.root.clone() }.source(path)));
+    Ok(sources.collect())
 }
 
-/// One source for each top-level session, or else one that stands for the whole file.
-pub fn sources(path: &Path) -> Vec<Source> {
-    // Whatever stops the listing is met again when that one source is read, and is reported then.
-    let outlines = snapshot(path, &TABLES, query::outlines).unwrap_or_default();
-    if outlines.is_empty() {
-        let bytes = path.metadata().map_or(0, |file| file.len());
-        return vec![Selection::Database.source(path).bytes(Some(bytes))];
+pub fn identify(dialect: &Dialect, file: &Path) -> Vec<Source> {
+    // A database too damaged to show its tables is recognised by its name.
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    let has_its_name = name.starts_with(dialect.database) && dialect.is_database(&name);
+    match FORMAT.query(file, |tables| Ok(Writer::of_database(tables))) {
+        Ok(writer) if writer != dialect.writer => Vec::new(),
+        _ => FORMAT.identify(file, has_its_name),
     }
-    let inputs = files(path);
-    let sources = tree::trees(&outlines).into_iter().map(|tree| {
-        let source = Selection::Rows { root: tree.root.into() }.source(path);
-        tree.describe(source).inputs(&inputs)
-    });
-    sources.collect()
 }
 
 /// Reads the session `root` and its descendants. Without one, it says why none was listed.
-///
-/// The rows are fetched before any is emitted: a slow consumer then holds no lock that would make
-/// the harness's log grow, and a read that has to be repeated has sent nothing yet.
-pub fn read(path: &Path, root: Option<&str>, out: &mut Sink<'_>) {
-    let fetched = snapshot(path, &TABLES, |db| {
-        let was_missed = root.is_none() && !query::outlines(db)?.is_empty();
-        Ok(if was_missed { None } else { Some(query::rows(db, root)?) })
-    });
-    match fetched {
-        Ok(Some(rows)) => Store::new(path).emit(&rows, root.unwrap_or_default(), out),
-        Ok(None) => {
-            out.unreadable(path, "it was locked or changing while its sessions were listed")
-        }
-        Err(Refusal::Skipped(reason)) => out.pass_over(path, reason),
-        Err(Refusal::Failed(cause)) => out.unreadable(path, cause),
+pub fn read(dialect: &'static Dialect, source: &Source, root: Option<&str>, out: &mut Sink<'_>) {
+    if let Some(rows) = FORMAT.fetch(source, out, |tables, _| query::rows(tables, root)) {
+        emit::emit(dialect, &source.path, &rows, root.unwrap_or_default(), out);
     }
 }

@@ -3,8 +3,7 @@
 use std::collections::HashSet;
 
 use harnesslens_adapter_api::Timestamp;
-use rusqlite::types::ValueRef;
-use serde_json::{Map, Value};
+use harnesslens_adapter_sqlite::{Row, integer};
 
 /// All that one source is made from.
 pub struct Rows {
@@ -45,43 +44,6 @@ pub struct MessageRows {
     pub parts: Vec<Row>,
 }
 
-pub struct Row {
-    pub id: String,
-    /// The `data` of a message or part. For other tables, an object of all the columns.
-    pub json: String,
-}
-
-impl Row {
-    pub fn data(id: Option<String>, row: &rusqlite::Row<'_>) -> Self {
-        Self { id: id.unwrap_or_default(), json: text(row, "data").unwrap_or_default() }
-    }
-
-    pub fn whole(row: &rusqlite::Row<'_>) -> Self {
-        let columns = row.as_ref().column_names().enumerate().map(|(index, name)| {
-            let value = match row.get_ref(index) {
-                Ok(ValueRef::Integer(number)) => number.into(),
-                Ok(ValueRef::Real(number)) => number.into(),
-                Ok(ValueRef::Text(bytes) | ValueRef::Blob(bytes)) => {
-                    String::from_utf8_lossy(bytes).into()
-                }
-                Ok(ValueRef::Null) | Err(_) => Value::Null,
-            };
-            (name.to_owned(), value)
-        });
-        let json = Value::Object(Map::from_iter(columns)).to_string();
-        Self { id: text(row, "id").unwrap_or_default(), json }
-    }
-}
-
-pub fn text(row: &rusqlite::Row<'_>, column: &str) -> Option<String> {
-    let bytes = row.get_ref(column).ok()?.as_bytes().ok()?;
-    Some(String::from_utf8_lossy(bytes).into_owned())
-}
-
-pub fn number(row: &rusqlite::Row<'_>, column: &str) -> Option<i64> {
-    row.get(column).ok()
-}
-
 pub fn time(row: &rusqlite::Row<'_>, column: &str) -> Option<Timestamp> {
-    Timestamp::from_millis(number(row, column)?)
+    Timestamp::from_millis(integer(row, column)?)
 }

@@ -1,12 +1,12 @@
 //! The tables and columns that are read, and which of them a database lacks.
 
-use std::collections::HashMap;
-
 use harnesslens_adapter_api::json::Raw;
-use rusqlite::Connection;
+use harnesslens_adapter_sqlite::Tables;
+
+use crate::writer::KILO_TABLE;
 
 /// Every table that may be read. The same file holds accounts and credentials.
-pub const TABLES: [&str; 8] = [
+pub const TABLES: [&str; 9] = [
     SESSION.name,
     MESSAGE.name,
     PART.name,
@@ -15,16 +15,22 @@ pub const TABLES: [&str; 8] = [
     SESSION_MESSAGE.name,
     SESSION_PART.name,
     SESSION_INPUT.name,
+    KILO_TABLE,
 ];
 
 /// A table, with the columns that it is expected to have.
 #[derive(Clone, Copy)]
 pub struct Table {
     pub name: &'static str,
-    columns: &'static [&'static str],
+    pub columns: &'static [&'static str],
 }
 
 impl Table {
+    /// One of its columns, spelled `table.column`.
+    pub fn column(self, name: &str) -> String {
+        format!("{}.{name}", self.name)
+    }
+
     /// The columns that the object `row` lacks.
     pub fn absent_from(self, row: Raw<'_>) -> impl Iterator<Item = &'static str> {
         let columns = self.columns.iter().copied();
@@ -59,75 +65,27 @@ pub const SESSION_MESSAGE: Table = table!("session_message": "id", "session_id",
 pub const SESSION_PART: Table =
     table!("session_part": "message_id", "session_id", "ordinal", "data");
 
-/// The columns of each table that a database has.
-pub struct Schema(HashMap<&'static str, Vec<String>>);
+/// Whether most of the distinctive columns of either version are there.
+pub fn holds_sessions(tables: &Tables<'_>) -> bool {
+    tables.has_most(&["session.directory", "message.data", "part.message_id"])
+        || tables.has_most(&["session_v2.directory", "session_message.data", "project.worktree"])
+}
 
-impl Schema {
-    pub fn read(db: &Connection) -> rusqlite::Result<Self> {
-        let mut tables: HashMap<_, Vec<_>> = HashMap::new();
-        for table in TABLES {
-            db.pragma(None, "table_info", table, |column| {
-                let name: String = column.get("name")?;
-                tables.entry(table).or_default().push(format!("{table}.{name}"));
-                Ok(())
-            })?;
-        }
-        Ok(Self(tables))
+/// The needed columns that are absent. A table that is absent as a whole is named once.
+pub fn lacking(tables: &Tables<'_>) -> Vec<&'static str> {
+    let exists = |table: Table| tables.has(table.name);
+    let mut needed = vec![PROJECT];
+    if !exists(SESSION_V2) || exists(MESSAGE) || exists(PART) {
+        needed.extend([SESSION, MESSAGE, PART]);
     }
-
-    /// Whether `table` is there, with all that is expected of it.
-    pub fn has(&self, table: Table) -> bool {
-        self.absent(table).next().is_none()
+    if exists(SESSION_V2) || exists(SESSION_PART) {
+        needed.push(SESSION_V2);
     }
-
-    pub fn has_column(&self, table: Table, column: &str) -> bool {
-        let mut columns = self.0.get(table.name).into_iter().flatten();
-        columns.any(|own| own.split_once('.').is_some_and(|(_, own)| own == column))
+    if exists(SESSION_V2) || exists(SESSION_MESSAGE) {
+        needed.push(SESSION_MESSAGE);
     }
-
-    /// Whether most of the distinctive columns of either version are there, so that one change does not
-    /// hide a database.
-    pub fn holds_sessions(&self) -> bool {
-        let first = [(SESSION, "directory"), (MESSAGE, "data"), (PART, "message_id")];
-        let second = [(SESSION_V2, "directory"), (SESSION_MESSAGE, "data"), (PROJECT, "worktree")];
-        [first, second].iter().any(|distinctive| {
-            distinctive.iter().filter(|&&(table, column)| self.has_column(table, column)).count()
-                >= 2
-        })
+    if exists(SESSION_PART) {
+        needed.push(SESSION_PART);
     }
-
-    /// The needed columns that are absent. A table that is absent as a whole is named once.
-    pub fn lacking(&self) -> Vec<&'static str> {
-        let mut needed = vec![PROJECT];
-        if !self.exists(SESSION_V2) || self.exists(MESSAGE) || self.exists(PART) {
-            needed.extend([SESSION, MESSAGE, PART]);
-        }
-        if self.exists(SESSION_V2) || self.exists(SESSION_PART) {
-            needed.push(SESSION_V2);
-        }
-        if self.exists(SESSION_V2) || self.exists(SESSION_MESSAGE) {
-            needed.push(SESSION_MESSAGE);
-        }
-        if self.exists(SESSION_PART) {
-            needed.push(SESSION_PART);
-        }
-        let mut lacking = Vec::new();
-        for table in needed {
-            if self.exists(table) {
-                lacking.extend(self.absent(table));
-            } else {
-                lacking.push(table.name);
-            }
-        }
-        lacking
-    }
-
-    fn exists(&self, table: Table) -> bool {
-        self.0.contains_key(table.name)
-    }
-
-    fn absent(&self, table: Table) -> impl Iterator<Item = &'static str> {
-        let present = self.0.get(table.name).map_or(&[][..], Vec::as_slice);
-        table.columns.iter().copied().filter(|&column| !present.iter().any(|own| own == column))
-    }
+    needed.into_iter().flat_map(|table| tables.lacking(table.columns)).collect()
 }

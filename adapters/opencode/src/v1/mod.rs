@@ -5,11 +5,12 @@ mod record;
 mod reply;
 
 use harnesslens_adapter_api::{Key, Sink, Timestamp, json};
+use harnesslens_adapter_sqlite::{Document, Parsed};
 
 pub use self::record::Message;
 use self::record::Part;
-use crate::document::{Document, Parsed};
-use crate::session::{MessageContext, Session};
+use crate::dialect::Dialect;
+use crate::session::{MessageContext, Session, skip_orphan};
 
 /// One message with its parts.
 struct Turn<'a> {
@@ -18,6 +19,7 @@ struct Turn<'a> {
     /// Each with its key.
     parts: Vec<(Key, Parsed<'a, Part<'a>>)>,
     context: MessageContext,
+    dialect: &'static Dialect,
 }
 
 /// Reads one message. `created` is its time as the store has it, if it does.
@@ -61,7 +63,7 @@ fn turn<'a>(
     let parsed = message.parse::<Message<'a>>(out);
     let Some(message) = parsed.or_else(|| placeholder(message, created, parts)) else {
         for part in parts {
-            part.orphan(out);
+            skip_orphan(part.at, out);
         }
         return None;
     };
@@ -70,14 +72,24 @@ fn turn<'a>(
         out.missing(message.at, "time.created");
     }
     let message_key = session.keys.for_message(id, created);
-    let parts = parts.iter().enumerate().filter_map(|(index, part)| {
-        let part = part.parse::<Part<'a>>(out)?;
-        Some((message_key.part(index, part.value.mark()), part))
-    });
+    let mut keyed = Vec::new();
+    let mut transient = 0;
+    for (index, part) in parts.iter().enumerate() {
+        let Some(part) = part.parse::<Part<'a>>(out) else { continue };
+        if part.value.kind == "text"
+            && part.value.metadata.is_some_and(session.dialect.is_transient)
+        {
+            out.skip(part.at, "transient");
+            transient += 1;
+        } else {
+            keyed.push((message_key.part(index - transient, part.value.mark()), part));
+        }
+    }
     Some(Turn {
         id,
         message,
-        parts: parts.collect(),
+        parts: keyed,
+        dialect: session.dialect,
         context: session.context(message_key, created),
     })
 }

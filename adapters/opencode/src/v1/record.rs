@@ -75,6 +75,9 @@ pub struct Part<'a> {
     pub tokens: Option<Spanned<'a, Tokens<'a>>>,
     pub cost: Option<f64>,
     pub reason: Option<Str<'a>>,
+    /// On a `step-finish` of Kilo's, the model that a router chose.
+    pub model: Option<Raw<'a>>,
+    pub metadata: Option<Raw<'a>>,
 }
 
 impl Part<'_> {

@@ -5,10 +5,10 @@ use harnesslens_adapter_api::event::{
 };
 use harnesslens_adapter_api::json::{self, Raw};
 use harnesslens_adapter_api::{Amount, Key, Sink, Text, Usage};
+use harnesslens_adapter_sqlite::Parsed;
 
 use super::Turn;
 use super::record::Part;
-use crate::document::Parsed;
 use crate::mend;
 use crate::release::Release;
 use crate::session::{Session, lacks_usage};
@@ -124,7 +124,13 @@ fn call(turn: &Turn<'_>, counts: Counts, overlap: Overlap, out: &mut Sink<'_>) {
     // A message ends only when its tools have, so with tools its length is not the call's.
     let end = message.completed().filter(|_| parts_of(turn, &["tool"]).next().is_none());
     let error = message.error.as_ref().and_then(|error| error.name.as_ref());
-    let response = response(turn, usage, message.cost)
+    let step = parts_of(turn, &["step-finish"]).next().map(|step| &step.value);
+    let cost = if turn.dialect.adds_subagent_cost {
+        step.and_then(|step| step.cost)
+    } else {
+        message.cost
+    };
+    let response = response(turn, step, usage, cost)
         .stated_total(counts.stated_total())
         .response_id(Some(turn.id))
         .stop_reason(message.finish.as_ref().or(error))
@@ -146,7 +152,7 @@ fn steps(turn: &Turn<'_>, overlap: Overlap, out: &mut Sink<'_>) {
         let counts = Counts::read(step.at, step.value.tokens.as_ref(), out);
         let usage = counts.lanes(overlap);
         let response_id = if index == 0 { Some(turn.id) } else { None };
-        let response = response(turn, usage, step.value.cost)
+        let response = response(turn, Some(&step.value), usage, step.value.cost)
             .stated_total(counts.stated_total())
             .response_id(response_id)
             .stop_reason(step.value.reason.as_ref());
@@ -168,11 +174,17 @@ fn call_key(turn: &Turn<'_>, step: usize, counts: Counts) -> Key {
     }
 }
 
-fn response<'t>(turn: &'t Turn<'_>, usage: Usage, cost: Option<f64>) -> ModelResponse<'t> {
+fn response<'t>(
+    turn: &'t Turn<'_>,
+    step: Option<&Part<'t>>,
+    usage: Usage,
+    cost: Option<f64>,
+) -> ModelResponse<'t> {
     let message = &turn.message.value;
     let purpose = if message.is_summary() { Some(Purpose::Compaction) } else { None };
+    let routed = step.and_then(|step| step.model?.get_str(&["modelID"]));
     ModelResponse::new(usage)
-        .model(message.model.as_ref())
+        .model(routed.or(message.model.as_ref().map(Into::into)))
         .provider(message.provider.as_ref())
         .recorded_usd(cost.and_then(Amount::positive))
         .purpose(purpose)

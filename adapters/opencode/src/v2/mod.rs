@@ -8,12 +8,12 @@ use std::collections::HashSet;
 
 use harnesslens_adapter_api::event::{Origin, System, UserMessage};
 use harnesslens_adapter_api::{Emitter, Key, Sink, Text, Timestamp};
+use harnesslens_adapter_sqlite::{Document, Parsed};
 
 pub use self::record::Kind;
 use self::record::Message;
-use crate::document::{Document, Parsed};
 use crate::key::Mark;
-use crate::session::{MessageContext, Session};
+use crate::session::{MessageContext, Session, skip_orphan};
 
 /// A row of `session_message`, with its rows of `session_part`.
 pub struct StoredMessage<'a> {
@@ -70,7 +70,7 @@ impl<'r> Reader<'r> {
         let message = row.message.parse::<Message<'_>>(out);
         if message.is_none() || row.kind != Kind::Assistant {
             for part in &row.parts {
-                part.orphan(out);
+                skip_orphan(part.at, out);
             }
         }
         // The tokens of a damaged message stay in the remainder, and so are still counted.

@@ -4,10 +4,10 @@ use harnesslens_adapter_api::event::{
     AssistantMessage, Body, Compaction, ModelResponse, Purpose, System, Thinking,
 };
 use harnesslens_adapter_api::{Amount, Lack, Sink, Text, Usage, json};
+use harnesslens_adapter_sqlite::Parsed;
 
 use super::record::Item;
 use super::{History, Turn};
-use crate::document::Parsed;
 use crate::key::Mark;
 use crate::session::{Session, lacks_usage};
 use crate::tool::{self, Caller, Invocation};
