@@ -4,8 +4,10 @@
 //! messages or name files of more entries.
 
 mod child;
+pub mod content;
 mod emitter;
 mod message;
+pub mod reply;
 mod subagent;
 
 use std::path::Path;
@@ -115,7 +117,7 @@ impl<'a> Reader<'a> {
                 if out.wants().details && message.details.is_some() && !family.is_empty() {
                     emitter = emitter.details(Some(record.raw().as_str()));
                 }
-                let message_emitter = MessageEmitter::new(emitter);
+                let message_emitter = MessageEmitter::from(emitter);
                 match self.owner(emitter, family, out) {
                     Owner::Own => {
                         return self.agent.message(message_emitter, &message, family, out);
@@ -140,10 +142,10 @@ impl<'a> Reader<'a> {
             kind => {
                 let emitter = self.emitter(record.at, record.skim(out)?, None);
                 match self.owner(emitter, family, out) {
-                    Owner::Own => return other(kind, emitter, record, out),
+                    Owner::Own => return other_entry(kind, emitter, record.raw(), out),
                     Owner::Ancestor => {
                         self.ancestor(emitter, out);
-                        other(kind, emitter, record, out)?;
+                        other_entry(kind, emitter, record.raw(), out)?;
                     }
                     Owner::Copy => {}
                 }
@@ -219,34 +221,35 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// Emits the events of an entry that is no message, and returns the usage that they hold.
-fn other<'a>(
+/// Emits the events of an entry of the type `kind`, and returns the usage that they hold. It is
+/// for what is no header, message, label or state of an extension. A new type is reported.
+pub fn other_entry<'a>(
     kind: &'a str,
     emitter: Emitter<'a>,
-    record: Record<'a>,
+    entry: Raw<'a>,
     out: &mut Sink<'_>,
 ) -> Result<Usage, json::Error> {
     let mut usage = Usage::new();
     match kind {
         "model_change" | "thinking_level_change" => emitter.emit(System::new(kind), None, out),
         "custom_message" | "context_edit" => {
-            let entry: ContextEntry<'_> = record.skim(out)?;
-            let text = message::text(emitter, entry.content.as_ref(), out);
+            let entry: ContextEntry<'_> = out.parse(emitter.at, "", entry)?;
+            let text = content::text(emitter, entry.content.as_ref(), out);
             emitter.emit(System::new(kind), text.or(entry.replacement.map(Raw::to_text)), out);
         }
         "compaction" => {
-            let entry: SummaryEntry<'_> = record.skim(out)?;
+            let entry: SummaryEntry<'_> = out.parse(emitter.at, "", entry)?;
             usage = summary_call(emitter, &entry, Purpose::Compaction, out);
             emitter.emit(Compaction::new().tokens_before(entry.tokens_before), None, out);
             emitter.emit(System::new("compaction_summary"), entry.summary, out);
         }
         "branch_summary" => {
-            let entry: SummaryEntry<'_> = record.skim(out)?;
+            let entry: SummaryEntry<'_> = out.parse(emitter.at, "", entry)?;
             usage = summary_call(emitter, &entry, Purpose::Other, out);
             emitter.emit(System::new(kind), entry.summary, out);
         }
         "usage" => {
-            let entry: UsageEntry<'_> = record.skim(out)?;
+            let entry: UsageEntry<'_> = out.parse(emitter.at, "", entry)?;
             let tokens = entry.usage.ok_or_else(|| json::Error::missing("usage"))?;
             usage = usage::lanes(emitter.at, &tokens, &usage::ENTRY_KEYS, out);
             let basis = entry.kind.unwrap_or("usage_entry".into());

@@ -12,7 +12,6 @@ struct Arguments<'a> {
     #[serde(borrow)]
     path: Option<Str<'a>>,
     command: Option<Text<'a>>,
-    agent: Option<Str<'a>>,
 }
 
 /// Pi has no fetch or web search of its own. Those names are the ones that extensions use.
@@ -28,7 +27,17 @@ fn kind(name: &str) -> ToolKind {
 }
 
 pub fn call<'a>(call_id: Str<'a>, name: &'a str, arguments: Option<Raw<'a>>) -> ToolCall<'a> {
-    let kind = kind(name);
+    let agent = arguments.filter(|_| name == "subagent").and_then(|raw| raw.get_str(&["agent"]));
+    call_of_kind(call_id, name, kind(name), arguments).subagent_type(agent)
+}
+
+/// A call with the file, skill, command and MCP server that Pi's conventions give it.
+pub fn call_of_kind<'a>(
+    call_id: Str<'a>,
+    name: &'a str,
+    kind: ToolKind,
+    arguments: Option<Raw<'a>>,
+) -> ToolCall<'a> {
     let arguments: Arguments<'a> = arguments.and_then(|raw| raw.parse().ok()).unwrap_or_default();
     let path = arguments.path.filter(|_| matches!(kind, ToolKind::Read | ToolKind::Edit));
 
@@ -36,7 +45,6 @@ pub fn call<'a>(call_id: Str<'a>, name: &'a str, arguments: Option<Raw<'a>>) -> 
         .skill(path.as_deref().filter(|_| kind == ToolKind::Read).and_then(skill_at))
         .file_path(path)
         .command(arguments.command.filter(|_| kind == ToolKind::Execute))
-        .subagent_type(arguments.agent.filter(|_| name == "subagent"))
         .mcp_server(event::mcp_server(name))
 }
 

@@ -26,17 +26,17 @@ impl From<&Tokens<'_>> for Usage {
 
 impl Tokens<'_> {
     /// A marked copy has none, because the host would not find its original by the key.
-    pub fn stated_total(&self, emitter: Emitter<'_>) -> Option<u64> {
+    pub(crate) fn stated_total(&self, emitter: Emitter<'_>) -> Option<u64> {
         self.total_tokens.filter(|&total| total > 0 && !emitter.replayed)
     }
 
-    pub fn usd(&self) -> Option<Amount> {
+    pub(crate) fn usd(&self) -> Option<Amount> {
         let cost = self.cost?;
         Amount::positive(cost.get(&["total"]).unwrap_or(cost).parse().ok()?)
     }
 
     /// The cost of what is left of these tokens beyond `counted`. It is known only if that is all.
-    pub fn usd_beyond(&self, counted: Usage) -> Option<Amount> {
+    pub(crate) fn usd_beyond(&self, counted: Usage) -> Option<Amount> {
         self.usd().filter(|_| counted.total().unwrap_or(0) == 0)
     }
 }

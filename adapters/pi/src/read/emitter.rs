@@ -13,11 +13,13 @@ pub struct MessageEmitter<'a> {
     pub superseded: bool,
 }
 
-impl<'a> MessageEmitter<'a> {
-    pub fn new(base: Emitter<'a>) -> Self {
+impl<'a> From<Emitter<'a>> for MessageEmitter<'a> {
+    fn from(base: Emitter<'a>) -> Self {
         Self { base, superseded: false }
     }
+}
 
+impl<'a> MessageEmitter<'a> {
     /// The emitter for the `index`th thing inside this message.
     pub fn nth(self, index: usize) -> Self {
         Self { base: self.base.nth(index as u64), ..self }
