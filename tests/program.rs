@@ -245,7 +245,7 @@ static FIRST_PARTY_LIBRARIES: LazyLock<PathBuf> = LazyLock::new(|| {
     let products = Path::new(env!("CARGO_TARGET_TMPDIR")).join("drop-ins");
     // Asking for examples turns on the dev-dependencies' features, so the same builds serve.
     let mut arguments = "--locked --lib --examples --package harnesslens".to_owned();
-    for id in harnesses() {
+    for id in adapter_ids() {
         arguments += &format!(" --package harnesslens-{id}-plugin");
     }
     build(&project(""), &products, &arguments);
@@ -259,8 +259,12 @@ pub fn library_name(package: &str) -> String {
 /// Builds the package in `folder`, with its products in `products` and all else shared with the
 /// workspace. Writing products to the usual place would replace the program under other tests.
 pub fn build(folder: &Path, products: &Path, arguments: &str) {
+    cargo("build", folder, products, arguments);
+}
+
+pub fn cargo(command: &str, folder: &Path, products: &Path, arguments: &str) {
     let output = Command::new(env!("CARGO"))
-        .args(["build", "--offline"])
+        .args([command, "--offline"])
         .args(arguments.split_whitespace())
         .current_dir(folder)
         .env("CARGO_TARGET_DIR", products)

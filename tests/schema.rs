@@ -42,6 +42,7 @@ fn every_commands_json_fits_its_schema() {
         ("detect", harnesslens("detect absent").arg(&transcript)),
         ("inspector", harnesslens("inspector --demo")),
         ("export", harnesslens("export --demo --output").arg(output.path())),
+        ("export-atif", harnesslens("export --demo --atif").arg(output.path().join("atif"))),
         ("drift-scan", harnesslens("drift scan --demo --harness-version 99")),
         ("drift-repair", harnesslens("drift repair").home(&renamed)),
         ("drift-accept", harnesslens("drift accept").home(&home)),
@@ -54,6 +55,7 @@ fn every_commands_json_fits_its_schema() {
                 .arg("--example-home")
                 .arg(fixture("example/basic")),
         ),
+        ("adapters-new", harnesslens("adapters new mine")),
         ("adapters-install", harnesslens("adapters install").arg(&example).home(&home)),
         ("adapters", harnesslens("adapters --adapter-dir absent").home(&home)),
         ("adapters-remove", harnesslens("adapters remove example").home(&home)),

@@ -110,3 +110,16 @@ pub use crate::wants::Wants;
 
 /// The version of this crate, which a manifest carries. Hosts accept any with the same major.
 const API_VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// The source of this crate and of its derive macro, which a new adapter is given a copy of.
+#[cfg(feature = "_source")]
+#[doc(hidden)]
+pub mod own_source {
+    pub static API: include_dir::Dir<'_> = include_dir::include_dir!("$CARGO_MANIFEST_DIR/src");
+    pub const DERIVE: [(&str, &str); 2] = harnesslens_adapter_derive::own_source!();
+    pub const VERSION: &str = super::API_VERSION;
+}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/writing-an-adapter.md")]
+struct GuideExamples;

@@ -268,6 +268,21 @@ impl<'h> Sink<'h> {
         self.declare(path, Fate::Consulted, None);
     }
 
+    /// Opens a side file that figures need, and accounts for it. If it is absent, empty or cannot be
+    /// read, the user is warned and the totals are partial.
+    pub fn require<'p>(&mut self, path: &'p Path) -> Option<Peek<'p>> {
+        match Peek::try_open(path) {
+            Ok(peek) => {
+                self.consulted(path);
+                return Some(peek);
+            }
+            Err(OpenError::Absent) => self.unreadable(path, "this side file is not there"),
+            Err(OpenError::Skipped(_)) => self.unreadable(path, "this side file holds nothing"),
+            Err(OpenError::Failed(error)) => self.failed(path, &error),
+        }
+        None
+    }
+
     /// Opens a side file that may be absent, and accounts for it. One that is there and cannot be
     /// read is reported.
     pub fn consult<'p>(&mut self, path: &'p Path) -> Option<Peek<'p>> {

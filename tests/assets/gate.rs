@@ -1,7 +1,7 @@
 //! Manifests alone decide which adapters a command may use.
 
 use super::{Home, SKILL, lines};
-use crate::program::{Adapters, Run, fixture, harnesses, harnesslens, library};
+use crate::program::{Adapters, Run, adapter_ids, fixture, harnesses, harnesslens, library};
 
 const COMMANDS: [(&str, &str); 2] = [("assets", "asset-inventory"), ("checkup", "checkup")];
 const DECLARING: [&str; 3] = ["claude-code", "codex", "copilot"];
@@ -58,7 +58,7 @@ fn augment_is_refused_however_it_is_named() {
 fn one_line_names_those_left_out_and_their_transcripts_stay_unread() {
     let home = Home::with(&[(".augment/sessions/torn.json", "{\"sessionId\": ")]);
     assert!(home.run("stats").run().stderr.contains("torn.json"));
-    let others: Vec<_> = harnesses().into_iter().filter(|id| !DECLARING.contains(id)).collect();
+    let others: Vec<_> = adapter_ids().into_iter().filter(|id| !DECLARING.contains(id)).collect();
     for (command, capability) in COMMANDS {
         let ran = home.run(command).arg("--json").exits(0);
         let ids = others.join(", ");

@@ -17,7 +17,7 @@ fn flattened(event: &Value) -> Value {
     for (key, value) in event.as_object().unwrap() {
         let members = value.as_object().into_iter().flatten();
         match &**key {
-            "schema" | "replayed" => {}
+            "schema" | "replayed" | "partial" => {}
             "usage" => row.extend(members.map(|(lane, n)| (format!("{lane}_tokens"), n.clone()))),
             "source" => row.extend(members.map(|(key, at)| (format!("source_{key}"), at.clone()))),
             "timestamp" => {
@@ -45,7 +45,11 @@ fn every_key_of_every_event_is_in_its_row() {
         folder.export(&scenario.home).args(flags).exits(0);
         let events = harnesslens("events").args(flags).home(&scenario.home).rows();
         let events: BTreeMap<_, _> = events.iter().map(flattened).map(by_id).collect();
-        let rows: BTreeMap<_, _> = folder.rows().into_iter().map(by_id).collect();
+        let mut rows: BTreeMap<_, _> = folder.rows().into_iter().map(by_id).collect();
+        // An export has this on every row of a session, and `events` on the last.
+        for row in rows.values_mut() {
+            assert!(row.as_object_mut().unwrap().shift_remove("partial").is_some());
+        }
         assert_eq!(rows, events, "{}", scenario.name);
     }
 }

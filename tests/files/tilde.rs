@@ -29,7 +29,7 @@ fn sessions(run: Run) -> Value {
 fn uses_of_paths(command: &str) -> Vec<String> {
     let help = harnesslens(command).arg("-h").exits(0).stdout;
     let mut uses = Vec::new();
-    for flag in found(r"(?m)^ +(?:-\w, )?(--[\w-]+) <(?:DIR|FILE|PATH|LIB)>", &help) {
+    for flag in found(r"(?m)^ +(?:-\w, )?(--[\w-]+) <(?:\[NAME=\])?(?:DIR|FILE|PATH|LIB)>", &help) {
         uses.push(format!("{command} {flag}=~/x"));
     }
     for _ in found(r"(?m)^  [<\[](DIR|FILE|PATH|LIB)[>\]]", &help) {
@@ -112,7 +112,7 @@ fn a_workspace_is_below_the_home_folder() {
 #[test]
 fn each_variable_of_a_harness_is_expanded() {
     for manifest in MANIFESTS.iter() {
-        let declared = &manifest.homes[0];
+        let Some(declared) = manifest.homes.first() else { continue };
         for (variable, below) in &declared.moved_by {
             let fixtures = project("fixtures").join(&manifest.id);
             let folder = declared.default.strip_suffix(below.as_str()).unwrap();

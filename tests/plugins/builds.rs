@@ -7,31 +7,32 @@ use serde_json::json;
 
 use super::{assert_says, at, listed};
 use crate::program::{
-    build, copy_of, first_party_library, fixture, harnesses, harnesslens, library, library_name,
-    program, project, scenarios, scratch, write,
+    build, cargo, copy_of, first_party_library, fixture, harnesses, harnesslens, library,
+    library_name, program, project, scenarios, scratch,
 };
 
 #[test]
-fn the_example_built_elsewhere_teaches_the_unchanged_host() {
-    let (package, home) = (copy_of(&project("adapters/example")), scratch());
-    let manifest = fs::read_to_string(package.path().join("Cargo.toml")).unwrap();
-    let manifest = (manifest.replace("\"harnesslens-example\"", "\"my-adapter\""))
-        .replace("../../adapter-api", &project("adapter-api").to_str().unwrap().replace('\\', "/"));
-    write(&package.path().join("Cargo.toml"), manifest);
-    fs::copy(project("Cargo.lock"), package.path().join("Cargo.lock")).unwrap();
-    build(package.path(), &package.path().join("target"), "");
+fn a_new_adapter_builds_passes_its_tests_and_teaches_the_unchanged_host() {
+    let (parent, home) = (scratch(), scratch());
+    let package = parent.path().join("crate");
+    at(&home, "adapters new my-tool --output").arg(&package).exits(0);
+    assert_says(&at(&home, "adapters new other --output").arg(&package).exits(3).stderr, "exists");
+    at(&home, "adapters new My_Tool").exits(2);
+    fs::copy(project("Cargo.lock"), package.join("Cargo.lock")).unwrap();
+    build(&package, &package.join("target"), "");
+    cargo("test", &package, &package.join("target"), "--test adapter");
 
-    at(&home, "adapters install")
-        .arg(package.path().join("target/debug").join(library_name("my-adapter")))
-        .exits(0);
+    let library = package.join("target/debug").join(library_name("harnesslens-my-tool"));
+    let read = |command| at(&home, command).arg("--my-tool-home").arg(package.join("sample"));
+    read("adapters check").arg(&library).exits(0);
+    at(&home, "adapters install").arg(&library).exits(0);
     let listing = at(&home, "adapters --json").json();
-    assert_eq!(listed(&listing, "example")["last_validated"], "1.4.0");
-    assert_says(&at(&home, "stats --help").exits(0).stdout, "--example-home");
-    let read = |command| at(&home, command).arg("--example-home").arg(fixture("example/basic"));
-    let totals = &read("stats --json").json()["totals"];
-    assert_eq!([&totals["sessions"], &totals["model_calls"]], [1, 3]);
-    let scan = read("drift scan --json --harness example").json();
-    assert_eq!(scan["harnesses"][0]["records"], 10);
+    assert_eq!(listed(&listing, "my-tool")["last_validated"], "1.0.0");
+    assert_says(&at(&home, "stats --help").exits(0).stdout, "my-tool");
+    let totals = &read("stats --json --strict").json()["totals"];
+    assert_eq!([&totals["model_calls"], &totals["failed_tool_calls"]], [2, 1]);
+    let scan = read("drift scan --json --harness my-tool").json();
+    assert_eq!(scan["harnesses"][0]["records"], 6);
     assert_eq!(scan["findings"], json!([]));
 }
 

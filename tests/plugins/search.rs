@@ -108,7 +108,7 @@ fn help_lists_a_drop_in_for_the_commands_that_it_serves() {
     let home = scratch();
     faulty(&home.path().join(USER_FOLDER), "as.zebra");
     let help = at(&home, "stats --help --no-bundled").exits(0).stdout;
-    assert_says(&help, "--zebra-home <DIR>");
+    assert_eq!(help.matches("zebra").count(), 1, "{help}");
     assert_says(&help, "(repeatable): zebra");
     assert!(!at(&home, "checkup --help").exits(0).stdout.contains("zebra"));
 }

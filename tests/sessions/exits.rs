@@ -63,7 +63,8 @@ fn a_named_file_that_fails_exits_3_and_the_others_are_read() {
     let session = Transcript::new("s").turn();
     let home = session.home();
     write(&home.path().join("notes.txt"), "SECRET_PROMPT\n");
-    for bad in ["absent.jsonl", "notes.txt", ".claude"] {
+    write(&home.path().join("papers/notes.txt"), "SECRET_PROMPT\n");
+    for bad in ["absent.jsonl", "notes.txt", "papers"] {
         let path = home.path().join(bad);
         let alone = harnesslens("stats --json").arg(&path).exits(3);
         assert!(alone.stdout.is_empty() && alone.stderr.contains(bad), "{alone:?}");

@@ -22,7 +22,7 @@ fn totals(run: Run) -> Value {
 fn home_variables() -> Vec<(&'static str, &'static str, &'static str)> {
     let mut variables = Vec::new();
     for manifest in MANIFESTS.iter() {
-        let home = &manifest.homes[0];
+        let Some(home) = manifest.homes.first() else { continue };
         for (variable, below) in &home.moved_by {
             let folder = home.default.strip_suffix(below.as_str()).unwrap();
             variables.push((manifest.id.as_str(), variable.as_str(), folder));

@@ -81,14 +81,21 @@ fn a_stated_release_changes_no_figure() {
 }
 
 #[test]
-fn with_nothing_found_the_roots_are_listed_and_the_demo_is_suggested() {
+fn with_nothing_found_one_screen_says_where_was_looked() {
+    let home = scratch();
+    std::fs::create_dir_all(home.path().join(".codex/sessions")).unwrap();
     for command in ["stats", "sessions", "events"] {
-        let ran = harnesslens(command).exits(0);
+        let ran = harnesslens(command).home(&home).exits(0);
         assert_eq!(ran.stdout, "");
-        for part in ["No sessions", ".claude/projects (absent)", ".codex/sessions", "--demo"] {
+        for part in ["No sessions", ".codex/sessions", "claude-code", "--demo"] {
             assert!(ran.stderr.contains(&native(part)), "{}", ran.stderr);
         }
+        assert!(ran.stderr.lines().count() < 12, "{}", ran.stderr);
     }
+    let one = harnesslens("stats --harness claude-code").exits(0).stderr;
+    assert!(one.contains(&native(".claude/projects (absent)")), "{one}");
+    let sources = harnesslens("sources").home(&home).exits(0).stdout;
+    assert!(sources.lines().nth(1).unwrap().starts_with("codex"), "{sources}");
     let narrowed = harnesslens("stats --demo --workspace /absent").exits(0);
     assert!(narrowed.stderr.starts_with("No session matches"), "{}", narrowed.stderr);
 }

@@ -16,6 +16,14 @@ pub fn derive_skim(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
     implement(&parse_macro_input!(input)).unwrap_or_else(Error::into_compile_error).into()
 }
 
+/// The names and texts of this crate's files. A macro is all that such a crate can export.
+#[doc(hidden)]
+#[proc_macro]
+pub fn own_source(_: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    let (lib, names) = (include_str!("lib.rs"), include_str!("names.rs"));
+    quote!([("lib.rs", #lib), ("names.rs", #names)]).into()
+}
+
 fn implement(input: &DeriveInput) -> syn::Result<TokenStream> {
     let (blank, body) = match &input.data {
         Data::Struct(data) => {

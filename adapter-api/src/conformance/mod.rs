@@ -26,7 +26,7 @@
 //! ```
 //! # use harnesslens_adapter_api::Manifest;
 //! Manifest::new("tiny", "Tiny", "1.0.0")
-//!     .unseen("thinking", "content.*.signature", "an opaque token for the model's server")
+//!     .unseen("*", "content.*.signature", "an opaque token for the model's server")
 //!     .unseen("tool_result", "display", "what the terminal showed in place of the output")
 //!     .unseen("system:hook.*", "**.stderr", "hooks report to the user alone")
 //!     .delivered("system:reminder", "rendered.*.content");
@@ -43,6 +43,7 @@
 //! adapter accounted for while reading, and those beside them whose names begin the same, such as a
 //! database's log. So declare every side file with [`Sink::consulted`](crate::Sink::consulted).
 
+mod absence;
 mod accounting;
 mod answer;
 mod copy;

@@ -39,6 +39,8 @@ pub enum Check {
     Identify,
     /// What is asked for changes no event that is counted.
     Figures,
+    /// A source that loses all its tokens with one of its side files says so.
+    Absence,
 }
 
 impl fmt::Display for Check {

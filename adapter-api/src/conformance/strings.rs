@@ -19,9 +19,12 @@ impl LocatedString {
         reaches(&pattern.split('.').collect::<Vec<_>>(), &self.path)
     }
 
-    /// The path as a pattern. A key that does not look like a field's name could be content.
+    /// The path as a pattern. A key that does not look like a field's name could be content, and
+    /// one with several digits is an id, which the next record will not have.
     pub(super) fn pattern(&self) -> String {
-        self.path.iter().map(|key| plain(key, "_-$")).collect::<Vec<_>>().join(".")
+        let is_id = |key: &str| key.matches(|it: char| it.is_ascii_digit()).count() > 2;
+        let keys = self.path.iter().map(|key| if is_id(key) { "*" } else { plain(key, "_-$") });
+        keys.collect::<Vec<_>>().join(".")
     }
 }
 

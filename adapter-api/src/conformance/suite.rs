@@ -7,10 +7,13 @@ use std::path::{Path, PathBuf};
 use super::accounting::{self, RecordCounter};
 use super::answer::{self, Answer};
 use super::copy::HomeCopy;
-use super::{Check, Report, identity, privacy, surfacing};
+use super::{Check, Report, absence, identity, privacy, surfacing};
 use crate::event::Body;
 use crate::wire::Endpoint;
 use crate::{Manifest, Source, Wants};
+
+/// How many side files of a home are tried for their absence.
+const MOST_REMOVALS: usize = 50;
 
 /// Runs every [`Check`] on the harness's folder `home`, with an adapter that is loaded elsewhere.
 ///
@@ -147,10 +150,24 @@ impl Suite<'_> {
         let copies =
             answer::discover(self.adapter, &home_copy.path(home)).map_err(failed("discover"))?;
         let mut copied = BTreeMap::<_, Vec<_>>::new();
+        let mut removals_left = MOST_REMOVALS;
         for copy in copies {
             let read = self.read(&copy, Wants::everything())?;
             let fingerprints = copied.entry(copy.path.to_path_buf()).or_default();
-            fingerprints.push(identity::fingerprint(&read.decode()));
+            let read = read.decode();
+            fingerprints.push(identity::fingerprint(&read));
+            let side_files = read.files.iter().filter(|&file| *file != copy.path);
+            for file in side_files.filter(|_| absence::has_tokens(&read)).take(removals_left) {
+                removals_left -= 1;
+                let original = self.files.iter().find(|it| home_copy.path(it) == **file);
+                if let Some(original) = original
+                    && absence::is_silent(self.adapter, &copy, file)?
+                {
+                    let message = "without this file its session has no tokens, and nothing says \
+                                   so: open it with `Sink::require`";
+                    self.report.at_file(Check::Absence, original, message);
+                }
+            }
         }
         for (source, fingerprint) in &self.fingerprints {
             let message = match copied.get(&home_copy.path(&source.path)) {

@@ -70,11 +70,13 @@ impl RecordEvents<'_, '_> {
         }
         for string in required {
             if !session.contains(&string.text) && !is_within(&string.text, &shown) {
-                let events = strings::label(&last.event);
+                // What a reply gives depends on its blocks, so only a subtype names a kind of record.
+                let is_system = matches!(last.event.body, Body::System(_)) && self.bare.len() == 1;
+                let events = if is_system { strings::label(&last.event) } else { "*".into() };
                 let path = string.pattern();
                 let message = format!(
-                    "a long string is in no event's text, and is not listed as \
-                     unseen({events:?}, {path:?}, ..)"
+                    "a long string is in no event's text. If it is not for the model, add \
+                     .unseen({events:?}, {path:?}, \"why\") to the manifest"
                 );
                 report.at_event(Check::Surfacing, last, &message);
             }

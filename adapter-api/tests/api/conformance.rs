@@ -99,10 +99,23 @@ fn a_home_without_a_source_fails() {
 }
 
 #[test]
-#[should_panic(expected = r#"not listed as unseen("model_response", "blocks.*.signature", ..)"#)]
+#[should_panic(expected = r#"add .unseen("*", "blocks.*.signature", "why") to"#)]
 fn the_panic_says_what_to_list() {
     FLAW.set(Some(Flaw::ListsNoSignature));
     conformance::check::<Toy>(Home::of(transcript()).path());
+}
+
+#[test]
+fn advice_from_one_sample_covers_the_next() {
+    let sample = |kind, id: &str| {
+        let blocks = json!({id: [{"seal": long("seal")}]});
+        Home::of(json!({"type": kind, "id": "r1", "input": {}, "blocks": blocks}).to_string())
+    };
+    let advice = examine_toy(&sample("reply", "block_0417")).to_string();
+    assert!(advice.contains(r#".unseen("*", "blocks.*.*.seal", "why")"#), "{advice}");
+    let manifest = Toy::manifest().unseen("*", "blocks.*.*.seal", "why");
+    let next = examine(&mut ModuleRef::of::<Toy>(), &manifest, &sample("call", "block_9001"));
+    assert_eq!(failed(&next), []);
 }
 
 #[test]

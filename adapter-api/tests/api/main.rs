@@ -7,6 +7,7 @@ mod json;
 mod key;
 mod limits;
 mod manifest;
+mod side_files;
 mod skim;
 mod time;
 mod toy;

@@ -24,7 +24,7 @@ impl Adapter for Example {
             .capability(Capability::SessionAnalysis)
             .home(Home::new(".example").moved_by("EXAMPLE_HOME", ""))
             .last_validated("1.4.0")
-            .unseen("model_response", "signature", "an opaque token for the model's server")
+            .unseen("*", "signature", "an opaque token for the model's server")
     }
 
     fn discover(listing: &mut Listing<'_>) -> Result<(), Error> {

@@ -152,11 +152,14 @@ pub fn add_harness_flags(mut command: Command, registry: &Registry) -> Command {
         .long(HOME)
         .value_name(named_folder::VALUE_NAME)
         .value_parser(named_folder::parser())
-        .help("Read this copy of a user's home folder, not your own (repeatable)");
+        .help(
+            "Read this copy of a user's home folder, not your own (repeatable). \
+             --<id>-home DIR reads one harness from another folder",
+        );
     let mut flags = vec![harness, home];
     for plugin in registry.plugins() {
-        // An adapter without the capability keeps a hidden flag, so that using it gives an error
-        // that names the capability.
+        // An adapter without the capability keeps its flag, so that using it gives an error that
+        // names the capability. Completions offer only the others.
         flags.push(home_flag(plugin, registry).hide(!plugin.declares(capability)));
     }
     for (index, flag) in flags.into_iter().enumerate() {
@@ -176,18 +179,15 @@ fn home_flag(plugin: &Plugin, registry: &Registry) -> Arg {
             aliases.insert(alias);
         }
     }
-    let main_homes = manifest.homes.iter().filter(|home| !home.sessions_only);
-    let defaults: Vec<_> = main_homes.map(|home| format!("~/{}", home.default)).collect();
-    let help = match defaults.as_slice() {
-        [] => format!("Read {} from here", manifest.display_name),
-        _ => format!("Read {} from here, not {}", manifest.display_name, defaults.join(", ")),
-    };
+    let help = format!("Read {} from here", manifest.display_name);
     Arg::new(home_id(plugin))
         .long(home_id(plugin))
         .aliases(aliases.into_iter().map(|alias| format!("{alias}-home")))
         .value_name("DIR")
         .value_parser(value_parser!(PathBuf))
         .help(output::printable(&help).into_owned())
+        .hide_short_help(true)
+        .hide_long_help(true)
 }
 
 fn home_id(plugin: &Plugin) -> String {

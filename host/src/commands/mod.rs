@@ -42,7 +42,7 @@ pub enum Command {
     Assets(assets::Args),
     /// Judge what is configured against what sessions used. As table or json
     Checkup(checkup::Args),
-    /// List, check, install or remove adapters
+    /// List, start, check, install or remove adapters
     Adapters(adapters::Args),
     /// Print the JSON Schema of events and of each command's JSON
     Schema(schema::Args),

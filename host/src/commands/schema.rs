@@ -20,7 +20,7 @@ use crate::output::json::Versioned;
 type Describe = fn(&mut SchemaGenerator) -> Schema;
 
 /// Every JSON output, under the name of its command.
-const OUTPUTS: [(&str, Describe); 20] = [
+const OUTPUTS: [(&str, Describe); 21] = [
     ("events", EventRow::json_schema),
     ("stats", Versioned::<stats::Json<'_>>::json_schema),
     ("sessions", Versioned::<sessions::Json<'_>>::json_schema),
@@ -38,6 +38,7 @@ const OUTPUTS: [(&str, Describe); 20] = [
     ("assets", Versioned::<assets::Json<'_>>::json_schema),
     ("checkup", Versioned::<checkup::Json<'_>>::json_schema),
     ("adapters", Versioned::<adapters::list::Json<'_>>::json_schema),
+    ("adapters-new", Versioned::<adapters::new::Json<'_>>::json_schema),
     ("adapters-check", Versioned::<adapters::check::Json>::json_schema),
     ("adapters-install", Versioned::<adapters::install::Json<'_>>::json_schema),
     ("adapters-remove", Versioned::<adapters::remove::Json<'_>>::json_schema),

@@ -38,10 +38,11 @@ pub fn run(mut args: Args, context: &Context, out: &mut Out) -> Result<Exit, Fai
     let reader =
         context.open_homes(&granted.harnesses, args.selection.resolve()?, args.selection.demo)?;
     let outcome = reader.read_outcome();
-    let roots = file_report(&reader, &outcome);
+    let mut roots = file_report(&reader, &outcome);
     if format == Format::Json {
         out.json(&Json { roots: &roots, report: &outcome.report })?;
     } else {
+        roots.sort_by_key(|root| (!root.exists, root.files.is_empty()));
         print_table(&roots, out)?;
         totals::print_report(&outcome.report, out)?;
         if reader.plan.sources.is_empty() {

@@ -1,6 +1,7 @@
 //! The messages for a run that finds no session.
 
 use harnesslens_core::analysis::Time;
+use harnesslens_core::discover::Root;
 use harnesslens_core::scan::{Outcome, Reader};
 
 use super::{eprint_line, units};
@@ -8,7 +9,11 @@ use super::{eprint_line, units};
 pub const NO_ADAPTER: &str =
     "No adapter is loaded. Give --adapter-dir DIR, or run `harnesslens adapters install`.";
 pub const LOOK_ELSEWHERE: &str =
-    "Give --<id>-home DIR to look elsewhere, or try `harnesslens stats --demo`.";
+    "To look elsewhere, give --home DIR or --<id>-home DIR. To try it, give --demo.";
+
+const FEW_HARNESSES: usize = 3;
+const MOST_FOLDERS: usize = 12;
+const WIDTH: usize = 80;
 
 pub fn explain(reader: &Reader<'_>, outcome: &Outcome, list_folders: bool) {
     let Reader { plan, selection, .. } = reader;
@@ -39,12 +44,28 @@ pub fn explain(reader: &Reader<'_>, outcome: &Outcome, list_folders: bool) {
             "{message} `harnesslens sources` says what was searched."
         ));
     }
-    eprint_line(format_args!("{message} Searched:"));
-    let width = reader.harnesses.iter().map(|harness| harness.id().len()).max().unwrap_or(0);
-    for root in &plan.roots {
-        let id = reader.harnesses[root.harness].id();
+    // With few harnesses in question, even their absent places are what the user wants to know.
+    let is_listed = |root: &&Root| reader.harnesses.len() <= FEW_HARNESSES || root.may_exist();
+    let listed: Vec<_> = plan.roots.iter().filter(is_listed).collect();
+    eprint_line(format_args!("{message}{}", if listed.is_empty() { "" } else { " Searched:" }));
+    let id_of = |root: &Root| reader.harnesses[root.harness].id();
+    let width = listed.iter().map(|root| id_of(root).len()).max().unwrap_or(0);
+    for root in listed.iter().take(MOST_FOLDERS) {
         let absent = if root.may_exist() { "" } else { " (absent)" };
-        eprint_line(format_args!("  {id:width$}  {}{absent}", plan.shown(&root.path)));
+        eprint_line(format_args!("  {:width$}  {}{absent}", id_of(root), plan.shown(&root.path)));
+    }
+    if listed.len() > MOST_FOLDERS {
+        eprint_line(format_args!("  and {} more", listed.len() - MOST_FOLDERS));
+    }
+    let mut absent: Vec<_> = plan.roots.iter().map(id_of).collect();
+    absent.retain(|&id| listed.iter().all(|root| id_of(root) != id));
+    absent.dedup();
+    if !absent.is_empty() {
+        let note = format!(
+            "There is no folder of {}. `harnesslens sources` lists their places.",
+            absent.join(", ")
+        );
+        textwrap::wrap(&note, WIDTH).into_iter().for_each(eprint_line);
     }
     eprint_line(LOOK_ELSEWHERE);
 }

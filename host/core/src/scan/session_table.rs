@@ -133,6 +133,10 @@ impl SessionTable {
         self.sessions.iter_mut()
     }
 
+    pub(super) fn session_count(&self) -> usize {
+        self.sessions.len()
+    }
+
     pub fn session_of(&self, agent: AgentIndex) -> &Session {
         &self[self[agent].session]
     }

@@ -3,6 +3,7 @@
 pub mod check;
 pub mod install;
 pub mod list;
+pub mod new;
 pub mod remove;
 
 use std::fs::File;
@@ -24,6 +25,8 @@ pub struct Args {
 enum Action {
     /// List the adapters, and the libraries that were refused (the default)
     List,
+    /// Write a crate from which to start an adapter
+    New(new::Args),
     /// Load a library, check its manifest, and test it on transcripts. Exits 1 if it fails
     Check(check::Args),
     /// Check that a library loads, and copy it into your folder of adapters
@@ -43,6 +46,7 @@ pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failur
     let format = context.global.format(&[Format::Table, Format::Json])?;
     match args.action.as_ref().unwrap_or(&Action::List) {
         Action::List => list::run(&context.registry, format, out),
+        Action::New(args) => new::run(args, context, format, out),
         Action::Check(args) => check::run(args, context, format, out),
         Action::Install { library } => install::run(library, context, format, out),
         Action::Remove { id } => remove::run(id, context, format, out),

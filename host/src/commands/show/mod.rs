@@ -7,14 +7,14 @@ mod resume;
 mod table;
 
 use std::io::{self, Write};
-use std::mem;
 use std::num::NonZero;
-use std::path::{self, Path};
+use std::path::{PathBuf, is_separator};
 
 use clap::builder::NonEmptyStringValueParser;
 use harnesslens_core::DiagnosticCode;
 use harnesslens_core::analysis::timeline::{self, Jump, SessionTimelines, Timeline, Timelines};
 use harnesslens_core::analysis::{Aggregator, SessionSummary, Trajectories};
+use harnesslens_core::paths::expand_tilde;
 use harnesslens_core::price::PriceBasis;
 use harnesslens_core::report::Report;
 use harnesslens_core::scan::{Outcome, Reader};
@@ -68,9 +68,9 @@ pub struct Json<'a> {
 }
 
 pub fn run(mut args: Args, context: &Context, out: &mut Out) -> Result<Exit, Failure> {
-    if is_file(&args.session) {
-        let file = mem::replace(&mut args.session, ONLY.into());
-        args.input.files.files.insert(0, file.into());
+    if let Some(file) = as_file(&args.session)? {
+        args.session = ONLY.into();
+        args.input.files.files.insert(0, file);
     }
     let args = &args;
     let format =
@@ -137,9 +137,11 @@ pub fn run(mut args: Args, context: &Context, out: &mut Out) -> Result<Exit, Fai
 }
 
 /// No id has a separator or an extension, so a folder that is named like one is not taken.
-fn is_file(given: &str) -> bool {
-    let is_path = given.contains(path::is_separator) || given.contains('.');
-    given == "-" || (is_path && Path::new(given).exists())
+fn as_file(given: &str) -> Result<Option<PathBuf>, Failure> {
+    let file =
+        expand_tilde(given.into()).map_err(|error| Failure::WrongUsage(error.to_string()))?;
+    let is_path = given.contains(is_separator) || given.contains('.');
+    Ok(Some(file).filter(|file| given == "-" || (is_path && file.exists())))
 }
 
 /// Narrows the selection to the `given` session. Returns whether that stands for the newest.

@@ -41,7 +41,7 @@ impl<O: Observer> Collator<'_, O> {
             return;
         };
         if tally.reason.as_deref() == Some("vanished") {
-            let cause = "it was moved or deleted during the run; run this again";
+            let cause = "it is not there; if it was moved during the run, run this again";
             current.account.diagnostics.add(PendingDiagnostic::unreadable(
                 current.harness,
                 path,

@@ -51,8 +51,6 @@ impl<O: Observer> Collator<'_, O> {
             let session = self.table[agent].session;
             current.account.session_files.insert((session, place.file));
             if !is_copy {
-                // Whether its transcript was gone is among the things that `partial` tells.
-                self.table[session].has_main_agent = true;
                 self.surround(current, agent, row);
                 self.open_answered_call(current, agent, row);
                 self.note_completeness(current, session, row, &event);
@@ -87,7 +85,14 @@ impl<O: Observer> Collator<'_, O> {
                 .agent_id(self.table[agent].id.as_deref().map(str::to_owned));
         }
         self.metadata.scope(&mut scope);
-        self.enter(current, &scope)
+        let sessions_before = self.table.session_count();
+        let agent = self.enter(current, &scope);
+        if self.table.session_count() > sessions_before {
+            // Whether its transcript was gone is among the things that `partial` tells.
+            let session = self.table[agent].session;
+            self.table[session].has_main_agent = true;
+        }
+        agent
     }
 
     /// Notes the row's workspace and branch. The `session_meta` that gave them may be in a month
