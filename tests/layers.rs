@@ -9,9 +9,26 @@ use regex::bytes::RegexBuilder;
 use crate::program::{files_in, harnesses, project};
 
 /// The core's modules. Each may use only those before it.
-const CORE_LAYERS: [&str; 19] = [
-    "testing", "wording", "paths", "index", "error", "files", "privacy", "price", "select",
-    "worker", "registry", "report", "store", "discover", "scan", "analysis", "drift", "export",
+const CORE_LAYERS: [&str; 20] = [
+    "testing",
+    "wording",
+    "paths",
+    "index",
+    "error",
+    "files",
+    "privacy",
+    "user_file",
+    "price",
+    "select",
+    "worker",
+    "registry",
+    "report",
+    "store",
+    "discover",
+    "scan",
+    "analysis",
+    "drift",
+    "export",
     "api",
 ];
 

@@ -474,6 +474,8 @@ growing_struct! {
             exit_code: i64,
             /// The command line that the action runs.
             command: Text<'a>,
+            /// The MCP server that the action calls.
+            mcp_server: Str<'a>,
         }
     }
 }

@@ -2,12 +2,12 @@
 
 use std::io;
 
-use harnesslens_core::drift::UserFileError;
 use harnesslens_core::export::ExportError;
 use harnesslens_core::price::PriceError;
 use harnesslens_core::registry::InstallError;
 use harnesslens_core::report::Level;
 use harnesslens_core::scan::{Outcome, Reader};
+use harnesslens_core::user_file::UserFileError;
 use harnesslens_core::{Diagnostic, Error};
 
 /// The process's exit code. Where several apply, the greatest is used.

@@ -53,7 +53,7 @@ fn front_matter_is_judged_as_yaml() {
     let cases = [
         ("# CANARY\n", Some("it has no front matter")),
         ("", Some("it has no front matter")),
-        ("---\ndescription: CANARY\n", Some("it has no front matter")),
+        ("---\ndescription: CANARY\n", Some("its front matter is not a valid YAML mapping")),
         ("---\n- CANARY\n---\n", Some("its front matter is not a valid YAML mapping")),
         ("---\ndescription: [CANARY\n---\n", Some("its front matter is not a valid YAML mapping")),
         (
@@ -134,14 +134,14 @@ fn a_script_is_called_missing_only_when_that_is_certain() {
         ("/usr/bin/env node ~/d.js", Some("d.js")),
         ("uv run e.py", Some("e.py")),
         ("'./f.sh --key a/CANARY'", Some("-")),
-        ("./there.sh gone.sh", None),
+        ("sh ./there.sh gone.sh", None),
         ("bash ~/shop/there.sh", None),
-        ("some-command ./gone.sh", None),
+        ("cat ./gone.sh", None),
         ("$UNKNOWN/gone.sh", None),
         ("./$NAME.sh", None),
         ("cd sub && ./gone.sh", None),
         ("bash -c './gone.sh'", None),
-        ("python -m gone.py", None),
+        ("sh -m gone.py", None),
         ("./there.sh>/dev/null", None),
         ("\"./unclosed", None),
     ];
@@ -159,7 +159,7 @@ fn a_script_is_called_missing_only_when_that_is_certain() {
 #[test]
 fn a_copilot_hook_runs_in_its_own_folder() {
     let handlers = json!([
-        {"bash": "./there.sh", "cwd": "tools"},
+        {"bash": "sh ./there.sh", "cwd": "tools"},
         {"exec": "node", "args": ["gone.js", "CANARY"], "cwd": "tools"},
         {"bash": "./unknown.sh", "cwd": "$ELSEWHERE"},
     ]);
@@ -169,7 +169,7 @@ fn a_copilot_hook_runs_in_its_own_folder() {
 }
 
 fn secrets() -> Value {
-    json!({"mcpServers": {
+    let mut servers = json!({
         "a": {"env": {"API_KEY": "CANARY-fake", "MODE": "CANARY-mode"}},
         "b": {"headers": {"Authorization": "Bearer CANARY-fake"}},
         "c": {"args": ["--access-token", "CANARY-fake"]},
@@ -182,7 +182,9 @@ fn secrets() -> Value {
             "headers": {"Authorization": "Bearer ${TOKEN}", "X-Api-Key": "<your key>"},
             "env": {"TOKEN": "", "SECRET": "op://vault/item", "CREDENTIALS": "/etc/key.json"},
         },
-    }})
+    });
+    servers.as_object_mut().unwrap().values_mut().for_each(|it| it["command"] = json!("$SERVER"));
+    json!({"mcpServers": servers})
 }
 
 #[test]
@@ -197,7 +199,7 @@ fn a_secret_in_the_projects_configuration_is_named_by_its_key() {
 
 #[test]
 fn a_secret_in_a_personal_file_or_the_name_of_a_variable_is_no_finding() {
-    let toml = "[mcp_servers.a]\nbearer_token_env_var = 'CANARY_NAME'\n\
+    let toml = "[mcp_servers.a]\nurl = 'https://example.com'\nbearer_token_env_var = 'CANARY_NAME'\n\
                 env_http_headers = { Authorization = 'CANARY_NAME' }";
     let home = Home::with(&[
         (".claude.json", &secrets().to_string()),

@@ -5,6 +5,7 @@ use std::fs;
 use serde_json::json;
 
 use super::{Home, SKILL, lines};
+use crate::docs::found;
 use crate::program::{Adapters, harnesslens, with_slashes};
 
 const AGENT: &str = "---\nname: critic\ndescription: Finds faults.\n---\n";
@@ -116,7 +117,9 @@ fn a_plugin_brings_its_assets_unless_it_is_switched_off() {
     let home = Home::with(&[
         ("kit/skills/ship/SKILL.md", SKILL),
         ("kit/.mcp.json", r#"{"db": {"command": "db"}}"#),
-        (".claude/settings.json", r#"{"enabledPlugins": {"off@m": false}}"#),
+        (".claude/settings.json", r#"{"enabledPlugins": {"kit@m": true}}"#),
+        (".codex/config.toml", "[plugins.'kit@m']"),
+        (".codex/plugins/cache/m/stale/1/skills/any/SKILL.md", SKILL),
         (".codex/plugins/cache/m/kit/1.9.0/skills/old/SKILL.md", SKILL),
         (".codex/plugins/cache/m/kit/1.10.0/skills/new/SKILL.md", SKILL),
         (".copilot/installed-plugins/m/kit/hooks.json", HOOK),
@@ -134,9 +137,24 @@ fn a_plugin_brings_its_assets_unless_it_is_switched_off() {
             "claude-code plugin off@m - false",
             "codex skill kit:new kit@m true",
             "codex plugin kit@m - true",
+            "codex plugin stale@m - false",
             "copilot hook Stop kit@m true",
             "copilot plugin kit@m - true",
         ]
+    );
+}
+
+#[test]
+fn two_hooks_on_one_line_differ() {
+    let group = |matcher| json!({"matcher": matcher, "hooks": [{"command": "true"}]});
+    let hooks = json!({"hooks": {"PreToolUse": [group("Bash"), group("Bash"), group("Edit")]}});
+    let home = Home::with(&[(".claude/settings.json", &hooks.to_string())]);
+    let assets = &home.run("assets --json").json()["assets"];
+    assert_eq!(lines(assets, "line position matcher"), ["1 1 Bash", "1 2 Bash", "1 3 Edit"]);
+    let table = home.run("assets").exits(0).stdout;
+    assert_eq!(
+        found(r"(?m)^(hook \d +\S+ \S+)", &table),
+        ["hook 1  PreToolUse (Bash)", "hook 2  PreToolUse (Bash)", "hook 3  PreToolUse (Edit)"]
     );
 }
 

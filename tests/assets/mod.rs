@@ -1,10 +1,12 @@
 //! `assets` and `checkup`, and the gate in front of them.
 
+mod breakage;
 mod checkup;
 mod flaws;
 mod gate;
 mod inventory;
 mod limits;
+mod settings;
 #[cfg(windows)]
 mod windows;
 
@@ -38,7 +40,7 @@ impl Home {
 
     /// A run that starts in the workspace.
     fn run(&self, arguments: &str) -> Run {
-        let mut run = harnesslens(arguments).home(self.path(""));
+        let mut run = harnesslens(arguments).home(self.path("")).env("PATH", "/usr/bin:/bin");
         run.command.current_dir(self.path("shop"));
         run
     }

@@ -33,6 +33,8 @@ growing_names! {
         McpServer = "mcp_server",
         /// A bundle of other assets.
         Plugin = "plugin",
+        /// The command that draws the status line.
+        StatusLine = "status_line",
     } otherwise {
         /// A kind from a later version of this crate.
         Other = "other",
@@ -79,11 +81,33 @@ growing_struct! {
             enabled: bool,
             /// The file of the asset that the harness takes in its place.
             shadowed_by: NativePath,
+            /// The tools or causes that a hook is limited to.
+            matcher: String,
+            /// Set for instructions that are sent only when certain files are worked on.
+            on_demand: bool,
         }
         lists {
             /// Other names that events give it.
             aliases: String,
+            /// What is wrong with it. [`Inventory::add`] reports these only if it is loaded.
+            flaws: Flaw,
         }
+    }
+}
+
+impl Asset {
+    /// Whether the harness takes it: it is neither switched off nor shadowed.
+    pub fn is_loaded(&self) -> bool {
+        self.enabled != Some(false) && self.shadowed_by.is_none()
+    }
+
+    /// The same asset, switched off if `condition` holds.
+    #[must_use]
+    pub fn off_if(mut self, condition: bool) -> Self {
+        if condition {
+            self.enabled = Some(false);
+        }
+        self
     }
 }
 
@@ -108,10 +132,26 @@ growing_names! {
         InvalidFrontMatter = "invalid-front-matter",
         /// The key that is the subject is required, and absent.
         MissingKey = "missing-key",
-        /// A hook runs a script that does not exist. The subject is the script's file name.
+        /// An asset runs a script that does not exist. The subject is the script's file name.
         MissingScript = "missing-script",
         /// The key that is the subject holds a secret, in a file that the project shares.
         LiteralSecret = "literal-secret",
+        /// An asset runs a file that may not be executed. The subject is its name.
+        NotExecutable = "not-executable",
+        /// An asset runs the program that is the subject, which is not on the `PATH`.
+        NotOnPath = "not-on-path",
+        /// An MCP server has neither a command nor a URL.
+        NoCommandOrUrl = "no-command-or-url",
+        /// An MCP server has a URL, but not the `type` that this harness needs with it.
+        NoServerType = "no-server-type",
+        /// The subject is no event of the harness. `expected` is the one that it resembles, if any.
+        UnknownEvent = "unknown-event",
+        /// Instructions import a file that does not exist. The subject is its name.
+        DeadImport = "dead-import",
+        /// The file is passed over, because its name differs from `expected` in case.
+        WrongCase = "wrong-case",
+        /// The harness cuts the instructions short. The subject is the setting that limits them.
+        CutShort = "cut-short",
     } otherwise {
         /// A fault from a later version of this crate.
         Other = "other",
@@ -132,6 +172,12 @@ growing_struct! {
             line: u64,
             /// The name of a key, a script or a limit. Never a value.
             subject: String,
+            /// The name that should stand in the subject's place.
+            expected: String,
+            /// The kind of the asset that has the flaw.
+            kind: Kind,
+            /// The name of that asset.
+            asset: String,
         }
     }
 }
@@ -182,8 +228,12 @@ impl<'h> Inventory<'h> {
         &self.request.workspace
     }
 
-    /// Lists an asset.
-    pub fn add(&mut self, asset: Asset) {
+    /// Lists an asset, and reports its flaws if it is loaded.
+    pub fn add(&mut self, mut asset: Asset) {
+        let flaws = std::mem::take(&mut asset.flaws);
+        for flaw in flaws.into_iter().filter(|_| asset.is_loaded()) {
+            self.flaw(flaw.kind(Some(asset.kind)).asset(Some(&asset.name)));
+        }
         if self.assets.admit(&asset.path) {
             self.outbox.send(&Message::Asset(asset));
         }

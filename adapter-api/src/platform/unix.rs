@@ -20,6 +20,11 @@ pub(crate) fn is_impossible_name(_: &io::Error) -> bool {
     false
 }
 
+#[cfg(feature = "config")]
+pub(crate) fn is_executable(file: &std::fs::Metadata) -> bool {
+    file.is_file() && file.permissions().mode() & 0o111 != 0
+}
+
 pub(crate) fn make_private(folder: &mut tempfile::Builder<'_, '_>) {
     folder.permissions(Permissions::from_mode(0o700));
 }

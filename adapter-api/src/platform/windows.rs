@@ -34,6 +34,11 @@ pub(crate) fn is_impossible_name(error: &io::Error) -> bool {
     error.raw_os_error() == Some(ERROR_INVALID_NAME)
 }
 
+#[cfg(feature = "config")]
+pub(crate) fn is_executable(file: &fs::Metadata) -> bool {
+    file.is_file()
+}
+
 /// What is new takes the access list of the user's folder for temporary files, which is private.
 pub(crate) fn make_private(_: &mut tempfile::Builder<'_, '_>) {}
 

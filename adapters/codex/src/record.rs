@@ -225,6 +225,9 @@ pub(crate) struct Report<'a> {
     pub path: Option<Str<'a>>,
     #[serde(rename = "aggregated_output", alias = "query")]
     pub text: Option<Text<'a>>,
+    /// The server of an MCP call. Legacy telemetry has it in `invocation`.
+    pub server: Option<Str<'a>>,
+    pub invocation: Option<Invocation<'a>>,
     /// An MCP tool's answer.
     pub result: Option<Raw<'a>>,
     /// What became of a subagent.
@@ -234,6 +237,12 @@ pub(crate) struct Report<'a> {
     /// The tool that a `CollabAgentToolCall` is about, and the subagents that it concerned.
     pub tool: Option<Str<'a>>,
     pub receiver_thread_ids: Option<Vec<Str<'a>>>,
+}
+
+#[derive(Deserialize, Skim)]
+pub(crate) struct Invocation<'a> {
+    #[serde(borrow)]
+    pub server: Option<Str<'a>>,
 }
 
 /// A command line, or a program with its arguments.

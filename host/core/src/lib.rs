@@ -62,6 +62,9 @@ pub mod files;
 pub mod privacy;
 
 #[doc(hidden)]
+pub mod user_file;
+
+#[doc(hidden)]
 pub mod price;
 
 #[doc(hidden)]

@@ -1,5 +1,8 @@
 //! An asset as it is reported: with its names made safe, and its paths as the user should see them.
 
+use std::hash::Hash;
+use std::path::PathBuf;
+
 use harnesslens_adapter_api::assets::{self, Kind, Scope};
 use harnesslens_core::privacy;
 use schemars::JsonSchema;
@@ -11,7 +14,8 @@ use super::workspace_context::WorkspaceContext;
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 pub struct Asset {
     pub harness: String,
-    /// `instructions`, `skill`, `subagent`, `command`, `hook`, `mcp_server` or `plugin`.
+    /// `instructions`, `skill`, `subagent`, `command`, `hook`, `mcp_server`, `plugin` or
+    /// `status_line`.
     #[schemars(with = "String")]
     pub kind: Kind,
     /// A hook is named for its event.
@@ -22,6 +26,10 @@ pub struct Asset {
     pub path: String,
     /// Where it starts, if it is one entry of the file.
     pub line: Option<u64>,
+    /// Which of its file's hooks on this event a hook is, counting from 1.
+    pub position: Option<u64>,
+    /// The tools or causes that a hook is limited to.
+    pub matcher: Option<String>,
     /// The size of the file, if it is the whole file.
     pub bytes: Option<u64>,
     /// The plugin that brings it.
@@ -30,8 +38,13 @@ pub struct Asset {
     pub enabled: bool,
     /// The file of the asset that the harness takes in its place.
     pub shadowed_by: Option<String>,
+    /// `true` for instructions that are sent only when certain files are worked on.
+    pub on_demand: bool,
     #[serde(skip)]
     pub(super) aliases: Vec<String>,
+    /// With its links resolved, since harnesses are often made to share a folder by a link.
+    #[serde(skip)]
+    real_path: PathBuf,
 }
 
 impl Asset {
@@ -47,26 +60,34 @@ impl Asset {
             scope: asset.scope,
             path: workspace_context.shown(&asset.path),
             line: asset.line,
+            position: None,
+            matcher: asset.matcher.as_deref().map(privacy::one_line),
             bytes: asset.bytes,
             plugin: asset.plugin.as_deref().map(privacy::one_line),
             enabled: asset.enabled != Some(false),
             shadowed_by: asset.shadowed_by.map(|path| workspace_context.shown(&path)),
+            on_demand: asset.on_demand == Some(true),
             aliases: asset.aliases,
+            real_path: asset.path.canonicalize().unwrap_or_else(|_| asset.path.to_path_buf()),
         }
+    }
+
+    /// Whether the harness takes it here.
+    pub fn is_loaded(&self) -> bool {
+        self.enabled && self.shadowed_by.is_none()
+    }
+
+    /// Where it is defined, which is the same for all harnesses that read the file. A whole file
+    /// is one asset, whatever each harness names it.
+    pub(super) fn definition(&self) -> impl Eq + Hash {
+        let entry = self.line.map(|line| (line, &self.name, self.scope, self.position));
+        (self.kind, &self.real_path, entry)
     }
 }
 
-/// Where an asset is defined. It is the same for all harnesses that read the file.
-#[derive(PartialEq, Eq, Hash)]
-pub(super) struct Definition<'a> {
-    path: &'a str,
-    /// A line and a name. A whole file is one asset, whatever each harness names it.
-    entry: Option<(u64, &'a str)>,
-}
-
-impl<'a> Definition<'a> {
-    pub(super) fn new(path: &'a str, line: Option<u64>, name: &'a str) -> Self {
-        Self { path, entry: line.map(|line| (line, name)) }
+impl AsRef<Self> for Asset {
+    fn as_ref(&self) -> &Self {
+        self
     }
 }
 
@@ -80,6 +101,7 @@ pub fn noun(kind: Kind) -> &'static str {
         Kind::Hook => "hook",
         Kind::McpServer => "MCP server",
         Kind::Plugin => "plugin",
+        Kind::StatusLine => "status line",
         _ => "asset",
     }
 }

@@ -15,12 +15,15 @@ use harnesslens_core::select::Workspace;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::asset::{Asset, Definition};
-use super::finding::AssetFinding;
+use super::asset::Asset;
+use super::finding::{AssetFinding, AssetFindingCode};
+use super::judged::JudgedAsset;
 use super::listing::HarnessAssets;
 use super::matching::{Matcher, is_built_in};
 use super::uses::{SessionUse, UseCounts};
+use super::waivers::Waivers;
 use super::workspace_context::WorkspaceContext;
+use super::{unused, weight};
 
 /// Fewer failures than this may be chance.
 const LEAST_FAILURES: u64 = 3;
@@ -35,22 +38,6 @@ pub struct SessionsJudged {
     pub workspace_sessions: Option<u64>,
     /// Whether any of them is known to lack a part.
     pub partial: bool,
-}
-
-/// A skill, command, subagent or MCP server, with its use.
-#[derive(Debug, Serialize, JsonSchema)]
-#[schemars(rename = "AssetUsage")]
-pub struct JudgedAsset {
-    #[serde(flatten)]
-    pub asset: Asset,
-    /// `null` if its use is unobserved, which is not to say that it is unused.
-    pub uses: Option<u64>,
-    /// The uses that are recorded to have failed.
-    pub failed: Option<u64>,
-    /// The sessions that used it.
-    pub sessions: Option<u64>,
-    /// The sessions that could have used it.
-    pub sessions_judged: Option<u64>,
 }
 
 /// The uses in one harness's sessions, by what was used.
@@ -69,6 +56,7 @@ pub struct Checkup<'a> {
     pub harnesses: Vec<SessionsJudged>,
     pub assets: Vec<JudgedAsset>,
     pub findings: Vec<AssetFinding>,
+    pub waived: Vec<AssetFinding>,
 }
 
 impl<'a> Checkup<'a> {
@@ -84,6 +72,7 @@ impl<'a> Checkup<'a> {
             harnesses: Vec::new(),
             assets: Vec::new(),
             findings: Vec::new(),
+            waived: Vec::new(),
         }
     }
 
@@ -98,6 +87,7 @@ impl<'a> Checkup<'a> {
         let AttributedUses { by_asset, not_configured } = self.attribute(listing, harness, uses);
 
         self.findings.extend(listing.findings(self.workspace_context));
+        self.findings.extend(weight::findings(listing.harness, &listing.assets));
         let has_unread_file = listing.has_unread_file();
         for ((kind, name), counts) in not_configured {
             self.findings.push(AssetFinding::not_configured(
@@ -109,7 +99,6 @@ impl<'a> Checkup<'a> {
             ));
         }
         for (asset, counts) in listing.assets.iter().zip(&by_asset) {
-            self.findings.extend(AssetFinding::shadowed(asset, self.workspace_context));
             if matches!(asset.kind, Kind::Skill | Kind::Command | Kind::Subagent | Kind::McpServer)
             {
                 self.judge_asset(asset, counts, listing.trace(asset.kind), &sessions);
@@ -118,16 +107,35 @@ impl<'a> Checkup<'a> {
         self.harnesses.push(sessions);
     }
 
-    /// Sorts the findings. Harnesses share files, so an asset is not unused if any of them uses it.
-    pub fn finish(&mut self) {
-        let mut used = HashSet::default();
-        for JudgedAsset { asset, uses, .. } in &self.assets {
-            if uses.is_some_and(|uses| uses > 0) {
-                used.insert(Definition::new(&asset.path, asset.line, &asset.name));
-            }
+    /// Adds the findings that depend on all the `listings`, since harnesses share files.
+    pub fn finish(&mut self, listings: &[HarnessAssets<'_>], waivers: &Waivers) {
+        let listed = || listings.iter().flat_map(|listing| &listing.assets);
+        // What is switched off is not broken for a harness that would read it, were it ever used.
+        let off: HashSet<_> =
+            listed().filter(|it| !it.enabled).map(|it| (&it.path, &it.name)).collect();
+        let is_idle = |id: &str| listings.iter().any(|it| it.harness == id && !it.has_home);
+        self.findings.retain(|finding| match &finding.assets[..] {
+            [only] => !(is_idle(&only.harness) && off.contains(&(&only.path, &only.name))),
+            _ => true,
+        });
+        // Instructions that one harness passes over are often there for another.
+        let read: HashSet<_> = listed()
+            .filter(|asset| asset.kind == Kind::Instructions && asset.is_loaded())
+            .map(Asset::definition)
+            .collect();
+        for asset in listed().filter(|asset| !read.contains(&asset.definition())) {
+            self.findings.extend(AssetFinding::shadowed(asset, self.workspace_context));
         }
-        self.findings.retain(|it| !it.unused_definition().is_some_and(|it| used.contains(&it)));
+        let is_partial = |id: &str| self.harnesses.iter().any(|it| it.harness == id && it.partial);
+        self.findings.extend(unused::findings(&self.assets, waivers, is_partial));
         AssetFinding::sort_and_dedup(&mut self.findings);
+        self.waived = waivers.take_from(&mut self.findings);
+        // One installation mends all that run a program.
+        let mut programs = HashSet::default();
+        self.findings.retain(|it| {
+            it.code != AssetFindingCode::NotOnPath
+                || programs.insert((it.harness.clone(), it.name.clone()))
+        });
     }
 
     fn attribute(
@@ -187,9 +195,6 @@ impl<'a> Checkup<'a> {
         });
         if counts.failed >= LEAST_FAILURES && counts.failed * 2 >= counts.uses {
             self.findings.push(AssetFinding::often_fails(asset, counts));
-        }
-        if every_use_is_seen && counts.uses == 0 && asset.enabled && asset.shadowed_by.is_none() {
-            self.findings.push(AssetFinding::unused(asset, session_count, sessions.partial));
         }
     }
 

@@ -1,11 +1,11 @@
 //! The findings of `assets` and `checkup`.
 
-use harnesslens_adapter_api::assets::{Kind, Scope};
+use harnesslens_adapter_api::assets::Kind;
 use harnesslens_core::wording::counted;
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use super::asset::{Asset, Definition, noun};
+use super::asset::{Asset, noun};
 use super::uses::UseCounts;
 use super::workspace_context::WorkspaceContext;
 
@@ -18,15 +18,26 @@ pub enum AssetSeverity {
 }
 
 /// The kind of a finding, gravest first. Later releases may add kinds.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "kebab-case")]
 pub enum AssetFindingCode {
     LiteralSecret,
     MissingScript,
+    NotExecutable,
+    IncompleteServer,
+    MisspeltEvent,
+    DeadImport,
+    WrongCase,
     MalformedFile,
     UnreadableFile,
     InvalidFrontMatter,
     UnknownFlaw,
+    MissingServerType,
+    UnknownEvent,
+    NotOnPath,
+    LargeInstructions,
     OftenFails,
     NotConfigured,
     Shadowed,
@@ -38,10 +49,19 @@ impl AssetFindingCode {
         match self {
             Self::LiteralSecret
             | Self::MissingScript
+            | Self::NotExecutable
+            | Self::IncompleteServer
+            | Self::MisspeltEvent
+            | Self::DeadImport
+            | Self::WrongCase
             | Self::MalformedFile
             | Self::UnreadableFile
             | Self::InvalidFrontMatter => AssetSeverity::Broken,
             Self::UnknownFlaw
+            | Self::MissingServerType
+            | Self::UnknownEvent
+            | Self::NotOnPath
+            | Self::LargeInstructions
             | Self::OftenFails
             | Self::NotConfigured
             | Self::Shadowed
@@ -67,6 +87,22 @@ pub struct AssetFinding {
     /// What to do.
     pub remedy: String,
     pub harness: String,
+    /// The assets that it is about, for each harness. An `unused` finding may have several, and
+    /// then has no `name` or `path`, and the `harness` of the first.
+    pub assets: Vec<FoundAsset>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+pub struct FoundAsset {
+    pub harness: String,
+    pub name: String,
+    pub path: String,
+}
+
+impl From<&Asset> for FoundAsset {
+    fn from(asset: &Asset) -> Self {
+        Self { harness: asset.harness.clone(), name: asset.name.clone(), path: asset.path.clone() }
+    }
 }
 
 impl AssetFinding {
@@ -86,40 +122,32 @@ impl AssetFinding {
             message,
             remedy: remedy.into(),
             harness: harness.into(),
+            assets: Vec::new(),
         }
     }
 
-    fn about(asset: &Asset, code: AssetFindingCode, evidence: &str, remedy: &str) -> Self {
+    pub(super) fn about(
+        asset: &Asset,
+        code: AssetFindingCode,
+        evidence: &str,
+        remedy: &str,
+    ) -> Self {
         let message = format!("{} `{}` {evidence}", noun(asset.kind), asset.name);
         Self {
             path: Some(asset.path.clone()),
             line: asset.line,
             kind: Some(asset.kind),
             name: Some(asset.name.clone()),
+            assets: vec![asset.into()],
             ..Self::new(&asset.harness, code, message, remedy)
         }
     }
 
     pub(super) fn shadowed(asset: &Asset, workspace_context: &WorkspaceContext) -> Option<Self> {
-        let winner = workspace_context.short(asset.shadowed_by.as_ref()?);
+        let winner = workspace_context.short(asset.shadowed_by.as_ref().filter(|_| asset.enabled)?);
         let evidence = format!("is shadowed here by {winner}");
         let remedy = "If both should apply, merge them or rename one.";
         Some(Self::about(asset, AssetFindingCode::Shadowed, &evidence, remedy))
-    }
-
-    pub(super) fn unused(asset: &Asset, sessions: u64, partial: bool) -> Self {
-        let which = if asset.scope == Scope::User { "any" } else { "this" };
-        let caveat = if partial { ", though some transcripts lack a part" } else { "" };
-        let sessions = counted(sessions, "session");
-        let evidence = format!("was not seen in {sessions} of {which} workspace{caveat}");
-        let remedy = match (&asset.plugin, asset.kind) {
-            (Some(_), _) => "Disable its plugin if you need none of it.",
-            (None, Kind::Skill | Kind::Subagent) => {
-                "Remove it, or say in its description when it should be used."
-            }
-            (None, _) => "Remove it if you no longer need it.",
-        };
-        Self::about(asset, AssetFindingCode::Unused, &evidence, remedy)
     }
 
     pub(super) fn often_fails(asset: &Asset, counts: &UseCounts) -> Self {
@@ -147,14 +175,6 @@ impl AssetFinding {
         let remedy = "Restore it, or remove the instructions that still ask for it.";
         let finding = Self::new(harness, AssetFindingCode::NotConfigured, message, remedy);
         Self { kind: Some(kind), name: Some(name), ..finding }
-    }
-
-    /// The definition that this reports as unused, if any.
-    pub(super) fn unused_definition(&self) -> Option<Definition<'_>> {
-        if self.code != AssetFindingCode::Unused {
-            return None;
-        }
-        Some(Definition::new(self.path.as_deref()?, self.line, self.name.as_deref()?))
     }
 
     /// Sorts by the fields in their order, which puts the gravest first, and removes repeats.

@@ -1,25 +1,103 @@
 //! Puts the flaws that adapters find in configuration files into words.
 
-use harnesslens_adapter_api::assets::{Fault, Flaw};
+use harnesslens_adapter_api::assets::{Fault, Flaw, Kind};
 use harnesslens_core::privacy;
 
-use super::finding::{AssetFinding, AssetFindingCode};
+use super::asset::noun;
+use super::finding::{AssetFinding, AssetFindingCode, FoundAsset};
 use super::workspace_context::WorkspaceContext;
 
 pub fn finding(harness: &str, flaw: &Flaw, workspace_context: &WorkspaceContext) -> AssetFinding {
     let subject = flaw.subject.as_deref().map(privacy::one_line);
-    let (code, message, remedy) = describe(flaw.fault, subject.as_deref());
-    let name = subject.filter(|_| flaw.fault != Fault::OverLimit);
+    let (code, message, remedy) = describe_asset(flaw, subject.as_deref())
+        .unwrap_or_else(|| describe_file(flaw.fault, subject.as_deref()));
+    let path = workspace_context.shown(&flaw.path);
+    let asset = flaw.asset.as_deref().map(privacy::one_line);
+    let name = match flaw.fault {
+        Fault::OverLimit => None,
+        Fault::NoCommandOrUrl | Fault::NoServerType | Fault::CutShort => asset.clone(),
+        _ => subject,
+    };
+    let asset = asset.map(|name| FoundAsset { harness: harness.into(), name, path: path.clone() });
     AssetFinding {
-        path: Some(workspace_context.shown(&flaw.path)),
+        path: Some(path),
         line: flaw.line,
+        kind: flaw.kind,
         name,
+        assets: asset.into_iter().collect(),
         ..AssetFinding::new(harness, code, message, remedy)
     }
 }
 
-/// The code, message and remedy for `fault`.
-fn describe(fault: Fault, subject: Option<&str>) -> (AssetFindingCode, String, &'static str) {
+/// A code, a message and a remedy.
+type Description = (AssetFindingCode, String, &'static str);
+
+/// `None` for the flaw of a file that cannot be understood.
+fn describe_asset(flaw: &Flaw, subject: Option<&str>) -> Option<Description> {
+    let owner = match (flaw.kind, flaw.asset.as_deref().map(privacy::one_line)) {
+        (Some(Kind::StatusLine), _) => "the status line".into(),
+        (Some(Kind::Hook), Some(event)) => format!("a hook on `{event}`"),
+        (Some(kind), Some(name)) => format!("{} `{name}`", noun(kind)),
+        _ => "a hook".into(),
+    };
+    let script = quoted_or(subject, "a script");
+    let expected = flaw.expected.as_deref().map(privacy::one_line);
+    Some(match (flaw.fault, expected) {
+        (Fault::MissingScript, _) => (
+            AssetFindingCode::MissingScript,
+            format!("{owner} runs {script}, which does not exist"),
+            "Restore the script, correct its path, or remove what runs it.",
+        ),
+        (Fault::NotExecutable, _) => (
+            AssetFindingCode::NotExecutable,
+            format!("{owner} runs {script}, which is not executable"),
+            "Run `chmod +x` on it, or name its interpreter first.",
+        ),
+        (Fault::NotOnPath, _) => (
+            AssetFindingCode::NotOnPath,
+            format!("{owner} runs {}, which is not on this PATH", quoted_or(subject, "a program")),
+            "Install it, unless the harness is started with another PATH.",
+        ),
+        (Fault::NoCommandOrUrl, _) => (
+            AssetFindingCode::IncompleteServer,
+            format!("{owner} has no `command` or `url`"),
+            "Give it one, or remove it.",
+        ),
+        (Fault::NoServerType, _) => (
+            AssetFindingCode::MissingServerType,
+            format!("{owner} has a `url` but no `type`, so this harness leaves it out"),
+            "Set `type` to `http` or `sse`, unless it is meant for another harness.",
+        ),
+        (Fault::UnknownEvent, Some(expected)) => (
+            AssetFindingCode::MisspeltEvent,
+            format!("{owner} never runs, because the event is spelt `{expected}`"),
+            "Correct the name.",
+        ),
+        (Fault::UnknownEvent, None) => (
+            AssetFindingCode::UnknownEvent,
+            format!("{owner} may never run, because the validated release has no such event"),
+            "Look for the name in the harness's list of events.",
+        ),
+        (Fault::DeadImport, _) => (
+            AssetFindingCode::DeadImport,
+            format!("it imports {}, which does not exist", quoted_or(subject, "a file")),
+            "Correct the path, which starts from this file's folder, or put it in backticks.",
+        ),
+        (Fault::WrongCase, Some(expected)) => (
+            AssetFindingCode::WrongCase,
+            format!("it is not read, because it must be named `{expected}`"),
+            "Rename it.",
+        ),
+        (Fault::CutShort, _) => (
+            AssetFindingCode::LargeInstructions,
+            format!("the harness cuts it short, at {}", quoted_or(subject, "its limit")),
+            "Shorten it, or raise the limit.",
+        ),
+        _ => return None,
+    })
+}
+
+fn describe_file(fault: Fault, subject: Option<&str>) -> Description {
     const CORRECT: &str = "Correct it, or the harness may ignore the whole file.";
     const FRONT_MATTER: &str = "Start the file with `name` and `description` between `---` lines.";
     match fault {
@@ -63,11 +141,6 @@ fn describe(fault: Fault, subject: Option<&str>) -> (AssetFindingCode, String, &
             AssetFindingCode::InvalidFrontMatter,
             format!("its front matter lacks {}", quoted_or(subject, "a key")),
             FRONT_MATTER,
-        ),
-        Fault::MissingScript => (
-            AssetFindingCode::MissingScript,
-            format!("a hook runs {}, which does not exist", quoted_or(subject, "a script")),
-            "Restore the script, correct its path, or remove the hook.",
         ),
         Fault::LiteralSecret => (
             AssetFindingCode::LiteralSecret,

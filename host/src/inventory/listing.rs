@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use foldhash::HashMap;
 use harnesslens_adapter_api::Capability;
 use harnesslens_adapter_api::assets::{Fault, Flaw, Kind, Trace};
 use harnesslens_adapter_api::wire::{Message, Request};
@@ -22,13 +23,15 @@ pub struct HarnessAssets<'r> {
     pub harness: &'r str,
     /// By kind, then by name.
     pub assets: Vec<Asset>,
+    /// Whether a home of the harness exists, as it does once the harness has been used.
+    pub(super) has_home: bool,
     flaws: Vec<Flaw>,
     traces: Vec<Trace>,
 }
 
 impl<'r> HarnessAssets<'r> {
     fn new(harness: &'r str) -> Self {
-        Self { harness, assets: Vec::new(), flaws: Vec::new(), traces: Vec::new() }
+        Self { harness, assets: Vec::new(), has_home: false, flaws: Vec::new(), traces: Vec::new() }
     }
 
     /// A finding for each flaw.
@@ -64,10 +67,17 @@ impl<'r> HarnessAssets<'r> {
     ) -> Result<(), String> {
         self.assets.sort();
         let from_earlier_homes = self.assets.len();
+        let mut hooks_seen: HashMap<_, u64> = HashMap::default();
         harness.ask(request, |message| match message {
             Message::Asset(asset) => {
+                let mut asset = Asset::new(self.harness, asset, workspace_context);
+                if asset.kind == Kind::Hook {
+                    let seen =
+                        hooks_seen.entry((asset.path.clone(), asset.name.clone())).or_default();
+                    *seen += 1;
+                    asset.position = Some(*seen);
+                }
                 // The workspace's assets are listed again with each home.
-                let asset = Asset::new(self.harness, asset, workspace_context);
                 if self.assets[..from_earlier_homes].binary_search(&asset).is_err() {
                     self.assets.push(asset);
                 }
@@ -91,6 +101,7 @@ pub fn list_assets<'r>(
     let mut plan = Plan::default();
     for (index, survey) in workspace_context.surveys(harnesses)? {
         let home = workspace_context.shown(&survey.home);
+        listings[index].has_home |= survey.home.exists();
         let request = match capability {
             Capability::Checkup => Request::Checkup(survey),
             _ => Request::Assets(survey),

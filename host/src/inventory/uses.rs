@@ -89,11 +89,15 @@ impl UseObserver {
         session_uses
     }
 
+    fn key(&mut self, row: &Row<'_>, kind: Kind, name: &str) -> UseKey {
+        UseKey { session: row.agent.session, kind, name: self.names.get(name) }
+    }
+
     fn count(&mut self, row: &Row<'_>, kind: Kind, name: &str) {
         if name.is_empty() {
             return;
         }
-        let key = UseKey { session: row.agent.session, kind, name: self.names.get(name) };
+        let key = self.key(row, kind, name);
         if let Some(call) = row.call {
             self.open_calls.insert(call.id, key.clone());
         }
@@ -117,6 +121,13 @@ impl Observer for UseObserver {
             Body::System(system) => {
                 if let Some(name) = &system.skill {
                     self.count(row, Kind::Skill, name);
+                }
+                // A step of a script has its own outcome, and that of the script is another.
+                if let Some(name) = &system.mcp_server {
+                    let key = self.key(row, Kind::McpServer, name);
+                    let occurrences = self.occurrences.entry(key).or_default();
+                    occurrences.named += 1;
+                    occurrences.failed += u64::from(system.status == Some(Status::Failed));
                 }
             }
             Body::ToolResult(result) => {

@@ -1,6 +1,8 @@
 //! Assets that are whole files.
 
-use std::path::Path;
+use std::collections::HashSet;
+use std::fs;
+use std::path::{Path, PathBuf};
 
 use super::Config;
 use super::front_matter::FrontMatter;
@@ -10,6 +12,7 @@ use crate::{Entry, walk};
 
 /// How deep a folder of rules, commands or subagents is searched.
 const MAX_DEPTH: usize = 6;
+const SKILL_FILE: &str = "SKILL.md";
 
 impl Config<'_, '_> {
     /// The file of instructions at `path`, if there is one. It is not opened.
@@ -43,26 +46,44 @@ impl Config<'_, '_> {
         required: &[&str],
     ) -> Vec<Asset> {
         let mut skills = Vec::new();
+        let mut skill_folders = HashSet::new();
         for entry in self.walk(scope, folder, depth) {
-            if !entry.is_folder && !entry.path.exists() {
-                self.inventory.flaw(Flaw::new(Fault::Unreadable, &entry.path));
+            // What lies in a skill's folder is the skill's own affair.
+            let is_in_skill = entry.path.ancestors().any(|above| skill_folders.contains(above));
+            if !entry.is_folder {
+                if !is_in_skill && !entry.path.exists() {
+                    self.inventory.flaw(Flaw::new(Fault::Unreadable, &entry.path));
+                }
+            } else if let Some(skill) = self.skill(scope, &entry.path, required) {
+                skills.push(skill);
+                skill_folders.insert(entry.path);
+            } else if self.checking
+                && !is_in_skill
+                && let Some(file) = in_wrong_case(&entry.path)
+            {
+                self.inventory.flaw(Flaw::new(Fault::WrongCase, file).expected(Some(SKILL_FILE)));
             }
-            let name = entry.path.file_name().unwrap_or_default().to_string_lossy();
-            let skill = self.file(Kind::Skill, &name, scope, &entry.path.join("SKILL.md"));
-            skills.extend(skill.map(|skill| self.named(skill, required)));
         }
         skills
+    }
+
+    /// The skill whose folder is `folder`, as for [`Self::skills`].
+    pub fn skill(&mut self, scope: Scope, folder: &Path, required: &[&str]) -> Option<Asset> {
+        let name = folder.file_name().unwrap_or_default().to_string_lossy();
+        let skill = self.file(Kind::Skill, &name, scope, &folder.join(SKILL_FILE))?;
+        Some(self.named(skill, required))
     }
 
     /// Renames `asset` to the `name` in its file's front matter, which must hold the keys
     /// `required`. The former name becomes an alias.
     pub fn named(&mut self, mut asset: Asset, required: &[&str]) -> Asset {
-        let Some(front_matter) = self.reported(FrontMatter::read(&asset.path)) else {
-            return asset;
+        let front_matter = match FrontMatter::read(&asset.path) {
+            Ok(front_matter) => front_matter,
+            Err(flaw) => return asset.flaws([flaw]),
         };
-        for &key in required.iter().filter(|key| !front_matter.has(key)) {
+        for &key in required.iter().filter(|key| front_matter.get(key).is_none()) {
             let flaw = Flaw::new(Fault::MissingKey, asset.path.clone());
-            self.inventory.flaw(flaw.line(Some(1_u64)).subject(Some(key)));
+            asset.flaws.push(flaw.line(Some(1_u64)).subject(Some(key)));
         }
         if let Some(name) = front_matter.name().filter(|&name| name != asset.name) {
             asset.aliases.push(std::mem::replace(&mut asset.name, name.into()));
@@ -70,7 +91,25 @@ impl Config<'_, '_> {
         asset
     }
 
-    fn file(&mut self, kind: Kind, name: &str, scope: Scope, path: &Path) -> Option<Asset> {
+    /// As [`Self::files`], for instructions whose front matter may limit them to the files that
+    /// match the patterns under `key`.
+    pub fn rules(&mut self, scope: Scope, folder: &Path, suffix: &str, key: &str) -> Vec<Asset> {
+        let mut rules = self.files(Kind::Instructions, scope, folder, suffix);
+        for rule in &mut rules {
+            let front_matter = FrontMatter::read(&rule.path).ok();
+            let is_limited = |it: FrontMatter| it.names(key) && it.get(key) != Some("**");
+            rule.on_demand = front_matter.is_some_and(is_limited).then_some(true);
+        }
+        rules
+    }
+
+    pub(super) fn file(
+        &mut self,
+        kind: Kind,
+        name: &str,
+        scope: Scope,
+        path: &Path,
+    ) -> Option<Asset> {
         let bytes = self.size(scope, path)?;
         Some(Asset::new(kind, name, scope, path).bytes(Some(bytes)))
     }
@@ -93,4 +132,11 @@ impl Config<'_, '_> {
         });
         walk.entries
     }
+}
+
+/// The file in `folder` that would be its `SKILL.md`, were case ignored.
+fn in_wrong_case(folder: &Path) -> Option<PathBuf> {
+    let mut names = fs::read_dir(folder).ok()?.flatten().map(|entry| entry.file_name());
+    let name = names.find(|name| name != SKILL_FILE && name.eq_ignore_ascii_case(SKILL_FILE))?;
+    Some(folder.join(name))
 }

@@ -11,7 +11,7 @@ use crate::assets::{Fault, Flaw};
 /// A longer name is taken to be content, and is not shown.
 const MAX_NAME_BYTES: usize = 100;
 
-/// The top-level keys that hold a scalar which is not empty.
+/// The top-level keys, each with its scalar. Any other value is an empty text.
 pub(super) struct FrontMatter(HashMap<String, String>);
 
 impl FrontMatter {
@@ -25,7 +25,8 @@ impl FrontMatter {
             FRONT_MATTER_BYTES.check(usize::try_from(bytes).unwrap_or(usize::MAX), path)?;
         }
         let Some(end) = end.filter(|_| has_opening) else {
-            return Err(Flaw::new(Fault::NoFrontMatter, path).line(Some(1_u64)));
+            let fault = if has_opening { Fault::InvalidFrontMatter } else { Fault::NoFrontMatter };
+            return Err(Flaw::new(fault, path).line(Some(1_u64)));
         };
         let yaml = &lines[1..=end];
         if let Ok(front_matter) = Self::parse(&yaml.join("\n")) {
@@ -37,12 +38,17 @@ impl FrontMatter {
         })
     }
 
-    pub(super) fn has(&self, key: &str) -> bool {
+    pub(super) fn names(&self, key: &str) -> bool {
         self.0.contains_key(key)
     }
 
+    /// The scalar of `key`, unless it is empty.
+    pub(super) fn get(&self, key: &str) -> Option<&str> {
+        self.0.get(key).map(|text| text.trim()).filter(|text| !matches!(*text, "" | "~" | "null"))
+    }
+
     pub(super) fn name(&self) -> Option<&str> {
-        let name = self.0.get("name")?.trim();
+        let name = self.get("name")?;
         if name.len() <= MAX_NAME_BYTES && !name.contains('\n') { Some(name) } else { None }
     }
 
@@ -75,7 +81,6 @@ impl FrontMatter {
                 0 => return Err(span.start.line()),
                 1 => match key.take() {
                     None => key = Some(scalar),
-                    Some(_) if matches!(scalar.trim(), "" | "~" | "null") => {}
                     Some(key) => drop(fields.insert(key, scalar)),
                 },
                 _ => {}

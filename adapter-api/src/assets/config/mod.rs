@@ -5,6 +5,8 @@
 
 mod files;
 mod front_matter;
+mod hooks;
+mod imports;
 mod limit;
 mod node;
 mod parse_json;
@@ -12,6 +14,7 @@ mod parse_toml;
 mod plugin;
 mod script;
 mod secret;
+mod servers;
 mod tables;
 
 use std::collections::HashMap;
@@ -21,6 +24,7 @@ use std::path::{Path, PathBuf};
 
 use self::node::ConfigFile;
 pub use self::node::{Node, Syntax};
+pub use self::plugin::PluginLayout;
 use super::{Asset, Fault, Flaw, Inventory, Scope};
 use crate::NativePath;
 use crate::read::input::is_absence;
@@ -28,7 +32,7 @@ use crate::read::input::is_absence;
 /// Reads configuration into an [`Inventory`].
 pub struct Config<'i, 'h> {
     inventory: &'i mut Inventory<'h>,
-    /// Whether to look for missing scripts and secrets.
+    /// Whether to look for secrets, and for what would fail when it is run.
     checking: bool,
     /// The variables that a hook's script may start with.
     variables: Vec<(&'static str, PathBuf)>,
@@ -59,7 +63,7 @@ impl<'i, 'h> Config<'i, 'h> {
         Self { inventory, checking: false, variables, personal, taken: Taken::default() }
     }
 
-    /// For `checkup`: also reports missing scripts, and secrets in the project's files.
+    /// For `checkup`: also reports what would fail when it is run, and secrets in the project's files.
     pub fn checking(inventory: &'i mut Inventory<'h>) -> Self {
         Self { checking: true, ..Self::listing(inventory) }
     }
@@ -71,10 +75,21 @@ impl<'i, 'h> Config<'i, 'h> {
 
     /// The workspace and, if it lies in a Git repository, each folder above it up to the root.
     pub fn project_folders(&self) -> Vec<PathBuf> {
+        self.project_folders_by(&[".git"])
+    }
+
+    /// As [`Self::project_folders`], where the root is the nearest folder with one of `markers`.
+    pub fn project_folders_by(&self, markers: &[&str]) -> Vec<PathBuf> {
         let workspace = self.inventory.workspace();
         let mut below_home = workspace.ancestors().take_while(|folder| !self.is_user_home(folder));
-        let above = below_home.position(|folder| folder.join(".git").exists()).unwrap_or(0);
+        let is_root = |folder: &Path| markers.iter().any(|marker| folder.join(marker).exists());
+        let above = below_home.position(is_root).unwrap_or(0);
         workspace.ancestors().take(above + 1).map(Path::to_owned).collect()
+    }
+
+    /// Whether this is for `checkup`, and not for `asset-inventory`.
+    pub fn is_checking(&self) -> bool {
+        self.checking
     }
 
     /// Says that the harness gives its hooks the variable `name`, which holds `folder`.
@@ -105,7 +120,7 @@ impl<'i, 'h> Config<'i, 'h> {
         }
     }
 
-    /// Lists assets of which the first of each name shadows the others.
+    /// Lists assets of which the first of each name that is loaded shadows the others.
     pub fn add_ranked(&mut self, assets: impl IntoIterator<Item = Asset>) {
         let mut winners: HashMap<String, NativePath> = HashMap::new();
         for mut asset in assets {
@@ -113,6 +128,7 @@ impl<'i, 'h> Config<'i, 'h> {
                 // The same file, reached again through a link, does not shadow itself.
                 Some(winner) if asset.line.is_none() && same_file(winner, &asset.path) => continue,
                 Some(winner) => asset.shadowed_by = Some(winner.clone()),
+                None if !asset.is_loaded() => {}
                 None => drop(winners.insert(asset.name.clone(), asset.path.clone())),
             }
             self.inventory.add(asset);
@@ -195,6 +211,7 @@ fn text(path: &Path, bytes: usize) -> Result<String, Flaw> {
     Ok(encoding_rs::UTF_8.decode(&raw).0.into_owned())
 }
 
-fn same_file(a: &Path, b: &Path) -> bool {
+/// Whether both paths lead to one file that exists.
+pub fn same_file(a: &Path, b: &Path) -> bool {
     a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
 }

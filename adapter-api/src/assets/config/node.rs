@@ -32,6 +32,7 @@ pub(super) enum Value {
     List(Box<[Node]>),
     Text(Box<str>),
     Flag(bool),
+    Count(u64),
     Null,
     Other,
 }
@@ -78,6 +79,16 @@ impl Node {
     /// This value, if it is a boolean.
     pub fn flag(&self) -> Option<bool> {
         if let Value::Flag(flag) = self.value { Some(flag) } else { None }
+    }
+
+    /// This value, if it is a whole number in TOML that is not negative.
+    pub fn count(&self) -> Option<u64> {
+        if let Value::Count(count) = self.value { Some(count) } else { None }
+    }
+
+    /// The strings in the list that this table holds under `key`.
+    pub fn texts(&self, key: &str) -> impl Iterator<Item = &str> + use<'_> {
+        self.get(key).into_iter().flat_map(Self::items).filter_map(Self::text)
     }
 
     /// The asset that this value defines, in the scope of its file.

@@ -48,6 +48,8 @@ impl Converter<'_> {
             }
             DeValue::String(text) => Value::Text(text.into()),
             DeValue::Boolean(flag) => Value::Flag(flag),
+            DeValue::Integer(number) => u64::from_str_radix(number.as_str(), number.radix())
+                .map_or(Value::Other, Value::Count),
             _ => Value::Other,
         }
     }

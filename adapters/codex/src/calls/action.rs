@@ -41,7 +41,9 @@ pub(super) fn actions<'r>(
         }
     };
     let command = report.command.as_ref().map(|command| command.line());
-    vec![(action.tool_kind(Some(kind)).file_path(file).command(command), report.text.clone())]
+    let server = report.server.as_ref().or_else(|| report.invocation.as_ref()?.server.as_ref());
+    let action = action.tool_kind(Some(kind)).file_path(file).command(command).mcp_server(server);
+    vec![(action, report.text.clone())]
 }
 
 fn kind_of_change(change: &Change<'_>) -> ToolKind {

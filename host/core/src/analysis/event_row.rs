@@ -116,6 +116,7 @@ impl<'a> Facts<'a> {
                 self.subtype = Some(&system.subtype);
                 self.origin = system.origin;
                 self.skill = system.skill.as_deref();
+                self.mcp_server = system.mcp_server.as_deref();
                 self.tool_kind = system.tool_kind;
                 self.call_id = system.call_id.as_deref();
                 self.file_path = system.file_path.as_deref();

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use super::findings::DriftFinding;
-use super::user_file::{UserFile, UserFileError, VERSION};
 use crate::report::{AcceptedWarning, AcceptedWarnings, Diagnostic};
+use crate::user_file::{UserFile, UserFileError, VERSION};
 use crate::wording::name_of;
 
 const HEADING: &str =

@@ -26,7 +26,6 @@ mod repair;
 mod rules;
 mod selected;
 mod shape;
-mod user_file;
 
 pub use self::accepted::Accepted;
 pub use self::audited::{Audit, Audited};
@@ -37,4 +36,3 @@ pub use self::findings::{DriftFinding, RecordLocation};
 pub use self::learn::learn;
 pub use self::observer::{DriftScan, scan};
 pub use self::repair::{Offer, Rename, RepairSearch, Repairs, search};
-pub use self::user_file::{UserFile, UserFileError};

@@ -82,6 +82,7 @@ impl MetadataCheck {
             Body::System(system) => {
                 self.names(Shape::Type, [&mut system.subtype]);
                 self.names(Shape::Title, &mut system.skill);
+                self.names(Shape::Title, &mut system.mcp_server);
                 self.event_ids(&mut system.call_id);
                 self.file(&mut system.file_path);
             }

@@ -239,6 +239,7 @@ impl StoredRow {
         system.tool_kind = self.name(at!("tool_kind"));
         system
             .skill(self.text(at!("skill")))
+            .mcp_server(self.text(at!("mcp_server")))
             .call_id(self.text(at!("call_id")))
             .file_path(self.text(at!("file_path")))
             .status(self.status())

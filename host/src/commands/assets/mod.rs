@@ -14,7 +14,7 @@ use serde::Serialize;
 use crate::args::{Format, HarnessArgs, needs};
 use crate::context::Context;
 use crate::exit::{Exit, Failure};
-use crate::inventory::{self, Asset, AssetFinding, WorkspaceContext};
+use crate::inventory::{self, Asset, AssetFinding, Waivers, WorkspaceContext};
 use crate::output::{self, Out};
 
 pub(super) const WORKSPACE_HELP: &str = "The project's folder [default: the current one]";
@@ -36,6 +36,8 @@ pub struct Json<'a> {
     assets: Vec<&'a Asset>,
     /// The files that could not be understood.
     findings: &'a [AssetFinding],
+    /// The findings that `checkup.toml` waives.
+    waived: &'a [AssetFinding],
     /// The adapters that do not declare `asset-inventory`.
     left_out: &'a [&'a str],
     diagnostics: &'a [Diagnostic],
@@ -51,17 +53,21 @@ pub fn run(args: &Args, context: &Context, out: &mut Out) -> Result<Exit, Failur
     let mut findings: Vec<_> =
         listings.iter().flat_map(|listing| listing.findings(&workspace_context)).collect();
     AssetFinding::sort_and_dedup(&mut findings);
+    let waived = Waivers::load()?.take_from(&mut findings);
+    let assets: Vec<_> = listings.iter().flat_map(|listing| &listing.assets).collect();
 
     if format == Format::Json {
         out.json(&Json {
             workspace: workspace_context.workspace(),
-            assets: listings.iter().flat_map(|listing| &listing.assets).collect(),
+            assets,
             findings: &findings,
+            waived: &waived,
             left_out: &granted.left_out,
             diagnostics: &report.diagnostics,
         })?;
     } else {
-        table::print(&listings, &findings, &workspace_context, out)?;
+        let harnesses: Vec<_> = listings.iter().map(|listing| listing.harness).collect();
+        table::print(&harnesses, &assets, &findings, &workspace_context, out)?;
     }
     out.flush()?;
     note_left_out(&granted, &capability);

@@ -16,14 +16,23 @@ use crate::args::{Format, HarnessArgs, SelectionArgs, needs};
 use crate::context::Context;
 use crate::exit::{Exit, Failure};
 use crate::inventory::{
-    self, AssetFinding, AssetSeverity, Checkup, JudgedAsset, SessionsJudged, UseObserver,
+    self, AssetFinding, AssetSeverity, Checkup, JudgedAsset, SessionsJudged, UseObserver, Waivers,
     WorkspaceContext,
 };
 use crate::output::Out;
 
 const DEFAULT_SINCE: &str = "30d";
+const WAIVING: &str = "\
+To waive findings, list them in checkup.toml, in your configuration folder:
+
+  version = 1
+
+  [[waive]]
+  code = \"unused\"
+  name = \"translate\"    # optional, as are `path` and `harness`";
 
 #[derive(Debug, clap::Args)]
+#[command(after_long_help = WAIVING)]
 #[command(mut_arg("workspace", |flag| flag.help(WORKSPACE_HELP)))]
 #[command(mut_arg("since", |flag| flag.help(
     format!("Only events from then on: 2026-09-30, yesterday, 7d [default: {DEFAULT_SINCE}]")
@@ -44,6 +53,8 @@ pub struct Json<'a> {
     harnesses: &'a [SessionsJudged],
     assets: &'a [JudgedAsset],
     findings: &'a [AssetFinding],
+    /// The findings that `checkup.toml` waives.
+    waived: &'a [AssetFinding],
     /// The adapters that do not declare `checkup`.
     left_out: &'a [&'a str],
     diagnostics: &'a [Diagnostic],
@@ -52,6 +63,7 @@ pub struct Json<'a> {
 pub fn run(args: Args, context: &Context, out: &mut Out) -> Result<Exit, Failure> {
     let granted = args.harnesses.grant(&context.registry)?;
     let format = context.global.format(&[Format::Table, Format::Json])?;
+    let waivers = Waivers::load()?;
     let flags = with_default_window(args.selection);
     let mut selection = flags.resolve()?;
     let workspace_context = WorkspaceContext::new(flags.workspace.as_deref(), flags.demo)?;
@@ -74,7 +86,7 @@ pub fn run(args: Args, context: &Context, out: &mut Out) -> Result<Exit, Failure
         let harness = with_sessions.harnesses.position(|harness| harness.id() == listing.harness);
         checkup.judge(listing, harness, &uses);
     }
-    checkup.finish();
+    checkup.finish(&listings, &waivers);
 
     if format == Format::Json {
         out.json(&Json {
@@ -84,11 +96,12 @@ pub fn run(args: Args, context: &Context, out: &mut Out) -> Result<Exit, Failure
             harnesses: &checkup.harnesses,
             assets: &checkup.assets,
             findings: &checkup.findings,
+            waived: &checkup.waived,
             left_out: &granted.left_out,
             diagnostics: &report.diagnostics,
         })?;
     } else {
-        table::print(&checkup, &flags, &workspace_context, out)?;
+        table::print(&checkup, &flags, &waivers, &workspace_context, out)?;
     }
     out.flush()?;
     note_left_out(&granted, &Capability::Checkup);

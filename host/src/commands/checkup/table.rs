@@ -3,27 +3,37 @@
 use std::io;
 
 use crate::args::SelectionArgs;
-use crate::commands::assets::table::print_findings;
+use crate::commands::assets::table::{print_findings, scope_and_state};
 use crate::inventory::{
-    self, AssetFinding, AssetSeverity, Checkup, JudgedAsset, SessionsJudged, WorkspaceContext,
+    self, AssetFinding, AssetSeverity, Checkup, JudgedAsset, SessionsJudged, Shared, Waivers,
+    WorkspaceContext,
 };
 use crate::output::table::Column::{Figure, Name, Whole};
 use crate::output::table::{Table, cells};
-use crate::output::{self, Out, units};
+use crate::output::{Out, units};
 
 pub fn print(
     checkup: &Checkup<'_>,
     selection: &SelectionArgs,
+    waivers: &Waivers,
     workspace_context: &WorkspaceContext,
     out: &mut Out,
 ) -> io::Result<()> {
     out.line(format_args!("Workspace: {}", workspace_context.workspace()))?;
     print_window(selection, out)?;
     for sessions in &checkup.harnesses {
-        let own = checkup.assets.iter().filter(|judged| judged.asset.harness == sessions.harness);
-        print_uses(sessions, &own.collect::<Vec<_>>(), out)?;
+        print_sessions(sessions, out)?;
     }
-    if checkup.assets.iter().any(|judged| judged.uses.is_none()) {
+    let sections = inventory::sections(&checkup.assets);
+    for (ids, section) in &sections {
+        out.line("")?;
+        out.heading(ids.join(", "))?;
+        print_uses(section, out)?;
+    }
+    if sections.is_empty() {
+        out.line("No skill, subagent or MCP server is listed.")?;
+    }
+    if sections.values().flatten().any(|shared| shared.sum(|it| it.uses).is_none()) {
         out.line("")?;
         out.line("-: unobserved. There is no session, or the harness does not record every use.")?;
     }
@@ -31,7 +41,16 @@ pub fn print(
     let broken = count_printed(&checkup.findings, AssetSeverity::Broken);
     let advice = count_printed(&checkup.findings, AssetSeverity::Advice);
     out.line("")?;
-    out.line(format_args!("{broken} broken, {advice} to consider."))
+    let waived = match AssetFinding::groups(&checkup.waived).count() {
+        0 => String::new(),
+        count => format!(", {count} waived"),
+    };
+    out.line(format_args!("{broken} broken, {advice} to consider{waived}."))?;
+    if let Some(path) = waivers.path.as_ref().filter(|_| broken + advice > 0 && !selection.demo) {
+        let path = workspace_context.short(&path.to_string_lossy());
+        out.paragraph("", &format!("To waive one, list it in {path} (see --help)."))?;
+    }
+    Ok(())
 }
 
 fn print_window(selection: &SelectionArgs, out: &mut Out) -> io::Result<()> {
@@ -49,7 +68,7 @@ fn count_printed(findings: &[AssetFinding], severity: AssetSeverity) -> usize {
     AssetFinding::groups(findings).filter(|group| group[0].severity == severity).count()
 }
 
-fn print_uses(sessions: &SessionsJudged, assets: &[&JudgedAsset], out: &mut Out) -> io::Result<()> {
+fn print_sessions(sessions: &SessionsJudged, out: &mut Out) -> io::Result<()> {
     let read = match sessions.sessions.zip(sessions.workspace_sessions) {
         Some((all, here)) => {
             format!("{}, {} in this workspace", units::counted(all, "session"), units::exact(here))
@@ -57,11 +76,10 @@ fn print_uses(sessions: &SessionsJudged, assets: &[&JudgedAsset], out: &mut Out)
         None => "its adapter reads no sessions".into(),
     };
     let partial = if sessions.partial { " (partial)" } else { "" };
-    out.line("")?;
-    out.heading(format_args!("{}: {read}{partial}", sessions.harness))?;
-    if assets.is_empty() {
-        return out.line("No skill, subagent or MCP server is listed.");
-    }
+    out.line(format_args!("{}: {read}{partial}", sessions.harness))
+}
+
+fn print_uses(assets: &[Shared<'_, JudgedAsset>], out: &mut Out) -> io::Result<()> {
     let mut table = Table::new([
         ("Kind", Whole),
         ("Name", Name),
@@ -70,15 +88,16 @@ fn print_uses(sessions: &SessionsJudged, assets: &[&JudgedAsset], out: &mut Out)
         ("Failed", Figure),
         ("Sessions", Figure),
     ]);
-    for JudgedAsset { asset, uses, failed, sessions, sessions_judged } in assets {
-        let share = sessions.zip(*sessions_judged).map(|(used, all)| format!("{used} of {all}"));
+    for shared in assets {
+        let sessions = shared.sum(|it| it.sessions).zip(shared.sum(|it| it.sessions_judged));
+        let asset = shared.asset();
         table.row(cells![
             inventory::noun(asset.kind),
             asset.name.as_str(),
-            output::name_of(asset.scope),
-            *uses,
-            *failed,
-            units::or_dash(share),
+            scope_and_state(asset),
+            shared.sum(|it| it.uses),
+            shared.sum(|it| it.failed),
+            units::or_dash(sessions.map(|(used, all)| format!("{used} of {all}"))),
         ]);
     }
     table.print(out)

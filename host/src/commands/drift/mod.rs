@@ -10,11 +10,12 @@ use std::fs;
 use std::io::Write;
 use std::path::Path;
 
-use harnesslens_core::drift::{Baselines, Expected, UserFile};
+use harnesslens_core::drift::{Baselines, Expected};
 use harnesslens_core::files::private;
 use harnesslens_core::index::HarnessIndex;
 use harnesslens_core::registry::Harness;
 use harnesslens_core::scan::Reader;
+use harnesslens_core::user_file::UserFile;
 use typed_index_collections::TiVec;
 
 use crate::context::Context;

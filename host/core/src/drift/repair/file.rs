@@ -9,8 +9,8 @@ use toml::Spanned;
 
 use super::compile;
 use crate::drift::baseline::Baseline;
-use crate::drift::user_file::{UserFile, UserFileError, VERSION};
 use crate::registry::Harnesses;
+use crate::user_file::{UserFile, UserFileError, VERSION};
 
 const HEADING: &str =
     "# Rules for formats that have changed. Transcripts are read as if these were undone.";

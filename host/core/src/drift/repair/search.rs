@@ -9,9 +9,9 @@ use super::propose::{Offer, Proposal, propose, widen};
 use crate::analysis::{Aggregator, Totals};
 use crate::drift::expected::Expected;
 use crate::drift::observer::{DriftScan, scan};
-use crate::drift::user_file::UserFileError;
 use crate::index::HarnessIndex;
 use crate::scan::Reader;
+use crate::user_file::UserFileError;
 
 /// The scan does not look below a renamed key, so a rename within one takes another round.
 const MAX_ROUNDS: usize = 5;

@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use crate::{files, paths, privacy};
 
 /// The version of both formats. A change that an older program would misread raises it.
-pub(super) const VERSION: u64 = 1;
+pub const VERSION: u64 = 1;
 
 /// A file that cannot be used.
 #[derive(Debug, thiserror::Error)]
@@ -30,7 +30,7 @@ pub struct UserFile {
 }
 
 impl UserFile {
-    pub(super) fn read(name: &str) -> Result<Self, UserFileError> {
+    pub fn read(name: &str) -> Result<Self, UserFileError> {
         let Some(path) = paths::config_file(name) else { return Ok(Self::default()) };
         let mut file = Self { text: String::new(), path: Some(path.clone()) };
         match files::read_settings(&path) {
@@ -42,7 +42,7 @@ impl UserFile {
         Ok(file)
     }
 
-    pub(super) fn parse<T: DeserializeOwned + Default>(&self) -> Result<T, UserFileError> {
+    pub fn parse<T: DeserializeOwned + Default>(&self) -> Result<T, UserFileError> {
         #[derive(Deserialize)]
         struct Header {
             version: u64,
@@ -63,7 +63,7 @@ impl UserFile {
     }
 
     /// An error at the byte `offset` of the text.
-    pub(super) fn error(&self, offset: Option<usize>, cause: impl Display) -> UserFileError {
+    pub fn error(&self, offset: Option<usize>, cause: impl Display) -> UserFileError {
         let before = offset.and_then(|offset| self.text.get(..offset));
         UserFileError {
             path: self.path.as_deref().unwrap_or(Path::new("")).to_owned(),
