@@ -162,9 +162,9 @@ def fixture_homes(scratch: Path) -> list[Path]:
     """The nth home has the nth scenario of every harness: one harness's scenarios share ids."""
     homes = set()
     for harness in sorted((PROJECT / "fixtures").iterdir()):
-        for number, truth in enumerate(sorted(harness.glob("*/truth.json"))):
+        for number, scenario in enumerate(sorted(harness.glob("*/home"))):
             home = scratch / f"fixtures-{number:02}"
-            shutil.copytree(truth.with_name("home"), home, dirs_exist_ok=True)
+            shutil.copytree(scenario, home, dirs_exist_ok=True)
             homes.add(home)
     return sorted(homes)
 

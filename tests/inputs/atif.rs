@@ -101,3 +101,14 @@ fn each_content_flag_adds_its_own_text() {
         assert_eq!(markers.map(|marker| text.contains(marker)), wanted, "{flag}");
     }
 }
+
+#[test]
+fn a_step_of_an_unknown_source_that_holds_tokens_makes_the_totals_partial() {
+    let mut trajectory = shown("claude-code/basic", "");
+    trajectory["steps"][1]["source"] = json!("model");
+    trajectory["final_metrics"] = Value::Null;
+    let folder = scratch();
+    fs::write(folder.path().join("run.json"), trajectory.to_string()).unwrap();
+    let stats = harnesslens("stats --json").arg(folder.path()).json();
+    assert_eq!(stats["totals"]["partial"], true);
+}

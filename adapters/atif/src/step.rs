@@ -87,7 +87,10 @@ impl Steps<'_> {
                     emitter.emit(AssistantMessage::new(), text, out);
                 }
             }
-            other => emitter.unknown(other, out),
+            other => {
+                out.check_unread(at, json.as_str());
+                emitter.unknown(other, out);
+            }
         }
         tool::emit(emitter, step, out);
         counts
