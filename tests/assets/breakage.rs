@@ -34,6 +34,8 @@ fn a_server_needs_something_to_start_and_a_program_off_the_path_is_advice() {
     expected.insert(4, "advice missing-server-type untyped");
     assert_eq!(findings(&home, "claude", "severity code name"), expected);
     home.run("assets --strict").exits(0);
+    home.write(".codex/config.toml", "mcp_servers.off.enabled = false");
+    assert_eq!(findings(&home, "codex", "code name"), ["incomplete-server off"]);
 }
 
 #[test]
@@ -108,6 +110,8 @@ fn imports_are_followed_and_only_a_file_that_was_surely_meant_is_missed() {
     );
     let assets = &home.run("assets --json --strict --harness claude").json()["assets"];
     assert_eq!(lines(assets, "name"), ["CLAUDE.md", "CLAUDE.md", "style.md"]);
+    home.write("shop/GEMINI.md", "@not-an-import.md");
+    assert_eq!(findings(&home, "copilot", "name"), ["gone.md", "lost"]);
 }
 
 #[test]

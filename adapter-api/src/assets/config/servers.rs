@@ -36,7 +36,8 @@ impl Config<'_, '_> {
     }
 
     /// The MCP servers under `key` in `files`, for a harness that merges the tables of one name.
-    /// The first file to set a key wins. A table that only amends a server is not listed.
+    /// The first file to set a key wins. A table that only amends a server is not listed. One that
+    /// amends none is a flaw even if it is switched off, since the whole configuration is refused.
     pub fn merged_mcp_servers(&mut self, files: &[&Node], key: &str) -> Vec<Asset> {
         let mut tables: Vec<_> = files.iter().filter_map(|file| self.table(file, key)).collect();
         tables.retain(|table| self.admit_entries(table.entries().count(), table));
@@ -45,13 +46,15 @@ impl Config<'_, '_> {
             for (name, _) in table.entries() {
                 let Some(server) = self.table(table, name) else { continue };
                 let layers: Vec<_> = tables.iter().filter_map(|table| table.get(name)).collect();
-                if is_defined(server) || !layers.iter().any(|layer| is_defined(layer)) {
-                    servers.push(self.server(
-                        name,
-                        server,
-                        &layers,
-                        Some(self.inventory.workspace()),
-                    ));
+                let mut asset =
+                    self.server(name, server, &layers, Some(self.inventory.workspace()));
+                if is_defined(server) {
+                    servers.push(asset);
+                } else if !layers.iter().any(|layer| is_defined(layer)) {
+                    for flaw in asset.flaws.drain(..) {
+                        self.inventory.flaw(flaw.kind(Some(Kind::McpServer)).asset(Some(name)));
+                    }
+                    servers.push(asset);
                 }
             }
         }

@@ -26,8 +26,8 @@ const HOOK_EVENTS: &str = "agentStop errorOccurred notification permissionReques
 /// Skills may be grouped in folders.
 const SKILL_DEPTH: usize = 8;
 const RULES_SUFFIX: &str = ".instructions.md";
-const PROJECT_INSTRUCTIONS: [&str; 4] =
-    [".github/copilot-instructions.md", "AGENTS.md", "CLAUDE.md", "GEMINI.md"];
+const IMPORTING_INSTRUCTIONS: [&str; 3] =
+    [".github/copilot-instructions.md", "AGENTS.md", "CLAUDE.md"];
 
 pub(crate) fn trace(inventory: &mut Inventory<'_>) {
     for (kind, built_in) in [
@@ -55,23 +55,29 @@ pub(crate) fn list(config: &mut Config<'_, '_>) {
 
 fn instructions(config: &mut Config<'_, '_>, home: &Path, projects: &[PathBuf]) {
     let mut found = config.rules(Scope::User, &home.join("instructions"), RULES_SUFFIX, "applyTo");
-    found.extend(config.instructions(Scope::User, &home.join("copilot-instructions.md")));
+    let mut importing = Vec::new();
+    importing.extend(config.instructions(Scope::User, &home.join("copilot-instructions.md")));
     for project in projects {
         let scope = Scope::Project;
-        for path in PROJECT_INSTRUCTIONS {
-            found.extend(config.instructions(scope, &project.join(path)));
+        for path in IMPORTING_INSTRUCTIONS {
+            importing.extend(config.instructions(scope, &project.join(path)));
         }
+        found.extend(config.instructions(scope, &project.join("GEMINI.md")));
         let own_rules = project.join(".github/instructions");
         found.extend(config.rules(scope, &own_rules, RULES_SUFFIX, "applyTo"));
         found.extend(config.rules(scope, &project.join(".claude/rules"), ".md", "paths"));
     }
+    // A project cannot import from outside itself.
+    let is_read = |file: &Asset| {
+        file.scope == Scope::User || projects.iter().any(|project| file.path.starts_with(project))
+    };
+    found.extend(config.with_imports(importing).into_iter().filter(is_read));
     for folder in custom_instruction_folders(config.inventory()) {
         found.extend(config.instructions(Scope::User, &folder.join("AGENTS.md")));
         for folder in [folder.join(".github/instructions"), folder] {
             found.extend(config.rules(Scope::User, &folder, RULES_SUFFIX, "applyTo"));
         }
     }
-    let found = config.with_imports(found);
     config.add(found);
 }
 
