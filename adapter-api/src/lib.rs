@@ -70,6 +70,7 @@ mod listing;
 mod manifest;
 mod outbox;
 mod pack;
+mod patch;
 mod plan;
 mod platform;
 mod read;

@@ -44,10 +44,7 @@ pub fn call<'a>(id: &'a str, name: &'a str, input: Option<Raw<'a>>) -> ToolCall<
         "run_commands" => call.command(Text::join(strings(input, &["commands"], "command"))),
         "apply_patch" => {
             let patch = input.get(&["input"]).unwrap_or(input).to_text();
-            let patch = patch.decode();
-            let headers = patch.lines().filter_map(|line| line.strip_prefix("*** "));
-            let mut paths = headers.filter_map(|it| Some(it.split_once(": ")?.1.to_owned()));
-            call.file_path(paths.next()).other_paths(paths)
+            call.files_of_patch(&patch.decode())
         }
         _ => call,
     }

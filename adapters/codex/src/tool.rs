@@ -12,9 +12,6 @@ pub(crate) const SCRIPT: &str = "exec";
 
 pub(crate) const SPAWN: &str = "spawn_agent";
 
-const PATCH_HEADERS: [&str; 4] =
-    ["*** Update File: ", "*** Add File: ", "*** Delete File: ", "*** Move to: "];
-
 #[derive(Deserialize, Skim, Default)]
 struct Arguments<'a> {
     #[serde(borrow, alias = "cmd")]
@@ -47,13 +44,15 @@ pub(crate) fn describe<'c>(call: &'c Call<'_>, id: &'c str, input: &'c str) -> T
         "exec_command" | "shell" | "shell_command" | "local_shell" | "container.exec" => {
             let line = arguments(input).command.map(|command| command.line());
             match line.as_ref().filter(|line| line.starts_with("apply_patch")) {
-                Some(patch) => patching(ToolCall::new(id, name, ToolKind::Edit), &patch.decode()),
+                Some(patch) => {
+                    ToolCall::new(id, name, ToolKind::Edit).files_of_patch(&patch.decode())
+                }
                 None => ToolCall::new(id, name, ToolKind::Execute).command(line),
             }
         }
         "apply_patch" => match arguments(input).input {
-            Some(patch) => patching(ToolCall::new(id, name, ToolKind::Edit), &patch.decode()),
-            None => patching(ToolCall::new(id, name, ToolKind::Edit), input),
+            Some(patch) => ToolCall::new(id, name, ToolKind::Edit).files_of_patch(&patch.decode()),
+            None => ToolCall::new(id, name, ToolKind::Edit).files_of_patch(input),
         },
         "read_file" | "view_image" => {
             ToolCall::new(id, name, ToolKind::Read).file_path(arguments(input).path)
@@ -79,12 +78,4 @@ fn mcp_server(name: &str) -> Option<&str> {
 
 fn arguments(input: &str) -> Arguments<'_> {
     json::skim(input).unwrap_or_default()
-}
-
-fn patching<'c>(call: ToolCall<'c>, patch: &str) -> ToolCall<'c> {
-    let mut paths = patch.lines().filter_map(|line| {
-        let path = PATCH_HEADERS.iter().find_map(|header| line.strip_prefix(header))?;
-        Some(path.trim().to_owned())
-    });
-    call.file_path(paths.next()).other_paths(paths)
 }

@@ -260,8 +260,8 @@ fn describe<'a>(
         }
         ("apply_patch", kind) => {
             let patch = arguments.patch.or(request.arguments.map(Raw::to_text));
-            let mut files = patch.iter().flat_map(patched_files);
-            ToolCall::new(id, name, kind).file_path(files.next()).other_paths(files)
+            let patch = patch.as_ref().map(Text::decode).unwrap_or_default();
+            ToolCall::new(id, name, kind).files_of_patch(&patch)
         }
         (_, kind @ (ToolKind::Read | ToolKind::Edit)) => {
             ToolCall::new(id, name, kind).file_path(arguments.path)
@@ -274,18 +274,6 @@ fn describe<'a>(
 
 fn is_view(command: &Text<'_>) -> bool {
     command.starts_with("view")
-}
-
-fn patched_files(patch: &Text<'_>) -> Vec<String> {
-    const HEADERS: [&str; 4] =
-        ["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "];
-    let mut files = Vec::new();
-    for line in patch.decode().lines() {
-        if let Some(file) = HEADERS.iter().find_map(|header| line.strip_prefix(header)) {
-            files.push(file.to_owned());
-        }
-    }
-    files
 }
 
 fn outcome(end: ToolEnd<'_>, kind: Option<ToolKind>) -> (ToolResult<'_>, Option<Text<'_>>) {

@@ -18,16 +18,6 @@ pub struct Arguments<'a> {
     pub resume: Option<Str<'a>>,
 }
 
-impl<'a> Arguments<'a> {
-    fn files(&self) -> Vec<Str<'a>> {
-        let Some(patch) = &self.patch else { return Vec::from_iter(self.path.clone()) };
-        let patch = patch.decode();
-        let headers = patch.lines().filter_map(|line| line.strip_prefix("*** "));
-        let paths = headers.filter_map(|header| Some(header.split_once(" File: ")?.1));
-        paths.map(|path| path.to_owned().into()).collect()
-    }
-}
-
 pub fn starts_subagent(name: &str, arguments: &Arguments<'_>) -> bool {
     matches!(name, "Task" | "Subagent") && arguments.resume.is_none()
 }
@@ -37,10 +27,10 @@ pub fn call<'a>(id: &'a str, name: &'a str, arguments: &Arguments<'a>) -> ToolCa
     let call = ToolCall::new(id, name, kind);
     match kind {
         ToolKind::Execute => call.command(arguments.command.clone()),
-        ToolKind::Read | ToolKind::Edit | ToolKind::Delete => {
-            let mut files = arguments.files().into_iter();
-            call.file_path(files.next()).other_paths(files)
-        }
+        ToolKind::Read | ToolKind::Edit | ToolKind::Delete => match &arguments.patch {
+            Some(patch) => call.files_of_patch(&patch.decode()),
+            None => call.file_path(arguments.path.clone()),
+        },
         _ if name == "CallMcpTool" => call.mcp_server(arguments.server.clone()),
         // Some of Cursor's own tools are called this way too.
         _ if name == "CallDynamicTool" => {

@@ -78,7 +78,8 @@ fn describe<'a>(id: &'a str, name: &'a str, input: Option<Raw<'a>>) -> ToolCall<
         "Edit" | "MultiEdit" | "Create" => of_kind(ToolKind::Edit).file_path(argument("file_path")),
         "ApplyPatch" => {
             let patch = text("input").or_else(|| text("patch")).or(input.map(Raw::to_text));
-            of_kind(ToolKind::Edit).file_path(patch.as_ref().and_then(patched_file))
+            of_kind(ToolKind::Edit)
+                .files_of_patch(&patch.as_ref().map(Text::decode).unwrap_or_default())
         }
         "Execute" => of_kind(ToolKind::Execute).command(text("command")),
         "Script" => of_kind(ToolKind::Execute),
@@ -90,13 +91,6 @@ fn describe<'a>(id: &'a str, name: &'a str, input: Option<Raw<'a>>) -> ToolCall<
         "Task" => of_kind(ToolKind::Other).subagent_type(argument("subagent_type")),
         _ => of_kind(ToolKind::Other).mcp_server(name.split_once("___").map(|(server, _)| server)),
     }
-}
-
-/// The file in the first header, such as `*** Update File: cart.py`.
-fn patched_file(patch: &Text<'_>) -> Option<String> {
-    let patch = patch.decode();
-    let header = patch.lines().find_map(|line| line.strip_prefix("*** ")?.split_once(" File: "));
-    header.map(|(_, path)| path.to_owned())
 }
 
 /// The content of a result is a string, or blocks of text and images.

@@ -19,9 +19,7 @@ pub fn call<'a>(id: &'a str, name: &'a str, arguments: &'a str) -> ToolCall<'a> 
         "read_file" => call(ToolKind::Read).file_path(argument("path")),
         "write_file" | "patch" => {
             let patch = argument("patch").unwrap_or_default();
-            let patched = patch.lines().filter_map(patched_file).map(|path| path.to_owned().into());
-            let mut paths = argument("path").into_iter().chain(patched);
-            call(ToolKind::Edit).file_path(paths.next()).other_paths(paths)
+            call(ToolKind::Edit).file_path(argument("path")).files_of_patch(&patch)
         }
         "search_files" | "session_search" | "web_search" => call(ToolKind::Search),
         "browser_navigate" | "web_extract" => call(ToolKind::Fetch),
@@ -29,12 +27,6 @@ pub fn call<'a>(id: &'a str, name: &'a str, arguments: &'a str) -> ToolCall<'a> 
         "skill_view" => call(ToolKind::Other).skill(argument("name")),
         _ => call(ToolKind::Other).mcp_server(mcp_server(name)),
     }
-}
-
-/// The path in a line such as `*** Update File: cart.py`.
-fn patched_file(line: &str) -> Option<&str> {
-    let (_action, paths) = line.strip_prefix("*** ")?.split_once(" File:")?;
-    paths.split(" -> ").next().map(str::trim)
 }
 
 /// The tasks that a call of `delegate_task` gives out. Each is the first prompt of a subagent.

@@ -54,19 +54,6 @@ impl<'a> Action<'a> {
             _ => ToolKind::Other,
         }
     }
-
-    fn files(&self) -> Vec<Str<'a>> {
-        let Some(patch) = &self.patch else { return Vec::from_iter(self.path.clone()) };
-        let mut files = Vec::new();
-        for line in patch.decode().lines() {
-            if let Some(("*** Add" | "*** Update" | "*** Delete", path)) =
-                line.split_once(" File: ")
-            {
-                files.push(path.to_owned().into());
-            }
-        }
-        files
-    }
 }
 
 pub fn call<'a>(event: &ActionEvent<'a>, action: &Action<'a>) -> ToolCall<'a> {
@@ -74,10 +61,10 @@ pub fn call<'a>(event: &ActionEvent<'a>, action: &Action<'a>) -> ToolCall<'a> {
     let call = ToolCall::new(event.tool_call_id.clone(), event.tool_name.clone(), kind);
     match kind {
         ToolKind::Execute => call.command(action.command.clone()),
-        ToolKind::Read | ToolKind::Edit => {
-            let mut files = action.files().into_iter();
-            call.file_path(files.next()).other_paths(files)
-        }
+        ToolKind::Read | ToolKind::Edit => match &action.patch {
+            Some(patch) => call.files_of_patch(&patch.decode()),
+            None => call.file_path(action.path.clone()),
+        },
         _ if action.new_task().is_some() => call.subagent_type(action.subagent_type.clone()),
         _ if event.tool_name == "invoke_skill" => call.skill(action.name.clone()),
         _ => call,
