@@ -167,6 +167,8 @@ growing_struct! {
             workspace_sha256: Str<'a>,
             /// The repository's remote, as a URL or as `owner/name`, where `repository` is a folder.
             remote: Str<'a>,
+            /// The id by which the harness resumes the session, if that is not the session's id.
+            resume_id: Str<'a>,
         }
         lists {
             /// Workspace folders, repository roots and working directories, as recorded. The first
@@ -274,6 +276,9 @@ growing_struct! {
             /// takes it for a part of an earlier call. On a call that is marked `replayed`, it has
             /// the host check that the original is met, under the same key.
             stated_total: u64,
+            /// The key that this call has in a copy which lacks the record that gives it its own.
+            /// The host counts the two as one call.
+            other_key: Key,
         }
     }
 }
@@ -299,7 +304,26 @@ growing_struct! {
             service_tier: Str<'a>,
             /// Their cost in US dollars, as the harness recorded it.
             recorded_usd: Amount,
+            /// The time of the first call whose tokens it holds. See [`Self::covering`].
+            span_start: Timestamp,
+            /// The time of the last.
+            span_end: Timestamp,
         }
+    }
+}
+
+impl UsageReport<'_> {
+    /// Widens its span to the `times` of calls whose tokens it holds.
+    ///
+    /// The tokens count at the event's time. The host says so if a time window or a grouping by
+    /// time divides the span, or lies between it and that time.
+    #[must_use]
+    pub fn covering(mut self, times: impl IntoIterator<Item = Timestamp>) -> Self {
+        for time in times {
+            self.span_start = Some(self.span_start.map_or(time, |start| start.min(time)));
+            self.span_end = self.span_end.max(Some(time));
+        }
+        self
     }
 }
 
@@ -427,6 +451,9 @@ growing_struct! {
             duration_ms: u64,
             /// The subagent that the call started.
             child_agent_id: Str<'a>,
+            /// Set if the time since the call is not how long the tool took, as when a result is
+            /// dated before its tool runs. The host then works out no duration.
+            duration_unknown: bool,
         }
     }
 }

@@ -36,7 +36,8 @@ pub struct Manifest {
     /// Whether the harness records [`PlanLimits`](crate::PlanLimits).
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub records_plan_limits: bool,
-    /// The program and the arguments that resume a session. `{id}` stands for the session's id.
+    /// The program and the arguments that resume a session. `{id}` stands for the session's id,
+    /// or for its [`resume_id`](field@crate::event::SessionMeta::resume_id) if it has one.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub resume_command: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]

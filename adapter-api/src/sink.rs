@@ -163,6 +163,12 @@ impl<'h> Sink<'h> {
         self.report(at, problem.call(Some(gap.call)).lack(Some(gap.lack)).time(gap.time));
     }
 
+    /// Gives the user a note of what the adapter assumes where a sound transcript does not tell.
+    /// The totals do not become partial. `what` is the note, as in `times are taken to be UTC`.
+    pub fn assume(&mut self, at: At, what: &'static str) {
+        self.report(at, Problem::new(Code::Assumption).cause(Some(what)));
+    }
+
     /// Says that exports may hold a wrong row for this kind and key: an earlier release of the
     /// adapter misread the record, or another record now gives the same figures in more detail.
     ///

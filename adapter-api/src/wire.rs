@@ -320,6 +320,8 @@ growing_names! {
         NotRecorded = "not-recorded",
         /// A record that is not understood holds token counts.
         UncountedUsage = "uncounted-usage",
+        /// The transcript leaves something open, and the cause is what the adapter takes it to be.
+        Assumption = "assumption",
     } otherwise {
         /// A kind from a later version of this crate.
         Other = "other",

@@ -240,7 +240,7 @@ impl Ledger {
             return;
         }
         let covered = self.covered_by(&total);
-        let has_rest = self.report(emitter, &total, &covered.tally, out);
+        let has_rest = self.report(emitter, &total, &covered, out);
         if let Some(rest) = billing::dollars(total.nano_credits - covered.tally.nano_credits) {
             emitter.emit(CostReport::new(rest, "shutdown_remainder"), None, out);
         }
@@ -268,7 +268,7 @@ impl Ledger {
         self.lost_calls.clear();
     }
 
-    /// Emits what `total` holds beyond `counted`, and says whether that is anything.
+    /// Emits what `total` holds beyond the `covered` calls, and says whether that is anything.
     ///
     /// A report is emitted even if the store leaves it empty. A fork or a backup has the shutdown
     /// and not the rows, so its report must be recognised as a copy of this one.
@@ -276,9 +276,13 @@ impl Ledger {
         &self,
         emitter: Emitter<'static>,
         total: &Tally,
-        counted: &Tally,
+        covered: &Coverage,
         out: &mut Sink<'_>,
     ) -> bool {
+        let counted = &covered.tally;
+        let lost_calls = self.lost_calls.iter().filter(|_| covered.includes_lost_runs);
+        let times = lost_calls.chain(&self.run.unmeasured).filter_map(|call| call.emitter.time);
+        let (first, last) = (times.clone().min(), times.max());
         let beyond_transcript = total.in_transcript.beyond(&counted.in_transcript);
         let beyond_store = beyond_transcript.beyond(&counted.in_store);
         let mut has_rest = false;
@@ -289,7 +293,8 @@ impl Ledger {
                 mend::lowered_report(emitter, out);
             }
             if whole.total() > Some(0) {
-                let report = UsageReport::new(rest, "shutdown_remainder");
+                let report =
+                    UsageReport::new(rest, "shutdown_remainder").span_start(first).span_end(last);
                 emitter.emit(report.model(Some(model.as_str())), None, out);
                 has_rest |= rest.total() > Some(0);
             }

@@ -60,7 +60,7 @@ impl Transcript<'_> {
                 emitter.skip(skip_reason::EMPTY, out);
                 out.missing(record.at, if id.is_none() { "id" } else { "message" });
             }
-            ("compaction_state", ..) => read_compaction(emitter, &line, out),
+            ("compaction_state", ..) => read_compaction(emitter, &line, &mut self.replies, out),
             ("todo_state" | "agent_turn_outcome" | "session_end", ..) => {
                 emitter.skip(skip_reason::BOOKKEEPING, out);
             }
@@ -179,11 +179,17 @@ fn read_reply(
     }
 }
 
-fn read_compaction(emitter: Emitter<'_>, line: &Line<'_>, out: &mut Sink<'_>) {
+fn read_compaction(
+    emitter: Emitter<'_>,
+    line: &Line<'_>,
+    replies: &mut Replies,
+    out: &mut Sink<'_>,
+) {
     match line.summary_kind.as_deref() {
         Some("llm_summary") | None => {
             let call = ModelResponse::new(Usage::new()).purpose(Some(Purpose::Compaction));
             emitter.emit(call, None, out);
+            replies.add_summary(emitter.time);
             emitter.emit(Compaction::new(), None, out);
             emitter.emit(System::new("compaction_summary"), line.summary_text.clone(), out);
         }

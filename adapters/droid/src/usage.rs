@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use harnesslens_adapter_api::event::UsageReport;
-use harnesslens_adapter_api::{Emitter, Key, Lack, Sink, StatedSum, UsageKeys, skip_reason};
+use harnesslens_adapter_api::{
+    Emitter, Key, Lack, Sink, StatedSum, Timestamp, UsageKeys, skip_reason,
+};
 
 use crate::discover;
 use crate::record::{Message, Settings};
@@ -21,6 +23,8 @@ pub struct Replies {
     emitters: Vec<Emitter<'static>>,
     models: BTreeSet<Option<String>>,
     providers: BTreeSet<Option<String>>,
+    /// The total also holds the calls that wrote summaries.
+    summary_times: Vec<Timestamp>,
 }
 
 impl Replies {
@@ -28,6 +32,10 @@ impl Replies {
         self.emitters.push(emitter);
         self.models.insert(reply.model_id.as_deref().map(str::to_owned));
         self.providers.insert(reply.api_provider.as_deref().map(str::to_owned));
+    }
+
+    pub fn add_summary(&mut self, time: Option<Timestamp>) {
+        self.summary_times.extend(time);
     }
 
     /// A fork's total starts from zero, so its copies are in the parent's. The host drops their
@@ -88,11 +96,10 @@ impl Replies {
         }
         let report = UsageReport::new(usage, "session_total")
             .model(only(&self.models))
-            .provider(only(&self.providers));
+            .provider(only(&self.providers))
+            .covering(self.emitters.iter().filter_map(|reply| reply.time))
+            .covering(self.summary_times.iter().copied());
         emitter.emit(report, None, out);
-        if self.models.len() > 1 {
-            out.not_recorded(emitter.at, "each model's part of a session's total, and so its cost");
-        }
 
         if let Some(stated) = &settings.inclusive_token_usage {
             let subagents = settings.subagents.iter().flatten();

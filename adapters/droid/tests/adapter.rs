@@ -164,7 +164,7 @@ fn context_inside_a_turn_is_no_prompt() {
 fn a_total_has_a_model_only_if_every_reply_has_that_one() {
     assert_eq!(totals(&read(session(&[reply("a"), reply("a")], 50))), [(Some("a".into()), 50)]);
     let mixed = read(session(&[reply("a"), reply("b")], 50));
-    assert_eq!((totals(&mixed), lacks(&mixed)), (vec![(None, 50)], vec![None]));
+    assert_eq!((totals(&mixed), lacks(&mixed)), (vec![(None, 50)], vec![]));
 }
 
 #[test]
@@ -176,6 +176,32 @@ fn a_total_keeps_its_key_and_time_as_it_grows() {
         (report.key, report.time)
     };
     assert_eq!(identity(&[reply("a")], 10), identity(&[reply("a"), reply("a")], 20));
+}
+
+#[test]
+fn a_total_spans_its_own_replies_and_summaries() {
+    let start = json!({"parent": "gone", "forkedAtMessageId": "0"});
+    let mut fork = transcript("fork", start, &[reply("a"), reply("a"), reply("a")]);
+    fork.1 += r#"{"type":"compaction_state","id":"3","timestamp":"2026-09-15T10:00:00Z"}"#;
+    let reading = read([fork, settings("fork", 10, json!({}))]);
+    let spans = counted(&reading, |body| match body {
+        Body::UsageReport(report) => Some([report.span_start, report.span_end]),
+        _ => None,
+    });
+    assert_eq!(spans, [["2026-09-14T09:00:01Z", "2026-09-15T10:00:00Z"].map(Timestamp::parse)]);
+}
+
+#[test]
+fn a_patch_names_all_its_files() {
+    let patch = "*** Begin Patch\n*** Update File: a.py\n+x\n*** Add File: b.py\n*** End Patch";
+    let call =
+        json!({"type": "tool_use", "id": "1", "name": "ApplyPatch", "input": {"input": patch}});
+    let reading = read(session(&[json!({"role": "assistant", "content": [call]})], 10));
+    let files = counted(&reading, |body| match body {
+        Body::ToolCall(call) => Some((call.file_path?, call.other_paths)),
+        _ => None,
+    });
+    assert_eq!(files, [("a.py".into(), vec!["b.py".into()])]);
 }
 
 #[test]

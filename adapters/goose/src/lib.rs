@@ -33,6 +33,7 @@ impl Adapter for Goose {
             .capability(Capability::SessionAnalysis)
             .last_validated("1.52.0")
             .homes([unix, windows])
+            .resume_command(&["goose", "session", "--resume", "--session-id", "{id}"])
             .unseen("session_meta", "*", "a session's title, recipe and settings")
             .unseen("usage_report", "*", "a session's title, recipe and settings")
             .unseen("*", "content_json.*.signature", "a signature for the model's server")

@@ -150,7 +150,8 @@ impl<'p> Conversation<'p> {
                 if let Some(child) = &result.child_agent_id {
                     self.parent_calls.entry(child.to_string()).or_insert_with(|| id.to_owned());
                 }
-                emitter.emit(result, output, out);
+                // Goose dates a result before its tool runs.
+                emitter.emit(result.duration_unknown(Some(true)), output, out);
             }
             ("toolRequest" | "frontendToolRequest", ..) => {
                 out.missing(emitter.at, "toolRequest.{id,toolCall}")

@@ -105,6 +105,7 @@ impl Family<'_> {
             let meta = SessionMeta::new()
                 .workspaces(session.working_dir.as_deref().filter(|path| !path.is_empty()))
                 .parent_agent_id(parent.filter(|&parent| is_subagent && parent != self.root))
+                .resume_id((!is_subagent).then_some(self.root))
                 .parent_call_id(self.parent_calls.get(&rows.id));
             row.emitter(key, created).emit(meta, None, out);
             out.title(session.name.iter().chain(&session.description).find(|it| !it.is_empty()));

@@ -4,6 +4,8 @@
 //! their usage, and no row. So a row is matched to a reply by its token counts and takes that
 //! reply's key, and a copied reply is a call by itself. The call then counts once, whichever of the
 //! two sessions is left.
+//!
+//! A row whose reply is deleted has a key of its own. A copy that has both gives the host both keys.
 
 use std::collections::{HashMap, VecDeque};
 
@@ -121,6 +123,7 @@ impl<'a> Ledger<'a> {
             inference.and_then(|it| it.resolved_model.as_ref().or(it.requested_model.as_ref()));
         let provider = inference.and_then(|it| it.provider.as_ref());
         let response = response(call)
+            .other_key(row.as_ref().map(|row| self.row_key(&row.value)))
             .response_id(message.message_id.as_ref())
             .model(call.model.as_ref().or(model))
             .provider(provider.or(self.session.provider_name.as_ref()));
@@ -158,7 +161,8 @@ impl<'a> Ledger<'a> {
     }
 
     fn emit_row(&self, emitter: Emitter<'_>, call: &Call<'_>, out: &mut Sink<'_>) {
-        let response = response(call).model(call.model.as_ref());
+        let other_key = Some(self.row_key(call)).filter(|&key| key != emitter.key);
+        let response = response(call).other_key(other_key).model(call.model.as_ref());
         emit(emitter, response.provider(self.session.provider_name.as_ref()), out);
     }
 
@@ -167,6 +171,10 @@ impl<'a> Ledger<'a> {
         for row in self.rows.iter().flatten() {
             let time = record::time(row.value.created_timestamp);
             self.emit_row(row.emitter(self.row_key(&row.value), time), &row.value, out);
+            // Nothing links the row to a copy of the reply alone.
+            let what =
+                "the replies of some calls, which count twice if a fork or an export has them";
+            out.not_recorded(row.at, what);
         }
         let Some(emitter) = session else { return };
         let stated = self.session.usage();

@@ -151,7 +151,10 @@ fn a_fork_keeps_the_calls_of_its_deleted_original() {
 
 #[test]
 fn calls_whose_messages_are_cleared_still_count() {
-    assert_eq!(figures(&read("basic", "DELETE FROM messages")), [0, 3, 0, 60]);
+    let reading = read("basic", "DELETE FROM messages");
+    assert_eq!(figures(&reading), [0, 3, 0, 60]);
+    let what = "the replies of some calls, which count twice if a fork or an export has them";
+    assert_eq!(problems(&reading), [what; 3]);
 }
 
 #[test]

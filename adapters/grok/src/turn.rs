@@ -113,7 +113,10 @@ impl Turn {
                 emitter.retract(Kind::UsageReport, out);
             }
             let usd = charge.ticks.and_then(|it| Amount::positive(it as f64 / TICKS_PER_DOLLAR));
-            let report = UsageReport::new(charge.usage, "turn").model(model).recorded_usd(usd);
+            let report = UsageReport::new(charge.usage, "turn")
+                .model(model)
+                .recorded_usd(usd)
+                .covering(self.calls.iter().filter_map(|call| call.time));
             emitter.emit(report, None, out);
         }
         // A subagent that outlives the turn sets the flag too, and its own file has the rest.

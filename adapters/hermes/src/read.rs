@@ -106,7 +106,11 @@ impl<'s> Family<'s> {
                 Relation::Subagent { .. } => SessionMeta::new()
                     .parent_agent_id(parent_agent)
                     .parent_call_id(entries.first().and_then(|task| self.tasks.take(&task.text))),
-                Relation::None | Relation::Continuation { .. } => SessionMeta::new(),
+                // The conversation goes on in the last of its sessions.
+                Relation::Continuation { .. } => {
+                    SessionMeta::new().resume_id(agent.is_none().then_some(id))
+                }
+                Relation::None => SessionMeta::new(),
             };
             let meta = meta
                 .workspaces(session.value.cwd.as_ref())

@@ -5,7 +5,9 @@
 //! session, so that a call keeps its key whether or not its reply has been stored.
 
 use harnesslens_adapter_api::event::{Kind, ModelResponse, Purpose, UsageReport};
-use harnesslens_adapter_api::{Emitter, Key, Lack, Sink, StatedSum, Usage, UsageKeys, skip_reason};
+use harnesslens_adapter_api::{
+    Emitter, Key, Lack, Sink, StatedSum, Timestamp, Usage, UsageKeys, skip_reason,
+};
 use harnesslens_adapter_sqlite::{Document, Parsed};
 
 use crate::record::{self, Message, SESSIONS, Totals, USAGE};
@@ -23,7 +25,6 @@ const SESSION_KEYS: UsageKeys = UsageKeys::new(SESSIONS, LANES.split_at(2).0).un
 ]);
 /// The most calls without a reply that one session gives, since a count can be damaged.
 const MAX_UNSTORED_CALLS: u64 = 10_000;
-const DAY_SECONDS: f64 = 86_400.0;
 
 type Row<'a> = Parsed<'a, Totals<'a>>;
 
@@ -39,7 +40,8 @@ pub struct Calls<'a> {
     side: Vec<Row<'a>>,
     /// Whether the models were used one after another, so that a call's number tells its model.
     is_sequential: bool,
-    replies: u64,
+    /// By the numbers of their calls.
+    reply_times: Vec<Option<Timestamp>>,
 }
 
 impl<'a> Calls<'a> {
@@ -51,7 +53,7 @@ impl<'a> Calls<'a> {
             main: Vec::new(),
             side: Vec::new(),
             is_sequential: true,
-            replies: 0,
+            reply_times: Vec::new(),
         }
     }
 
@@ -89,8 +91,8 @@ impl<'a> Calls<'a> {
         if message.finish_reason.is_none() && message.calls().is_empty() && !self.are_lost {
             return;
         }
-        let number = self.replies;
-        self.replies += 1;
+        let number = self.reply_times.len() as u64;
+        self.reply_times.push(emitter.time);
         let emitter = emitter.key(self.key.nth(number));
         if self.are_lost {
             return emitter.gap(
@@ -122,7 +124,8 @@ impl<'a> Calls<'a> {
     pub fn finish(self, out: &mut Sink<'_>) {
         let mut allowance = MAX_UNSTORED_CALLS;
         let mut counted = Usage::new();
-        let mut next = self.replies;
+        let mut next = self.reply_times.len() as u64;
+        let mut replies = (0..).zip(&self.reply_times).peekable();
         for (end, row) in &self.main {
             let unstored = allowed(end.saturating_sub(next), &mut allowance, row, out);
             for number in next..next + unstored {
@@ -131,7 +134,12 @@ impl<'a> Calls<'a> {
             }
             next += unstored;
             counted = counted.plus(row.value.usage());
-            self.report(row, out);
+            let mut times = Vec::new();
+            // Early releases count no calls, and their one total holds every reply.
+            while let Some((_, time)) = replies.next_if(|(number, _)| number < end || *end == 0) {
+                times.extend(*time);
+            }
+            self.report(row, times, out);
         }
         for row in &self.side {
             let purpose = if row.value.task() == "compression" {
@@ -146,7 +154,7 @@ impl<'a> Calls<'a> {
                 let emitter = Emitter::new(row.at, key.nth(number), row.value.latest());
                 emitter.emit(response(Some(&row.value)).purpose(Some(purpose)), None, out);
             }
-            self.report(row, out);
+            self.report(row, Vec::new(), out);
         }
         if let Some(session) = &self.session {
             self.remainder(session, counted, out);
@@ -159,7 +167,7 @@ impl<'a> Calls<'a> {
         route.into_iter().fold(key, |key, part| key.and(part.as_deref().unwrap_or_default()))
     }
 
-    fn report(&self, row: &Row<'_>, out: &mut Sink<'_>) {
+    fn report(&self, row: &Row<'_>, reply_times: Vec<Timestamp>, out: &mut Sink<'_>) {
         let totals = &row.value;
         if totals.usage().total().unwrap_or(0) == 0 {
             return out.skip(row.at, skip_reason::EMPTY);
@@ -167,15 +175,11 @@ impl<'a> Calls<'a> {
         let report = UsageReport::new(totals.usage(), "model_total")
             .model(totals.model())
             .provider(totals.provider())
-            .recorded_usd(totals.dollars());
+            .recorded_usd(totals.dollars())
+            .covering(record::time(totals.first_seen))
+            .covering(totals.latest())
+            .covering(reply_times);
         row.emitter(self.key_of(totals), record::time(totals.first_seen)).emit(report, None, out);
-        if totals
-            .last_seen
-            .zip(totals.first_seen)
-            .is_some_and(|(last, first)| last - first > DAY_SECONDS)
-        {
-            out.not_recorded(row.at, "on which of its days a session used its tokens");
-        }
     }
 
     /// A gateway can set the session's totals without those of its models.
@@ -189,7 +193,8 @@ impl<'a> Calls<'a> {
         let remainder = stated.minus(counted).reasoning(None::<u64>);
         emitter.retract(Kind::UsageReport, out);
         if remainder.total() > Some(0) {
-            emitter.emit(UsageReport::new(remainder, "session_remainder"), None, out);
+            let report = UsageReport::new(remainder, "session_remainder");
+            emitter.emit(report.covering(self.reply_times.iter().flatten().copied()), None, out);
         }
     }
 }

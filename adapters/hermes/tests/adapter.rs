@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use harnesslens_adapter_api::conformance::{self, Reading};
 use harnesslens_adapter_api::event::{Body, Status};
-use harnesslens_adapter_api::{Adapter, Usage, Wants};
+use harnesslens_adapter_api::{Adapter, Timestamp, Usage, Wants};
 use harnesslens_hermes::Hermes;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -203,9 +203,16 @@ fn a_call_has_its_model_unless_models_took_turns() {
 }
 
 #[test]
-fn a_total_of_several_days_says_that_its_date_is_unknown() {
+fn a_total_of_several_days_is_whole_and_states_its_span() {
     let reading = read("failures", "UPDATE session_model_usage SET last_seen = first_seen + 90000");
-    assert_eq!(problems(&reading), ["on which of its days a session used its tokens"]);
+    let mut spans = Vec::new();
+    for seen in reading.counted() {
+        if let Body::UsageReport(report) = seen.event.body {
+            spans.push([report.span_start, report.span_end]);
+        }
+    }
+    assert_eq!(spans, [["2026-09-01T09:30:02Z", "2026-09-02T10:30:02Z"].map(Timestamp::parse)]);
+    assert_eq!(problems(&reading), [""; 0]);
 }
 
 #[test]

@@ -39,6 +39,11 @@ impl Clock {
         Timestamp::parse(text).or_else(|| self.to_utc(as_utc(text)?))
     }
 
+    /// Whether [`Self::place`] can only take this time to be UTC.
+    pub fn lacks_zone(&self, text: &str) -> bool {
+        self.offsets_ms.is_empty() && Timestamp::parse(text).is_none()
+    }
+
     /// Applies the offset that was learned nearest to that time, if any was.
     pub fn to_utc(&self, local: Timestamp) -> Option<Timestamp> {
         let local = local.millis();

@@ -112,7 +112,12 @@ impl<'s> Agent<'s> {
 
     fn read_event(&mut self, record: Record<'_>, out: &mut Sink<'_>) -> Result<(), json::Error> {
         let event: Envelope<'_> = record.parse(out)?;
-        let time = event.timestamp.and_then(|text| self.session.clock.place(&text));
+        let clock = &self.session.clock;
+        let written = event.timestamp.as_deref();
+        if !self.is_introduced && written.is_some_and(|text| clock.lacks_zone(text)) {
+            out.assume(record.at, "this session's times have no zone, and are taken to be UTC");
+        }
+        let time = written.and_then(|text| clock.place(text));
         if time.is_none() {
             out.missing(record.at, "timestamp");
         }

@@ -207,6 +207,19 @@ fn each_time_takes_its_zone_from_the_nearest_cost() {
 }
 
 #[test]
+fn times_that_are_taken_to_be_utc_give_one_note() {
+    let notes = |agent: Value| {
+        let events = vec![reply("a"), json!({"kind": "PauseEvent"})];
+        let reading = read_files(folder("one", json!({"agent": agent}), events));
+        reading.problems().iter().filter(|problem| problem.code == Code::Assumption).count()
+    };
+    let mut agent = metrics(&[("a", 1)]);
+    assert_eq!(notes(agent.clone()), 1);
+    agent["costs"] = json!([cost("2026-09-14T07:00:00Z")]);
+    assert_eq!(notes(agent), 0);
+}
+
+#[test]
 fn costs_are_reported_apart_if_some_call_has_none() {
     let mut agent = metrics(&[("a", 1), ("b", 1)]);
     agent["costs"] = json!([cost("2026-09-14T09:00:00Z")]);

@@ -3,7 +3,7 @@
 use std::io;
 
 use harnesslens_core::analysis::{Counts, Latency, Totals};
-use harnesslens_core::report::Report;
+use harnesslens_core::report::{DiagnosticCode, Report};
 use harnesslens_core::select::Zone;
 
 use super::units::{self, counted, exact, or_dash};
@@ -124,7 +124,11 @@ pub fn print_report(report: &Report, out: &mut Out) -> io::Result<()> {
         for gap in &report.not_recorded {
             out.paragraph("  ", &gap.message)?;
         }
-        if report.diagnostics.iter().any(|diagnostic| diagnostic.code.policy().makes_partial) {
+        let mut codes: Vec<_> = report.diagnostics.iter().map(|it| it.code).collect();
+        if codes.extract_if(.., |code| *code == DiagnosticCode::DividedTotal).count() > 0 {
+            out.line("  some tokens may belong to another time; see the notes")?;
+        }
+        if codes.iter().any(|code| code.policy().makes_partial) {
             out.line("  some input could not be used or trusted; see the warnings")?;
         }
     }

@@ -18,7 +18,7 @@ use super::distinct_names::DistinctNames;
 use super::figures::Figures;
 use crate::index::{AgentIndex, SessionIndex};
 use crate::scan::{Call, Names, Observer, Row, SessionTable};
-use crate::select::Zone;
+use crate::select::{Span, Zone};
 
 /// What the events of one cell have in common. An agent implies its session.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -76,6 +76,8 @@ pub struct Aggregator<'z> {
     /// Without one, cells are not split by day.
     zone: Option<&'z Zone>,
     split_by: SplitBy,
+    /// The dimensions of time by which the result will be grouped.
+    periods: Vec<Dimension>,
     cells: Vec<(CellKey, Figures)>,
     indexes: HashMap<CellKey, usize>,
     /// The cell of the last event, which is often that of the next.
@@ -93,6 +95,7 @@ impl<'z> Aggregator<'z> {
         Self {
             zone,
             split_by: SplitBy { home: false, hour: false, branch: true, model: true, tool: true },
+            periods: vec![Dimension::Day],
             cells: Vec::new(),
             indexes: HashMap::default(),
             latest: 0,
@@ -112,7 +115,8 @@ impl<'z> Aggregator<'z> {
             model: needed.contains(&Dimension::Model),
             tool: needed.contains(&Dimension::Tool),
         };
-        Self { split_by, ..self }
+        let periods = needed.iter().copied().filter(|it| it.is_time()).collect();
+        Self { split_by, periods, ..self }
     }
 
     /// Finds or adds the cell of an event.
@@ -240,7 +244,7 @@ impl Observer for Aggregator<'_> {
         }
         if !row.replayed {
             self.cells[cell].1.add(row);
-            if let Some(shown) = Metering::shown_by(body) {
+            if let Some(shown) = Metering::shown_by(row) {
                 self.meterings.entry(row.agent.session).or_default().add(shown);
             }
         }
@@ -256,6 +260,12 @@ impl Observer for Aggregator<'_> {
 
     fn wants_prices(&self) -> bool {
         true
+    }
+
+    fn divides(&self, span: Span) -> bool {
+        let Some(zone) = self.zone else { return false };
+        let (first, last) = (zone.civil(span.first), zone.civil(span.last));
+        self.periods.iter().any(|period| period.separates(first, last))
     }
 
     fn limit_met(&self) -> Option<String> {

@@ -7,7 +7,7 @@ use harnesslens_adapter_api::event::Body;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::price::{Price, Usd};
+use crate::price::{NO_MODEL, Price, Usd};
 use crate::scan::Row;
 
 /// Money, in US dollars.
@@ -29,16 +29,24 @@ pub struct Cost {
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Metering {
     has_totals: bool,
-    has_calls_without_prompt_size: bool,
+    has_priced_totals: bool,
+    has_unpriced_totals: bool,
+    has_unpriced_calls_without_prompt_size: bool,
 }
 
 impl Metering {
-    /// What `body` shows of it, if that is anything but the usual.
-    pub fn shown_by(body: &Body<'_>) -> Option<Self> {
-        match body {
-            Body::UsageReport(_) => Some(Self { has_totals: true, ..Self::default() }),
-            Body::ModelResponse(call) if call.usage.prompt().is_none() => {
-                Some(Self { has_calls_without_prompt_size: true, ..Self::default() })
+    /// What `row` shows of it, if that is anything but the usual.
+    pub fn shown_by(row: &Row<'_>) -> Option<Self> {
+        let is_unpriced = matches!(row.price, Some(Price::NoRates(_)));
+        match &row.event.body {
+            Body::UsageReport(_) => Some(Self {
+                has_totals: true,
+                has_priced_totals: row.cost_usd().is_some(),
+                has_unpriced_totals: is_unpriced,
+                ..Self::default()
+            }),
+            Body::ModelResponse(call) if is_unpriced && call.usage.prompt().is_none() => {
+                Some(Self { has_unpriced_calls_without_prompt_size: true, ..Self::default() })
             }
             _ => None,
         }
@@ -46,7 +54,9 @@ impl Metering {
 
     pub fn add(&mut self, other: Self) {
         self.has_totals |= other.has_totals;
-        self.has_calls_without_prompt_size |= other.has_calls_without_prompt_size;
+        self.has_priced_totals |= other.has_priced_totals;
+        self.has_unpriced_totals |= other.has_unpriced_totals;
+        self.has_unpriced_calls_without_prompt_size |= other.has_unpriced_calls_without_prompt_size;
     }
 }
 
@@ -57,8 +67,9 @@ pub struct CostSum {
     recorded: Usd,
     has_estimate: bool,
     unpriced_calls: u32,
-    /// Whether these two are unpriced calls depends on their session: see [`Self::settle`].
+    /// Whether these three are unpriced calls depends on their session: see [`Self::settle`].
     calls_without_tokens: u32,
+    calls_without_tokens_or_model: u32,
     unpriced_totals: u32,
     unpriced_models: BTreeSet<Arc<str>>,
 }
@@ -76,7 +87,13 @@ impl CostSum {
             }
             Some(Price::NoTokens) => self.calls_without_tokens += 1,
             Some(Price::NoRates(model)) => {
-                match row.event.body {
+                match &row.event.body {
+                    Body::ModelResponse(call)
+                        if **model == *NO_MODEL && call.usage.total().is_none() =>
+                    {
+                        self.calls_without_tokens_or_model += 1;
+                        return;
+                    }
                     Body::UsageReport(_) => self.unpriced_totals += 1,
                     _ => self.unpriced_calls += 1,
                 }
@@ -95,12 +112,18 @@ impl CostSum {
     }
 
     /// Adds the rest of `cell`. Where a session has both calls without tokens and totals, the
-    /// totals hold those calls' tokens, so neither is a further call without a price.
+    /// totals hold those calls' tokens. So such a call is unpriced only if its own model or a total
+    /// has no price, and a total is a further call only if no unpriced call stands for it.
     pub(super) fn settle(&mut self, cell: &Self, metering: Metering) {
         if !metering.has_totals {
             self.unpriced_calls += cell.calls_without_tokens;
         }
-        if !metering.has_calls_without_prompt_size {
+        let are_totals_priced = metering.has_priced_totals && !metering.has_unpriced_totals;
+        if cell.calls_without_tokens_or_model > 0 && !are_totals_priced {
+            self.unpriced_calls += cell.calls_without_tokens_or_model;
+            self.unpriced_models.insert(NO_MODEL.into());
+        }
+        if !metering.has_unpriced_calls_without_prompt_size {
             self.unpriced_calls += cell.unpriced_totals;
         }
     }

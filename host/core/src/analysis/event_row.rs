@@ -63,6 +63,7 @@ impl<'a> Facts<'a> {
                 self.parent_agent_id = meta.parent_agent_id.as_deref();
                 self.parent_call_id = meta.parent_call_id.as_deref();
                 self.agent_type = meta.agent_type.as_deref();
+                self.resume_id = meta.resume_id.as_deref();
             }
             Body::UserMessage(message) => self.origin = Some(message.origin),
             Body::AssistantMessage(message) => self.response_id = message.response_id.as_deref(),
@@ -86,6 +87,8 @@ impl<'a> Facts<'a> {
                 self.model = report.model.as_deref();
                 self.usage = Some(report.usage.into());
                 self.basis = Some(&report.basis);
+                self.span_start = report.span_start.map(Time);
+                self.span_end = report.span_end.map(Time);
                 self.provider = report.provider.as_deref();
                 self.speed = report.speed.as_deref();
                 self.service_tier = report.service_tier.as_deref();
@@ -105,6 +108,7 @@ impl<'a> Facts<'a> {
                 self.exit_code = result.exit_code;
                 self.status_code = result.status_code;
                 self.duration_ms = row.tool_duration_ms();
+                self.duration_unknown = result.duration_unknown;
                 self.child_agent_id = result.child_agent_id.as_deref();
             }
             Body::Compaction(compaction) => {

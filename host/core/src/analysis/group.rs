@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use jiff::civil::{Date, DateTime};
 use schemars::JsonSchema;
 use serde::Serialize;
 use typed_index_collections::{TiSlice, TiVec};
@@ -51,6 +52,24 @@ impl Dimension {
         }
     }
 
+    /// Whether two readings of a clock fall into different groups.
+    pub(super) fn separates(self, first: DateTime, last: DateTime) -> bool {
+        self.period(first.date(), Some(first.hour())) != self.period(last.date(), Some(last.hour()))
+    }
+
+    fn period(self, day: Date, hour: Option<i8>) -> Option<GroupValue<'static>> {
+        match self {
+            Self::Hour => Some(GroupValue::Hour(day, hour?)),
+            Self::Day => Some(GroupValue::Day(day)),
+            Self::Week => {
+                let week = day.iso_week_date();
+                Some(GroupValue::Week(week.year(), week.week()))
+            }
+            Self::Month => Some(GroupValue::Month(day.year(), day.month())),
+            _ => None,
+        }
+    }
+
     fn value<'a>(
         self,
         cell: &'a CellKey,
@@ -60,13 +79,9 @@ impl Dimension {
     ) -> Option<GroupValue<'a>> {
         let session = table.session_of(cell.agent);
         Some(match self {
-            Self::Hour => GroupValue::Hour(cell.day?, cell.hour?),
-            Self::Day => GroupValue::Day(cell.day?),
-            Self::Week => {
-                let week = cell.day?.iso_week_date();
-                GroupValue::Week(week.year(), week.week())
+            Self::Hour | Self::Day | Self::Week | Self::Month => {
+                self.period(cell.day?, cell.hour)?
             }
-            Self::Month => cell.day.map(|day| GroupValue::Month(day.year(), day.month()))?,
             Self::Harness => GroupValue::Name(harnesses[session.harness].id()),
             Self::Model => GroupValue::Name(cell.model.as_deref()?),
             Self::Project => GroupValue::Name(projects[table[cell.agent].session].as_deref()?),
@@ -83,8 +98,8 @@ impl Dimension {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum GroupValue<'a> {
-    Hour(jiff::civil::Date, i8),
-    Day(jiff::civil::Date),
+    Hour(Date, i8),
+    Day(Date),
     Week(i16, i8),
     Month(i16, i8),
     Name(&'a str),

@@ -103,6 +103,7 @@ impl MetadataCheck {
         self.names(Shape::Title, &mut meta.agent_type);
         ids(&mut meta.workspace_sha256);
         ids(&mut meta.parent_session_id);
+        ids(&mut meta.resume_id);
         ids(&mut meta.parent_agent_id);
         self.event_ids(&mut meta.parent_call_id);
     }

@@ -30,6 +30,8 @@ pub enum DiagnosticCode {
     NewerRelease,
     NoWorkspace,
     NoTimestamp,
+    DividedTotal,
+    Assumption,
     // Reported under `not_recorded`, since it is nobody's fault.
     #[serde(skip)]
     #[doc(hidden)]
@@ -89,7 +91,7 @@ impl DiagnosticCode {
                 Level::Warning
             }
             Repaired | NewerRelease | NoWorkspace | NoTimestamp | NotRecorded | OwnHomes
-            | Secondary | NotATranscript => Level::Note,
+            | Secondary | NotATranscript | DividedTotal | Assumption => Level::Note,
         };
         let topic = match self {
             NamedFileFailed | AdapterFailed | UnreadableFile | LimitExceeded | DamagedRecord => {
@@ -98,15 +100,16 @@ impl DiagnosticCode {
             RenamedField | MissingField | RetypedField | UnknownType | UnknownMessage
             | Disagreement | UncountedUsage | RepairsNotApplied | NewerRelease => Topic::Drift,
             EmptyFile | WorkerReplaced | UnknownSession | Repaired | NoWorkspace | NoTimestamp
-            | NotRecorded | EmptyHome | OwnHomes | Secondary | NotATranscript => Topic::Note,
+            | NotRecorded | EmptyHome | OwnHomes | Secondary | NotATranscript | DividedTotal
+            | Assumption => Topic::Note,
         };
         let makes_partial = match self {
             NamedFileFailed | AdapterFailed | UnreadableFile | LimitExceeded | RenamedField
             | MissingField | RetypedField | Disagreement | UncountedUsage | DamagedRecord
-            | NoTimestamp | NotRecorded => true,
+            | NoTimestamp | DividedTotal | NotRecorded => true,
             UnknownType | UnknownMessage | EmptyFile | WorkerReplaced | NewerRelease
             | UnknownSession | RepairsNotApplied | Repaired | NoWorkspace | EmptyHome
-            | OwnHomes | Secondary | NotATranscript => false,
+            | OwnHomes | Secondary | NotATranscript | Assumption => false,
         };
         let is_about_parsing = match self {
             RenamedField | MissingField | RetypedField | Disagreement | UncountedUsage
@@ -114,7 +117,7 @@ impl DiagnosticCode {
             NamedFileFailed | AdapterFailed | UnreadableFile | LimitExceeded | UnknownMessage
             | EmptyFile | WorkerReplaced | NewerRelease | NoWorkspace | NoTimestamp
             | UnknownSession | RepairsNotApplied | Repaired | NotRecorded | EmptyHome
-            | OwnHomes | Secondary | NotATranscript => false,
+            | OwnHomes | Secondary | NotATranscript | DividedTotal | Assumption => false,
         };
         let lists_each_place = match self {
             NamedFileFailed | AdapterFailed | UnreadableFile | LimitExceeded | DamagedRecord
@@ -122,7 +125,7 @@ impl DiagnosticCode {
             RenamedField | MissingField | RetypedField | UnknownType | UnknownMessage
             | Disagreement | UncountedUsage | UnknownSession | RepairsNotApplied | Repaired
             | WorkerReplaced | NewerRelease | NoWorkspace | NoTimestamp | NotRecorded
-            | OwnHomes | Secondary | NotATranscript => false,
+            | OwnHomes | Secondary | NotATranscript | DividedTotal | Assumption => false,
         };
         Policy { level, topic, makes_partial, is_about_parsing, lists_each_place }
     }

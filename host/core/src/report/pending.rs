@@ -106,6 +106,7 @@ impl PendingDiagnostic {
                 "a record that is not understood holds token counts".into(),
             ),
             Code::NotRecorded => (DiagnosticCode::NotRecorded, cause),
+            Code::Assumption => (DiagnosticCode::Assumption, cause),
             Code::UnknownType => (DiagnosticCode::UnknownType, format!("unknown type `{subject}`")),
             Code::MissingField => (DiagnosticCode::MissingField, format!("`{subject}` is missing")),
             Code::RetypedField => {

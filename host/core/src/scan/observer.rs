@@ -7,6 +7,7 @@ use harnesslens_adapter_api::wire::Problem;
 use super::row::{Call, LimitsRecord, NativeRecord, Renaming, Retraction, Row, UnrecordedCall};
 use crate::index::SourceIndex;
 use crate::privacy::Needle;
+use crate::select::Span;
 
 /// Takes the events of a pass: by harness, oldest source first, and in the adapter's order.
 pub trait Observer {
@@ -27,6 +28,11 @@ pub trait Observer {
 
     /// Whether rows are to have their prices, and to include the reports of recorded costs.
     fn wants_prices(&self) -> bool {
+        false
+    }
+
+    /// Whether it would put the two ends of `span` into different periods, such as days.
+    fn divides(&self, _span: Span) -> bool {
         false
     }
 
@@ -107,6 +113,10 @@ impl<A: Observer, B: Observer<Error = A::Error>> Observer for (A, B) {
 
     fn wants_prices(&self) -> bool {
         self.0.wants_prices() || self.1.wants_prices()
+    }
+
+    fn divides(&self, span: Span) -> bool {
+        self.0.divides(span) || self.1.divides(span)
     }
 
     fn needle(&self) -> Option<&Needle> {

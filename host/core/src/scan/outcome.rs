@@ -74,6 +74,7 @@ impl Outcome {
             report_orphans(&mut table, &mut diagnostics);
         }
         report_stored_gaps(&mut table, &mut diagnostics);
+        report_divided_totals(setting, &mut table, &mut diagnostics);
         let other_files = other_files(plan, &accounts);
         if let Some(first) = other_files.first() {
             let message = "passed over a file that is not a transcript";
@@ -197,6 +198,34 @@ fn report_stored_gaps(table: &mut SessionTable, diagnostics: &mut Collector) {
             diagnostics.add(
                 PendingDiagnostic::new(DiagnosticCode::NotRecorded, what).harness(session.harness),
             );
+        }
+    }
+}
+
+/// Reports the totals of tokens that the time window or a grouping by time divides.
+fn report_divided_totals(
+    setting: Setting<'_>,
+    table: &mut SessionTable,
+    diagnostics: &mut Collector,
+) {
+    let workspace = setting.selection.workspace.as_ref();
+    for session in table.sessions_mut() {
+        let harness = session.harness;
+        let note = |message| PendingDiagnostic::new(DiagnosticCode::DividedTotal, message);
+        // A total can reach into a window that holds no event of its session.
+        let is_left_out_by_window =
+            !session.in_window && workspace.is_none_or(|workspace| session.is_in(workspace));
+        if session.totals_across_window > 0 && (session.selected || is_left_out_by_window) {
+            session.partial = true;
+            let message = "some tokens are recorded only as a total that spans an edge of the \
+                           time window, so all or none of them are counted";
+            diagnostics.add(note(message).harness(harness).count(session.totals_across_window));
+        }
+        // The session's own figures are whole, so it does not become partial.
+        if session.totals_across_periods > 0 && session.selected {
+            let message = "some tokens are recorded only as a total that spans several of these \
+                           periods, so all of them are counted in one";
+            diagnostics.add(note(message).harness(harness).count(session.totals_across_periods));
         }
     }
 }

@@ -57,9 +57,12 @@ impl Row<'_> {
         }
     }
 
-    /// For a tool result: the recorded duration, or else the time since its call.
+    /// For a tool result: the recorded duration, or else the time since its call, if that is one.
     pub fn tool_duration_ms(&self) -> Option<u64> {
         let Body::ToolResult(result) = &self.event.body else { return None };
+        if result.duration_unknown == Some(true) {
+            return result.duration_ms;
+        }
         result.duration_ms.or_else(|| self.event.time?.since(self.call?.time?))
     }
 }

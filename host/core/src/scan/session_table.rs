@@ -33,6 +33,8 @@ pub struct Session {
     /// The main agent's latest.
     pub harness_version: Option<Arc<str>>,
     pub parent_session_id: Option<Arc<str>>,
+    /// The id by which its harness resumes it, if that is another.
+    pub resume_id: Option<Arc<str>>,
     /// When its first source was begun, or else the time of its first event.
     pub started: Option<Timestamp>,
     /// The time of its last activity that is no copy, in the time window or not.
@@ -48,6 +50,10 @@ pub struct Session {
     pub in_window: bool,
     /// Whether it has one that the time window leaves out.
     pub cut_by_window: bool,
+    /// Its totals of tokens that an edge of the time window divides.
+    pub(super) totals_across_window: u64,
+    /// Those in the time window that the observer's periods divide.
+    pub(super) totals_across_periods: u64,
     /// Whether one of its workspaces is in the selected folder.
     pub in_workspace: bool,
     /// Whether its figures are known to lack a part.
@@ -59,7 +65,7 @@ pub struct Session {
 }
 
 impl Session {
-    fn is_in(&self, workspace: &Workspace) -> bool {
+    pub(super) fn is_in(&self, workspace: &Workspace) -> bool {
         let hash = self.workspace_sha256.as_deref();
         self.in_workspace || hash.is_some_and(|hash| workspace.has_hash(hash))
     }
@@ -247,6 +253,7 @@ impl SessionTable {
             names.update(&mut session.branch, meta.branch.as_deref());
             names.update(&mut session.harness_version, meta.harness_version.as_deref());
             names.update(&mut session.parent_session_id, meta.parent_session_id.as_deref());
+            names.update(&mut session.resume_id, meta.resume_id.as_deref());
         }
     }
 

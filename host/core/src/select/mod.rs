@@ -1,5 +1,6 @@
 //! Which sessions and events the user asked about.
 
+mod span;
 mod time;
 mod window;
 mod workspace;
@@ -7,6 +8,7 @@ mod zone;
 
 use harnesslens_adapter_api::Timestamp;
 
+pub use self::span::Span;
 pub use self::window::{Window, WindowError};
 pub use self::workspace::{Components, Workspace};
 pub use self::zone::Zone;

@@ -2,6 +2,7 @@
 
 use harnesslens_adapter_api::Timestamp;
 
+use super::span::Span;
 use super::time::span_of;
 use super::zone::Zone;
 
@@ -68,6 +69,13 @@ impl Window {
         let time = time.map(Timestamp::millis);
         self.since.is_none_or(|since| time.is_some_and(|time| time >= since))
             && self.until.is_none_or(|until| time.is_some_and(|time| time <= until))
+    }
+
+    /// Whether one part of `span` is inside, and another outside.
+    pub fn divides(self, span: Span) -> bool {
+        let (first, last) = (span.first.millis(), span.last.millis());
+        self.since.is_some_and(|since| first < since && since <= last)
+            || self.until.is_some_and(|until| first <= until && until < last)
     }
 }
 

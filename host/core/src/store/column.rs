@@ -74,6 +74,8 @@ pub enum MergeRule {
     Local,
     /// Fill it, or replace it if the copy is more complete.
     Fact,
+    /// Fill it, or replace it with a later time.
+    Latest,
     /// As a fact, except that the counts of two copies that differ are never mixed.
     Tokens,
     /// As the tokens, except that the same tokens take the price of the latest export.
@@ -107,7 +109,7 @@ impl ExportColumn {
 }
 
 use ColumnSource::{Count, Flag, Integer, Name, Real, Rendered, Text, Time};
-use MergeRule::{Content, Cut, Doubt, Fact, Fixed, Local, Price, Tokens};
+use MergeRule::{Content, Cut, Doubt, Fact, Fixed, Latest, Local, Price, Tokens};
 
 pub const COLUMNS: &[ExportColumn] = &[
     column("id", Fixed, Text(|e| Some(&e.id))),
@@ -178,6 +180,10 @@ pub const COLUMNS: &[ExportColumn] = &[
     column("secondary", Fixed, Flag(|e| e.secondary.then_some(true))),
     // It is known only once the session has been read, so the export fills it in.
     column("partial", Doubt, Flag(|_| None)),
+    column("span_start", Fact, Time(|e| Some(e.facts.span_start?.0.millis()))),
+    column("span_end", Latest, Time(|e| Some(e.facts.span_end?.0.millis()))),
+    column("duration_unknown", Fact, Flag(|e| e.facts.duration_unknown)),
+    column("resume_id", Local, Text(|e| e.facts.resume_id)),
 ];
 
 /// Where the column `name` is in [`COLUMNS`]. In a constant, a wrong name does not compile.

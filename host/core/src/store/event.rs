@@ -86,7 +86,7 @@ impl StoredRow {
     }
 
     pub fn time(&self) -> Option<Timestamp> {
-        Timestamp::from_millis(self.0[at!("timestamp")].integer()?)
+        self.instant(at!("timestamp"))
     }
 
     pub fn is_secondary(&self) -> bool {
@@ -185,6 +185,7 @@ impl StoredRow {
             .parent_agent_id(self.text(at!("parent_agent_id")))
             .parent_call_id(self.text(at!("parent_call_id")))
             .agent_type(self.text(at!("agent_type")))
+            .resume_id(self.text(at!("resume_id")))
     }
 
     fn model_response(&self) -> ModelResponse<'_> {
@@ -205,6 +206,8 @@ impl StoredRow {
 
     fn usage_report(&self) -> UsageReport<'_> {
         UsageReport::new(self.usage(), self.basis())
+            .span_start(self.instant(at!("span_start")))
+            .span_end(self.instant(at!("span_end")))
             .model(self.text(at!("model")))
             .provider(self.text(at!("provider")))
             .speed(self.text(at!("speed")))
@@ -230,6 +233,7 @@ impl StoredRow {
             .exit_code(self.0[at!("exit_code")].integer())
             .status_code(self.count(at!("status_code")).and_then(|code| u16::try_from(code).ok()))
             .duration_ms(self.count(at!("duration_ms")))
+            .duration_unknown(self.flag(at!("duration_unknown")))
             .child_agent_id(self.text(at!("child_agent_id"))))
     }
 
@@ -285,6 +289,10 @@ impl StoredRow {
 
     fn count(&self, at: usize) -> Option<u64> {
         self.0[at].integer()?.try_into().ok()
+    }
+
+    fn instant(&self, at: usize) -> Option<Timestamp> {
+        Timestamp::from_millis(self.0[at].integer()?)
     }
 
     fn amount(&self, at: usize) -> Option<Amount> {

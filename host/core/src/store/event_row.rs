@@ -67,6 +67,8 @@ pub struct Facts<'a> {
     pub parent_agent_id: Option<&'a str>,
     pub parent_call_id: Option<&'a str>,
     pub agent_type: Option<&'a str>,
+    /// The id by which the harness resumes the session, where that is another.
+    pub resume_id: Option<&'a str>,
     /// `human`, `harness` or `agent`.
     #[schemars(with = "Option<String>")]
     pub origin: Option<Origin>,
@@ -84,6 +86,10 @@ pub struct Facts<'a> {
     pub provider: Option<&'a str>,
     /// Where a report's figure comes from.
     pub basis: Option<&'a str>,
+    /// The time of the first call whose tokens a report holds.
+    pub span_start: Option<Time>,
+    /// The time of the last.
+    pub span_end: Option<Time>,
     /// The three prompt lanes together.
     pub context_tokens: Option<u64>,
     pub context_window: Option<u64>,
@@ -111,6 +117,8 @@ pub struct Facts<'a> {
     /// A fetch's HTTP status.
     pub status_code: Option<u16>,
     pub duration_ms: Option<u64>,
+    /// `true` if the time from a call to this result is not how long the tool took.
+    pub duration_unknown: Option<bool>,
     pub child_agent_id: Option<&'a str>,
     pub trigger: Option<&'a str>,
     pub tokens_before: Option<u64>,

@@ -68,6 +68,7 @@ impl StoredRow {
                 MergeRule::Fixed | MergeRule::Content | MergeRule::Cut => false,
                 MergeRule::Local => improves && is_local,
                 MergeRule::Fact => improves,
+                MergeRule::Latest => copy.0[at].integer() > self.0[at].integer(),
                 MergeRule::Doubt => is_empty || copy.0[at] == CellValue::Flag(false),
                 MergeRule::Tokens => match new.tokens.cmp(&stored.tokens) {
                     Ordering::Greater => true,
@@ -110,8 +111,10 @@ impl StoredRow {
             changed |= self.set_cut(TEXT, false);
         }
         for (at, column) in COLUMNS.iter().enumerate() {
-            if matches!(column.rule, MergeRule::Fact | MergeRule::Tokens | MergeRule::Price)
-                || (column.rule == MergeRule::Local && is_local)
+            if matches!(
+                column.rule,
+                MergeRule::Fact | MergeRule::Latest | MergeRule::Tokens | MergeRule::Price
+            ) || (column.rule == MergeRule::Local && is_local)
             {
                 changed |= self.set(at, corrected.0[at].clone());
             }

@@ -65,7 +65,8 @@ fn model_call(response: &Response) -> Description {
     };
     let label = format!("{}{role}", response.model.as_deref().unwrap_or("Model call"));
     if response.usage.total().is_none() {
-        return Description::new(label, "usage not recorded");
+        // A total of its turn or session may hold them, so they need not be missing.
+        return Description::new(label, "no token counts of its own");
     }
     let context = or_dash(response.context_tokens.map(exact));
     let change = context_change(response);

@@ -103,7 +103,8 @@ pub fn run(mut args: Args, context: &Context, out: &mut Out) -> Result<Exit, Fai
     let prices = reader.options.prices.basis();
     let zone = &reader.selection.zone;
     let manifest = reader.harnesses[outcome.table[session.index].harness].manifest();
-    let resume_command = resume::command(manifest, session);
+    let resume_id = outcome.table[session.index].resume_id.as_deref();
+    let resume_command = resume::command(manifest, session, resume_id);
     match format {
         Format::Json => out.json(&Json {
             session,

@@ -7,8 +7,12 @@ use harnesslens_core::privacy::MARKER;
 use crate::output::printable;
 
 /// `None` if the harness has none, or if the session's id would not reach it as an id.
-pub fn command(manifest: &Manifest, session: &SessionSummary) -> Option<String> {
-    let id = &*session.session_id;
+pub fn command(
+    manifest: &Manifest,
+    session: &SessionSummary,
+    resume_id: Option<&str>,
+) -> Option<String> {
+    let id = resume_id.unwrap_or(&session.session_id);
     if manifest.resume_command.is_empty() || id.starts_with(['-', '(']) {
         return None;
     }

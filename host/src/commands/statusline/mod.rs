@@ -5,12 +5,14 @@
 
 mod input;
 
+use std::convert::Infallible;
+
 use harnesslens_adapter_api::Usage;
 use harnesslens_core::analysis::{Aggregator, Counts, Dimension, Group, SessionSummary};
 use harnesslens_core::discover;
 use harnesslens_core::registry::Harnesses;
-use harnesslens_core::scan::{ReadOptions, Reader};
-use harnesslens_core::select::{Horizon, Selection, Window, Zone};
+use harnesslens_core::scan::{Observer, ReadOptions, Reader, Row};
+use harnesslens_core::select::{Horizon, Selection, Span, Window, Zone};
 
 use self::input::{Input, percent};
 use crate::args::{HarnessArgs, needs};
@@ -78,7 +80,10 @@ fn read(args: &Args, input: &Input, context: &Context) -> Option<Figures> {
     let horizon = Horizon { since: midnight, sessions: input.session_id.iter().cloned().collect() };
     let selection = Selection { horizon: Some(horizon), ..Selection::default() };
     let reader = open(&harnesses, selection, discover::Input::Homes, context)?;
-    let (aggregator, outcome) = reader.read_totals(|| Aggregator::new(Some(&zone)).only_for(&[]));
+    let ((aggregator, divided), outcome) = reader.read_totals(|| {
+        let divided = DividedTotals { window: Window::new(Some(midnight), None), any: false };
+        (Aggregator::new(Some(&zone)).only_for(&[]), divided)
+    });
     let days = aggregator.groups(&[Dimension::Day], &outcome.table, &harnesses);
     let is_today = |group: &&Group| group.labels[&Dimension::Day].as_ref() == Some(&today);
     let mut sessions = aggregator.sessions(&reader, &outcome);
@@ -86,6 +91,7 @@ fn read(args: &Args, input: &Input, context: &Context) -> Option<Figures> {
     let is_of_today =
         |it: &&SessionSummary| it.totals.last_event.is_some_and(|last| last.0 >= midnight);
     let is_partial = sessions.iter().filter(is_of_today).any(|session| session.totals.partial)
+        || divided.any
         || reader.plan.diagnostics.iter().any(|it| it.code.policy().makes_partial);
     let today = match days.iter().find(is_today) {
         Some(day) if day.counts.model_calls != Some(0) || day.counts.cost.usd.is_some() => {
@@ -97,6 +103,22 @@ fn read(args: &Args, input: &Input, context: &Context) -> Option<Figures> {
     sessions.retain(|session| input.session_id.as_deref() == Some(&session.session_id));
     let session = sessions.pop().or_else(|| named_session(&harnesses, input, context));
     Some(Figures { session, today: Some(today) })
+}
+
+/// Looks for a total of tokens that were used both inside and outside `window`.
+struct DividedTotals {
+    window: Window,
+    any: bool,
+}
+
+impl Observer for DividedTotals {
+    type Error = Infallible;
+
+    fn row(&mut self, row: &Row<'_>) -> Result<(), Infallible> {
+        let span = Span::of_total(row.event).filter(|_| !row.replayed);
+        self.any |= span.is_some_and(|span| self.window.divides(span));
+        Ok(())
+    }
 }
 
 /// The session in the transcript that the harness names, which may lie outside every home.

@@ -42,6 +42,7 @@ impl<O: Observer> Collator<'_, O> {
         let is_orphan = account.sessions.iter().any(|&it| !self.table[it].has_main_agent);
         account.diagnostics.makes_partial()
             || !account.gaps.is_empty()
+            || account.sessions.iter().any(|&it| self.table[it].totals_across_window > 0)
             || (is_orphan && !self.setting.plan.has_named_file())
     }
 

@@ -10,6 +10,7 @@ use crate::price::Price;
 use crate::report::{PendingDiagnostic, release};
 use crate::scan::observer::Observer;
 use crate::scan::row::{Call, Row};
+use crate::select::Span;
 
 impl<O: Observer> Collator<'_, O> {
     /// Takes word of whose events follow.
@@ -177,7 +178,15 @@ impl<O: Observer> Collator<'_, O> {
         if is_activity {
             session.last_active = session.last_active.max(event.time);
         }
-        if !self.setting.selection.window.holds(event.time) {
+        let window = self.setting.selection.window;
+        if let Some(span) = Span::of_total(event).filter(|_| !replayed && session.selected) {
+            if window.divides(span) {
+                session.totals_across_window += 1;
+            } else if window.holds(event.time) && self.observer.divides(span) {
+                session.totals_across_periods += 1;
+            }
+        }
+        if !window.holds(event.time) {
             if is_activity && event.time.is_none() {
                 current.account.undated_events += 1;
             }

@@ -6,6 +6,7 @@ mod auditing;
 mod completeness;
 mod contexts;
 mod corrections;
+mod coverage;
 mod early_results;
 mod events;
 mod files;

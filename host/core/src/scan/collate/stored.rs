@@ -5,12 +5,14 @@ use harnesslens_adapter_api::event::{Body, Event};
 use harnesslens_adapter_api::wire::{Message, Scope};
 use harnesslens_adapter_api::{Amount, Key, Lack};
 
+use super::coverage::Coverage;
 use super::{Collator, CurrentSource};
 use crate::index::{AgentIndex, SessionIndex};
 use crate::privacy::Cuts;
 use crate::scan::ledger::Original;
 use crate::scan::observer::Observer;
 use crate::scan::stored::StoredEvent;
+use crate::select::Span;
 use crate::store::StoredRow;
 
 /// The state of a source of stored events.
@@ -29,6 +31,8 @@ pub(super) struct StoredSource {
     /// that is a loss.
     calls_without_tokens: Vec<SessionIndex>,
     sessions_with_totals: HashSet<SessionIndex>,
+    /// Filled only if some months are not opened.
+    coverage: Coverage,
 }
 
 impl<O: Observer> Collator<'_, O> {
@@ -50,6 +54,7 @@ impl<O: Observer> Collator<'_, O> {
             let agent = self.enter_stored(current, row);
             let session = self.table[agent].session;
             current.account.session_files.insert((session, place.file));
+            self.note_coverage(current, session, row, &event, is_copy);
             if !is_copy {
                 self.surround(current, agent, row);
                 self.open_answered_call(current, agent, row);
@@ -146,9 +151,41 @@ impl<O: Observer> Collator<'_, O> {
         }
     }
 
+    fn note_coverage(
+        &self,
+        current: &mut CurrentSource,
+        session: SessionIndex,
+        row: &StoredRow,
+        event: &Event<'_>,
+        is_copy: bool,
+    ) {
+        if self.setting.plan.months_outside_window == 0 || !self.table[session].selected {
+            return;
+        }
+        let coverage = &mut current.stored.get_or_insert_default().coverage;
+        match &event.body {
+            // Its session was whole when it was stored, so some total has the rest of its tokens.
+            Body::ModelResponse(call) if !is_copy && row.partial() == Some(false) => {
+                let window = self.setting.selection.window;
+                // What calls have beyond their own counts is reported after them, never before.
+                let may_have_later_rest = call.usage.prompt().is_none() && window.until().is_some();
+                if window.holds(event.time) && (call.usage.total().is_none() || may_have_later_rest)
+                {
+                    coverage.add_call(session, event.time);
+                }
+            }
+            Body::UsageReport(_) => coverage.add_total(session, Span::of_total(event)),
+            _ => {}
+        }
+    }
+
     /// Reports the calls without tokens, unless a total of their session may hold those.
     pub(super) fn end_stored(&mut self, current: &mut CurrentSource) {
-        let Some(stored) = &current.stored else { return };
+        let Some(stored) = &mut current.stored else { return };
+        for session in std::mem::take(&mut stored.coverage).sessions_with_unread_total() {
+            let totals = &mut self.table[session].totals_across_window;
+            *totals = (*totals).max(1);
+        }
         for &session in &stored.calls_without_tokens {
             if !stored.sessions_with_totals.contains(&session) {
                 let what = self.table.names.get("the usage of a model call");
