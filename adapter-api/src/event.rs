@@ -276,9 +276,6 @@ growing_struct! {
             /// takes it for a part of an earlier call. On a call that is marked `replayed`, it has
             /// the host check that the original is met, under the same key.
             stated_total: u64,
-            /// The key that this call has in a copy which lacks the record that gives it its own.
-            /// The host counts the two as one call.
-            other_key: Key,
         }
     }
 }

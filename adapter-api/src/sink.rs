@@ -12,7 +12,9 @@ use crate::json::{self, Raw};
 use crate::outbox::Outbox;
 use crate::read::input::OpenError;
 use crate::read::walk::{self, Entry};
-use crate::wire::{Code, Fate, Message, Native, Piece, Problem, Repair, Retraction, Scope};
+use crate::wire::{
+    Code, Fate, Message, Native, Piece, Problem, Repair, Retraction, SameCall, Scope,
+};
 use crate::{Gap, Key, Peek, Text, Timestamp, Wants};
 
 /// How many lines back an event that is emitted late can still be given its details.
@@ -179,6 +181,12 @@ impl<'h> Sink<'h> {
         if self.wants.retractions {
             self.outbox.send(&Message::Retraction(Retraction::new(kind.tag(), key).time(time)));
         }
+    }
+
+    /// Says that the model call with `key` has `other_key` in a copy that lacks one of its records,
+    /// so that the two count once. Send it before the call's event.
+    pub fn same_call(&mut self, key: Key, other_key: Key) {
+        self.outbox.send(&Message::SameCall(SameCall::new(key, other_key)));
     }
 
     /// Says that an earlier release of the adapter [entered](Self::enter) the current agent under

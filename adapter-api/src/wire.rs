@@ -194,6 +194,8 @@ growing_enum! {
         Repaired(u64) = "repaired",
         /// The title of the current session, if [`Wants::titles`] is set.
         Title(Text<'a>) = "title",
+        /// The two keys of one model call. It precedes the call's event.
+        SameCall(SameCall) = "same_call",
     }
 }
 
@@ -235,6 +237,18 @@ growing_struct! {
         optional {
             /// The time of the record that gave it.
             time: Timestamp,
+        }
+    }
+}
+
+growing_struct! {
+    /// See [`Sink::same_call`](crate::Sink::same_call).
+    pub struct SameCall {
+        required {
+            /// The key that the call has in this source.
+            key: Key,
+            /// The key that it may have in another.
+            other_key: Key,
         }
     }
 }

@@ -123,7 +123,6 @@ impl<'a> Ledger<'a> {
             inference.and_then(|it| it.resolved_model.as_ref().or(it.requested_model.as_ref()));
         let provider = inference.and_then(|it| it.provider.as_ref());
         let response = response(call)
-            .other_key(row.as_ref().map(|row| self.row_key(&row.value)))
             .response_id(message.message_id.as_ref())
             .model(call.model.as_ref().or(model))
             .provider(provider.or(self.session.provider_name.as_ref()));
@@ -152,7 +151,9 @@ impl<'a> Ledger<'a> {
     ) -> Option<Parsed<'a, Call<'a>>> {
         let row = self.rows[position].take()?;
         out.skip(row.at, skip_reason::ECHO);
-        out.retract(Kind::ModelResponse, self.row_key(&row.value), message.time);
+        let row_key = self.row_key(&row.value);
+        out.retract(Kind::ModelResponse, row_key, message.time);
+        out.same_call(message.key, row_key);
         Some(row)
     }
 
@@ -161,8 +162,7 @@ impl<'a> Ledger<'a> {
     }
 
     fn emit_row(&self, emitter: Emitter<'_>, call: &Call<'_>, out: &mut Sink<'_>) {
-        let other_key = Some(self.row_key(call)).filter(|&key| key != emitter.key);
-        let response = response(call).other_key(other_key).model(call.model.as_ref());
+        let response = response(call).model(call.model.as_ref());
         emit(emitter, response.provider(self.session.provider_name.as_ref()), out);
     }
 

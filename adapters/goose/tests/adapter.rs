@@ -17,6 +17,8 @@ const DATABASE: &str = "sessions/sessions.db";
 const DELETE_FIRST: &str = "DELETE FROM sessions WHERE id = '20260901_1';
     DELETE FROM messages WHERE session_id = '20260901_1';
     DELETE FROM usage_ledger WHERE session_id = '20260901_1';";
+const LOST_REPLY: &str =
+    "the replies of some calls, which count twice if a fork or an export has them";
 
 fn fixture(scenario: &str) -> PathBuf {
     Path::new("../../fixtures/goose").join(scenario)
@@ -153,8 +155,7 @@ fn a_fork_keeps_the_calls_of_its_deleted_original() {
 fn calls_whose_messages_are_cleared_still_count() {
     let reading = read("basic", "DELETE FROM messages");
     assert_eq!(figures(&reading), [0, 3, 0, 60]);
-    let what = "the replies of some calls, which count twice if a fork or an export has them";
-    assert_eq!(problems(&reading), [what; 3]);
+    assert_eq!(problems(&reading), [LOST_REPLY; 3]);
 }
 
 #[test]
@@ -180,7 +181,9 @@ fn tokens_from_before_the_ledger_count_once_and_their_calls_are_missed() {
     for (change, calls) in [("DROP TABLE usage_ledger", 0), (carry, 1)] {
         let reading = read("basic", &format!("{strip} {change}"));
         assert_eq!(figures(&reading), [1, calls, 3, 60]);
-        assert_eq!(problems(&reading), ["the number of model calls behind a session's total"]);
+        let mut wanted = vec![LOST_REPLY; calls as usize];
+        wanted.push("the number of model calls behind a session's total");
+        assert_eq!(problems(&reading), wanted);
     }
 }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use harnesslens_adapter_api::conformance::{self, Reading, Seen};
 use harnesslens_adapter_api::event::{Body, ModelResponse, Origin, Purpose, Status, ToolKind};
-use harnesslens_adapter_api::wire::Code;
+use harnesslens_adapter_api::wire::{Code, Problem};
 use harnesslens_adapter_api::{Adapter, Amount, Key, Lack, Timestamp, Usage, Wants, walk};
 use harnesslens_openhands::OpenHands;
 use proptest::prelude::*;
@@ -94,6 +94,11 @@ fn pick<'r, T>(reading: &'r Reading, pick: impl FnMut(Seen<'r>) -> Option<T>) ->
     reading.counted().into_iter().filter_map(pick).collect()
 }
 
+/// All but the note on the time zone, which every session without a cost has.
+fn problems(reading: &Reading) -> Vec<Problem<'_>> {
+    reading.problems().into_iter().filter(|problem| problem.code != Code::Assumption).collect()
+}
+
 fn responses(reading: &Reading) -> Vec<ModelResponse<'_>> {
     pick(reading, |seen| match seen.event.body {
         Body::ModelResponse(response) => Some(response),
@@ -120,7 +125,7 @@ fn outcomes(reading: &Reading) -> Vec<(Status, Option<i64>)> {
 }
 
 fn causes(reading: &Reading) -> Vec<String> {
-    reading.problems().into_iter().filter_map(|problem| problem.cause.map(String::from)).collect()
+    problems(reading).into_iter().filter_map(|problem| problem.cause.map(String::from)).collect()
 }
 
 #[test]
@@ -244,7 +249,7 @@ fn subagents_with_the_same_task_id_are_joined_to_their_own_calls() {
     });
     assert_eq!(links, ["5b000002 call-9a4e0000-2", "5b000001 call-9a4e0000-5"]);
     assert_eq!(outputs(&reading), [Some(100); 5]);
-    assert_eq!(reading.problems(), []);
+    assert_eq!(problems(&reading), []);
 }
 
 #[test]
@@ -270,7 +275,7 @@ fn a_fork_counts_what_it_copied_only_once_its_parent_is_gone_and_then_without_us
 fn replies_that_are_not_in_the_state_yet_are_gaps_under_their_final_keys() {
     let early = read_without("basic", "base_state");
     assert_eq!(outputs(&early), [None; 3]);
-    assert_eq!(early.problems().iter().filter(|it| it.lack == Some(Lack::Usage)).count(), 3);
+    assert_eq!(problems(&early).iter().filter(|it| it.lack == Some(Lack::Usage)).count(), 3);
     assert_eq!(call_keys(&early), call_keys(&read("basic")));
 }
 
@@ -289,7 +294,7 @@ fn a_renamed_count_and_a_new_kind_of_event_warn() {
     let agent: Value = agent.parse().unwrap();
     let events = vec![reply("a"), json!({"kind": "NewEvent"})];
     let reading = read_files(folder("one", json!({"agent": agent}), events));
-    let codes: Vec<_> = reading.problems().iter().map(|problem| problem.code).collect();
+    let codes: Vec<_> = problems(&reading).iter().map(|problem| problem.code).collect();
     assert_eq!(codes, [Code::RenamedField, Code::UnknownType]);
 }
 

@@ -1,7 +1,7 @@
 //! Counts every event once.
 
 use foldhash::{HashMap, HashSet};
-use harnesslens_adapter_api::event::{Body, Event, Kind};
+use harnesslens_adapter_api::event::{Event, Kind};
 use harnesslens_adapter_api::{Key, Lack};
 
 use super::id_set::IdSet;
@@ -56,9 +56,8 @@ impl Ledger {
     /// The event's id, and whether it is a copy.
     pub fn enter(&mut self, event: &Event<'_>) -> (Key, bool) {
         let id = self.id(event.key, event.body.tag());
-        if let Body::ModelResponse(call) = &event.body
-            && (call.other_key.is_some() || !self.counted_ids.is_empty())
-            && let Some(counted) = self.link_call(id, call.other_key)
+        if !self.counted_ids.is_empty()
+            && let Some(&counted) = self.counted_ids.get(&id)
         {
             return (counted, true);
         }
@@ -66,19 +65,14 @@ impl Ledger {
         (id, is_copy)
     }
 
-    /// Links the two ids of a call, and returns the other if the call has been counted under that.
-    #[cold]
-    fn link_call(&mut self, id: Key, other_key: Option<Key>) -> Option<Key> {
-        if let Some(&counted) = self.counted_ids.get(&id) {
-            return Some(counted);
-        }
-        let other = self.id(other_key?, Kind::ModelResponse.tag());
+    /// Links the two keys of a model call that is about to be entered under the first.
+    pub fn link_call(&mut self, key: Key, other_key: Key) {
+        let [id, other] = [key, other_key].map(|key| self.id(key, Kind::ModelResponse.tag()));
         if self.original(other) == Original::Unseen {
             self.counted_ids.insert(other, id);
-            return None;
+        } else {
+            self.counted_ids.insert(id, other);
         }
-        self.counted_ids.insert(id, other);
-        Some(other)
     }
 
     /// Whether something that is no event is the original. A source may state the same again.

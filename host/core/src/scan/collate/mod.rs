@@ -211,6 +211,7 @@ impl<'a, O: Observer> Collator<'a, O> {
             }
             Message::PlanLimits(limits) => self.plan_limits(current, limits),
             Message::StatedSum((place, sum)) => self.stated_sum(current, place, sum),
+            Message::SameCall(call) => self.ledger.link_call(call.key, call.other_key),
             _ if current.dedup_only => {}
             Message::Repaired(records) => current.account.repaired_records = *records,
             Message::Title(text) => self.title(current, text),
