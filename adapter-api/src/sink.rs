@@ -12,7 +12,9 @@ use crate::json::{self, Raw};
 use crate::outbox::Outbox;
 use crate::read::input::OpenError;
 use crate::read::walk::{self, Entry};
-use crate::wire::{Code, Fate, Message, Native, Piece, Problem, Repair, Retraction, Scope};
+use crate::wire::{
+    Code, Fate, Message, Native, Piece, Problem, Repair, Retraction, SameCall, Scope,
+};
 use crate::{Gap, Key, Peek, Text, Timestamp, Wants};
 
 /// How many lines back an event that is emitted late can still be given its details.
@@ -163,6 +165,12 @@ impl<'h> Sink<'h> {
         self.report(at, problem.call(Some(gap.call)).lack(Some(gap.lack)).time(gap.time));
     }
 
+    /// Gives the user a note of what the adapter assumes where a sound transcript does not tell.
+    /// The totals do not become partial. `what` is the note, as in `times are taken to be UTC`.
+    pub fn assume(&mut self, at: At, what: &'static str) {
+        self.report(at, Problem::new(Code::Assumption).cause(Some(what)));
+    }
+
     /// Says that exports may hold a wrong row for this kind and key: an earlier release of the
     /// adapter misread the record, or another record now gives the same figures in more detail.
     ///
@@ -173,6 +181,12 @@ impl<'h> Sink<'h> {
         if self.wants.retractions {
             self.outbox.send(&Message::Retraction(Retraction::new(kind.tag(), key).time(time)));
         }
+    }
+
+    /// Says that the model call with `key` has `other_key` in a copy that lacks one of its records,
+    /// so that the two count once. Send it before the call's event.
+    pub fn same_call(&mut self, key: Key, other_key: Key) {
+        self.outbox.send(&Message::SameCall(SameCall::new(key, other_key)));
     }
 
     /// Says that an earlier release of the adapter [entered](Self::enter) the current agent under

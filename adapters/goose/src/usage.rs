@@ -4,6 +4,8 @@
 //! their usage, and no row. So a row is matched to a reply by its token counts and takes that
 //! reply's key, and a copied reply is a call by itself. The call then counts once, whichever of the
 //! two sessions is left.
+//!
+//! A row whose reply is deleted has a key of its own. A copy that has both gives the host both keys.
 
 use std::collections::{HashMap, VecDeque};
 
@@ -149,7 +151,9 @@ impl<'a> Ledger<'a> {
     ) -> Option<Parsed<'a, Call<'a>>> {
         let row = self.rows[position].take()?;
         out.skip(row.at, skip_reason::ECHO);
-        out.retract(Kind::ModelResponse, self.row_key(&row.value), message.time);
+        let row_key = self.row_key(&row.value);
+        out.retract(Kind::ModelResponse, row_key, message.time);
+        out.same_call(message.key, row_key);
         Some(row)
     }
 
@@ -167,6 +171,10 @@ impl<'a> Ledger<'a> {
         for row in self.rows.iter().flatten() {
             let time = record::time(row.value.created_timestamp);
             self.emit_row(row.emitter(self.row_key(&row.value), time), &row.value, out);
+            // Nothing links the row to a copy of the reply alone.
+            let what =
+                "the replies of some calls, which count twice if a fork or an export has them";
+            out.not_recorded(row.at, what);
         }
         let Some(emitter) = session else { return };
         let stated = self.session.usage();

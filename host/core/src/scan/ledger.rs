@@ -1,6 +1,6 @@
 //! Counts every event once.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use harnesslens_adapter_api::event::{Event, Kind};
 use harnesslens_adapter_api::{Key, Lack};
 
@@ -15,6 +15,8 @@ pub struct Ledger {
     /// The ids whose originals are in the source that is being read.
     own: IdSet,
     earlier: IdSet,
+    /// For the calls that have two ids: the one that counts, by the other.
+    counted_ids: HashMap<Key, Key>,
     gaps: HashSet<Key>,
 }
 
@@ -54,8 +56,23 @@ impl Ledger {
     /// The event's id, and whether it is a copy.
     pub fn enter(&mut self, event: &Event<'_>) -> (Key, bool) {
         let id = self.id(event.key, event.body.tag());
+        if !self.counted_ids.is_empty()
+            && let Some(&counted) = self.counted_ids.get(&id)
+        {
+            return (counted, true);
+        }
         let is_copy = event.replayed || self.earlier.contains(id) || !self.own.insert(id);
         (id, is_copy)
+    }
+
+    /// Links the two keys of a model call that is about to be entered under the first.
+    pub fn link_call(&mut self, key: Key, other_key: Key) {
+        let [id, other] = [key, other_key].map(|key| self.id(key, Kind::ModelResponse.tag()));
+        if self.original(other) == Original::Unseen {
+            self.counted_ids.insert(other, id);
+        } else {
+            self.counted_ids.insert(id, other);
+        }
     }
 
     /// Whether something that is no event is the original. A source may state the same again.
