@@ -26,6 +26,10 @@ fn flattened(event: &Value) -> Value {
                 let millis = time.and_then(Timestamp::parse).map(Timestamp::millis);
                 row.insert(key.clone(), millis.into());
             }
+            "span_start" | "span_end" => {
+                let millis = value.as_str().and_then(Timestamp::parse).map(Timestamp::millis);
+                row.insert(key.clone(), millis.into());
+            }
             "details" | "workspaces" | "other_paths" => {
                 row.insert(key.clone(), value.to_string().into());
             }
