@@ -27,6 +27,12 @@ pub fn found(pattern: &str, text: &str) -> Vec<String> {
     matches.map(|groups| String::from_utf8_lossy(&groups[1]).into_owned()).collect()
 }
 
+/// The ids that a command's help lists under `--harness`.
+pub fn offered_harnesses(help: &str) -> Vec<String> {
+    let list = found(r"Only this harness \(repeatable\):((?:\s+[a-z-]+,)*\s+[a-z-]+)", help);
+    found(r"([a-z-]+)", &list[0])
+}
+
 fn anchors(page: &Path) -> Vec<String> {
     let anchor = |heading: String| {
         let kept = |c: char| c.is_alphanumeric() || " -_".contains(c);
@@ -138,18 +144,29 @@ fn the_readmes_examples_print_what_it_shows() {
 }
 
 #[test]
-fn adapters_depend_on_no_crate_of_the_project_but_the_api_and_the_sqlite_reader() {
+fn adapters_depend_only_on_the_api_the_sqlite_reader_and_the_adapter_of_their_origin() {
     for id in harnesses().into_iter().chain(["example"]) {
         let manifest = read(&project(&format!("adapters/{id}/Cargo.toml")));
         let mut crates = found(r"(?m)^(harnesslens[a-z-]*|abi_stable|libloading)\b", &manifest);
         crates.retain(|name| name != "harnesslens-adapter-sqlite");
-        assert_eq!(crates, ["harnesslens-adapter-api"], "{id}");
+        let mut wanted = vec!["harnesslens-adapter-api"];
+        match id {
+            "kilo" => wanted.push("harnesslens-opencode"),
+            "openclaw" => wanted.push("harnesslens-pi"),
+            _ => {}
+        }
+        assert_eq!(crates, wanted, "{id}");
     }
 }
 
 #[test]
 fn the_host_names_no_harness_outside_its_list() {
-    let names = format!(r"(?i)(?:\b|_)({}|claude)(?:\b|_)", harnesses().join("|"));
+    let mut ids = harnesses();
+    ids.retain(|&id| id != "cursor");
+    // `cursor` is also an ordinary word, so it counts only as a string, a folder, a flag or a crate.
+    let cursor =
+        r#"[^:] "cursor"|\("cursor"|["/]\.cursor|cursor-(?:home|agent)|harnesslens_cursor"#;
+    let names = format!(r"(?i)((?:\b|_)(?:{}|claude)(?:\b|_)|{cursor})", ids.join("|"));
     let mut naming: Vec<_> = ["host/bundled/src", "host/core/src", "host/src"]
         .iter()
         .flat_map(|it| files_in(&project(it)))

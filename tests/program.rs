@@ -29,6 +29,13 @@ pub fn harnesses() -> Vec<&'static str> {
     ids
 }
 
+/// Those whose format has usage, model calls, failures and compactions. Cursor's has none.
+pub fn fully_recording_harnesses() -> Vec<&'static str> {
+    let mut ids = harnesses();
+    ids.retain(|&id| id != "cursor");
+    ids
+}
+
 /// How the first-party adapters get into the program.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Adapters {
@@ -192,6 +199,17 @@ pub fn fixture(scenario: &str) -> PathBuf {
     project("fixtures").join(native(scenario)).join("home")
 }
 
+/// A home of `harness` that is not `basic`, and has failing calls if the format records them.
+pub fn second_fixture(harness: &str) -> PathBuf {
+    let has_failures = fully_recording_harnesses().contains(&harness);
+    fixture(&format!("{harness}/{}", if has_failures { "failures" } else { "subagents" }))
+}
+
+/// Whether `file` is named as a SQLite database.
+pub fn is_database(file: &Path) -> bool {
+    file.extension().is_some_and(|extension| extension == "db" || extension == "sqlite")
+}
+
 /// Every file below `folder`, sorted.
 pub fn files_in(folder: &Path) -> Vec<PathBuf> {
     walk(folder, 32)
@@ -205,10 +223,15 @@ pub fn files_in(folder: &Path) -> Vec<PathBuf> {
 /// A copy of `folder` that a test may change.
 pub fn copy_of(folder: &Path) -> TempDir {
     let copy = scratch();
-    for file in files_in(folder) {
-        write(&copy.path().join(file.strip_prefix(folder).unwrap()), fs::read(&file).unwrap());
-    }
+    copy_files(folder, copy.path());
     copy
+}
+
+/// Copies every file below `from` to the same place below `to`.
+pub fn copy_files(from: &Path, to: &Path) {
+    for file in files_in(from) {
+        write(&to.join(file.strip_prefix(from).unwrap()), fs::read(&file).unwrap());
+    }
 }
 
 /// Writes a file, and the folders above it.

@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use crate::program::{copy_of, files_in, fixture, harnesses, harnesslens, library, scratch};
+use crate::program::{
+    copy_of, files_in, fixture, harnesses, harnesslens, library, scratch, second_fixture,
+};
 
 struct Validator(boon::Schemas, boon::SchemaIndex);
 
@@ -81,9 +83,7 @@ fn every_commands_json_fits_its_schema() {
 fn every_harnesss_events_fit_the_schema_and_have_no_key_beyond_it() {
     let (validator, schema) = (Validator::of("events"), harnesslens("schema events").json());
     let flags = "events --include-replayed --include-content --include-details --max-text 20";
-    let homes = harnesses()
-        .into_iter()
-        .map(|id| harnesslens(flags).home(fixture(&format!("{id}/failures"))));
+    let homes = harnesses().into_iter().map(|id| harnesslens(flags).home(second_fixture(id)));
     for event in
         homes.into_iter().chain([harnesslens(flags).arg("--demo")]).flat_map(|run| run.rows())
     {

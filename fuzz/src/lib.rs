@@ -5,6 +5,8 @@ use harnesslens_claude_code::ClaudeCode;
 use harnesslens_codex::Codex;
 use harnesslens_copilot::Copilot;
 use harnesslens_gemini::Gemini;
+use harnesslens_grok::Grok;
+use harnesslens_kimi::Kimi;
 use harnesslens_pi::Pi;
 use harnesslens_qwen::Qwen;
 
@@ -24,6 +26,8 @@ impl Harness {
             "codex" => (ModuleRef::of::<Codex>(), "sessions/rollout-s.jsonl"),
             "copilot" => (ModuleRef::of::<Copilot>(), "session-state/s/events.jsonl"),
             "gemini" => (ModuleRef::of::<Gemini>(), "tmp/p/chats/session-s.jsonl"),
+            "grok" => (ModuleRef::of::<Grok>(), "sessions/p/s/updates.jsonl"),
+            "kimi" => (ModuleRef::of::<Kimi>(), "sessions/p/session_s/agents/main/wire.jsonl"),
             "pi" => (ModuleRef::of::<Pi>(), "sessions/p/s.jsonl"),
             "qwen" => (ModuleRef::of::<Qwen>(), "projects/p/chats/s.jsonl"),
             _ => return None,

@@ -1,6 +1,7 @@
 //! Manifests alone decide which adapters a command may use.
 
 use super::{Home, SKILL, lines};
+use crate::docs::offered_harnesses;
 use crate::program::{Adapters, Run, adapter_ids, fixture, harnesses, harnesslens, library};
 
 const COMMANDS: [(&str, &str); 2] = [("assets", "asset-inventory"), ("checkup", "checkup")];
@@ -73,9 +74,7 @@ fn one_line_names_those_left_out_and_their_transcripts_stay_unread() {
 fn the_help_offers_only_declaring_harnesses() {
     for (command, _) in COMMANDS {
         let help = harnesslens(command).arg("--help").exits(0).stdout;
-        for id in harnesses() {
-            assert_eq!(help.contains(&format!("--{id}-home")), DECLARING.contains(&id), "{id}");
-        }
+        assert_eq!(offered_harnesses(&help), DECLARING);
         assert!(!help.to_lowercase().contains("augment"));
     }
 }

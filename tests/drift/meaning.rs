@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::mutant::{Home, each_object};
-use crate::program::{fixture, harnesses, harnesslens, project, scratch};
+use crate::program::{fixture, fully_recording_harnesses, harnesslens, project, scratch};
 
 /// Where an object keeps its counts, and what they include.
 struct Counts {
@@ -34,19 +34,36 @@ const OPENAI: Counts = Counts {
 };
 const SHORT: Counts =
     Counts { input: "input", output: "output", reasoning: "/reasoning", ..ANTHROPIC };
+const CAMEL: Counts = Counts {
+    harness: "copilot",
+    input: "inputTokens",
+    cache: &["/cacheReadTokens", "/cacheWriteTokens"],
+    output: "outputTokens",
+    reasoning: "/reasoningTokens",
+    ..OPENAI
+};
+const OPENCODE: Counts = Counts {
+    harness: "opencode",
+    cache: &["/cache/read", "/cache/write"],
+    output_has_reasoning: false,
+    ..SHORT
+};
+const PI: Counts = Counts { harness: "pi", cache: &["/cacheRead", "/cacheWrite"], ..SHORT };
+const CACHE_COLUMNS: &[&str] = &["/cache_read_tokens", "/cache_write_tokens"];
 
-const COUNTS: [Counts; 10] = [
+const COUNTS: [Counts; 20] = [
     Counts { harness: "antigravity", cache: &["/cache_read_tokens"], ..ANTHROPIC },
     Counts { harness: "augment", ..ANTHROPIC },
     ANTHROPIC,
+    Counts { harness: "cline", ..CAMEL },
     OPENAI,
+    CAMEL,
     Counts {
-        harness: "copilot",
-        input: "inputTokens",
-        cache: &["/cacheReadTokens", "/cacheWriteTokens"],
-        output: "outputTokens",
-        reasoning: "/reasoningTokens",
-        ..OPENAI
+        harness: "droid",
+        cache: &["/cacheReadTokens", "/cacheCreationTokens"],
+        input_has_cache: false,
+        reasoning: "/thinkingTokens",
+        ..CAMEL
     },
     Counts {
         harness: "gemini",
@@ -56,13 +73,28 @@ const COUNTS: [Counts; 10] = [
         output_has_reasoning: false,
         ..SHORT
     },
+    Counts { harness: "goose", cache: CACHE_COLUMNS, ..OPENAI },
+    Counts { harness: "goose", ..CAMEL },
+    Counts { harness: "grok", cache: &["/cachedReadTokens", "/cacheCreationTokens"], ..CAMEL },
+    Counts { harness: "hermes", cache: CACHE_COLUMNS, ..ANTHROPIC },
+    Counts { harness: "kilo", ..OPENCODE },
     Counts {
-        harness: "opencode",
-        cache: &["/cache/read", "/cache/write"],
-        output_has_reasoning: false,
+        harness: "kimi",
+        input: "inputOther",
+        cache: &["/inputCacheRead", "/inputCacheCreation"],
         ..SHORT
     },
-    Counts { harness: "pi", cache: &["/cacheRead", "/cacheWrite"], ..SHORT },
+    Counts { harness: "openclaw", ..PI },
+    OPENCODE,
+    Counts {
+        harness: "openhands",
+        input: "prompt_tokens",
+        cache: CACHE_COLUMNS,
+        output: "completion_tokens",
+        reasoning: "/reasoning_tokens",
+        ..OPENAI
+    },
+    PI,
     Counts {
         harness: "qwen",
         input: "input_token_count",
@@ -171,9 +203,13 @@ fn skipped_type(harness: &str) -> Value {
         "codex" => json!("turn_context"),
         "copilot" => json!("session.info"),
         "gemini" => json!("info"),
-        "opencode" => json!("snapshot"),
-        "pi" => json!("custom"),
+        "grok" => json!("background_tasks"),
+        "kilo" | "opencode" => json!("snapshot"),
+        "kimi" => json!("profile.bind"),
+        "openclaw" | "pi" => json!("custom"),
         "qwen" => json!("user"),
+        // Their counts are in a file, a table or a key of their own, which has no type to change.
+        "cline" | "droid" | "goose" | "hermes" | "openhands" => Value::Null,
         other => panic!("name a type of record that {other} has"),
     }
 }
@@ -181,6 +217,10 @@ fn skipped_type(harness: &str) -> Value {
 fn retype(record: &mut Value, new: Value) {
     if record.get("type").is_some() {
         record["type"] = new;
+        return;
+    }
+    if let Some(kind) = record.pointer_mut("/params/update/sessionUpdate") {
+        *kind = new;
         return;
     }
     each_object(record, &mut |object| {
@@ -193,16 +233,28 @@ fn retype(record: &mut Value, new: Value) {
 /// The demo's counts grow as real ones do, which some checks need.
 fn sample(harness: &str) -> Home {
     match harness {
-        "gemini" | "opencode" | "pi" | "qwen" => Home::read(&fixture(&format!("{harness}/basic"))),
-        _ => Home::read(&project("fixtures/demo/home")),
+        "antigravity" | "augment" | "claude-code" | "codex" | "copilot" => {
+            Home::read(&project("fixtures/demo/home"))
+        }
+        _ => Home::read(&fixture(&format!("{harness}/basic"))),
     }
 }
+
+/// What `docs/drift.md` lists under "What a scan cannot see". Droid and Kimi would make the change
+/// in both of their figures. Grok's counts would fall below its sum.
+const UNSEEN: [&str; 5] = [
+    "droid Cache",
+    "droid Reasoning",
+    "grok Cache, but the totals are partial",
+    "grok Reasoning, but the totals are partial",
+    "kimi Cache",
+];
 
 #[test]
 fn a_change_of_meaning_that_changes_the_tokens_is_a_breaking_finding() {
     let mut reported = 0;
     let mut missed = Vec::new();
-    for harness in harnesses() {
+    for harness in fully_recording_harnesses() {
         let sample = sample(harness);
         let home = scratch();
         let run = |command: &str| {
@@ -210,20 +262,23 @@ fn a_change_of_meaning_that_changes_the_tokens_is_a_breaking_finding() {
         };
         sample.write(home.path(), None);
         let original = run("stats").json()["totals"]["usage"].take();
-        let known = reported;
+        let known = reported + missed.len();
         for meaning in Meaning::ALL {
             sample.rewrite(home.path(), |record| meaning.apply(harness, record));
-            if run("stats").json()["totals"]["usage"] == original {
+            let totals = run("stats").json()["totals"].take();
+            if totals["usage"] == original {
                 continue;
             }
             if run("drift scan --fail-on breaking").code == Some(1) {
                 reported += 1;
+            } else if totals["partial"] == true {
+                missed.push(format!("{harness} {meaning:?}, but the totals are partial"));
             } else {
                 missed.push(format!("{harness} {meaning:?}"));
             }
         }
-        assert!(reported > known, "{harness}");
+        assert!(reported + missed.len() > known, "nothing changed the tokens of {harness}");
     }
     println!("{} changed the tokens, {reported} of those were reported", reported + missed.len());
-    assert!(missed.is_empty(), "{missed:?}");
+    assert_eq!(missed, UNSEEN);
 }

@@ -18,7 +18,8 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::program::{copy_of, files_in, fixture, harnesslens};
+use self::mutant::JSON_COLUMNS;
+use crate::program::{copy_of, files_in, fixture, harnesslens, is_database};
 
 /// A copy of a scenario's home, with each text replaced wherever it stands.
 #[track_caller]
@@ -32,15 +33,19 @@ pub fn edited(scenario: &str, edits: &[(&str, &str)]) -> TempDir {
 }
 
 fn replace(file: &Path, old: &str, new: &str) -> bool {
-    if file.extension().is_some_and(|extension| extension == "db") {
+    if is_database(file) {
         let db = rusqlite::Connection::open(file).unwrap();
-        let columns = [("message", "data"), ("part", "data"), ("session", "version")];
-        let changed = columns.map(|(table, it)| {
-            let sql =
-                format!("UPDATE {table} SET {it} = replace({it}, ?1, ?2) WHERE instr({it}, ?1)");
-            db.execute(&sql, [old, new]).unwrap()
-        });
-        return changed != [0; 3];
+        let releases = [("session", "version"), ("schema_meta", "app_version")];
+        let mut changed = 0;
+        for (table, it) in JSON_COLUMNS.into_iter().chain(releases) {
+            if db.column_exists(None, table, it).unwrap() {
+                let sql = format!(
+                    "UPDATE {table} SET {it} = replace({it}, ?1, ?2) WHERE instr({it}, ?1)"
+                );
+                changed += db.execute(&sql, [old, new]).unwrap();
+            }
+        }
+        return changed > 0;
     }
     let Ok(text) = fs::read_to_string(file) else { return false };
     fs::write(file, text.replace(old, new)).unwrap();

@@ -1,13 +1,29 @@
 //! Changes one field throughout a home, as a new release of its harness would.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::{fs, slice};
 
-use rusqlite::Connection;
+use rusqlite::types::Value as Cell;
+use rusqlite::{Connection, params_from_iter};
 use serde_json::{Map, Value, json};
 
-use crate::program::{files_in, write};
+use crate::program::{files_in, is_database, write};
+
+/// The tables and columns in which databases keep a record as JSON.
+pub const JSON_COLUMNS: [(&str, &str); 8] = [
+    ("message", "data"),
+    ("part", "data"),
+    ("session_message", "data"),
+    ("transcript_events", "event_json"),
+    ("messages", "content_json"),
+    ("messages", "metadata_json"),
+    ("messages", "content"),
+    ("messages", "tool_calls"),
+];
+
+/// The tables in which each count has a column. Their rows are records, and their columns fields.
+const USAGE_TABLES: [&str; 2] = ["usage_ledger", "session_model_usage"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Mutation {
@@ -43,7 +59,8 @@ struct File {
 enum Slot {
     Whole,
     Line(usize),
-    Row(&'static str, String),
+    Cell { table: &'static str, column: &'static str, row: i64 },
+    Row { table: &'static str },
 }
 
 impl Home {
@@ -79,31 +96,43 @@ impl Home {
         });
     }
 
-    /// Writes every file below `home`, with what `change` makes of each record. Only a line can
-    /// become several. Returns whether anything has changed.
+    /// Writes every file below `home`, with what `change` makes of each record. Only a line or a
+    /// row can become several. Returns whether anything has changed.
     pub fn rewrite(&self, home: &Path, mut change: impl FnMut(Value) -> Vec<Value>) -> bool {
         let mut is_changed = false;
         for file in &self.0 {
             let path = home.join(&file.path);
             write(&path, &file.bytes);
             let mut lines: Vec<_> = file.bytes.split(|&it| it == b'\n').map(Vec::from).collect();
-            let mut rewritten = false;
+            let mut tables = BTreeMap::<_, Vec<_>>::new();
+            let mut is_file_changed = false;
             for (slot, record) in &file.records {
                 let changed = change(record.clone());
-                match slot {
-                    _ if changed == slice::from_ref(record) => continue,
+                let is_same = changed == slice::from_ref(record);
+                is_file_changed |= !is_same;
+                match *slot {
+                    Slot::Row { table } => tables.entry(table).or_default().extend(changed),
+                    _ if is_same => {}
                     Slot::Whole => lines = vec![format!("{:#}", changed[0]).into()],
                     Slot::Line(index) => {
                         let texts: Vec<_> = changed.iter().map(Value::to_string).collect();
-                        lines[*index] = texts.join("\n").into();
+                        lines[index] = texts.join("\n").into();
                     }
-                    Slot::Row(table, id) => update(&path, table, id, &changed[0]),
+                    Slot::Cell { table, column, row } => {
+                        let sql = format!("UPDATE {table} SET {column} = ?1 WHERE rowid = ?2");
+                        open(&path).execute(&sql, (changed[0].to_string(), row)).unwrap();
+                    }
                 }
-                rewritten |= !matches!(slot, Slot::Row(..));
-                is_changed = true;
             }
-            if rewritten {
+            if !is_file_changed {
+                continue;
+            }
+            is_changed = true;
+            if !is_database(&path) {
                 write(&path, lines.join(&b'\n'));
+            }
+            for (table, rows) in tables {
+                replace_table(&open(&path), table, &rows);
             }
         }
         is_changed
@@ -122,13 +151,24 @@ pub fn each_object(value: &mut Value, each: &mut dyn FnMut(&mut Map<String, Valu
     }
 }
 
+/// Only a count, or an object of counts, is renamed. Tools have keys of the same names.
+pub fn rename_usage(mut record: Value, old: &str, new: &str) -> Vec<Value> {
+    each_object(&mut record, &mut |object| {
+        let is_usage = match object.get(old) {
+            Some(Value::Object(inner)) => inner.values().any(Value::is_u64) && old != "input",
+            other => other.is_some_and(Value::is_u64),
+        };
+        if is_usage && let Some(value) = object.shift_remove(old) {
+            object.insert(new.to_owned(), value);
+        }
+    });
+    vec![record]
+}
+
 fn records(path: &Path, bytes: &[u8]) -> Vec<(Slot, Value)> {
     let parse = |bytes: &[u8]| serde_json::from_slice(bytes).ok();
     match path.extension().and_then(|extension| extension.to_str()) {
-        Some("db") => ["message", "part", "session_message"]
-            .into_iter()
-            .flat_map(|it| rows(path, it))
-            .collect(),
+        _ if is_database(path) => database_records(path),
         Some("json") => parse(bytes).map(|record| (Slot::Whole, record)).into_iter().collect(),
         _ => (bytes.split(|&byte| byte == b'\n').enumerate())
             .filter_map(|(index, line)| Some((Slot::Line(index), parse(line)?)))
@@ -136,21 +176,63 @@ fn records(path: &Path, bytes: &[u8]) -> Vec<(Slot, Value)> {
     }
 }
 
-fn rows(path: &Path, table: &'static str) -> Vec<(Slot, Value)> {
+fn database_records(path: &Path) -> Vec<(Slot, Value)> {
     let db = Connection::open(format!("file:{}?immutable=1", path.display())).unwrap();
-    let Ok(mut query) = db.prepare(&format!("SELECT id, data FROM {table}")) else {
-        return Vec::new();
-    };
-    let rows = query.query_map([], |row| Ok((row.get(0)?, row.get::<_, String>(1)?))).unwrap();
-    let parse = |(id, data): (_, String)| Some((Slot::Row(table, id), data.parse().ok()?));
-    rows.flatten().filter_map(parse).collect()
+    let mut records = Vec::new();
+    for (table, column) in JSON_COLUMNS {
+        let Ok(mut query) = db.prepare(&format!("SELECT rowid, {column} FROM {table}")) else {
+            continue;
+        };
+        let cells = query.query_map([], |row| Ok((row.get(0)?, row.get::<_, String>(1)?))).unwrap();
+        for (row, text) in cells.flatten() {
+            records.extend(text.parse().ok().map(|it| (Slot::Cell { table, column, row }, it)));
+        }
+    }
+    for table in USAGE_TABLES {
+        let Ok(mut query) = db.prepare(&format!("SELECT * FROM {table}")) else { continue };
+        let columns: Vec<_> = query.column_names().into_iter().map(str::to_owned).collect();
+        let mut rows = query.query([]).unwrap();
+        while let Some(row) = rows.next().unwrap() {
+            let field = |name: &String| (name.clone(), to_json(row.get_unwrap(name.as_str())));
+            records.push((Slot::Row { table }, columns.iter().map(field).collect()));
+        }
+    }
+    records
 }
 
-fn update(path: &Path, table: &str, id: &str, record: &Value) {
+fn open(path: &Path) -> Connection {
     let db = Connection::open(path).unwrap();
     db.pragma_update(None, "synchronous", "OFF").unwrap();
-    let sql = format!("UPDATE {table} SET data = ?1 WHERE id = ?2");
-    db.execute(&sql, [&record.to_string(), id]).unwrap();
+    db
+}
+
+/// The new table has the columns that `rows` have. They have no type, so that any value fits.
+fn replace_table(db: &Connection, table: &str, rows: &[Value]) {
+    let columns: BTreeSet<_> = rows.iter().flat_map(|it| it.as_object().unwrap().keys()).collect();
+    let names: Vec<_> = columns.iter().map(|name| name.as_str()).collect();
+    db.execute_batch(&format!("DROP TABLE {table}; CREATE TABLE {table} ({})", names.join(", ")))
+        .unwrap();
+    let insert = format!("INSERT INTO {table} VALUES ({})", vec!["?"; names.len()].join(", "));
+    for row in rows {
+        db.execute(&insert, params_from_iter(names.iter().map(|&it| to_cell(&row[it])))).unwrap();
+    }
+}
+
+fn to_json(cell: Cell) -> Value {
+    match cell {
+        Cell::Integer(number) => number.into(),
+        Cell::Real(number) => number.into(),
+        Cell::Text(text) => text.into(),
+        Cell::Null | Cell::Blob(_) => Value::Null,
+    }
+}
+
+fn to_cell(value: &Value) -> Cell {
+    match value {
+        Value::Number(number) => number.as_i64().map_or(number.as_f64().into(), Cell::Integer),
+        Value::String(text) => text.clone().into(),
+        _ => Cell::Null,
+    }
 }
 
 type Visitor<'v> = dyn FnMut(String, &mut Map<String, Value>, &str) + 'v;

@@ -4,8 +4,10 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::mutant::{Home, each_object};
-use crate::program::{Adapters, copy_of, files_in, fixture, harnesses, harnesslens, scratch};
+use super::mutant::{Home, rename_usage};
+use crate::program::{
+    Adapters, copy_of, files_in, fixture, fully_recording_harnesses, harnesslens, scratch,
+};
 
 /// The keys that hold counts in the `basic` fixture, and those of the objects around them.
 fn usage_keys(harness: &str) -> &'static str {
@@ -19,13 +21,23 @@ fn usage_keys(harness: &str) -> &'static str {
             "usage input_tokens output_tokens cache_read_input_tokens cache_creation_input_tokens \
              cache_creation ephemeral_1h_input_tokens thinking_tokens"
         }
+        "cline" => "metrics inputTokens outputTokens cacheReadTokens cacheWriteTokens",
         "codex" => {
             "usage input_tokens output_tokens cached_input_tokens cache_write_input_tokens \
              reasoning_output_tokens"
         }
         "copilot" => "usage inputTokens outputTokens cacheReadTokens cacheWriteTokens",
+        "droid" => "tokenUsage inputTokens outputTokens cacheReadTokens cacheCreationTokens",
         "gemini" => "tokens input output cached thoughts",
-        "opencode" => "tokens input output reasoning cache read write",
+        "goose" | "hermes" => "input_tokens output_tokens cache_read_tokens cache_write_tokens",
+        "grok" => {
+            "usage inputTokens outputTokens cachedReadTokens cacheCreationTokens reasoningTokens"
+        }
+        "kilo" | "opencode" => "tokens input output reasoning cache read write",
+        "kimi" => "usage inputOther output inputCacheRead inputCacheCreation",
+        "openclaw" => "usage input output cacheRead cacheWrite",
+        // The fixture's model is Claude, whose reasoning tokens are not read.
+        "openhands" => "prompt_tokens completion_tokens cache_read_tokens cache_write_tokens",
         "pi" => "usage input output cacheRead cacheWrite cacheWrite1h reasoning",
         "qwen" => {
             "input_token_count output_token_count cached_content_token_count thoughts_token_count"
@@ -34,40 +46,33 @@ fn usage_keys(harness: &str) -> &'static str {
     }
 }
 
-/// Only a count, or an object of counts, is renamed. Tools have keys of the same names.
-fn rename(mut record: Value, old: &str, new: &str) -> Vec<Value> {
-    each_object(&mut record, &mut |object| {
-        let is_usage = match object.get(old) {
-            Some(Value::Object(inner)) => inner.values().any(Value::is_u64) && old != "input",
-            other => other.is_some_and(Value::is_u64),
-        };
-        if is_usage && let Some(value) = object.shift_remove(old) {
-            object.insert(new.to_owned(), value);
-        }
-    });
-    vec![record]
-}
-
 fn totals(home: &Path, adapters: Adapters) -> Value {
     harnesslens("stats --json").adapters(adapters).home(home).json()["totals"].take()
 }
 
 fn repairs_give_exact_totals(adapters: Adapters, keys_of_each: usize) {
-    for harness in harnesses() {
+    let mut wrong = Vec::new();
+    for harness in fully_recording_harnesses() {
         let basic = fixture(&format!("{harness}/basic"));
         let exact = totals(&basic, adapters);
         let files = Home::read(&basic);
         for old in usage_keys(harness).split_whitespace().take(keys_of_each) {
             let home = scratch();
             let new = format!("{old}_v2");
-            assert!(files.rewrite(home.path(), |record| rename(record, old, &new)), "{old}");
+            let is_renamed = files.rewrite(home.path(), |record| rename_usage(record, old, &new));
+            assert!(is_renamed, "{harness} has no {old}");
             let run = harnesslens("drift repair --json").adapters(adapters).home(&home).run();
             let repair = run.json();
-            assert_eq!(run.code, Some(0), "{harness} {old}: {}", repair["remaining"]);
-            assert_ne!(repair["before"], exact, "{harness} {old}");
-            assert_eq!(totals(home.path(), adapters), exact, "{harness} {old}");
+            if run.code != Some(0) {
+                wrong.push(format!("{harness} {old}: {} remains", repair["remaining"]));
+            } else if repair["before"] == exact {
+                wrong.push(format!("{harness} {old}: there was nothing to repair"));
+            } else if totals(home.path(), adapters) != exact {
+                wrong.push(format!("{harness} {old}: the totals differ"));
+            }
         }
     }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
 
 #[test]

@@ -3,17 +3,27 @@
 use serde_json::Value;
 
 use super::edited;
-use crate::program::{fixture, harnesslens};
+use super::mutant::{Home, rename_usage};
+use crate::program::{fixture, fully_recording_harnesses, harnesslens};
 
 /// Each harness, the key of its output tokens, and the release that its `basic` fixture records.
-const FORMATS: [(&str, &str, Option<&str>); 9] = [
+const FORMATS: [(&str, &str, Option<&str>); 18] = [
     ("antigravity", "output_tokens", None),
     ("augment", "output_tokens", None),
     ("claude-code", "output_tokens", Some("2.1.358")),
+    ("cline", "outputTokens", Some("3.0.76")),
     ("codex", "output_tokens", Some("0.177.3")),
     ("copilot", "outputTokens", Some("1.0.102")),
+    ("droid", "outputTokens", None),
     ("gemini", "output", None),
+    ("goose", "output_tokens", None),
+    ("grok", "outputTokens", None),
+    ("hermes", "output_tokens", None),
+    ("kilo", "output", Some("7.7.9")),
+    ("kimi", "output", None),
+    ("openclaw", "output", Some("2026.9.6")),
     ("opencode", "output", Some("1.19.5")),
+    ("openhands", "completion_tokens", None),
     ("pi", "output", None),
     ("qwen", "output_token_count", Some("0.24.4")),
 ];
@@ -25,12 +35,13 @@ fn messages<'a>(stats: &'a Value, code: &str) -> Vec<&'a str> {
 
 #[test]
 fn a_renamed_usage_key_makes_stats_warn_and_blame_the_newer_release() {
+    assert_eq!(FORMATS.map(|(harness, ..)| harness), *fully_recording_harnesses());
     for (harness, key, release) in FORMATS {
-        let (old, new) = (format!("\"{key}\":"), format!("\"{key}V2\":"));
-        let mut edits = vec![(&*old, &*new)];
-        edits.extend(release.map(|release| (release, "9.0.0")));
+        let edits = Vec::from_iter(release.map(|release| (release, "9000.0.0")));
         let home = edited(&format!("{harness}/basic"), &edits);
-        let given = release.map_or("--harness-version 9.0.0", |_| "");
+        let new = format!("{key}V2");
+        assert!(Home::read(home.path()).rewrite(home.path(), |it| rename_usage(it, key, &new)));
+        let given = release.map_or("--harness-version 9000.0.0", |_| "");
         let stats = harnesslens(&format!("stats --json {given}")).home(&home).json();
 
         assert_eq!(stats["totals"]["partial"], true, "{harness}");
@@ -40,7 +51,7 @@ fn a_renamed_usage_key_makes_stats_warn_and_blame_the_newer_release() {
         let compared = harness != "antigravity";
         assert_eq!(messages(&stats, "newer-release").len(), usize::from(compared), "{harness}");
         for warning in warnings.into_iter().filter(|_| compared) {
-            assert!(warning.contains("9.0.0 is newer than the last validated release, "));
+            assert!(warning.contains("9000.0.0 is newer than the last validated release, "));
             assert!(warning.contains("drift is the likely cause, and an updated adapter"));
         }
     }

@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use rusqlite::Connection;
+
 use super::folder::{Folder, Totals, stats};
 use super::stages::wind_back;
 use crate::program::{Scenario, copy_of, files_in, harnesslens, scenarios};
@@ -62,20 +64,35 @@ fn older_sessions(home: &Path) -> Vec<(String, Vec<PathBuf>)> {
     sessions.map(|session| files(session["session_id"].as_str().unwrap())).collect()
 }
 
-/// OpenCode 2 leaves version 1's tables as they are.
-fn delete_session(file: &Path, session: &str) {
-    let database = rusqlite::Connection::open(file).unwrap();
-    let [sessions, messages, parts] = if database.table_exists(None, "session_v2").unwrap() {
-        ["session_v2", "session_message", "session_part"]
-    } else {
-        ["session", "message", "part"]
+/// The statements that delete a session, if `file` is a database of sessions.
+fn deletion(file: &Path, session: &str) -> Option<String> {
+    let (sessions, roots, contents) = match file.file_name()?.to_str()? {
+        // OpenCode 2 leaves version 1's tables as they are.
+        "opencode.db"
+            if Connection::open(file).unwrap().table_exists(None, "session_v2").unwrap() =>
+        {
+            ("session_v2", "id, parent_id", ["session_message", "session_part"])
+        }
+        "opencode.db" | "kilo.db" => ("session", "id, parent_id", ["message", "part"]),
+        // harnesslens adds the time of its creation to the id of a session of Goose.
+        "sessions.db" => {
+            let id = "id || strftime('-%H%M%S', created_at)";
+            ("sessions", id, ["messages", "usage_ledger"])
+        }
+        "state.db" => ("sessions", "id", ["messages", "session_model_usage"]),
+        "openclaw-agent.sqlite" => {
+            return Some(format!(
+                "DELETE FROM session_windows WHERE session_id = '{session}';
+                 DELETE FROM transcript_events WHERE session_id = '{session}';"
+            ));
+        }
+        _ => return None,
     };
-    let sql = format!(
-        "DELETE FROM {sessions} WHERE '{session}' IN (id, parent_id);
-         DELETE FROM {messages} WHERE session_id NOT IN (SELECT id FROM {sessions});
-         DELETE FROM {parts} WHERE session_id NOT IN (SELECT id FROM {sessions});"
-    );
-    database.execute_batch(&sql).unwrap();
+    let mut sql = format!("DELETE FROM {sessions} WHERE '{session}' IN ({roots});");
+    for table in contents {
+        sql += &format!("DELETE FROM {table} WHERE session_id NOT IN (SELECT id FROM {sessions});");
+    }
+    Some(sql)
 }
 
 /// Deletes each session in turn, and exports what is left before and after the whole.
@@ -88,8 +105,8 @@ fn orphan(Scenario { name, home, truth }: &Scenario) -> Vec<String> {
     for (session, files) in older_sessions(home) {
         let rest = copy_of(home);
         for file in files_in(rest.path()) {
-            if file.ends_with("opencode.db") {
-                delete_session(&file, &session);
+            if let Some(sql) = deletion(&file, &session) {
+                Connection::open(file).unwrap().execute_batch(&sql).unwrap();
             } else if files.iter().any(|own| file.ends_with(own)) {
                 fs::remove_file(file).unwrap();
             }

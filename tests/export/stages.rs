@@ -13,7 +13,11 @@ pub fn wind_back(home: &Path, steps: usize) -> usize {
     let cut = |file: &Path| match file.extension().and_then(|extension| extension.to_str()) {
         Some("jsonl") => cut_lines(file, steps),
         Some("json") => cut_document(file, steps),
-        Some("db") if file.ends_with("opencode.db") => cut_database(file, steps),
+        _ if file.ends_with("opencode.db") || file.ends_with("kilo.db") => {
+            cut_database(file, steps)
+        }
+        _ if file.ends_with("openclaw-agent.sqlite") => cut_events(file, steps),
+        _ if file.ends_with("sessions/sessions.db") => cut_ledger(file, steps),
         _ => 0,
     };
     files_in(home).iter().map(|file| cut(file)).max().unwrap_or(0)
@@ -48,6 +52,39 @@ fn cut_database(file: &Path, steps: usize) -> usize {
     } else {
         cut_parts(&database, steps)
     }
+}
+
+/// OpenClaw has a row for each line of a transcript.
+fn cut_events(file: &Path, steps: usize) -> usize {
+    let database = Connection::open(file).unwrap();
+    let longest = "SELECT max(seq) + 1 FROM transcript_events";
+    let length: u32 = database.query_row(longest, [], |row| row.get(0)).unwrap();
+    database.execute_batch(&format!("DELETE FROM transcript_events WHERE seq >= {steps}")).unwrap();
+    length as usize
+}
+
+/// Goose's messages, ledger and sums grow together. A step is a second in which it wrote a message.
+fn cut_ledger(file: &Path, steps: usize) -> usize {
+    let database = Connection::open(file).unwrap();
+    let seconds = "SELECT DISTINCT created_timestamp FROM messages ORDER BY 1";
+    let count = format!("SELECT count(*) FROM ({seconds})");
+    let length: u32 = database.query_row(&count, [], |row| row.get(0)).unwrap();
+    let mut sql = format!(
+        "CREATE TEMP TABLE cut AS {seconds} LIMIT 1 OFFSET {steps};
+         CREATE TEMP TABLE late AS SELECT * FROM usage_ledger WHERE created_timestamp >= (SELECT * FROM cut);
+         DELETE FROM usage_ledger WHERE id IN (SELECT id FROM late);
+         DELETE FROM sessions WHERE unixepoch(created_at) >= (SELECT * FROM cut);
+         DELETE FROM messages WHERE created_timestamp >= (SELECT * FROM cut)
+           OR session_id NOT IN (SELECT id FROM sessions);"
+    );
+    for count in ["total", "input", "output", "cache_read", "cache_write"] {
+        sql += &format!(
+            "UPDATE sessions SET accumulated_{count}_tokens = accumulated_{count}_tokens
+               - (SELECT coalesce(sum({count}_tokens), 0) FROM late WHERE session_id = sessions.id);"
+        );
+    }
+    database.execute_batch(&sql).unwrap();
+    length as usize
 }
 
 /// In OpenCode 2, a session's totals grow with its messages. A fork has its copies from the start.

@@ -7,8 +7,8 @@ use serde_json::Value;
 
 use crate::docs::found;
 use crate::program::{
-    MANIFESTS, Run, copy_of, files_in, fixture, harnesslens, library, library_name, place_library,
-    project, scratch,
+    MANIFESTS, Run, copy_files, copy_of, files_in, fixture, harnesslens, library, library_name,
+    place_library, scratch,
 };
 
 fn inside(folder: impl AsRef<Path>, mut run: Run) -> Run {
@@ -114,11 +114,11 @@ fn each_variable_of_a_harness_is_expanded() {
     for manifest in MANIFESTS.iter() {
         let Some(declared) = manifest.homes.first() else { continue };
         for (variable, below) in &declared.moved_by {
-            let fixtures = project("fixtures").join(&manifest.id);
-            let folder = declared.default.strip_suffix(below.as_str()).unwrap();
+            let (basic, home) = (fixture(&format!("{}/basic", manifest.id)), scratch());
+            copy_files(&basic.join(&declared.default), &home.path().join("moved").join(below));
             let stats = || harnesslens("stats --harness").arg(&manifest.id);
-            let moved = stats().home(&fixtures).env(variable, format!("~/basic/home/{folder}"));
-            let usual = stats().home(fixtures.join("basic/home"));
+            let moved = stats().home(&home).env(variable, "~/moved");
+            let usual = stats().home(basic);
             assert_eq!(sessions(moved), sessions(usual), "{variable}");
 
             let said = homeless("stats").env(variable, "~/x").exits(2).stderr;

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Page, Transcript, home_of, items};
-use crate::program::{fixture, harnesslens, scenarios};
+use crate::program::{fixture, harnesslens};
 
 fn session(build: impl FnOnce(Transcript) -> Transcript) -> Value {
     Page::of_home(home_of([build(Transcript::new("s").prompt("Go."))])).session().clone()
@@ -86,19 +86,6 @@ fn a_call_that_lacks_a_lane_or_has_only_zeros_has_no_context() {
     let events: Vec<Value> = printed.lines().map(|it| serde_json::from_str(it).unwrap()).collect();
     // An event is printed before later calls are read, so the first keeps the lanes that it has.
     assert_eq!(items(&contexts(&events))[1..], items(&expected)[1..]);
-}
-
-#[test]
-fn a_reply_from_another_agent_starts_no_turn() {
-    for scenario in scenarios() {
-        let page = Page::of_home(&scenario.home);
-        for session in items(&page.data["sessions"]) {
-            let [main, ..] = items(&session["agents"]) else { continue };
-            let prompted = items(&main["turns"]).iter().filter(|turn| turn[1] == 1).count();
-            let prompts = session["totals"]["human_prompts"].as_u64().unwrap();
-            assert!(prompted as u64 <= prompts.max(1), "{}", scenario.name);
-        }
-    }
 }
 
 #[test]

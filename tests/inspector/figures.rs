@@ -6,15 +6,26 @@ use super::{Page, Transcript, home_of, items};
 use crate::program::{Adapters, fixture, harnesslens, scenarios};
 
 #[test]
-fn every_fixture_has_the_totals_of_stats() {
+fn every_fixture_has_the_totals_of_stats_and_turns_that_fit_them() {
     for scenario in scenarios() {
         let (page, name) = (Page::of_home(&scenario.home).data, scenario.name);
         let stats = harnesslens("stats --json").home(&scenario.home).json();
         assert_eq!(page["totals"], stats["totals"], "{name}");
         assert_eq!(page["not_recorded"], stats["not_recorded"], "{name}");
         assert_eq!(items(&page["notices"]).len(), items(&stats["diagnostics"]).len(), "{name}");
-        items(&page["sessions"]).iter().for_each(|session| turns_add_up(session, &name));
+        for session in items(&page["sessions"]) {
+            turns_add_up(session, &name);
+            only_human_prompts_start_turns(session, &name);
+        }
     }
+}
+
+/// A reply from another agent starts none.
+fn only_human_prompts_start_turns(session: &Value, name: &str) {
+    let [main, ..] = items(&session["agents"]) else { return };
+    let prompted = items(&main["turns"]).iter().filter(|turn| turn[1] == 1).count();
+    let prompts = session["totals"]["human_prompts"].as_u64().unwrap();
+    assert!(prompted as u64 <= prompts.max(1), "{name}");
 }
 
 /// Those of the main agent, which include its subagents. So do the parts by day and model.

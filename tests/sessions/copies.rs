@@ -9,15 +9,24 @@ use super::transcript::Transcript;
 use crate::program::{Run, Scenario, fixture, harnesslens, scenarios, write};
 
 /// Every session of these is there whole, and at least one holds a copy of another.
-const FORKED: [&str; 10] = [
+const FORKED: [&str; 19] = [
     "augment/copies",
     "claude-code/fork",
+    "cline/fork",
     "codex/forks",
     "codex/forks-copied",
     "codex/forks-without-ids",
     "copilot/fork",
+    "droid/fork",
     "gemini/import",
+    "goose/fork",
+    "grok/fork",
+    "hermes/fork",
+    "kilo/fork",
+    "kimi/fork",
+    "openclaw/fork",
     "opencode/fork",
+    "openhands/fork",
     "pi/fork",
     "qwen/fork",
 ];
@@ -79,8 +88,9 @@ fn a_window_that_leaves_out_the_parent_has_only_the_originals_within_it() {
 
 #[test]
 fn the_files_of_a_fork_named_alone_have_the_forks_own_figures() {
-    // One database holds all of OpenCode's sessions.
-    for scenario in FORKED.into_iter().filter(|name| !name.starts_with("opencode")) {
+    // One database holds all the sessions of these.
+    let in_one_file = ["goose/fork", "hermes/fork", "kilo/fork", "openclaw/fork", "opencode/fork"];
+    for scenario in FORKED.into_iter().filter(|name| !in_one_file.contains(name)) {
         for session in sessions(&fixture(scenario)) {
             let paths = list(&session["paths"]).iter().map(|path| path.as_str().unwrap());
             let named = totals(harnesslens("stats --json").args(paths));

@@ -1,7 +1,8 @@
 //! Exit codes, and the errors that go with them.
 
 use super::transcript::Transcript;
-use crate::program::{Adapters, copy_of, fixture, harnesses, harnesslens, write};
+use crate::docs::offered_harnesses;
+use crate::program::{Adapters, adapter_ids, copy_of, fixture, harnesses, harnesslens, write};
 
 const COMMANDS: [&str; 7] = [
     "stats --demo",
@@ -53,7 +54,8 @@ fn help_lists_the_harnesses_that_a_command_accepts() {
     for adapters in [Adapters::Bundled, Adapters::DropIns] {
         let help = |command| harnesslens(command).adapters(adapters).arg("--help").exits(0).stdout;
         let stats = help("stats");
-        assert!(harnesses().iter().all(|id| stats.contains(&format!("--{id}-home"))), "{stats}");
+        assert_eq!(offered_harnesses(&stats), adapter_ids());
+        assert!(stats.contains("--<id>-home"), "{stats}");
         assert!(!help("checkup").contains("augment"));
     }
 }

@@ -3,6 +3,8 @@
 use serde_json::{Value, json};
 
 use super::figures::{column, list};
+use super::transcript::Transcript;
+use crate::program::{fixture, harnesslens};
 use crate::script;
 
 /// Each gap's `lacks`, `count` and `model_calls`, and whether the totals are partial.
@@ -55,6 +57,15 @@ fn a_session_of_which_only_a_subagent_is_left_is_listed_as_partial() {
     assert_eq!(json!(figures), json!(["b", 1, 1, true]));
     assert_eq!(script::run("show b --json", &home).json()["session"]["usage"]["output"], 7);
     assert_eq!(script::run("show a --json", &home).json()["session"]["partial"], false);
+}
+
+#[test]
+fn a_named_file_does_not_hide_that_a_named_folder_has_only_a_subagent() {
+    let (folder, other) = (fixture("gemini/cycle"), Transcript::new("s").turn());
+    let home = other.home();
+    let stats = || harnesslens("stats --json").arg(other.path(&home));
+    assert_eq!(stats().json()["totals"]["partial"], false);
+    assert_eq!(stats().arg(folder).json()["totals"]["partial"], true);
 }
 
 #[test]

@@ -9,8 +9,8 @@ use serde_json::{Value, json};
 use super::figures::{Figures, column, list};
 use super::transcript::Transcript;
 use crate::program::{
-    MANIFESTS, Run, Scenario, copy_of, files_in, fixture, harnesses, harnesslens, scenarios,
-    scratch,
+    MANIFESTS, Run, Scenario, copy_files, copy_of, files_in, fixture, harnesses, harnesslens,
+    scenarios, scratch, second_fixture,
 };
 use crate::script;
 
@@ -18,36 +18,35 @@ fn totals(run: Run) -> Value {
     run.arg("--json").json()["totals"].take()
 }
 
-/// Each harness's variables, with the folder of a user's home that each stands for by default.
-fn home_variables() -> Vec<(&'static str, &'static str, &'static str)> {
+#[test]
+fn each_variable_moves_its_home_and_the_root_is_shown() {
     let mut variables = Vec::new();
     for manifest in MANIFESTS.iter() {
         let Some(home) = manifest.homes.first() else { continue };
         for (variable, below) in &home.moved_by {
-            let folder = home.default.strip_suffix(below.as_str()).unwrap();
-            variables.push((manifest.id.as_str(), variable.as_str(), folder));
+            check_variable(&manifest.id, &home.default, variable, below);
+            variables.push(variable.as_str());
         }
     }
-    assert!(variables.contains(&("opencode", "XDG_DATA_HOME", ".local/share/")));
-    variables
+    assert!(variables.contains(&"XDG_DATA_HOME") && variables.contains(&"GOOSE_PATH_ROOT"));
 }
 
-#[test]
-fn each_variable_moves_its_home_and_the_root_is_shown() {
-    for (harness, variable, folder) in home_variables() {
-        let [home, other] = ["basic", "failures"].map(|name| fixture(&format!("{harness}/{name}")));
-        let moved = |command| harnesslens(command).home(&other).env(variable, home.join(folder));
-        let expected = totals(harnesslens("stats").home(&home));
-        assert_eq!(totals(moved("stats")), expected, "{variable}");
-        assert_eq!(totals(harnesslens("stats").home(&home).env(variable, "")), expected);
+/// With `variable`, the home is `below` its value, and no longer at `default`.
+fn check_variable(harness: &str, default: &str, variable: &str, below: &str) {
+    let (home, other) = (fixture(&format!("{harness}/basic")), second_fixture(harness));
+    let elsewhere = scratch();
+    copy_files(&home.join(default), &elsewhere.path().join(below));
+    let moved = |command| harnesslens(command).home(&other).env(variable, elsewhere.path());
+    let expected = totals(harnesslens("stats").home(&home));
+    assert_eq!(totals(moved("stats")), expected, "{variable}");
+    assert_eq!(totals(harnesslens("stats").home(&home).env(variable, "")), expected);
 
-        let sources = moved("sources --json --harness").arg(harness).json();
-        let roots = column(list(&sources["roots"]), "path");
-        assert!(Path::new(roots[0]).starts_with(&home), "{variable}: {roots:?}");
+    let sources = moved("sources --json --harness").arg(harness).json();
+    let roots = column(list(&sources["roots"]), "path");
+    assert!(Path::new(roots[0]).starts_with(&elsewhere), "{variable}: {roots:?}");
 
-        let flag = totals(moved("stats").arg(format!("--{harness}-home")).arg(&other));
-        assert_eq!(flag, totals(harnesslens("stats").home(&other)), "the flag wins");
-    }
+    let flag = totals(moved("stats").arg(format!("--{harness}-home")).arg(&other));
+    assert_eq!(flag, totals(harnesslens("stats").home(&other)), "the flag wins");
 }
 
 #[test]
@@ -147,7 +146,7 @@ fn copies_from_two_machines_give_their_union_in_either_order() {
 #[test]
 fn standard_input_reads_as_the_file_does() {
     for harness in harnesses() {
-        let home = fixture(&format!("{harness}/failures"));
+        let home = second_fixture(harness);
         let paths = harnesslens("sessions --format paths").home(&home).exits(0).stdout;
         let file = paths.lines().next().unwrap();
         let (piped, named) = (harnesslens("stats -").stdin(file), harnesslens("stats").arg(file));

@@ -6,7 +6,9 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::transcript::Transcript;
-use crate::program::{Adapters, fixture, harnesses, harnesslens, library, scratch};
+use crate::program::{
+    Adapters, fixture, fully_recording_harnesses, harnesses, harnesslens, library, scratch,
+};
 
 /// Each match, as `session field`.
 #[track_caller]
@@ -87,7 +89,8 @@ fn a_secret_is_neither_shown_nor_found() {
 #[test]
 fn a_search_finds_just_the_events_that_have_the_text() {
     for harness in harnesses() {
-        for scenario in ["basic", "compaction"] {
+        let has_compactions = fully_recording_harnesses().contains(&harness);
+        for scenario in ["basic", if has_compactions { "compaction" } else { "plain" }] {
             let home = fixture(&format!("{harness}/{scenario}"));
             let events = harnesslens("events --include-messages --max-text 0").home(&home).rows();
             let has_text =
@@ -108,7 +111,7 @@ fn a_search_finds_just_the_events_that_have_the_text() {
 
 #[test]
 fn no_summary_of_a_compaction_is_searched_or_taken_for_an_answer() {
-    for harness in harnesses() {
+    for harness in fully_recording_harnesses() {
         let home = fixture(&format!("{harness}/compaction"));
         assert_eq!(found(&home, "SECRET_SUMMARY", "--in all"), [""; 0], "{harness}");
         let messages = harnesslens("events --include-messages").home(&home).exits(0).stdout;

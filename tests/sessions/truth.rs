@@ -1,7 +1,9 @@
 //! Every fixture gives the totals that its `truth.json` works out.
 
 use super::figures::{Figures, LANES, column, list, number};
-use crate::program::{Adapters, Scenario, files_in, fixture, harnesses, harnesslens, scenarios};
+use crate::program::{
+    Adapters, Scenario, files_in, fixture, fully_recording_harnesses, harnesslens, scenarios,
+};
 
 const COUNTS: [&str; 10] = [
     "sessions",
@@ -75,7 +77,7 @@ fn no_file_of_a_fixture_is_claimed_by_another_harness() {
 
 #[test]
 fn the_four_failing_calls_are_reported_for_every_harness() {
-    for harness in harnesses() {
+    for harness in fully_recording_harnesses() {
         let mut events = harnesslens("events").home(fixture(&format!("{harness}/failures"))).rows();
         events.retain(|event| event["kind"] == "tool_result" && event["status"] == "failed");
         // Augment records a 404 as it does any other page.

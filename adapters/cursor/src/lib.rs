@@ -15,6 +15,7 @@ mod prompt;
 mod read;
 mod text;
 mod tool;
+mod transcript;
 mod workspace;
 
 use std::path::Path;

@@ -6,8 +6,8 @@ use harnesslens_adapter_api::json::{self, Raw, TextOr};
 use harnesslens_adapter_api::{At, Record, Sink, Str, Text, skip_reason};
 use serde::Deserialize;
 
-use crate::read::Transcript;
 use crate::tool::Arguments;
+use crate::transcript::Transcript;
 
 #[derive(Deserialize)]
 struct MessageLine<'a> {

@@ -17,8 +17,8 @@ use std::path::Path;
 use harnesslens_adapter_api::{At, Peek, Sink, Str, Text, skip_reason};
 
 use crate::prompt;
-use crate::read::Transcript;
 use crate::tool::Arguments;
+use crate::transcript::Transcript;
 
 const MAX_BYTES: usize = 256 << 20;
 

@@ -6,7 +6,7 @@ use harnesslens_adapter_api::event::{
 use harnesslens_adapter_api::json::{self, Raw};
 use harnesslens_adapter_api::{Emitter, Sink, Text, Usage};
 
-use crate::record::{Message, Part, PromptOrigin};
+use crate::record::{Message, Part, PromptOrigin, text_of};
 use crate::{calls, tool};
 
 pub fn author(origin: &PromptOrigin<'_>) -> Origin {
@@ -17,10 +17,6 @@ pub fn author(origin: &PromptOrigin<'_>) -> Origin {
         ("system_trigger", _, Some("subagent")) => Origin::Agent,
         _ => Origin::Harness,
     }
-}
-
-pub fn text<'a>(parts: Option<Vec<Part<'a>>>) -> Option<Text<'a>> {
-    Text::join(parts?.into_iter().filter_map(|part| part.text))
 }
 
 pub fn reply_part(emitter: Emitter<'static>, part: Part<'_>, id: Option<&str>, out: &mut Sink<'_>) {
@@ -40,7 +36,7 @@ pub fn imported(
     out: &mut Sink<'_>,
 ) -> Result<(), json::Error> {
     if let Some(id) = message.tool_call_id {
-        emitter.emit(ToolResult::new(id, Status::Unobserved), text(message.content), out);
+        emitter.emit(ToolResult::new(id, Status::Unobserved), text_of(message.content), out);
         return Ok(());
     }
     calls::emit(emitter, ModelResponse::new(Usage::new()), out);

@@ -229,7 +229,7 @@ impl<'r, 's> Reader<'r, 's> {
     ) -> Result<(), json::Error> {
         let origin = required(line.origin, "origin")?;
         let author = message::author(&origin);
-        let text = message::text(line.input);
+        let text = record::text_of(line.input);
         if kind == "turn.steer" {
             emitter.emit(System::new(kind).origin(Some(author)), text, out);
         } else {
@@ -266,7 +266,7 @@ impl<'r, 's> Reader<'r, 's> {
                 if is_echo || message::author(origin) == Origin::Human {
                     emitter.skip(ECHO, out);
                 } else {
-                    emitter.emit(System::new(&origin.kind), message::text(message.content), out);
+                    emitter.emit(System::new(&origin.kind), record::text_of(message.content), out);
                 }
             }
             (_, None) => emitter.skip(ECHO, out),

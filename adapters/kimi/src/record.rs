@@ -130,3 +130,8 @@ const BOOKKEEPING: &[&str] = &[
 pub fn is_bookkeeping(kind: &str) -> bool {
     BOOKKEEPING.contains(&kind) || BOOKKEEPING_PREFIXES.iter().any(|it| kind.starts_with(it))
 }
+
+/// The text of all `parts`.
+pub fn text_of<'a>(parts: Option<Vec<Part<'a>>>) -> Option<Text<'a>> {
+    Text::join(parts?.into_iter().filter_map(|part| part.text))
+}

@@ -4,8 +4,7 @@ use harnesslens_adapter_api::event::{Status, ToolCall, ToolKind, ToolResult, mcp
 use harnesslens_adapter_api::json::{Raw, TextOr};
 use harnesslens_adapter_api::{Str, Text};
 
-use crate::message;
-use crate::record::Outcome;
+use crate::record::{Outcome, text_of};
 
 pub fn call<'a>(id: Str<'a>, name: &'a str, args: Option<Raw<'a>>) -> ToolCall<'a> {
     let argument = |key| args?.get_str(&[key]);
@@ -43,7 +42,7 @@ pub fn result<'a>(
 ) -> (ToolResult<'a>, Option<Text<'a>>) {
     let output = outcome.output.and_then(|output| match output {
         TextOr::Text(text) => Some(text),
-        TextOr::Other(parts) => message::text(Some(parts)),
+        TextOr::Other(parts) => text_of(Some(parts)),
     });
     let status = if outcome.is_error == Some(true) { Status::Failed } else { Status::Ok };
     let mut result = ToolResult::new(id, status).duration_ms(outcome.duration_ms);

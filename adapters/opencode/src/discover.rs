@@ -35,7 +35,7 @@ fn add_database(path: &Path, listing: &mut Listing<'_>) {
     }
 }
 
-/// The default database, one for each release channel, and the one that the variable dialect.
+/// The default database, one for each release channel, and the one that the dialect's variable names.
 ///
 /// Each is a root by itself, because the home also holds credentials, logs and git snapshots.
 fn databases(dialect: &Dialect, listing: &mut Listing<'_>) -> Vec<PathBuf> {

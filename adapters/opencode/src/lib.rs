@@ -9,6 +9,7 @@
 //!
 //! The adapter of a harness that is derived from OpenCode describes it as a [`Dialect`].
 
+mod adapter;
 mod database;
 mod dialect;
 mod discover;

@@ -4,6 +4,9 @@ use harnesslens_adapter_api::json::Spanned;
 use harnesslens_adapter_api::{Str, Timestamp};
 use serde::Deserialize;
 
+/// Enough of a file for its ids and times, which come before any long field.
+pub const HEAD_BYTES: usize = 16 << 10;
+
 /// What a store says about a session.
 pub struct SessionFacts<'a> {
     pub parent: Option<&'a str>,

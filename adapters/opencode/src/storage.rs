@@ -10,16 +10,13 @@ use harnesslens_adapter_api::{Entry, Peek, Sink, Source, Timestamp, walk};
 use harnesslens_adapter_sqlite::Document;
 
 use crate::dialect::Dialect;
-use crate::record::{SessionFacts, SessionFile};
+use crate::record::{HEAD_BYTES, SessionFacts, SessionFile};
 use crate::session::{Family, Session, skip_orphan};
 use crate::tree::{self, Outline, Selection};
 use crate::v1::{self, Message};
 
 /// A file's name is the id under which its messages or parts are kept.
 pub const NOT_AN_ID: &str = "its name is not UTF-8, so the files that belong to it cannot be found";
-
-/// Enough of a file for its ids and times, which come before any long field.
-pub const HEAD_BYTES: usize = 16 << 10;
 
 /// Where the messages and parts are, given the folder of a session's file.
 enum Layout<'p> {

@@ -5,7 +5,7 @@ use std::path::Path;
 use harnesslens_adapter_api::{Peek, json};
 use harnesslens_adapter_sqlite::{Tables, text};
 
-use crate::storage::HEAD_BYTES;
+use crate::record::HEAD_BYTES;
 
 /// A table that Kilo has had since August 2026. None of its rows is read.
 pub const KILO_TABLE: &str = "kilo_board";

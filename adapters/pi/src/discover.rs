@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use harnesslens_adapter_api::{Entry, Listing, Source, json};
 
-use crate::look::Look;
-use crate::{fork, format, layout};
+use crate::look::{Look, is_openclaws};
+use crate::{fork, layout};
 
 /// The `part` of a source that is the folder of subagents of a session whose file is gone.
 pub const ORPHANS: &str = "orphans";
@@ -36,7 +36,7 @@ pub fn discover(listing: &mut Listing<'_>) {
 
 pub fn identify(file: &Path) -> Option<Source> {
     let look = Look::at(file);
-    if !look.is_recognised() || format::is_openclaws(file) {
+    if !look.is_recognised() || is_openclaws(file) {
         return None;
     }
     let path = std::path::absolute(file).unwrap_or_else(|_| file.to_owned());

@@ -2,11 +2,9 @@
 //!
 //! That adapter finds the transcripts, chooses the keys, and reads prompts and tool results itself.
 
-use std::path::Path;
+use harnesslens_adapter_api::Manifest;
 
-use harnesslens_adapter_api::{Manifest, Peek, json};
-
-use crate::layout;
+pub use crate::look::is_openclaws;
 pub use crate::read::content::{notice, text};
 pub use crate::read::other_entry;
 pub use crate::read::reply::{DescribeCall, Replies};
@@ -29,22 +27,4 @@ pub fn with_unseen(manifest: Manifest) -> Manifest {
         .unseen("*", "**.partialJson", "the arguments of a tool call, as far as they streamed")
         .unseen("*", "**.nestedCalls", "the calls that a tool made by itself")
         .unseen("compaction", "systemMessage", "a checkpoint of the earlier system messages")
-}
-
-/// Whether a file of these records is OpenClaw's, by its place or by what only OpenClaw writes. Both
-/// adapters ask this, so that just one claims the file.
-pub fn is_openclaws(file: &Path) -> bool {
-    let folders: Vec<_> = file.ancestors().skip(1).take(3).collect();
-    let is_in_its_place = matches!(
-        folders[..],
-        [sessions, _, agents] if sessions.ends_with("sessions") && agents.ends_with("agents")
-    );
-    (is_in_its_place && !layout::has_session_name(file))
-        || Peek::open(file).sniff(|line| has_openclaws_mark(line).then_some(())).is_some()
-}
-
-fn has_openclaws_mark(line: &str) -> bool {
-    let custom_type = json::find_str(line, &["customType"]);
-    custom_type.is_some_and(|name| name == "model-snapshot" || name.starts_with("openclaw"))
-        || json::has(line, &["message", "__openclaw"])
 }

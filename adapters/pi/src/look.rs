@@ -86,3 +86,21 @@ fn is_entry(kind: &str, line: &str) -> bool {
         _ => false,
     }
 }
+
+/// Whether a file of these records is OpenClaw's, by its place or by what only OpenClaw writes. Both
+/// adapters ask this, so that just one claims the file.
+pub fn is_openclaws(file: &Path) -> bool {
+    let folders: Vec<_> = file.ancestors().skip(1).take(3).collect();
+    let is_in_its_place = matches!(
+        folders[..],
+        [sessions, _, agents] if sessions.ends_with("sessions") && agents.ends_with("agents")
+    );
+    (is_in_its_place && !layout::has_session_name(file))
+        || Peek::open(file).sniff(|line| has_openclaws_mark(line).then_some(())).is_some()
+}
+
+fn has_openclaws_mark(line: &str) -> bool {
+    let custom_type = json::find_str(line, &["customType"]);
+    custom_type.is_some_and(|name| name == "model-snapshot" || name.starts_with("openclaw"))
+        || json::has(line, &["message", "__openclaw"])
+}

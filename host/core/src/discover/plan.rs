@@ -132,9 +132,10 @@ impl Plan {
         }
     }
 
-    /// Whether a file was named. That asks for it alone, even if it is only a part of a session.
-    pub fn has_named_file(&self) -> bool {
-        self.files.iter().any(|file| !file.is_folder)
+    /// Whether `source` was named as a file. That asks for it alone, even if it is only a part of
+    /// a session.
+    pub fn is_named_file(&self, source: SourceIndex) -> bool {
+        self.sources[source].home.is_none() && self.files.iter().any(|file| !file.is_folder)
     }
 
     pub fn has_stored_events(&self) -> bool {

@@ -69,10 +69,7 @@ impl Outcome {
         }
         newer_releases.report(setting, &mut diagnostics);
         report_unknown_sessions(setting, &table, &mut diagnostics);
-        // To name a subagent's file is to ask for that part alone.
-        if !plan.has_named_file() {
-            report_orphans(&mut table, &mut diagnostics);
-        }
+        report_orphans(plan, &accounts, &mut table, &mut diagnostics);
         report_stored_gaps(&mut table, &mut diagnostics);
         let other_files = other_files(plan, &accounts);
         if let Some(first) = other_files.first() {
@@ -176,8 +173,17 @@ fn report_unknown_sessions(
 }
 
 /// Marks the sessions of which only subagents are left.
-fn report_orphans(table: &mut SessionTable, diagnostics: &mut Collector) {
-    for session in table.sessions_mut() {
+fn report_orphans(
+    plan: &Plan,
+    accounts: &[SourceAccount],
+    table: &mut SessionTable,
+    diagnostics: &mut Collector,
+) {
+    // To name a subagent's file is to ask for that part alone.
+    let found = accounts.iter().filter(|account| !plan.is_named_file(account.source));
+    let sessions: HashSet<_> = found.flat_map(|account| &account.sessions).copied().collect();
+    for index in sessions {
+        let session = &mut table[index];
         if session.selected && session.has_conversation && !session.has_main_agent {
             session.partial = true;
             let what = "the main conversation of a session that has subagents";

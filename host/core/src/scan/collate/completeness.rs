@@ -42,7 +42,7 @@ impl<O: Observer> Collator<'_, O> {
         let is_orphan = account.sessions.iter().any(|&it| !self.table[it].has_main_agent);
         account.diagnostics.makes_partial()
             || !account.gaps.is_empty()
-            || (is_orphan && !self.setting.plan.has_named_file())
+            || (is_orphan && !self.setting.plan.is_named_file(account.source))
     }
 
     /// Clears and reports the token counts of `event` that are too large to be added up.
