@@ -202,7 +202,7 @@ pub fn fixture(scenario: &str) -> PathBuf {
 /// A home of `harness` that is not `basic`, and has failing calls if the format records them.
 pub fn second_fixture(harness: &str) -> PathBuf {
     let has_failures = fully_recording_harnesses().contains(&harness);
-    fixture(&format!("{harness}/{}", if has_failures { "failures" } else { "subagents" }))
+    fixture(&format!("{harness}/{}", if has_failures { "failures" } else { "plain" }))
 }
 
 /// Whether `file` is named as a SQLite database.

@@ -148,9 +148,17 @@ fn standard_input_reads_as_the_file_does() {
     for harness in harnesses() {
         let home = second_fixture(harness);
         let paths = harnesslens("sessions --format paths").home(&home).exits(0).stdout;
-        let file = paths.lines().next().unwrap();
-        let (piped, named) = (harnesslens("stats -").stdin(file), harnesslens("stats").arg(file));
-        assert_eq!(Figures::of(&totals(piped)), Figures::of(&totals(named)), "{harness}");
+        let is_transcript = |file: &&str| harnesslens("detect").arg(file).run().code == Some(0);
+        let file = paths.lines().find(is_transcript).unwrap();
+        let piped = totals(harnesslens("stats -").stdin(file));
+        let named = totals(harnesslens("stats").arg(file));
+        // These keep a part of their figures in other files, which a pipe does not bring.
+        if ["droid", "openhands"].contains(&harness) {
+            assert_eq!(piped["model_calls"], named["model_calls"], "{harness}");
+            assert_eq!([&piped["partial"], &named["partial"]], [true, false], "{harness}");
+        } else {
+            assert_eq!(Figures::of(&piped), Figures::of(&named), "{harness}");
+        }
         let events = harnesslens("events -").stdin(file).rows();
         assert!(events.iter().all(|event| event["source"]["path"] == "-"), "{harness}");
     }

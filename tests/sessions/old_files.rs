@@ -110,9 +110,12 @@ fn spread_over_months(original: &Path, steps: &[u8]) -> TempDir {
     }
     times.sort_unstable();
     let last: HashMap<_, _> = times.iter().map(|&(time, path)| (Path::new(path), time)).collect();
-    let first = times.first().map_or(OLD, |&(time, _)| time);
+    // A name that holds content is shown masked, so its file cannot be told from one without events.
+    let has_masked_name = last.keys().any(|path| !path.exists());
+    let fallback = if has_masked_name { times.last() } else { times.first() };
+    let fallback = fallback.map_or(OLD, |&(time, _)| time);
     for file in files_in(home.path()) {
-        set_changed(&file, last.get(file.as_path()).unwrap_or(&first));
+        set_changed(&file, last.get(file.as_path()).unwrap_or(&fallback));
     }
     home
 }

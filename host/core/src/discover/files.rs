@@ -26,6 +26,7 @@ impl Plan {
         threads: usize,
     ) {
         let mut transcripts = Vec::new();
+        let mut others = Vec::new();
         for path in paths {
             let mut file =
                 NamedFile { path: path.clone(), is_folder: path.is_dir(), harnesses: Vec::new() };
@@ -43,13 +44,33 @@ impl Plan {
                     Content::Partition => stored.add_partition(path, None),
                     Content::Rows => stored.add_rows(path, None),
                     Content::Other(Some(failure)) => self.diagnostics.push(*failure),
-                    Content::Other(None) => self.diagnostics.push(unrecognised(harnesses, path)),
+                    Content::Other(None) => others.push(self.files.len()),
                 }
             }
             self.files.push(file);
         }
         self.add_transcripts(transcripts);
+        self.place_other_files(harnesses, &others);
         self.add_dedup_sources(harnesses, threads);
+    }
+
+    /// Reports the named files that are no transcripts, apart from the side files of a source.
+    /// A session's paths include those, and must be accepted when they are given back.
+    fn place_other_files(&mut self, harnesses: &Harnesses<'_>, indexes: &[usize]) {
+        if indexes.is_empty() {
+            return;
+        }
+        let mut inputs = Inputs::default();
+        for planned in &self.sources {
+            inputs.add(planned);
+        }
+        for &index in indexes {
+            let file = &mut self.files[index];
+            match inputs.reader_of(&file.path) {
+                Some(harness) => file.harnesses.push(harness),
+                None => self.diagnostics.push(unrecognised(harnesses, &file.path)),
+            }
+        }
     }
 
     /// Adds the sources that were found in each file, unless another's include that file, as a
