@@ -190,7 +190,7 @@ fn database_records(path: &Path) -> Vec<(Slot, Value)> {
     }
     for table in USAGE_TABLES {
         let Ok(mut query) = db.prepare(&format!("SELECT * FROM {table}")) else { continue };
-        let columns: Vec<_> = query.column_names().into_iter().map(str::to_owned).collect();
+        let columns: Vec<_> = query.column_names().map(str::to_owned).collect();
         let mut rows = query.query([]).unwrap();
         while let Some(row) = rows.next().unwrap() {
             let field = |name: &String| (name.clone(), to_json(row.get_unwrap(name.as_str())));
