@@ -69,7 +69,10 @@ fn every_harness_has_a_command_that_resumes_and_it_ends_the_table() {
         let home = fixture(&format!("{harness}/basic"));
         let shown = harnesslens("show last --json").home(&home).json();
         let command = shown["resume_command"].as_str().unwrap();
-        assert!(command.ends_with(shown["session"]["session_id"].as_str().unwrap()), "{command}");
+        let id = shown["session"]["session_id"].as_str().unwrap();
+        // Goose is resumed by its own id, which is only the start of the session's.
+        let id = if harness == "goose" { id.split_once('-').unwrap().0 } else { id };
+        assert!(command.split([' ', '=']).any(|word| word == id), "{command}");
         let table = harnesslens("show last").home(&home).exits(0).stdout;
         assert!(table.ends_with(&format!("\n  {command}\n")), "{table}");
     }

@@ -43,7 +43,7 @@ impl<O: Observer> Collator<'_, O> {
         account.diagnostics.makes_partial()
             || !account.gaps.is_empty()
             || account.sessions.iter().any(|&it| self.table[it].totals_across_window > 0)
-            || (is_orphan && !self.setting.plan.has_named_file())
+            || (is_orphan && !self.setting.plan.is_named_file(account.source))
     }
 
     /// Clears and reports the token counts of `event` that are too large to be added up.
