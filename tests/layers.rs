@@ -107,8 +107,6 @@ fn the_modules_of_no_adapter_form_a_cycle() {
         cycles.insert(id, in_cycles(imports(&project(&format!("adapters/{id}/src")))));
     }
     cycles.retain(|_, modules| !modules.is_empty());
-    // A session of OpenHands reads its subagents, each of which is a session.
-    cycles.retain(|&id, modules| id != "openhands" || *modules != ["read", "session"]);
     assert_eq!(cycles, BTreeMap::new());
 }
 

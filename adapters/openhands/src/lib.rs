@@ -4,11 +4,13 @@
 //! of every model call. A subagent has such a folder inside its parent's.
 //!
 //! - `discover` finds the sessions, and `folder` knows what is in one.
-//! - `session` goes through a session's agents, and `subagents` joins them to their parents.
+//! - `agents` goes through a session's agents, and `subagents` joins them to their parents.
+//! - `session` counts each model call once, whichever agents repeat it.
 //! - `state` reads an agent's state file, whose model `calls` then wait for their replies.
 //! - `read` reads its events, shaped in `record`, with `message` and `tool`.
 //! - `clock` works out the time zone, which events lack.
 
+mod agents;
 mod calls;
 mod clock;
 mod discover;
@@ -56,7 +58,7 @@ impl Adapter for OpenHands {
     }
 
     fn read(source: &Source, out: &mut Sink<'_>) -> Result<(), Error> {
-        session::read(&source.path, out);
+        agents::read(&source.path, out);
         Ok(())
     }
 
