@@ -44,6 +44,20 @@ fn parser(registry: &Registry) -> clap::Command {
     ignore_case(args::add_harness_flags(help::group_commands(Cli::command()), registry))
 }
 
+/// As [`parser`], but only a command that `arguments` may name has the adapters' flags. Giving
+/// them to all would slow every start with each adapter.
+fn parser_for(arguments: &[OsString], registry: &Registry) -> clap::Command {
+    let root = help::group_commands(Cli::command()).mut_subcommands(|command| {
+        let is_given = |name: &str| arguments.iter().any(|argument| argument == name);
+        if is_given(command.get_name()) || command.get_all_aliases().any(is_given) {
+            args::add_harness_flags(command, registry)
+        } else {
+            command
+        }
+    });
+    ignore_case(root)
+}
+
 /// Makes every choice among named values, such as `--by day`, take any letter case.
 fn ignore_case(command: clap::Command) -> clap::Command {
     let command = command.mut_args(|argument| {
@@ -62,7 +76,8 @@ pub fn run(arguments: &[OsString], workers: Workers) -> Result<Exit, Failure> {
     let linked = if no_bundled { Vec::new() } else { registry::bundled_modules() };
     let registry = Registry::load(&search_path, linked)?;
 
-    let mut root = args::expand_tildes(AnyHomes::accept(parser(&registry), arguments));
+    let mut root =
+        args::expand_tildes(AnyHomes::accept(parser_for(arguments, &registry), arguments));
     let parsed = root.try_get_matches_from_mut(arguments);
     let name = parsed.as_ref().ok().and_then(|matches| matches.subcommand_name());
     let is_about_adapters = name == Some("adapters");
