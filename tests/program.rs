@@ -326,3 +326,26 @@ pub fn scenarios() -> Vec<Scenario> {
     };
     harnesses().into_iter().flat_map(of_harness).collect()
 }
+
+/// For checks that start the program many times: three scenarios of each adapter, those with
+/// copies and subagents first. `HARNESSLENS_TEST_EVERY_FIXTURE` asks for all.
+pub fn sampled_scenarios() -> Vec<Scenario> {
+    const HARDEST: [&str; 4] = ["fork", "subagent", "compaction", "resume"];
+    let mut sample = scenarios();
+    if env::var_os("HARNESSLENS_TEST_EVERY_FIXTURE").is_some() {
+        return sample;
+    }
+    let rank = |name: &str| {
+        let (harness, scenario) = name.split_once('/').unwrap();
+        let rank = HARDEST.iter().position(|start| scenario.starts_with(start));
+        (harness.to_owned(), rank.unwrap_or(HARDEST.len()))
+    };
+    sample.sort_by_key(|scenario| rank(&scenario.name));
+    let mut taken = std::collections::HashMap::new();
+    sample.retain(|scenario| {
+        let count = taken.entry(rank(&scenario.name).0).or_insert(0);
+        *count += 1;
+        *count <= 3
+    });
+    sample
+}

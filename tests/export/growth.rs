@@ -7,7 +7,7 @@ use rusqlite::Connection;
 
 use super::folder::{Folder, Totals, stats};
 use super::stages::wind_back;
-use crate::program::{Scenario, copy_of, files_in, harnesslens, scenarios};
+use crate::program::{Scenario, copy_of, files_in, harnesslens, sampled_scenarios};
 
 /// How many times a fixture is exported before it is whole, unless [`EVERY_CUT`] is set.
 const CUTS: usize = 4;
@@ -29,7 +29,7 @@ fn difference(what: &str, folder: &Folder, truth: &Totals) -> Option<String> {
 }
 
 fn check_all(check: impl Fn(&Scenario) -> Vec<String>) {
-    let mut wrong: Vec<_> = scenarios().iter().flat_map(check).collect();
+    let mut wrong: Vec<_> = sampled_scenarios().iter().flat_map(check).collect();
     wrong.retain(|found| !LIMITS.iter().any(|limit| found.starts_with(limit)));
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{check_truth, diagnostics, figures};
 use crate::program::{
-    Scenario, copy_of, files_in, fixture, harnesslens, project, scenarios, scratch,
+    Scenario, copy_of, files_in, fixture, harnesslens, project, sampled_scenarios, scratch,
 };
 
 const KEPT: [&str; 12] = [
@@ -51,7 +51,7 @@ fn a_missing_part_makes_the_totals_partial_and_the_total_still_holds_its_tokens(
 
 #[test]
 fn what_is_written_and_read_back_has_the_same_figures_and_no_content() {
-    for Scenario { name, home, .. } in scenarios() {
+    for Scenario { name, home, .. } in sampled_scenarios() {
         let folder = scratch();
         harnesslens("export --atif").arg(folder.path()).home(&home).exits(0);
         let [wanted, got] = [&home, folder.path()].map(|it| figures("", &[it], &home));

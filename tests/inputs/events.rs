@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{by_group, diagnostics, figures};
-use crate::program::{Run, Scenario, harnesslens, scenarios, scratch, write};
+use crate::program::{Run, Scenario, harnesslens, sampled_scenarios, scratch, write};
 
 const GROUPED: &str = "--by harness,session,day,project,branch";
 
@@ -28,7 +28,7 @@ fn piped(arguments: &str, lines: &[String], run: fn(Run) -> Value) -> Value {
 fn events_that_are_read_back_give_the_same_figures_and_meet_their_transcripts() {
     let folder = scratch();
     let file = folder.path().join("events");
-    for Scenario { name, home, .. } in scenarios() {
+    for Scenario { name, home, .. } in sampled_scenarios() {
         let wanted = figures(GROUPED, &[], &home);
         write(&file, harnesslens("events").home(&home).exits(0).stdout);
         assert_eq!(figures(GROUPED, &[&file], folder.path()), wanted, "{name}");

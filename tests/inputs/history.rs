@@ -8,7 +8,7 @@ use tempfile::TempDir;
 
 use super::{by_group, diagnostics, figures};
 use crate::program::{
-    Scenario, copy_of, files_in, fixture, harnesslens, scenarios, scratch, write,
+    Scenario, copy_of, files_in, fixture, harnesslens, sampled_scenarios, scratch, write,
 };
 
 const GROUPED: &str = "--by session,day,project,branch";
@@ -40,7 +40,7 @@ fn row(id: &str, kind: &str, time: &str) -> Value {
 #[test]
 fn the_figures_are_the_same_with_the_logs_and_without_them() {
     let no_logs = scratch();
-    for Scenario { name, home, .. } in scenarios() {
+    for Scenario { name, home, .. } in sampled_scenarios() {
         let live = figures(GROUPED, &[], &home);
         let history = export(&home, "");
         assert_eq!(with_history(history.path(), no_logs.path()), live, "{name}, without");

@@ -3,11 +3,11 @@
 use serde_json::{Value, json};
 
 use super::{Page, Transcript, home_of, items};
-use crate::program::{Adapters, fixture, harnesslens, scenarios};
+use crate::program::{Adapters, fixture, harnesslens, sampled_scenarios};
 
 #[test]
-fn every_fixture_has_the_totals_of_stats_and_turns_that_fit_them() {
-    for scenario in scenarios() {
+fn a_fixture_has_the_totals_of_stats_and_turns_that_fit_them() {
+    for scenario in sampled_scenarios() {
         let (page, name) = (Page::of_home(&scenario.home).data, scenario.name);
         let stats = harnesslens("stats --json").home(&scenario.home).json();
         assert_eq!(page["totals"], stats["totals"], "{name}");

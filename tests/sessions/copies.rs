@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::figures::{Figures, column, list};
 use super::transcript::Transcript;
-use crate::program::{Run, Scenario, fixture, harnesslens, scenarios, write};
+use crate::program::{Run, Scenario, fixture, harnesslens, sampled_scenarios, write};
 
 /// Every session of these is there whole, and at least one holds a copy of another.
 const FORKED: [&str; 19] = [
@@ -120,7 +120,7 @@ fn a_fork_in_another_workspace_is_not_credited_with_its_parents_calls() {
 
 #[test]
 fn the_paths_of_all_sessions_give_back_the_sum_of_those_sessions() {
-    for Scenario { name, home, .. } in scenarios() {
+    for Scenario { name, home, .. } in sampled_scenarios() {
         let sessions = sessions(&home);
         let paths = harnesslens("sessions --format paths").home(&home).exits(0).stdout;
         let named = totals(harnesslens("stats --json").args(paths.lines()));

@@ -8,7 +8,7 @@ use tempfile::TempDir;
 
 use super::figures::{list, number};
 use super::transcript::Transcript;
-use crate::program::{copy_of, files_in, fixture, harnesslens, scenarios, scratch, write};
+use crate::program::{copy_of, files_in, fixture, harnesslens, sampled_scenarios, scratch, write};
 
 /// Makes each call of a [`Transcript`] cost two cents.
 pub const TWO_CENTS: &str = "[models.claude-opus-5]\ninput = 1000\noutput = 2000";
@@ -47,7 +47,8 @@ fn sums(rows: &[Value]) -> [u64; 3] {
 
 #[test]
 fn groups_sessions_and_events_add_up_to_the_total() {
-    let homes = scenarios().into_iter().map(|scenario| scenario.home).chain([fixture("demo")]);
+    let homes =
+        sampled_scenarios().into_iter().map(|scenario| scenario.home).chain([fixture("demo")]);
     for home in homes {
         let run = |command| harnesslens(command).home(&home);
         let stats = run("stats --json --by hour,model,agent").json();

@@ -10,7 +10,7 @@ use super::figures::{Figures, column, list};
 use super::transcript::Transcript;
 use crate::program::{
     MANIFESTS, Run, Scenario, copy_files, copy_of, files_in, fixture, harnesses, harnesslens,
-    scenarios, scratch, second_fixture,
+    sampled_scenarios, scratch, second_fixture,
 };
 use crate::script;
 
@@ -106,7 +106,7 @@ fn a_home_its_copy_and_a_link_to_it_count_once() {
 
 #[test]
 fn an_older_copy_of_a_home_changes_no_count_and_adds_no_gap() {
-    for Scenario { name, home, .. } in scenarios() {
+    for Scenario { name, home, .. } in sampled_scenarios() {
         let flag = format!("--{}-home", name.split_once('/').unwrap().0);
         let stats = || harnesslens("stats --json").arg(&flag).arg(&home);
         let counts = |run: Run| {

@@ -14,7 +14,7 @@ use tempfile::TempDir;
 
 use super::figures::{list, number};
 use super::transcript::Transcript;
-use crate::program::{copy_of, files_in, fixture, harnesslens, scenarios, write};
+use crate::program::{copy_of, files_in, fixture, harnesslens, sampled_scenarios, write};
 
 const OLD: &str = "2026-09-14T09:00:00Z";
 const NEW: &str = "2026-10-01T09:00:00Z";
@@ -128,7 +128,8 @@ fn figures(mut result: Value) -> Value {
 }
 
 fn homes_with_several_files() -> Vec<PathBuf> {
-    let homes = scenarios().into_iter().map(|scenario| scenario.home).chain([fixture("demo")]);
+    let homes =
+        sampled_scenarios().into_iter().map(|scenario| scenario.home).chain([fixture("demo")]);
     homes.filter(|home| files_in(home).len() > 1).collect()
 }
 
