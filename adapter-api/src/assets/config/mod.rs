@@ -3,6 +3,8 @@
 //! Each reader returns the assets that it finds, and reports a bad file as a [`Flaw`]. The adapter
 //! says where to look, and hands the assets to [`Config::add`] or [`Config::add_ranked`].
 
+#![allow(clippy::result_large_err, reason = "the error is a public type, and ends the file")]
+
 mod files;
 mod front_matter;
 mod hooks;
