@@ -35,7 +35,7 @@ impl ContentColumn {
     }
 }
 
-/// A cell for each of [`COLUMNS`], then one for each column of its file that is not among them.
+/// A cell for each known column, then one for each column of its file that is not among them.
 pub struct StoredRow(pub Vec<CellValue>);
 
 /// How far an event had got when it was copied. Each part only ever rises.
