@@ -7,11 +7,20 @@ import { OVERVIEW, currentRoute, withQuery } from "./routes.js";
 /** The overview as it was left, to which its tab leads back. */
 export const lastOverview = { hash: OVERVIEW, scroll: 0 };
 
+/** The address of what is shown. After Back, the browser's is ahead of it for a moment. */
+let shownHash = location.hash;
+
 export function keepPosition() {
+  shownHash = location.hash;
   history.replaceState({ scroll: scrollY }, "");
   if (currentRoute().view === "overview") {
     Object.assign(lastOverview, { hash: location.hash || OVERVIEW, scroll: scrollY });
   }
+}
+
+/** A scroll that ends just after Back belongs to the address that was left. */
+export function keepScrolledPosition() {
+  if (location.hash === shownHash) keepPosition();
 }
 
 /** @returns {number} */
@@ -22,6 +31,7 @@ export const keptPosition = () =>
 export function arriveAt(hash) {
   keepPosition();
   if (hash !== location.hash) history.pushState(history.state, "", hash);
+  shownHash = location.hash;
 }
 
 /** Shows `hash` without going to the top of the page. @param {string} hash */
@@ -35,5 +45,7 @@ export const overviewWith = (changes) =>
   withQuery(OVERVIEW, { ...currentRoute().query, ...changes });
 
 /** Notes a change that is already shown, and that Back need not undo. @param {Query} changes */
-export const amendOverview = (changes) =>
+export function amendOverview(changes) {
   history.replaceState(history.state, "", overviewWith(changes));
+  shownHash = location.hash;
+}

@@ -3,7 +3,7 @@
 import { compareView } from "./compare.js";
 import { page, sessionName, shortId } from "./data.js";
 import { attributed, button, card, el, fill, link, paged } from "./dom.js";
-import { keepPosition, keptPosition, lastOverview } from "./history.js";
+import { keepPosition, keepScrolledPosition, keptPosition, lastOverview } from "./history.js";
 import { sessionEntry } from "./listing.js";
 import { contentBanner } from "./notices.js";
 import { overview } from "./overview.js";
@@ -103,7 +103,7 @@ function colophon() {
 document.body.append(el("div", "frame", masthead(), contentBanner(), stage, colophon()));
 history.scrollRestoration = "manual";
 addEventListener("hashchange", showView);
-addEventListener("scrollend", keepPosition);
+addEventListener("scrollend", keepScrolledPosition);
 addEventListener("click", keepPosition, { capture: true });
 showView();
 
